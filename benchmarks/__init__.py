@@ -1,0 +1,1 @@
+"""Measurements of accuracy, speed and memory. Each module runs with `python -m`."""

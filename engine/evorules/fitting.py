@@ -1,0 +1,47 @@
+"""One fit: labelled rows in, a rule set out. The service and the estimator both come here."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evorules.methods.method import Params
+from evorules.methods.registry import load_method
+from evorules.progress import Progress, Step, silent
+from evorules.rules.predictor import match
+from evorules.rules.rule_set import Coverage, RuleSet
+from evorules.tables.binning import bin_table
+from evorules.tables.examples import Examples
+
+
+@dataclass(frozen=True)
+class Fit:
+    """`rule_set.coverage` has the training counts. `history` has each step's `generation` and figures."""
+
+    rule_set: RuleSet
+    history: list[dict[str, float]]
+
+
+def fit(
+    examples: Examples, method: str, params: Params, rng: np.random.Generator, progress: Progress = silent
+) -> Fit:
+    """Bins are learned here too, so a fold's test rows shape nothing. Labels without rows are left out."""
+    learner = load_method(method)
+    table = bin_table(examples, learner.binning(params))
+    history: list[dict[str, float]] = []
+
+    def record(step: Step) -> None:
+        if step.figures:
+            history.append({"generation": step.generation, **step.figures})
+        progress(step)
+
+    rule_set = learner.learn(table, params, rng, record)
+    return Fit(rule_set.with_coverage(_coverage(rule_set, table.examples)), history)
+
+
+def _coverage(rule_set: RuleSet, examples: Examples) -> dict[str, Coverage]:
+    columns, coverage = examples.by_name, {}
+    for rule in rule_set.rules:
+        matched = match(rule.conditions, columns)
+        correct = matched & (examples.y == examples.labels.index(rule.label))
+        coverage[rule.id] = Coverage(matched=np.count_nonzero(matched), correct=np.count_nonzero(correct))
+    return coverage

@@ -1,0 +1,1 @@
+"""The learners, beside the operators and kernels that they share."""

@@ -1,0 +1,96 @@
+"""From what a search found, in bins, to the conditions and the rule set that users read."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from evorules.arrays import Flags
+from evorules.rules.conditions import Comparison, Condition, Membership, Presence, Within, holds
+from evorules.rules.rule_set import Policy, Rule, RuleSet
+from evorules.rules.tidying import needed
+from evorules.tables.binning import BinnedTable, CategoryBins, ColumnBins, NumberBins
+from evorules.tables.thresholds import round_threshold
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A rule before it has an id. `label` is a position in the table's labels."""
+
+    label: int
+    conditions: Sequence[Condition]
+    weight: float | None = None
+
+
+def decode(column: ColumnBins, accepted: Flags) -> list[Condition]:
+    """Conditions that pass exactly the training rows in the accepted bins; none if that is every row.
+
+    `accepted` has a flag for each bin, and must accept a row. The flags of empty bins do not count.
+    """
+    filled = column.counts > 0
+    if accepted[filled].all():
+        return []
+    name, or_missing = column.spec.name, bool(accepted[-1] and filled[-1])
+    of_values = accepted[:-1][filled[:-1]]
+    if of_values.all() or not of_values.any():
+        return [Presence(column=name, op="missing" if or_missing else "present")]
+    if isinstance(column, NumberBins):
+        return _intervals(column, accepted[:-1], or_missing)
+    return [_membership(column, accepted[:-1], or_missing)]
+
+
+def assemble(
+    table: BinnedTable,
+    policy: Policy,
+    drafts: Iterable[Draft],
+    *,
+    base: dict[str, float] | None = None,
+    costs: dict[str, float] | None = None,
+    default: str | None = None,
+) -> RuleSet:
+    """Numbers the rules in order, and drops conditions that exclude no further training row.
+
+    Each draft must match some training rows, and not all.
+    """
+    columns = table.examples.by_name
+    rules = []
+    for number, draft in enumerate(drafts, 1):
+        passes = [holds(condition, columns[condition.column]) for condition in draft.conditions]
+        conditions = tuple(draft.conditions[at] for at in needed(passes))
+        label = table.labels[draft.label]
+        rules.append(Rule(id=f"r{number}", label=label, weight=draft.weight, conditions=conditions))
+    used = {condition.column for rule in rules for condition in rule.conditions}
+    return RuleSet(
+        policy=policy,
+        target=table.examples.target,
+        labels=table.labels,
+        base=base,
+        costs=costs,
+        default=default,
+        columns=tuple(column.spec for column in table.columns if column.spec.name in used),
+        rules=tuple(rules),
+    )
+
+
+def _intervals(column: NumberBins, accepted: Flags, or_missing: bool) -> list[Condition]:
+    name = column.spec.name
+    changes = np.flatnonzero(accepted[1:] != accepted[:-1])
+    ends: list[float | None] = [round_threshold(column.values, column.edges[at]) for at in changes]
+    ends = [None] * int(accepted[0]) + ends + [None] * int(accepted[-1])
+    if len(ends) > 2:
+        intervals = tuple(zip(ends[::2], ends[1::2], strict=True))
+        return [Within(column=name, op="within", value=intervals, or_missing=or_missing)]
+    return [
+        Comparison(column=name, op="<=" if upper else ">", value=end, or_missing=or_missing)
+        for upper, end in enumerate(ends)
+        if end is not None
+    ]
+
+
+def _membership(column: CategoryBins, accepted: Flags, or_missing: bool) -> Membership:
+    listed = accepted[:-1]
+    # With no rare values in training, either form passes the same rows, so the shorter list is written.
+    takes_pool = bool(accepted[-1]) if column.counts[-2] else 2 * listed.sum() > len(listed)
+    values = sorted(column.spec.values[at] for at in np.flatnonzero(listed != takes_pool))
+    op = "not in" if takes_pool else "in"
+    return Membership(column=column.spec.name, op=op, value=tuple(values), or_missing=or_missing)

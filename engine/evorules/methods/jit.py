@@ -1,0 +1,18 @@
+"""How kernels are compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def kernel(function: F) -> F:
+    """Compiles with numba, once for each installation.
+
+    Kernels release the GIL and run under ordinary threads, because numba's own threading layers clash with
+    fork and with threads. The cache notices changes to a kernel's own file only: after editing a kernel that
+    another file calls, delete the `__pycache__` folders.
+    """
+    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))

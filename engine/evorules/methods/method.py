@@ -1,0 +1,35 @@
+"""What every learner takes and gives."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Generic, Literal, TypeVar
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from evorules.progress import Progress
+from evorules.rules.rule_set import RuleSet
+from evorules.tables.binning import BinnedTable, Binning
+
+
+class Params(BaseModel):
+    """The base of each method's parameters. Every number among them has bounds."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    def check(self, labels: Sequence[str], types: Mapping[str, Literal["number", "category"]]) -> None:
+        """Raises InputError where a parameter does not suit the whole table's labels or training columns.
+
+        A fold may lack a label that passed this check, and a method must bear that.
+        """
+
+
+P = TypeVar("P", bound=Params)
+
+
+@dataclass(frozen=True)
+class Method(Generic[P]):
+    """`learn` gets a table of one label or more, and gives the same rule set for the same generator."""
+
+    binning: Callable[[P], Binning]
+    learn: Callable[[BinnedTable, P, np.random.Generator, Progress], RuleSet]

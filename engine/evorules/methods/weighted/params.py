@@ -1,0 +1,46 @@
+"""The parameters of `weighted`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+from pydantic import Field
+
+from evorules.errors import InputError
+from evorules.methods.method import Params
+from evorules.rules.rule_set import Cost
+
+
+class WeightedParams(Params):
+    max_rules: int | None = Field(
+        None, ge=1, le=500, description="The most rules. Default: 10 for two labels, else 5 a label."
+    )
+    max_conditions: int = Field(
+        4, ge=1, le=12, description="The most conditions in a rule; an interval is two."
+    )
+    costs: dict[str, Cost] | Literal["balanced"] | None = Field(
+        None,
+        description="What missing a row of each label costs. It moves the decision, not the probabilities.",
+    )
+    monotone: dict[str, str] | None = Field(
+        None, description="For a number column, the label whose probability never falls as the column rises."
+    )
+    population: int = Field(8, ge=2, le=200, description="Rules in each label's population.")
+    generations: int = Field(2, ge=0, le=200, description="Generations in the search for each rule.")
+    price: float = Field(1.0, ge=0.01, le=100, description="Scales what a condition must gain to be kept.")
+    l2: float = Field(2.0, ge=0.01, le=1000, description="How strongly weights are held towards 0.")
+
+    def check(self, labels: Sequence[str], types: Mapping[str, Literal["number", "category"]]) -> None:
+        monotone = self.monotone or {}
+        named = {"costs": self.costs if isinstance(self.costs, dict) else (), "monotone": monotone.values()}
+        for field, names in named.items():
+            for label in names:
+                if label not in labels:
+                    raise InputError(f"{field} names the label {label!r}, but the labels are {list(labels)}.")
+        if monotone and len(labels) != 2:
+            raise InputError(f"monotone needs a target with two labels, and this one has {len(labels)}.")
+        numbers = [name for name, kind in types.items() if kind == "number"]
+        for name in monotone:
+            if name not in numbers:
+                raise InputError(
+                    f"monotone names {name!r}, but the number columns in training are {numbers}."
+                )

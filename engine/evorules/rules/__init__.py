@@ -1,0 +1,1 @@
+"""The rule set: its JSON, its text and its predictions."""

@@ -1,0 +1,1 @@
+"""From bytes to typed columns, and from those to bins."""

@@ -1,0 +1,109 @@
+"""Bins the training rows. A bin owns its upper edge, and a column's last bin is for missing values."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from evorules.arrays import Bins, Codes, Floats, Indices
+from evorules.tables.columns import CategoryColumn, CategorySpec, NumberColumn, NumberSpec
+from evorules.tables.examples import Examples
+
+Cutter = Callable[[Floats], Indices]
+"""Chooses the cuts of a number column from the weight of each label at each distinct value, in rising order
+(shape: values by labels, two values at least). It returns rising indices i, each a cut between i and i + 1.
+"""
+
+
+@dataclass(frozen=True)
+class Binning:
+    """How a method wants its columns binned."""
+
+    cutter: Cutter
+    max_categories: int = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class NumberBins:
+    """Bin i holds edges[i - 1] < value <= edges[i]. Every edge is a training value."""
+
+    spec: NumberSpec
+    edges: Floats
+    values: Floats
+    counts: Indices
+
+
+@dataclass(frozen=True, eq=False)
+class CategoryBins:
+    """A bin for each of `spec.values`, commonest first, then the pool of rare values."""
+
+    spec: CategorySpec
+    counts: Indices
+
+
+ColumnBins = NumberBins | CategoryBins
+"""`counts` has the number of rows in each bin. Only the pool and the bin for missing values can be empty,
+unless the whole column is missing."""
+
+
+@dataclass(frozen=True, eq=False)
+class BinnedTable:
+    """`bins` has a row for each column. Labels run from the commonest down; weights are positive."""
+
+    examples: Examples
+    columns: tuple[ColumnBins, ...]
+    bins: Bins
+
+    @property
+    def y(self) -> Codes:
+        return self.examples.y
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.examples.labels
+
+
+def bin_table(examples: Examples, binning: Binning) -> BinnedTable:
+    """Rows of weight 0 are left out, so that they shape nothing, not even a bin."""
+    if examples.weights is not None and not examples.weights.all():
+        examples = examples.take(np.flatnonzero(examples.weights))
+    examples = examples.by_frequency()
+    bins = np.empty((len(examples.columns), len(examples)), np.uint16)
+    columns = tuple(
+        _bin_numbers(column, examples, binning.cutter, out)
+        if isinstance(column, NumberColumn)
+        else _bin_categories(column, binning.max_categories, out)
+        for column, out in zip(examples.columns, bins, strict=True)
+    )
+    return BinnedTable(examples, columns, bins)
+
+
+def _bin_numbers(column: NumberColumn, examples: Examples, cutter: Cutter, out: Bins) -> NumberBins:
+    distinct, position = np.unique(column.values, return_inverse=True)  # NaN comes last, once
+    had_missing = bool(np.isnan(distinct[-1]))
+    present, labels = len(distinct) - had_missing, len(examples.labels)
+    totals = np.bincount(position * labels + examples.y, examples.weights, len(distinct) * labels)
+    totals = totals.reshape(-1, labels)[:present].astype(np.float64)
+    cuts = cutter(totals) if present > 1 else np.empty(0, np.int64)
+    bin_of = np.searchsorted(cuts, np.arange(len(distinct))).astype(np.uint16)
+    bin_of[present:] = len(cuts) + 1
+    out[:] = bin_of[position]
+    spec = column.spec.model_copy(update={"had_missing": had_missing})
+    return NumberBins(spec, distinct[cuts], column.values, np.bincount(out, minlength=len(cuts) + 2))
+
+
+def _bin_categories(column: CategoryColumn, most: int, out: Bins) -> CategoryBins:
+    values = column.spec.values
+    counts = np.bincount(column.codes + 2, minlength=len(values) + 2)[2:]
+    # A handful of rows is rare, but in a tiny table a handful is all that any value has.
+    common = np.flatnonzero(counts >= np.clip(len(out) // 50, 2, 5))
+    listed = sorted(common.tolist(), key=lambda code: (-counts[code], values[code]))[:most]
+    bin_of = np.full(len(values) + 2, len(listed), np.uint16)  # the last two serve UNLISTED and MISSING
+    bin_of[listed] = np.arange(len(listed))
+    bin_of[-1] = len(listed) + 1
+    out[:] = bin_of[column.codes]
+    sizes = np.bincount(out, minlength=len(listed) + 2)
+    kept = dict.fromkeys(values[code] for code in listed)
+    spellings = {spelling: value for spelling, value in column.spec.spellings.items() if value in kept}
+    update = {"values": tuple(kept), "spellings": spellings, "had_missing": bool(sizes[-1])}
+    return CategoryBins(column.spec.model_copy(update=update), sizes)

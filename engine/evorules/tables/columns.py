@@ -1,0 +1,74 @@
+"""Typed columns, and the specs that say how their cells are read."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from evorules.arrays import Codes, Flags, Floats, Indices
+
+MISSING = -1
+"""The code of a missing category."""
+UNLISTED = -2
+"""The code of a category that is not among a spec's `values`."""
+
+
+class _Spec(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: str = Field(min_length=1)
+
+
+class NumberSpec(_Spec):
+    """How a number column is read. An empty cell is always missing."""
+
+    type: Literal["number"] = "number"
+    decimal: Literal[".", ","] = "."
+    missing_markers: tuple[str, ...] = ()
+    had_missing: bool = True
+
+
+class CategorySpec(_Spec):
+    """How a category column is read. `spellings` maps other spellings seen in training to their value."""
+
+    type: Literal["category"] = "category"
+    values: tuple[str, ...]
+    spellings: dict[str, str] = {}
+    case_sensitive: bool = False
+    missing_markers: tuple[str, ...] = ()
+    had_missing: bool = True
+
+
+ColumnSpec = Annotated[NumberSpec | CategorySpec, Field(discriminator="type")]
+
+
+@dataclass(frozen=True, eq=False)
+class NumberColumn:
+    """`values` are finite, or NaN where missing."""
+
+    spec: NumberSpec
+    values: Floats
+
+    def take(self, rows: Indices) -> "NumberColumn":
+        return NumberColumn(self.spec, self.values[rows])
+
+    def missing(self) -> Flags:
+        return np.isnan(self.values)
+
+
+@dataclass(frozen=True, eq=False)
+class CategoryColumn:
+    """`codes` index `spec.values`, or are MISSING or UNLISTED."""
+
+    spec: CategorySpec
+    codes: Codes
+
+    def take(self, rows: Indices) -> "CategoryColumn":
+        return CategoryColumn(self.spec, self.codes[rows])
+
+    def missing(self) -> Flags:
+        return np.equal(self.codes, MISSING)
+
+
+Column = NumberColumn | CategoryColumn

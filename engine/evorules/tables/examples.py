@@ -1,0 +1,42 @@
+"""Labelled rows: what a method learns from, and what it is measured on."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evorules.arrays import Codes, Floats, Indices
+from evorules.tables.columns import Column
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """`y` indexes `labels`, and every row has one. `weights` are finite and not negative; None means equal."""
+
+    columns: tuple[Column, ...]
+    target: str
+    labels: tuple[str, ...]
+    y: Codes
+    weights: Floats | None = None
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @property
+    def by_name(self) -> dict[str, Column]:
+        return {column.spec.name: column for column in self.columns}
+
+    def take(self, rows: Indices) -> "Examples":
+        return replace(
+            self,
+            columns=tuple(column.take(rows) for column in self.columns),
+            y=self.y[rows],
+            weights=None if self.weights is None else self.weights[rows],
+        )
+
+    def by_frequency(self) -> "Examples":
+        """The same rows, with only the labels that occur, commonest first and ties in text order."""
+        totals = np.bincount(self.y, self.weights, minlength=len(self.labels))
+        order = sorted(np.flatnonzero(totals), key=lambda label: (-totals[label], self.labels[label]))
+        rank = np.zeros(len(self.labels), np.int32)
+        rank[order] = np.arange(len(order))
+        return replace(self, labels=tuple(self.labels[label] for label in order), y=rank[self.y])

@@ -1,0 +1,20 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=60, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """With FAIL_ON_SKIP set, a test that lacks its server, browser or Java fails instead of skipping."""
+    report = yield
+    skipped = report.skipped and not hasattr(report, "wasxfail")
+    if skipped and os.environ.get("FAIL_ON_SKIP") and not item.get_closest_marker("public_tables"):
+        report.outcome = "failed"
+        report.longrepr = f"Skipped while FAIL_ON_SKIP is set: {report.longrepr}"
+    return report
