@@ -21,9 +21,7 @@ class Fit:
     history: list[dict[str, float]]
 
 
-def fit(
-    examples: Examples, method: str, params: Params, rng: np.random.Generator, progress: Progress = silent
-) -> Fit:
+def fit(examples: Examples, method: str, params: Params, rng: np.random.Generator, progress: Progress = silent) -> Fit:
     """Bins are learned here too, so a fold's test rows shape nothing. Labels without rows are left out."""
     learner = load_method(method)
     table = bin_table(examples, learner.binning(params))

@@ -55,9 +55,7 @@ class RecordPredictor:
                 on_column[condition.column].append((at, condition))
         self._all = (1 << len(rule_set.rules)) - 1
         self._lookups = [
-            _compile(spec, on_column[spec.name], self._all)
-            for spec in rule_set.columns
-            if spec.name in on_column
+            _compile(spec, on_column[spec.name], self._all) for spec in rule_set.columns if spec.name in on_column
         ]
         self._ballot = Ballot(rule_set)
         self._texts = [rule_text(rule) for rule in rule_set.rules]
@@ -104,9 +102,7 @@ class RecordPredictor:
         label = labels[decisions.labels[row]]
         matching = np.flatnonzero(decisions.matches[:, row]).tolist()
         voters = matching[:1] if policy == "first_match" else matching
-        backing = sorted(
-            (at for at in voters if rules[at].label == label), key=lambda at: -(rules[at].weight or 1)
-        )
+        backing = sorted((at for at in voters if rules[at].label == label), key=lambda at: -(rules[at].weight or 1))
         shares = dict(zip(labels, decisions.shares[row].tolist(), strict=True))
         return Prediction(
             label=label,
@@ -140,9 +136,7 @@ def _compile(spec: NumberSpec | CategorySpec, conditions: list[tuple[int, Condit
     return _Lookup(spec.name, segment, masks, surprises)
 
 
-def _warning(
-    name: str, segment: int, found: list[int], records: Sequence[Mapping[str, object]]
-) -> DataWarning:
+def _warning(name: str, segment: int, found: list[int], records: Sequence[Mapping[str, object]]) -> DataWarning:
     where = f"records[{found[0]}]" + (f" and {len(found) - 1:,} more" if len(found) > 1 else "")
     if segment == -1:
         message = f"{name!r} is missing in {where}, but was never missing in training."

@@ -60,7 +60,5 @@ def _needless(rule: Rule, specs: dict[str, NumberSpec | CategorySpec]) -> set[in
 
 
 def _dropped(rule: Rule, condition: Condition) -> DataWarning:
-    message = (
-        f"Rule {rule.id}: {condition_text(condition)} follows from its other conditions, and was dropped."
-    )
+    message = f"Rule {rule.id}: {condition_text(condition)} follows from its other conditions, and was dropped."
     return DataWarning(code="needless_condition", column=condition.column, message=message)

@@ -83,8 +83,8 @@ def _bin_numbers(column: NumberColumn, examples: Examples, cutter: Cutter, out: 
     had_missing = bool(np.isnan(distinct[-1]))
     present, labels = len(distinct) - had_missing, len(examples.labels)
     totals = np.bincount(position * labels + examples.y, examples.weights, len(distinct) * labels)
-    totals = totals.reshape(-1, labels)[:present].astype(np.float64)
-    cuts = cutter(totals) if present > 1 else np.empty(0, np.int64)
+    by_value = totals.reshape(-1, labels)[:present].astype(np.float64)
+    cuts = cutter(by_value) if present > 1 else np.empty(0, np.int64)
     bin_of = np.searchsorted(cuts, np.arange(len(distinct))).astype(np.uint16)
     bin_of[present:] = len(cuts) + 1
     out[:] = bin_of[position]

@@ -14,9 +14,7 @@ class WeightedParams(Params):
     max_rules: int | None = Field(
         None, ge=1, le=500, description="The most rules. Default: 10 for two labels, else 5 a label."
     )
-    max_conditions: int = Field(
-        4, ge=1, le=12, description="The most conditions in a rule; an interval is two."
-    )
+    max_conditions: int = Field(4, ge=1, le=12, description="The most conditions in a rule; an interval is two.")
     costs: dict[str, Cost] | Literal["balanced"] | None = Field(
         None,
         description="What missing a row of each label costs. It moves the decision, not the probabilities.",
@@ -41,6 +39,4 @@ class WeightedParams(Params):
         numbers = [name for name, kind in types.items() if kind == "number"]
         for name in monotone:
             if name not in numbers:
-                raise InputError(
-                    f"monotone names {name!r}, but the number columns in training are {numbers}."
-                )
+                raise InputError(f"monotone names {name!r}, but the number columns in training are {numbers}.")
