@@ -1,0 +1,1 @@
+"""Measures rule sets on rows that they were not trained on."""

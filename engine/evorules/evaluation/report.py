@@ -1,0 +1,105 @@
+"""A model's figures, as they are stored and served. Shares run from 0 to 1, and None means undefined.
+
+Every figure comes from rows that the rules had not seen, unless its name says `training`.
+"""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class Record(BaseModel):
+    """A part of a report."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Figure(Record):
+    """The mean over the folds and the standard deviation between them, which is 0 for a single fold."""
+
+    mean: float
+    std: float
+
+
+class LabelFigures(Record):
+    """One label against the rest."""
+
+    rows: int
+    sensitivity: float | None
+    specificity: float | None
+    precision: float | None
+
+
+class RocPoint(Record):
+    false_positive_rate: float
+    true_positive_rate: float
+
+
+class CalibrationBin(Record):
+    """The rows with `above < probability <= at_most`: their mean probability, and how often it came true."""
+
+    above: float
+    at_most: float
+    rows: int
+    predicted: float
+    observed: float
+
+
+class Cutoff(Record):
+    """What comes of putting `costs` into the rule set. A flagged row is one that is given the positive label."""
+
+    costs: dict[str, float]
+    probability: float | None = Field(description="With two labels, rows above this probability are flagged.")
+    flagged: float
+    precision: float
+    recall: float
+    lift: float
+    flagged_in_training: float = Field(description="The share of the training rows that the stored rules flag.")
+
+
+class Scores(Record):
+    """The figures by which any two classifiers can be compared."""
+
+    accuracy: Figure
+    balanced_accuracy: Figure | None
+    auc: Figure | None
+    log_loss: Figure | None = Field(description="Needs probabilities.")
+    average_precision: Figure | None = Field(description="Of `positive`, or else the mean over the labels.")
+    ks: Figure | None = Field(description="Of `positive`, or else the mean over the labels.")
+
+
+class Baseline(Scores):
+    """A standard learner on the same folds."""
+
+    name: str
+    title: str
+    sampled_rows: int | None = Field(description="Set where it was trained on a sample of this many rows.")
+
+
+class Performance(Scores):
+    """How a rule set did on labelled rows."""
+
+    rows: int = Field(description="Rows tested. A row that is tested in several repeats counts each time.")
+    labels: list[str]
+    positive: str | None
+    confusion_matrix: list[list[int | float]] = Field(
+        description="A row for each true label and a column for each predicted one, in the order of `labels`."
+    )
+    by_label: dict[str, LabelFigures]
+    commonest_label: str
+    commonest_label_accuracy: float
+    roc: dict[str, list[RocPoint]] = Field(description="The curve of `positive`, or else of each label.")
+    calibration: list[CalibrationBin] = Field(description="Of `positive`, or else of each row's likeliest label.")
+
+
+class Evaluation(Performance):
+    """How the training procedure did on held-out rows. The stored rules were then learned from all rows."""
+
+    kind: Literal["cv", "holdout", "time"]
+    folds: int = Field(description="How many times rules were learned and tested.")
+    group: str | None
+    weight: str | None
+    conditions: Figure = Field(description="The size of the folds' rule sets.")
+    cutoffs: list[Cutoff]
+    stability: dict[str, int] = Field(description="By rule id, the number of folds that found a rule like it.")
+    baselines: list[Baseline]
