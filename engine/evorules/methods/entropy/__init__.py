@@ -1,0 +1,1 @@
+"""Yang, Widyantoro, Ioerger and Yen: an individual is a whole set of rules, which vote equally."""

@@ -1,0 +1,68 @@
+"""The first population, and each next one. A population is individuals by rules by bits."""
+
+import numpy as np
+
+from evorules.arrays import Flags, Floats, Indices
+from evorules.methods.crossover import crossover_mask
+from evorules.methods.entropy.encoding import Encoding
+from evorules.methods.entropy.mutation import mutate, repair
+from evorules.methods.entropy.params import EntropyParams
+from evorules.methods.jit import kernel
+from evorules.methods.selection import tournament
+
+
+def first_population(encoding: Encoding, params: EntropyParams, rng: np.random.Generator) -> Flags:
+    """Each rule draws a label and a few columns, and accepts there the values in which that label is in excess.
+
+    Random bits would match no row of a wide table, and leave the search nothing to climb.
+    """
+    counts, starts = encoding.counts, encoding.starts
+    rows = encoding.label_rows
+    in_excess = (counts * rows.sum() >= counts.sum(axis=1, keepdims=True) * rows).T
+    size = params.population * params.rules
+    labels = rng.integers(len(rows), size=size)
+    columns = rng.integers(len(starts) - 1, size=(size, params.first_conditions))
+    population = np.ones((size, starts[-1]), np.bool_)
+    for column in np.unique(columns):
+        rules, bits = np.flatnonzero((columns == column).any(axis=1)), slice(starts[column], starts[column + 1])
+        population[rules, bits] = in_excess[labels[rules], bits]
+    return population.reshape(params.population, params.rules, -1)
+
+
+def next_population(
+    population: Flags, fitness: Floats, starts: Indices, params: EntropyParams, q: float, rng: np.random.Generator
+) -> Flags:
+    """The elites come first, best first. Lower fitness is better."""
+    elites = min(params.elites, len(population) - 1)
+    children = np.empty_like(population)
+    children[:elites] = population[np.argsort(fitness, kind="stable")[:elites]]
+    mask = np.empty(population[0].size, np.bool_)
+    rates = params.crossover_rate, params.mutations, q
+    _breed(population, -fitness, starts, params.tournament, rates, rng, mask, children[elites:])
+    return children
+
+
+@kernel
+def _breed(
+    parents: Flags,
+    merit: Floats,
+    starts: Indices,
+    entrants: int,
+    rates: tuple[float, float, float],
+    rng: np.random.Generator,
+    mask: Flags,
+    children: Flags,
+) -> None:
+    crossover_rate, picks, q = rates
+    _, rules, bits = parents.shape
+    for child in range(len(children)):
+        first = tournament(merit, entrants, rng)
+        second = tournament(merit, entrants, rng)
+        crossover_mask(mask, 2 if rng.random() < crossover_rate else 0, rng)
+        for rule in range(rules):
+            from_second = mask[rule * bits :]
+            for bit in range(bits):
+                one, other = parents[first, rule, bit], parents[second, rule, bit]
+                children[child, rule, bit] = other if from_second[bit] else one
+        mutate(children[child], starts, picks, q, rng)
+        repair(children[child], starts, rng)

@@ -1,0 +1,28 @@
+"""The rows that a search on bitsets sees. A bit cannot carry a weight, so a heavy row is drawn more often."""
+
+import numpy as np
+
+from evorules.arrays import Indices
+from evorules.tables.binning import BinnedTable
+
+# With this many draws for the mean row, rounding to whole draws blurs a weight by a few per cent.
+DRAWS_PER_ROW = 16
+
+
+def draw_rows(table: BinnedTable, most: int, rng: np.random.Generator) -> Indices:
+    """At most `most` rows, ordered by label. Each is drawn in proportion to its weight, to within one draw.
+
+    Where they fit, rows of equal weight are drawn once, and rows of small whole weights just that many times.
+    """
+    order = np.argsort(table.y.astype(np.uint16), kind="stable")  # 16 bits get a radix sort
+    weights = table.examples.weights
+    if weights is None or weights.min() == weights.max():
+        weights = np.ones(len(order))
+    draws = min(most, DRAWS_PER_ROW * len(order))
+    if weights.max() <= draws and weights.sum() <= draws and (weights == np.rint(weights)).all():
+        return np.repeat(order, weights[order].astype(np.int64))
+    # Evenly spaced draws keep each label's share. Shuffling keeps them from falling in step with the file's order.
+    shuffled = rng.permutation(len(order))
+    order = shuffled[np.argsort(table.y[shuffled].astype(np.uint16), kind="stable")]
+    ends = np.cumsum(weights[order] / weights.max())
+    return order[np.searchsorted(ends[:-1], (np.arange(draws) + rng.random()) * ends[-1] / draws, side="right")]
