@@ -1,0 +1,138 @@
+"""Sequential covering: evolve a rule, keep it, take out the rows that it matches, and go on with the rest."""
+
+from dataclasses import dataclass
+from functools import partial, reduce
+
+import numpy as np
+
+from evorules.arrays import Bitset, Floats, Indices
+from evorules.methods.bitsets import pack
+from evorules.methods.covering.genes import MAX_CATEGORIES, WEIGHT, affordable_rows, find_alleles
+from evorules.methods.covering.params import CoveringParams
+from evorules.methods.covering.pruning import Listed, count, supported, worthwhile
+from evorules.methods.covering.search import evolve
+from evorules.methods.decoding import Draft, assemble
+from evorules.methods.method import Method
+from evorules.methods.sampling import draw_rows
+from evorules.progress import Progress, Step
+from evorules.rules.rule_set import RuleSet
+from evorules.tables.binning import BinnedTable, Binning
+
+# So many labels offer a rule for each place in the list. With all of a hundred, time would grow as their square.
+OFFERS = 5
+# Of each rule's search, so many generations are kept in the history.
+CHECKPOINTS = 20
+
+
+def even_cuts(by_value: Floats, bins: int) -> Indices:
+    """A Cutter. Half of a bin's size is its share of the rows, and half its share of the distinct values.
+
+    By rows alone, a column that is nearly all zeros would get no thresholds among its other values.
+    """
+    if len(by_value) <= bins:
+        return np.arange(len(by_value) - 1)
+    weights = by_value.sum(axis=1)
+    ends = np.cumsum(weights / weights.sum() + 1 / len(weights))[:-1]
+    return np.unique(np.minimum(np.searchsorted(ends, np.arange(1, bins) * 2 / bins), len(ends) - 1))
+
+
+def binning(params: CoveringParams) -> Binning:
+    return Binning(partial(even_cuts, bins=params.bins), MAX_CATEGORIES)
+
+
+def learn(table: BinnedTable, params: CoveringParams, rng: np.random.Generator, progress: Progress) -> RuleSet:
+    covering = _Covering(table, params, rng, progress)
+    labels = len(table.labels)
+    covering.cover(params.max_rules or (10 if labels == 2 else 5 * labels))
+    default = int(covering.labels_left().argmax())
+    rules = worthwhile(covering.rules, covering.label_rows, default, params.price * covering.draws_per_row)
+    if not rules:
+        default = 0
+    conditions = covering.alleles.conditions
+    drafts = [
+        Draft(rule.label, [condition for gene in rule.genes.items() for condition in conditions(*gene)])
+        for rule in rules
+    ]
+    progress(Step(1.0, covering.generation))
+    return assemble(table, "first_match", drafts, default=table.labels[default])
+
+
+@dataclass(frozen=True, eq=False)
+class _Offer:
+    rule: Listed
+    precision: float
+    history: Floats
+
+
+class _Covering:
+    """A list of rules as it grows, and the rows that it has not covered yet."""
+
+    def __init__(self, table: BinnedTable, params: CoveringParams, rng: np.random.Generator, progress: Progress):
+        rows = draw_rows(table, min(params.max_rows, affordable_rows(table)), rng)
+        y = table.y[rows]
+        self.alleles = find_alleles(table, rows)
+        self.label_rows: Bitset = np.stack([pack(y == label) for label in range(len(table.labels))])
+        # A row that is drawn many times for its weight is still one row's worth of evidence.
+        self.draws_per_row = max(1.0, len(rows) / len(table.y))
+        self.rules: list[Listed] = []
+        self.generation = 0
+        self._left = pack(np.ones(len(rows), np.bool_))
+        self._failures = np.zeros(len(table.labels), np.int64)
+        self._done = 0.0
+        self._params, self._rng, self._progress = params, rng, progress
+
+    def labels_left(self) -> Indices:
+        counts: Indices = np.bitwise_count(self.label_rows & self._left).sum(axis=1, dtype=np.int64)
+        return counts
+
+    def cover(self, most: int) -> None:
+        while len(self.rules) < most and self.alleles.columns and (offers := self._offers()):
+            best = max(offers, key=lambda offer: offer.precision)
+            self.rules.append(best.rule)
+            self._left = self._left & ~best.rule.rows
+            self._done = len(self.rules) / most
+            self._report(best.history)
+
+    def _offers(self) -> list[_Offer]:
+        """Asks the labels with the most rows left, but last those that have often had no rule to offer."""
+        left = self.labels_left()
+        offers: list[_Offer] = []
+        for label in np.lexsort((-left, self._failures)).tolist():
+            if 0 < left[label] < left.sum() and len(offers) < OFFERS:
+                if offer := self._offer(label):
+                    offers.append(offer)
+                else:
+                    self._failures[label] += 1
+        return offers
+
+    def _offer(self, label: int) -> _Offer | None:
+        params, left = self._params, self._left
+        positive = self.label_rows[label] & left
+        goal = left, positive, count(positive), count(left & ~positive)
+        evolved = evolve(self.alleles, goal, params, self._rng, self._pause)
+        switched_on = np.flatnonzero(evolved.rule[:, WEIGHT] >= params.threshold).tolist()
+        if len(switched_on) > params.max_conditions:
+            return None
+        passing = {gene: self.alleles.rows(gene, evolved.rule[gene]) for gene in switched_on}
+        genes = supported(passing, left, positive, params.evidence * self.draws_per_row)
+        if not genes:
+            return None
+        rows = reduce(np.bitwise_and, (passing[gene] for gene in genes))
+        # Laplace's estimate, so that a pure rule of two rows does not beat a nearly pure one of hundreds.
+        precision = (count(rows & positive) + self.draws_per_row) / (count(rows & left) + 2 * self.draws_per_row)
+        return _Offer(
+            Listed(label, {gene: evolved.rule[gene].copy() for gene in genes}, rows), precision, evolved.history
+        )
+
+    def _pause(self) -> None:
+        self._progress(Step(self._done, self.generation))
+
+    def _report(self, history: Floats) -> None:
+        for at in np.unique(np.linspace(0, len(history) - 1, CHECKPOINTS).round().astype(int)).tolist():
+            best, mean = history[at].tolist()
+            figures = {"best_fitness": best, "mean_fitness": mean, "rule": len(self.rules)}
+            self._progress(Step(self._done, self.generation + at + 1, figures))
+        self.generation += len(history)
+
+
+METHOD = Method(binning, learn)
