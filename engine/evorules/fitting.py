@@ -21,10 +21,20 @@ class Fit:
     history: list[dict[str, float]]
 
 
-def fit(examples: Examples, method: str, params: Params, rng: np.random.Generator, progress: Progress = silent) -> Fit:
-    """Bins are learned here too, so a fold's test rows shape nothing. Labels without rows are left out."""
+def fit(
+    examples: Examples,
+    method: str,
+    params: Params,
+    rng: np.random.Generator,
+    progress: Progress = silent,
+    threads: int = 1,
+) -> Fit:
+    """Bins are learned here too, so a fold's test rows shape nothing. Labels without rows are left out.
+
+    `threads` share the binning of the columns. Their number does not change the result.
+    """
     learner = load_method(method)
-    table = bin_table(examples, learner.binning(params))
+    table = bin_table(examples, learner.binning(params), threads)
     history: list[dict[str, float]] = []
 
     def record(step: Step) -> None:

@@ -1,12 +1,13 @@
 """Bins the training rows. A bin owns its upper edge, and a column's last bin is for missing values."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 
 from evorules.arrays import Bins, Codes, Floats, Indices
-from evorules.tables.columns import CategoryColumn, CategorySpec, NumberColumn, NumberSpec
+from evorules.tables.columns import CategoryColumn, CategorySpec, Column, NumberColumn, NumberSpec
 from evorules.tables.examples import Examples
 
 Cutter = Callable[[Floats], Indices]
@@ -63,18 +64,20 @@ class BinnedTable:
         return self.examples.labels
 
 
-def bin_table(examples: Examples, binning: Binning) -> BinnedTable:
+def bin_table(examples: Examples, binning: Binning, threads: int = 1) -> BinnedTable:
     """Rows of weight 0 are left out, so that they shape nothing, not even a bin."""
     if examples.weights is not None and not examples.weights.all():
         examples = examples.take(np.flatnonzero(examples.weights))
     examples = examples.by_frequency()
     bins = np.empty((len(examples.columns), len(examples)), np.uint16)
-    columns = tuple(
-        _bin_numbers(column, examples, binning.cutter, out)
-        if isinstance(column, NumberColumn)
-        else _bin_categories(column, binning.max_categories, out)
-        for column, out in zip(examples.columns, bins, strict=True)
-    )
+
+    def bin_column(column: Column, out: Bins) -> ColumnBins:
+        if isinstance(column, NumberColumn):
+            return _bin_numbers(column, examples, binning.cutter, out)
+        return _bin_categories(column, binning.max_categories, out)
+
+    with ThreadPoolExecutor(threads) as pool:
+        columns = tuple((pool.map if threads > 1 else map)(bin_column, examples.columns, bins))
     return BinnedTable(examples, columns, bins)
 
 

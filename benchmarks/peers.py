@@ -1,0 +1,133 @@
+"""The learners that evorules is measured against. None is a dependency of the product."""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from lightgbm import LGBMClassifier
+from sklearn.tree import DecisionTreeClassifier
+
+from evorules import RuleClassifier
+
+WEKA_JAR = Path(os.environ.get("WEKA_JAR", "/usr/share/java/weka.jar"))
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`labels` and `probabilities` are for the test rows; the latter's columns are the sorted training labels."""
+
+    labels: np.ndarray
+    probabilities: np.ndarray
+    conditions: float
+    seconds: float
+
+
+Learner = Callable[[pd.DataFrame, pd.Series, pd.DataFrame], Outcome]
+"""Takes the training columns, their labels and the test columns."""
+
+
+def lightgbm_model() -> LGBMClassifier:
+    return LGBMClassifier(n_estimators=200, learning_rate=0.04, n_jobs=1, verbose=-1, random_state=0)
+
+
+def plain_names(frame: pd.DataFrame) -> pd.DataFrame:
+    """LightGBM refuses some characters in column names."""
+    return frame.set_axis([f"c{at}" for at in range(frame.shape[1])], axis=1)
+
+
+def rules(method: str = "weighted", seed: int = 0) -> Learner:
+    def learn(train: pd.DataFrame, y: pd.Series, test: pd.DataFrame) -> Outcome:
+        model = RuleClassifier(method=method, random_state=seed, n_jobs=1)
+        return _run(model, train, y, test, lambda: model.rule_set_.size)
+
+    return learn
+
+
+def lightgbm(train: pd.DataFrame, y: pd.Series, test: pd.DataFrame) -> Outcome:
+    model = lightgbm_model()
+
+    def splits() -> int:
+        return int(model.booster_.feature_importance("split").sum())
+
+    return _run(model, plain_names(train), y, plain_names(test), splits)
+
+
+def cart(train: pd.DataFrame, y: pd.Series, test: pd.DataFrame) -> Outcome:
+    model = DecisionTreeClassifier(max_leaf_nodes=_splits(y) + 1, random_state=0)
+    numbers, test_numbers = _one_hot(train, test)
+    return _run(model, numbers, y, test_numbers, lambda: model.get_n_leaves() - 1)
+
+
+def figs(train: pd.DataFrame, y: pd.Series, test: pd.DataFrame) -> Outcome:
+    from imodels import FIGSClassifier  # slow to import, and only one benchmark needs it
+
+    model = FIGSClassifier(max_rules=_splits(y), random_state=0)
+    numbers, test_numbers = _one_hot(train, test)
+    return _run(model, numbers, y, test_numbers, lambda: model.complexity_)
+
+
+def has_weka() -> bool:
+    return shutil.which("java") is not None and WEKA_JAR.exists()
+
+
+def weka(name: str) -> Learner:
+    """JRip or PART at Weka's defaults. The time is Weka's own figure for building the model."""
+
+    def learn(train: pd.DataFrame, y: pd.Series, test: pd.DataFrame) -> Outcome:
+        classes, codes = np.unique(y, return_inverse=True)
+        with tempfile.TemporaryDirectory() as folder:
+            files = Path(folder, "train.arff"), Path(folder, "test.arff")
+            _write_arff(files[0], train, codes, len(classes))
+            _write_arff(files[1], test, np.zeros(len(test), int), len(classes))
+            command = ["java", "-cp", WEKA_JAR, Path(__file__).with_name("WekaPeer.java"), name, *files]
+            output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+        model, _, figures = output.partition("=== figures ===\n")
+        seconds, *rows = figures.splitlines()
+        probabilities = np.array([row.split() for row in rows], float)
+        conditions = len(re.findall(r"\bc\d+ [<>=]", model))
+        return Outcome(classes[probabilities.argmax(axis=1)], probabilities, conditions, float(seconds))
+
+    return learn
+
+
+def _run(model: Any, train: Any, y: pd.Series, test: Any, conditions: Callable[[], float]) -> Outcome:
+    start = perf_counter()
+    model.fit(train, y)
+    seconds = perf_counter() - start
+    return Outcome(np.asarray(model.predict(test)), model.predict_proba(test), conditions(), seconds)
+
+
+def _splits(y: pd.Series) -> int:
+    """As many splits as `weighted` may have rules."""
+    return 5 * y.nunique()
+
+
+def _one_hot(train: pd.DataFrame, test: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    numbers = pd.get_dummies(train, dtype=float)
+    medians = numbers.median().fillna(0)
+    test_numbers = pd.get_dummies(test, dtype=float).reindex(columns=numbers.columns, fill_value=0)
+    return numbers.fillna(medians).to_numpy(float), test_numbers.fillna(medians).to_numpy(float)
+
+
+def _write_arff(path: Path, frame: pd.DataFrame, y: np.ndarray, labels: int) -> None:
+    """Names and categories become numbers, so that nothing needs quoting."""
+    header, cells = ["@relation table"], {}
+    for name, column in plain_names(frame).items():
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            header.append(f"@attribute {name} {{{','.join(map(str, range(len(column.cat.categories))))}}}")
+            cells[name] = column.cat.codes.astype("Int64").mask(column.isna())
+        else:
+            header.append(f"@attribute {name} numeric")
+            cells[name] = column
+    header += [f"@attribute label {{{','.join(map(str, range(labels)))}}}", "@data", ""]
+    rows = pd.DataFrame(cells).assign(label=y).to_csv(header=False, index=False, na_rep="?")
+    path.write_text("\n".join(header) + rows)

@@ -1,0 +1,189 @@
+"""Kernels for single conditions: their rows, their price, and the best one that a histogram offers."""
+
+import numpy as np
+
+from evorules.arrays import Bins, Bitset, Flags, Indices
+from evorules.methods.bitsets import lowest_bit, popcount
+from evorules.methods.jit import kernel
+from evorules.methods.weighted.residuals import Packed, Residuals, curvature_of, gradient_of
+from evorules.methods.weighted.space import Space
+
+# Categories are ranked as if each had this much more curvature, so that small ones do not lead by luck.
+_SMOOTHING = 3.0
+
+
+@kernel
+def gene_rows(bins: Bins, accepted: Flags, out: Bitset) -> None:
+    """Sets the bits of the rows whose bin, in one column, is accepted."""
+    for word in range(len(out)):
+        block, bits = bins[64 * word : 64 * word + 64], np.uint64(0)
+        for at in range(len(block)):
+            bits |= np.uint64(accepted[block[at]]) << np.uint64(at)
+        out[word] = bits
+
+
+@kernel
+def histogram(by_row: Bins, offsets: Bitset, packed: Packed, matched: Bitset, whole: Packed, out: Packed) -> None:
+    """Sums the matched rows into their bins. If `whole` has the sums of all rows, the smaller side is read."""
+    count = 0
+    for bits in matched:
+        count += popcount(bits)
+    subtract = len(whole) > 0 and 2 * count > len(packed)
+    for at in range(len(out)):
+        out[at] = whole[at] if subtract else 0
+    for word in range(len(matched)):
+        bits = ~matched[word] if subtract else matched[word]
+        while bits:
+            row = np.uint64(64 * word + lowest_bit(bits))
+            if row >= np.uint64(len(packed)):
+                break
+            bits &= bits - np.uint64(1)
+            entry = -packed[row] if subtract else packed[row]
+            for column in range(by_row.shape[1]):
+                out[offsets[column] + np.uint64(by_row[row, column])] += entry
+
+
+@kernel
+def gain(packed: int, unit: float, gradient: float, curvature: float, l2: float, exact: bool) -> float:
+    """The deviance that a rule over rows of this sum would save; negative if they speak against the label.
+
+    Unless `exact`, it is a Newton estimate in which the label's base moves too.
+    """
+    matched = gradient_of(packed) * unit
+    if exact:
+        return 2 * matched
+    weight = curvature_of(packed) * unit
+    share = weight / curvature
+    excess = matched - share * gradient
+    return excess * abs(excess) / (weight * (1 - share) + l2)
+
+
+@kernel
+def rule_price(space: Space, columns: Indices, accepted: Flags, noise: float) -> float:
+    price, size = 0.0, 0
+    for slot in range(len(columns)):
+        column = columns[slot]
+        if column < 0:
+            continue
+        start, inside, outside = int(space.offsets[column]), 0, 0
+        if not space.is_number[column]:
+            for at in range(int(space.offsets[column + 1]) - start):
+                inside += space.filled[start + at] and accepted[slot, at]
+                outside += space.filled[start + at] and not accepted[slot, at]
+        price += space.prices[start + min(inside, outside)] + space.length_price * size
+        size += 1
+    return noise * price + size * space.floor
+
+
+@kernel
+def best_gene(space: Space, res: Residuals, sums: Packed, columns: Indices, accepted: Flags) -> tuple[int, float]:
+    """The column of the condition to add to a rule's `columns` whose gain less its own price is highest, and that.
+
+    `sums` is the histogram of the rule's rows. The condition's bins are written to `accepted`.
+    The column is -1 where no condition splits the rows.
+    """
+    best_column, best = -1, -np.inf
+    for column in range(len(space.is_number)):
+        start, end = int(space.offsets[column]), int(space.offsets[column + 1])
+        if space.is_number[column]:
+            direction = space.direction[column] * (1 if res.label else -1)
+            price = res.noise * space.prices[start]
+            found = best_threshold(res, sums[start:end], direction, best + price, accepted) - price
+        else:
+            used = False
+            for other in columns:
+                used |= other == column
+            if used:
+                continue
+            found = best_categories(res, sums[start:end], space.prices[start:end], best, accepted)
+        if found > best + 1e-9:
+            best_column, best = column, found
+    return best_column, best
+
+
+@kernel
+def best_threshold(res: Residuals, sums: Packed, direction: int, to_beat: float, accepted: Flags) -> float:
+    """The highest gain of one threshold, with or without missing values, or of missing values alone or not.
+
+    `direction` +1 allows only `>`, and -1 only `<=`. `accepted` is written only if the gain is above `to_beat`.
+    """
+    unit, gradient, curvature, l2, exact = res.unit, res.gradient, res.curvature, res.l2, res.exact
+    bins, missing, present = len(sums) - 1, sums[-1], 0
+    for at in range(bins):
+        present += sums[at]
+    best, best_cut, best_above, best_missing = -np.inf, 0, False, False
+    if missing and present:
+        # A cut below the first bin: above it are all values, and the other side has only the missing ones.
+        of_present = gain(present, unit, gradient, curvature, l2, exact)
+        of_missing = gain(missing, unit, gradient, curvature, l2, exact)
+        best, best_cut = max(of_present, of_missing), -1
+        best_above, best_missing = of_present > of_missing, of_present <= of_missing
+    below = 0
+    for cut in range(bins - 1):
+        below += sums[cut]
+        if sums[cut] == 0 or below == present:
+            continue
+        for above in (False, True):
+            if direction == (-1 if above else 1):
+                continue
+            side = present - below if above else below
+            found = gain(side, unit, gradient, curvature, l2, exact)
+            if found > best:
+                best, best_cut, best_above, best_missing = found, cut, above, False
+            if missing:
+                found = gain(side + missing, unit, gradient, curvature, l2, exact)
+                if found > best:
+                    best, best_cut, best_above, best_missing = found, cut, above, True
+    if best > to_beat + 1e-9:
+        for at in range(bins):
+            accepted[at] = (at > best_cut) == best_above
+        accepted[bins] = best_missing
+    return best
+
+
+@kernel
+def best_categories(res: Residuals, sums: Packed, prices: Packed, to_beat: float, accepted: Flags) -> float:
+    """The highest gain less price among sets of the categories that rank first.
+
+    Categories without rows join the larger side, which is the one not listed. `accepted` is written only if
+    the result is above `to_beat`.
+    """
+    unit, gradient, curvature, l2, exact = res.unit, res.gradient, res.curvature, res.l2, res.exact
+    total = 0
+    for entry in sums:
+        total += entry
+    mean = gradient_of(total) / max(curvature_of(total), 1)
+    order, keys, present = np.empty(len(sums), np.int64), np.empty(len(sums)), 0
+    for at in range(len(sums)):
+        if sums[at]:
+            pull, weight = gradient_of(sums[at]), curvature_of(sums[at])
+            keys[at] = pull if exact else (pull - mean * weight) / (weight + _SMOOTHING * res.noise / unit)
+            order[present] = at
+            present += 1
+    _sort_falling(order[:present], keys)
+    best, best_count, inside = -np.inf, 0, 0
+    for count in range(1, present):
+        inside += sums[order[count - 1]]
+        found = gain(inside, unit, gradient, curvature, l2, exact) - res.noise * prices[min(count, present - count)]
+        if found > best:
+            best, best_count = found, count
+    if best > to_beat + 1e-9:
+        for at in range(len(sums)):
+            accepted[at] = 2 * best_count > present
+        for rank in range(present):
+            accepted[order[rank]] = rank < best_count
+    return best
+
+
+@kernel
+def _sort_falling(order: Indices, keys: Packed) -> None:
+    """Shell sort: on the usual handful of categories it is several times as fast as numba's argsort."""
+    gap = len(order)
+    while gap > 1:
+        gap = gap // 3 if gap > 5 else 1
+        for at in range(gap, len(order)):
+            item, to = order[at], at
+            while to >= gap and keys[order[to - gap]] < keys[item]:
+                order[to] = order[to - gap]
+                to -= gap
+            order[to] = item

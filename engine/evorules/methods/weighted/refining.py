@@ -1,0 +1,109 @@
+"""Moves a rule's thresholds off their bins' edges, to the best round number among the raw values."""
+
+import math
+
+import numpy as np
+
+from evorules.arrays import Bins, Bitset, Flags, Floats
+from evorules.methods.bitsets import lowest_bit, pack
+from evorules.methods.jit import kernel
+from evorules.methods.weighted.evolution import intersect
+from evorules.methods.weighted.genes import gene_rows
+from evorules.methods.weighted.knobs import K
+from evorules.methods.weighted.residuals import Packed, Residuals, gradient_of
+from evorules.methods.weighted.space import Genes
+from evorules.tables.binning import BinnedTable, NumberBins
+from evorules.tables.thresholds import shortest_between
+
+
+def cut_of(column: NumberBins, accepted: Flags) -> int | None:
+    """The last bin below a number gene's threshold, or None if the gene only asks whether a value is missing."""
+    of_values = accepted[: len(column.edges) + 1].tolist()
+    return None if of_values[0] == of_values[-1] else of_values.index(of_values[-1]) - 1
+
+
+def passing_rows(table: BinnedTable, genes: Genes) -> Bitset:
+    """For each slot, the rows in its accepted bins."""
+    passing = np.empty((len(genes.columns), (len(table.y) + 63) // 64), np.uint64)
+    for slot, column in enumerate(genes.columns.tolist()):
+        if column >= 0:
+            gene_rows(table.bins[column], genes.accepted[slot], passing[slot])
+    return passing
+
+
+def refine(table: BinnedTable, genes: Genes, res: Residuals | None) -> tuple[dict[int, float], Bitset]:
+    """The rule's thresholds by slot, and its rows. Without `res`, which must be exact, the bins' edges stay."""
+    passing, rows = passing_rows(table, genes), len(table.y)
+    matched = np.empty(passing.shape[1], np.uint64)
+    thresholds = {}
+    for slot, at in enumerate(genes.columns.tolist() if res is not None else ()):
+        column, accepted = table.columns[at], genes.accepted[slot]
+        if at < 0 or not isinstance(column, NumberBins) or (cut := cut_of(column, accepted)) is None:
+            continue
+        others = genes.columns.copy()
+        others[slot] = -1
+        intersect(passing, others, rows, matched)
+        values, gains = near_cut(table.bins[at], column.values, len(column.edges) + 1, cut, matched, res.packed)
+        if len(values) < 2:
+            continue
+        order = np.argsort(values)
+        scale = 2 * res.unit if accepted[0] else -2 * res.unit
+        low, high = best_gap(values[order], gains[order] * scale, K["digit"])
+        if not low < high:
+            continue
+        thresholds[slot] = threshold = shortest_between(low, high)
+        passes = column.values <= threshold if accepted[0] else column.values > threshold
+        passing[slot] = pack(passes | np.isnan(column.values) if accepted[len(column.edges) + 1] else passes)
+    intersect(passing, genes.columns, rows, matched)
+    return thresholds, matched
+
+
+@kernel
+def near_cut(bins: Bins, values: Floats, size: int, cut: int, matched: Bitset, packed: Packed) -> tuple[Floats, Floats]:
+    """The values and gradients of the matched rows in the nearest bin with such rows on each side of a cut.
+
+    `size` is the number of bins for values. Rows in a run of one value are summed, so that they need no sorting.
+    """
+    counts = np.zeros(size + 1, np.int64)
+    rows, found = np.empty(len(bins), np.uint32), 0
+    for word in range(len(matched)):
+        bits = matched[word]
+        while bits:
+            rows[found] = 64 * word + lowest_bit(bits)
+            counts[bins[rows[found]]] += 1
+            found += 1
+            bits &= bits - np.uint64(1)
+    low, high = cut, cut + 1
+    while low > 0 and counts[low] == 0:
+        low -= 1
+    while high < size - 1 and counts[high] == 0:
+        high += 1
+    near, gains = np.empty(counts[low] + counts[high]), np.empty(counts[low] + counts[high])
+    last, kept = np.full(2, -1), 0
+    for row in rows[:found]:
+        if bins[row] == low or bins[row] == high:
+            side = int(bins[row] == high)
+            if last[side] < 0 or near[last[side]] != values[row]:
+                near[kept], gains[kept], last[side] = values[row], 0.0, kept
+                kept += 1
+            gains[last[side]] += gradient_of(packed[row])
+    return near[:kept], gains[:kept]
+
+
+@kernel
+def best_gap(values: Floats, gains: Floats, digit_price: float) -> tuple[float, float]:
+    """The neighbours among rising `values` between which the gains below, less a price for each digit, are highest."""
+    best, low, high, below = -np.inf, 0.0, 0.0, 0.0
+    for at in range(len(values) - 1):
+        below += gains[at]
+        start, end = values[at], values[at + 1]
+        if start == end or below <= best:
+            continue
+        digits = 0
+        if not start <= 0 < end:
+            unit = 10.0 ** math.floor(math.log10(max(abs(start), abs(end))))
+            while digits < 15 and np.ceil(start / unit - 1e-9) >= end / unit - 1e-9:
+                unit, digits = unit / 10, digits + 1
+        if below - digit_price * digits > best:
+            best, low, high = below - digit_price * digits, start, end
+    return low, high
