@@ -1,0 +1,87 @@
+"""Checks that a column can be a target, and says what is worth knowing about its labels."""
+
+from collections.abc import Iterable, Mapping
+
+from evorules.errors import InputError, LimitError
+from evorules.tables.columns import CategorySpec
+from evorules.tables.profile import MAX_LISTED_LABELS, ColumnProfile, Profile
+from evorules.tables.values import category_reader
+from evorules.warnings import DataWarning
+
+RARE_ROWS = 10
+# Grades, stars and class numbers are few. More different numbers than this are an age, a count or an amount.
+_MOST_WHOLE_NUMBERS = 20
+_MOST_FRACTIONS = 10
+
+
+def target_labels(name: str, profile: Profile, max_labels: int) -> dict[str, int]:
+    """The rows of each label, commonest first. Raises InputError if the column is no target."""
+    names = [column.name for column in profile.columns]
+    if name not in names:
+        raise InputError(f"target: the table has no column {name!r}. Its columns are {listed(names, 200)}.")
+    column = profile.column(name)
+    rows, count = profile.rows - column.missing, column.distinct if column.labels is None else len(column.labels)
+    if count == 0:
+        raise InputError(f"The target {name!r} is empty in every row. Choose a column that holds labels.")
+    if count == 1:
+        raise InputError(
+            f"The target {name!r} has only one value, {listed(column.labels or ())}, so there is nothing to tell"
+            " apart. Add rows of another label, or choose another column."
+        )
+    if _is_measurement(column, rows):
+        raise InputError(
+            f"The target {name!r} looks like a measurement: it has {count:,} different numbers, from {column.min:g}"
+            f" to {column.max:g}. Rules predict labels, so group the numbers into a few classes. If they are class"
+            " codes, upload the file with this column as a category in types."
+        )
+    if column.labels is None or count > max_labels:
+        raise LimitError(
+            f"The target {name!r} has {count:,} labels, and the limit is {min(max_labels, MAX_LISTED_LABELS)}."
+            " Merge the rare ones, or choose another column."
+        )
+    if count > max(_MOST_FRACTIONS, 0.8 * rows):
+        raise InputError(
+            f"The target {name!r} has {count} labels in {rows} rows, like an identifier. Choose a column whose values"
+            " repeat."
+        )
+    return column.labels
+
+
+def positive_label(asked: str | None, labels: Mapping[str, int]) -> str | None:
+    """The label of interest as the file spells it. By default the rarer of two, or else the later in text order."""
+    if asked is None:
+        return max(labels, key=lambda label: (-labels[label], label)) if len(labels) == 2 else None
+    spec = CategorySpec(name="positive", values=tuple(labels))
+    code = category_reader(spec)(asked)
+    if code < 0:
+        raise InputError(f"positive is {asked!r}, but the labels are {listed(labels, 100)}.")
+    return spec.values[code]
+
+
+def label_warnings(column: ColumnProfile, labels: Mapping[str, int]) -> list[DataWarning]:
+    messages = {}
+    if column.missing:
+        rows = "1 row has no label and is" if column.missing == 1 else f"{column.missing:,} rows have no label and are"
+        messages["unlabelled_rows"] = f"{rows} left out of training, as {column.name!r} is missing there."
+    if single := [label for label, rows in labels.items() if rows == 1]:
+        messages["single_row_label"] = (
+            f"A label with a single row cannot be evaluated, as that row is either learned or tested: {listed(single)}."
+            " Check its spelling, or merge it with another label."
+        )
+    if rare := [label for label, rows in labels.items() if 1 < rows < RARE_ROWS]:
+        messages["rare_label"] = (
+            f"A label with fewer than {RARE_ROWS} rows is hard to learn, and its figures are rough: {listed(rare)}."
+        )
+    return [DataWarning(code=code, column=column.name, message=message) for code, message in messages.items()]
+
+
+def listed(names: Iterable[str], most: int = 10) -> str:
+    quoted = [repr(name[:100]) for name in names]
+    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most:,} more" if len(quoted) > most else "")
+
+
+def _is_measurement(column: ColumnProfile, rows: int) -> bool:
+    if column.type != "number":
+        return False
+    seldom_repeats = column.distinct > max(4, rows / 2)
+    return seldom_repeats or column.distinct > (_MOST_WHOLE_NUMBERS if column.whole else _MOST_FRACTIONS)
