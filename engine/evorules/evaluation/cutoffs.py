@@ -43,7 +43,9 @@ def flagged_weights(row_margins: Indices, wanted: Flags, weights: Floats | None)
     weights = np.ones(len(wanted)) if weights is None else weights
     levels, level = np.unique(-row_margins, return_inverse=True)
     reached = np.append(np.searchsorted(levels, _POINTS), len(levels))
-    return np.array([np.append(0.0, np.bincount(level, part).cumsum())[reached] for part in (weights, weights * wanted)])
+    return np.array(
+        [np.append(0.0, np.bincount(level, part).cumsum())[reached] for part in (weights, weights * wanted)]
+    )
 
 
 def cutoffs(held_out: Floats, training: Floats, labels: tuple[str, ...], positive: str) -> list[Cutoff]:

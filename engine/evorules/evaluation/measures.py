@@ -7,7 +7,7 @@ import numpy as np
 
 from evorules.arrays import Codes, Flags, Floats, Indices
 from evorules.evaluation.ranking import Ranking
-from evorules.evaluation.report import CalibrationBin, Figure, LabelFigures, Performance, RocPoint, Scores
+from evorules.evaluation.report import CalibrationBin, Figure, LabelFigures, Outcomes, Performance, RocPoint, Scores
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.voting import Decisions
 
@@ -86,12 +86,11 @@ def scores(folds: Sequence[Measures], positive: int | None) -> Scores:
     )
 
 
-def performance(folds: Sequence[Measures], labels: Sequence[str], positive: int | None) -> Performance:
+def outcomes(folds: Sequence[Measures], labels: Sequence[str], positive: int | None) -> Outcomes:
     confusion = np.sum([fold.confusion for fold in folds], axis=0)
     rows = np.sum([fold.rows for fold in folds], axis=0)
     totals = confusion.sum(axis=1)
-    curves = {label: _roc(folds, at) for at, label in enumerate(labels) if positive in (None, at)}
-    return Performance(
+    return Outcomes(
         **dict(scores(folds, positive)),
         rows=rows.sum(),
         labels=list(labels),
@@ -100,6 +99,13 @@ def performance(folds: Sequence[Measures], labels: Sequence[str], positive: int 
         by_label={label: _label_figures(confusion, at, rows[at]) for at, label in enumerate(labels)},
         commonest_label=labels[totals.argmax()],
         commonest_label_accuracy=totals.max() / totals.sum(),
+    )
+
+
+def performance(folds: Sequence[Measures], labels: Sequence[str], positive: int | None) -> Performance:
+    curves = {label: _roc(folds, at) for at, label in enumerate(labels) if positive in (None, at)}
+    return Performance(
+        **dict(outcomes(folds, labels, positive)),
         roc={label: curve for label, curve in curves.items() if curve},
         calibration=_calibration(np.sum([fold.calibration for fold in folds], axis=0)),
     )

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from evorules.arrays import Codes
 from evorules.evaluation.report import Record
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.voting import Decisions
+from evorules.tables.examples import Examples
 
 
 class Reference(Record):
@@ -18,13 +18,14 @@ class Reference(Record):
     actual: dict[str, int]  # by label
 
 
-def reference_of(rule_set: RuleSet, decisions: Decisions, y: Codes, positive: str | None) -> Reference:
-    """`y` indexes the rule set's labels."""
+def reference_of(rule_set: RuleSet, decisions: Decisions, examples: Examples, positive: str | None) -> Reference:
     labels = rule_set.labels
     return Reference(
-        rows=len(y),
+        rows=len(examples),
         positive=positive,
         matched=dict(zip((rule.id for rule in rule_set.rules), decisions.matches.sum(axis=1).tolist(), strict=True)),
         predicted=dict(zip(labels, np.bincount(decisions.labels, minlength=len(labels)).tolist(), strict=True)),
-        actual=dict(zip(labels, np.bincount(y, minlength=len(labels)).tolist(), strict=True)),
+        actual=dict(
+            zip(examples.labels, np.bincount(examples.y, minlength=len(examples.labels)).tolist(), strict=True)
+        ),
     )

@@ -76,7 +76,7 @@ class Baseline(Scores):
     sampled_rows: int | None = Field(description="Set where it was trained on a sample of this many rows.")
 
 
-class Performance(Scores):
+class Outcomes(Scores):
     """How a rule set did on labelled rows."""
 
     rows: int = Field(description="Rows tested. A row that is tested in several repeats counts each time.")
@@ -88,6 +88,11 @@ class Performance(Scores):
     by_label: dict[str, LabelFigures]
     commonest_label: str
     commonest_label_accuracy: float
+
+
+class Performance(Outcomes):
+    """The outcomes, and the curves to plot."""
+
     roc: dict[str, list[RocPoint]] = Field(description="The curve of `positive`, or else of each label.")
     calibration: list[CalibrationBin] = Field(description="Of `positive`, or else of each row's likeliest label.")
 

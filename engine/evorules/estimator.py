@@ -1,0 +1,223 @@
+"""The engine as a scikit-learn classifier."""
+
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Self
+
+import numpy as np
+from joblib import effective_n_jobs
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, check_array, column_or_1d
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from evorules.arrays import Codes, Floats, Indices
+from evorules.errors import InputError
+from evorules.fitting import fit
+from evorules.methods.method import Params
+from evorules.methods.registry import DEFAULT_METHOD, parse_params
+from evorules.rules.predictor import predict
+from evorules.rules.voting import Decisions
+from evorules.tables.columns import Column
+from evorules.tables.examples import Examples
+from evorules.tables.frames import columns_as, columns_from
+
+_ROWS_AT_ONCE = 65_536
+
+
+class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A few if-then rules, evolved by a genetic algorithm.
+
+    `X` is a pandas or polars data frame or a NumPy array, with its categories and missing values as they are.
+
+    Parameters
+    ----------
+    method : {"weighted", "entropy", "covering"}, default="weighted"
+    max_rules, max_conditions : int, optional
+        The most rules, and the most conditions in one rule.
+    costs : dict or "balanced", optional
+        By value of `y`, what missing one of its rows costs. It moves `predict`, and not `predict_proba`.
+    monotone : dict, optional
+        By number column (its name or position), the value of `y` whose probability never falls as it rises.
+    random_state : int, Generator, RandomState or None, default=0
+        The same table and number give the same rules as a job with that `seed`.
+    n_jobs : int, optional
+        Threads that bin the columns and predict large tables; -1 is all cores. Results do not depend on it.
+    **params
+        The method's other parameters, such as `population` and `generations`.
+
+    Attributes
+    ----------
+    rule_set_ : RuleSet
+        The whole model. Print it, or call its `to_dict`.
+    history_ : list of dict
+        The search's figures, step by step.
+    classes_ : ndarray
+        The values of `y`, sorted. The columns of `predict_proba` are in this order.
+    """
+
+    def __init__(
+        self,
+        method: str = DEFAULT_METHOD,
+        *,
+        max_rules: int | None = None,
+        max_conditions: int | None = None,
+        costs: Mapping[Any, float] | str | None = None,
+        monotone: Mapping[Any, Any] | None = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        **params: Any,
+    ) -> None:
+        self.method = method
+        self.max_rules = max_rules
+        self.max_conditions = max_conditions
+        self.costs = costs
+        self.monotone = monotone
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self._params = params
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {**super().get_params(deep), **self._params}
+
+    def set_params(self, **params: Any) -> Self:
+        """A name that the method does not take is refused by `fit`, since `method` may change too."""
+        named = super().get_params()
+        for name, value in params.items():
+            if name in named:
+                setattr(self, name, value)
+            else:
+                self._params = {**self._params, name: value}
+        return self
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Rows of weight 0 are left out. Every column is used, so drop identifiers first."""
+        X = _as_table(X)
+        validate_data(self, X, y, skip_check_array=True)
+        columns = tuple(columns_from(X))
+        classes, codes = _encode_labels(y, X.shape[0])
+        labels = tuple(map(str, classes))
+        target = getattr(y, "name", None)
+        weights = _check_weights(sample_weight, len(codes))
+        examples = Examples(columns, target if isinstance(target, str) and target else "y", labels, codes, weights)
+        params = self._method_params(dict(zip(classes.tolist(), labels, strict=True)), columns)
+        rng = np.random.default_rng(self.random_state)
+        fitted = fit(examples, self.method, params, rng, threads=effective_n_jobs(self.n_jobs))
+        self.classes_, self.rule_set_, self.history_ = classes, fitted.rule_set, fitted.history
+        self._column_names = [column.spec.name for column in columns]
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        parts = self._decide(X)
+        predicted: NDArray[Any] = self.classes_[self._positions()].take(np.concatenate([part.labels for part in parts]))
+        return predicted
+
+    def predict_proba(self, X: Any) -> Floats:
+        """The probabilities of `weighted`. The other methods give the shares of the votes."""
+        parts = self._decide(X)
+        shares = np.concatenate([part.shares for part in parts])
+        if not any(self.rule_set_.cost_points()):
+            # Of tied labels the winner gets the next float up, so that the largest share names what `predict` does.
+            winners = np.concatenate([part.labels for part in parts])
+            unclear = np.flatnonzero(np.concatenate([part.decided_by for part in parts]))
+            leading = shares[unclear] == shares[unclear, winners[unclear], None]
+            tied = unclear[leading.sum(axis=1) > 1]
+            shares[tied, winners[tied]] = np.nextafter(shares[tied, winners[tied]], 1)
+        by_class = np.zeros((len(shares), len(self.classes_)))
+        by_class[:, self._positions()] = shares
+        return by_class
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "rule_set_")
+
+    def _method_params(self, label_of: Mapping[Any, str], columns: tuple[Column, ...]) -> Params:
+        """The parameters as a job would name them: labels and columns as text, and Python's own numbers."""
+        names = dict(enumerate(column.spec.name for column in columns))
+        given = {name: _plain(value) for name, value in self.get_params().items() if value is not None}
+        for own in ("method", "random_state", "n_jobs"):
+            given.pop(own, None)
+        if isinstance(self.costs, Mapping):
+            given["costs"] = {label_of.get(key, str(key)): _plain(cost) for key, cost in self.costs.items()}
+        if isinstance(self.monotone, Mapping):
+            pairs = self.monotone.items()
+            given["monotone"] = {names.get(name, name): label_of.get(key, str(key)) for name, key in pairs}
+        params = parse_params(self.method, given)
+        params.check(list(label_of.values()), {column.spec.name: column.spec.type for column in columns})
+        return params
+
+    def _positions(self) -> Indices:
+        """Where each of the rule set's labels is in `classes_`."""
+        labels = [str(value) for value in self.classes_]
+        return np.array([labels.index(label) for label in self.rule_set_.labels])
+
+    def _decide(self, X: Any) -> list[Decisions]:
+        check_is_fitted(self)
+        X = _as_table(X)
+        validate_data(self, X, reset=False, skip_check_array=True)
+        columns, rows = columns_as(X, self.rule_set_.columns), X.shape[0]
+        if rows <= _ROWS_AT_ONCE:
+            return [predict(self.rule_set_, columns, rows)]
+
+        def decide(start: int) -> Decisions:
+            part = np.arange(start, min(start + _ROWS_AT_ONCE, rows))
+            return predict(self.rule_set_, {name: column.take(part) for name, column in columns.items()}, len(part))
+
+        with ThreadPoolExecutor(effective_n_jobs(self.n_jobs)) as pool:
+            return list(pool.map(decide, range(0, rows, _ROWS_AT_ONCE)))
+
+
+def _as_table(X: Any) -> Any:
+    """A data frame as it is, and anything else as a two-dimensional array."""
+    if hasattr(X, "columns") and all(X.shape):
+        return X
+    return check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
+
+
+def _encode_labels(y: Any, rows: int) -> tuple[NDArray[Any], Codes]:
+    """The sorted values of `y`, and each row's position among them."""
+    values = column_or_1d(y, warn=True)
+    if len(values) != rows:
+        raise InputError(f"X has {rows:,} rows and y has {len(values):,}: inconsistent numbers of samples.")
+    if values.dtype == object:
+        # Sorting every row's text would take a third as long as the whole fit.
+        cells = values.tolist()
+        distinct = set(cells)
+        _check_labels(distinct)
+        position = {value: at for at, value in enumerate(sorted(distinct))}
+        return np.array(list(position), object), np.fromiter(map(position.__getitem__, cells), np.int32, rows)
+    classes, codes = np.unique(values, return_inverse=True)
+    _check_labels(set(classes.tolist()))
+    return classes, codes.astype(np.int32)
+
+
+def _check_labels(labels: set[Any]) -> None:
+    numbers = [label for label in labels if not isinstance(label, str)]
+    if any(label is None or str(label) in ("nan", "inf", "-inf", "<NA>", "NaT") for label in numbers):
+        raise InputError("Input y contains NaN, infinity or another missing label. Leave those rows out.")
+    if any(isinstance(label, float) and not label.is_integer() for label in numbers):
+        raise InputError("Unknown label type: y is continuous, like a measurement. Group its numbers into classes.")
+    if 0 < len(numbers) < len(labels):
+        raise InputError("Unknown label type: y mixes text with other values. Give it one type.")
+    if len(labels) == 1:
+        raise InputError(f"y has only one class, {next(iter(labels))!r}, so there is nothing to tell apart.")
+
+
+def _check_weights(sample_weight: Any, rows: int) -> Floats | None:
+    if sample_weight is None:
+        return None
+    weights: Floats = check_array(sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
+    if weights.shape != (rows,):
+        raise InputError(f"sample_weight has the shape {weights.shape}, but X has {rows:,} rows.")
+    if weights.min() < 0 or not weights.any():
+        raise InputError("sample_weight must not be negative, and not all weights may be zero.")
+    return weights
+
+
+def _plain(value: Any) -> Any:
+    """Grids of parameters are often made with NumPy."""
+    return value.item() if isinstance(value, np.generic) else value

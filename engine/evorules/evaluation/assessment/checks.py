@@ -1,0 +1,72 @@
+"""Refuses, from a dataset's profile alone, an assessment that could not be made."""
+
+from evorules.errors import InputError, LimitError
+from evorules.rules.rule_set import RuleSet
+from evorules.tables.columns import CategorySpec, NumberSpec
+from evorules.tables.profile import ColumnProfile, Profile
+from evorules.tables.values import category_reader, number_reader
+
+MOST_SEGMENTS = 100
+
+
+def check_assessment(
+    rule_set: RuleSet, profile: Profile, against: RuleSet | None = None, by: str | None = None
+) -> None:
+    """The target column may be absent: drift and the changed rows need no labels."""
+    columns = {column.name: column for column in profile.columns}
+    _check_columns(rule_set, columns, "the model")
+    if against is not None:
+        if against.target != rule_set.target:
+            raise InputError(
+                f"against: that model predicts {against.target!r} and this one {rule_set.target!r}. Choose two models"
+                " of one target."
+            )
+        _check_columns(against, columns, "the model in against")
+    if rule_set.target in columns:
+        _check_labels(rule_set, columns[rule_set.target])
+    if by is not None:
+        try:
+            column = profile.column(by)
+        except InputError as error:
+            raise InputError(f"by: {error}") from None
+        if column.labels is None or len(column.labels) > MOST_SEGMENTS:
+            raise LimitError(
+                f"by: {by!r} has {column.distinct:,} values, and the limit is {MOST_SEGMENTS} segments. Group its"
+                " values into bands."
+            )
+
+
+def used_specs(rule_set: RuleSet) -> list[NumberSpec | CategorySpec]:
+    """An edited rule set may still list a column that no rule tests."""
+    used = {condition.column for rule in rule_set.rules for condition in rule.conditions}
+    return [spec for spec in rule_set.columns if spec.name in used]
+
+
+def _check_columns(rule_set: RuleSet, columns: dict[str, ColumnProfile], whose: str) -> None:
+    specs = used_specs(rule_set)
+    if absent := [spec.name for spec in specs if spec.name not in columns]:
+        raise InputError(f"The dataset lacks {', '.join(map(repr, absent))}, which the rules of {whose} use.")
+    for spec in specs:
+        column = columns[spec.name]
+        if not isinstance(spec, NumberSpec) or column.type == "number":
+            continue
+        cells = [common.value for common in column.commonest]
+        if cells and not any(_is_number(cell, spec) for cell in cells):
+            raise InputError(f"{spec.name!r} holds numbers in {whose}, but the dataset has text such as {cells[0]!r}.")
+
+
+def _is_number(cell: str, spec: NumberSpec) -> bool:
+    try:
+        number_reader(spec)(cell)
+    except InputError:
+        return False
+    return True
+
+
+def _check_labels(rule_set: RuleSet, column: ColumnProfile) -> None:
+    read = category_reader(CategorySpec(name=column.name, values=rule_set.labels))
+    if column.labels and all(read(label) < 0 for label in column.labels):
+        raise InputError(
+            f"{column.name!r} has labels such as {list(column.labels)[:5]}, but the model's are"
+            f" {list(rule_set.labels)}. Spell them as in training, or drop the column to measure drift alone."
+        )

@@ -1,0 +1,126 @@
+"""Reads a dataset as the rule sets expect it, whatever types the dataset guessed for itself."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from evorules.arrays import Codes, Indices
+from evorules.errors import InputError
+from evorules.evaluation.assessment.checks import used_specs
+from evorules.progress import Progress, Step
+from evorules.rules.rule_set import RuleSet
+from evorules.tables.columns import MISSING, UNLISTED, CategoryColumn, CategorySpec, Column
+from evorules.tables.values import category_reader
+from evorules.warnings import DataWarning
+
+if TYPE_CHECKING:  # the service imports this package for its checks, and does without polars
+    from evorules.tables.dataset import Dataset
+
+_MOST_NEW_LABELS = 20
+_POOLED_LABEL = "(other unknown labels)"
+
+
+@dataclass(frozen=True, eq=False)
+class Readable:
+    """The rows that every rule set can predict. `columns` has each one's, and `y` is MISSING without a label."""
+
+    rows: Indices
+    columns: list[dict[str, Column]]
+    labels: list[str]  # the first rule set's, then those that only the others or the dataset have
+    known: list[Indices]  # for each rule set, where its labels are in `labels`
+    y: Codes
+    warnings: list[DataWarning]
+
+
+def read_for(rule_sets: Sequence[RuleSet], dataset: "Dataset", progress: Progress) -> Readable:
+    readable = np.ones(dataset.profile.rows, np.bool_)
+    columns: list[dict[str, Column]] = [{} for _ in rule_sets]
+    faults: dict[str, DataWarning] = {}
+    wanted = [(own, spec) for own, rule_set in zip(columns, rule_sets, strict=True) for spec in used_specs(rule_set)]
+    for at, (own, spec) in enumerate(wanted):
+        progress(Step(at / len(wanted)))
+        own[spec.name], errors = dataset.read_as(spec)
+        if errors:
+            readable[list(errors)] = False
+            first = min(errors)
+            message = (
+                f"{spec.name!r} cannot be read in {len(errors):,} of the rows, which are left out. The first is row"
+                f" {dataset.row_numbers[first]}: {errors[first]}"
+            )
+            faults[spec.name] = DataWarning(code="unreadable_rows", column=spec.name, message=message)
+    if not readable.any():
+        raise InputError(f"No row can be predicted. {next(iter(faults.values())).message}")
+    rows = np.flatnonzero(readable)
+    if faults:
+        columns = [{name: column.take(rows) for name, column in own.items()} for own in columns]
+    labels, known = _joint_labels(rule_sets)
+    y, new_labels = _true_labels(dataset, rule_sets[0].target, labels)
+    labels, y = labels + new_labels, y[rows]
+    warnings = [*faults.values(), *_surprises(columns[0]), *_label_warnings(rule_sets[0], labels, y)]
+    return Readable(rows, columns, labels, known, y, warnings)
+
+
+def _joint_labels(rule_sets: Sequence[RuleSet]) -> tuple[list[str], list[Indices]]:
+    labels = list(rule_sets[0].labels)
+    read = category_reader(CategorySpec(name="label", values=rule_sets[0].labels))
+    known = []
+    for rule_set in rule_sets:
+        codes = [read(label) for label in rule_set.labels]
+        own = []
+        for label, code in zip(rule_set.labels, codes, strict=True):
+            # `Aa` may stand for another model's `aa`, but not in a model that tells the two apart.
+            name = labels[code] if code >= 0 and codes.count(code) == 1 else label
+            if name not in labels:
+                labels.append(name)
+            own.append(labels.index(name))
+        known.append(np.array(own))
+    return labels, known
+
+
+def _true_labels(dataset: "Dataset", target: str, labels: list[str]) -> tuple[Codes, list[str]]:
+    """Each row's label, and the labels that no rule set has, whose codes follow those of `labels`."""
+    if all(column.name != target for column in dataset.profile.columns):
+        return np.full(dataset.profile.rows, MISSING, np.int32), []
+    own = dataset.labels(target)
+    spec = CategorySpec(name=target, values=tuple(labels), case_sensitive=own.spec.case_sensitive)
+    matched = dataset.read_as(spec)[0]
+    assert isinstance(matched, CategoryColumn)
+    y = matched.codes.clip(min=MISSING)
+    unknown = (y < 0) & (own.codes >= 0)
+    codes, position, counts = np.unique(own.codes[unknown], return_inverse=True, return_counts=True)
+    order = np.argsort(-counts, kind="stable")
+    y[unknown] = len(labels) + np.argsort(order).clip(max=_MOST_NEW_LABELS)[position]
+    new_labels = [own.spec.values[code] for code in codes[order[:_MOST_NEW_LABELS]]]
+    return y, new_labels + [_POOLED_LABEL] * (len(codes) > _MOST_NEW_LABELS)
+
+
+def _surprises(columns: dict[str, Column]) -> list[DataWarning]:
+    warnings = []
+    for name, column in columns.items():
+        if not column.spec.had_missing and (count := np.count_nonzero(column.missing())):
+            message = f"{name!r} is missing in {count:,} of the rows, but was never missing in training."
+            warnings.append(DataWarning(code="unseen_missing", column=name, message=message))
+        if isinstance(column, CategoryColumn) and (count := np.count_nonzero(column.codes == UNLISTED)):
+            message = f"{name!r} has a value that was unseen or rare in training in {count:,} of the rows."
+            warnings.append(DataWarning(code="unseen_category", column=name, message=message))
+    return warnings
+
+
+def _label_warnings(rule_set: RuleSet, labels: list[str], y: Codes) -> list[DataWarning]:
+    messages = {}
+    unlabelled, unknown = np.count_nonzero(y < 0), y[y >= len(rule_set.labels)]
+    if unlabelled == len(y):
+        messages["no_labels"] = f"The dataset has no labels in a column {rule_set.target!r}, so there is no accuracy."
+    elif unlabelled:
+        messages["unlabelled_rows"] = (
+            f"{rule_set.target!r} is missing in {unlabelled:,} of the rows. They count in coverage and drift only."
+        )
+    if len(unknown):
+        names = ", ".join(repr(labels[label][:100]) for label in np.unique(unknown)[:5])
+        messages["unknown_label"] = (
+            f"In {len(unknown):,} of the rows the label is one that the model never gives, such as {names}. They count"
+            " as errors in accuracy, and not in balanced accuracy or log loss."
+        )
+    return [DataWarning(code=code, column=rule_set.target, message=message) for code, message in messages.items()]

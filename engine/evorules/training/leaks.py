@@ -1,0 +1,59 @@
+"""Finds columns that give the label away, which are most often recorded after the outcome."""
+
+import numpy as np
+
+from evorules.arrays import Codes, Indices
+from evorules.progress import Progress, Step
+from evorules.tables.columns import Column, NumberColumn
+from evorules.tables.examples import Examples
+from evorules.warnings import DataWarning
+
+_MOST_ROWS = 20_000
+_LEFT_UNEXPLAINED = 0.05
+_LEAST_EVIDENCE = 15
+
+
+def leak_warnings(examples: Examples, progress: Progress) -> list[DataWarning]:
+    """Sorts the rows by each column, and counts the neighbours whose labels differ.
+
+    That is the error of predicting each row from its nearest other row, so a column of many values earns nothing by
+    memorising. It is set against the count for a random order, so a rare label is no easier than a common one.
+    """
+    rows = _sample(examples.y, np.random.default_rng(0))
+    y = examples.y[rows]
+    counts = np.bincount(y).astype(np.float64)
+    chance = 1 - counts @ counts / len(y) ** 2
+    if chance * len(y) < _LEAST_EVIDENCE:
+        return []
+    warnings = []
+    for at, column in enumerate(examples.columns):
+        progress(Step(at / len(examples.columns)))
+        if _label_changes(column.take(rows), y, chance) <= _LEFT_UNEXPLAINED * chance * len(y):
+            name = column.spec.name
+            message = (
+                f"{name!r} alone gives {examples.target!r} for almost every row. If it is only known after the"
+                " outcome, the figures are too good to be true: put it in exclude."
+            )
+            warnings.append(DataWarning(code="leak", column=name, message=message))
+    return warnings
+
+
+def _sample(y: Codes, rng: np.random.Generator) -> Indices:
+    """Rows in random order. A large table gives up rows of its common labels only."""
+    order = rng.permutation(len(y))
+    if len(y) <= _MOST_ROWS:
+        return order
+    labels, shuffled = np.unique(y), y[order]
+    return rng.permutation(np.concatenate([order[shuffled == label][: _MOST_ROWS // len(labels)] for label in labels]))
+
+
+def _label_changes(column: Column, y: Codes, chance: float) -> float:
+    """Less those that any order must have, one between each two labels."""
+    values = column.values if isinstance(column, NumberColumn) else column.codes
+    order = np.argsort(values, kind="stable")
+    changes = np.diff(y[order]) != 0
+    if isinstance(column, NumberColumn):
+        return float(changes.sum() - np.count_nonzero(np.bincount(y)) + 1)
+    # Categories have no order, so only neighbours of one category count, and a row alone in its own counts as a guess.
+    alone = np.count_nonzero(np.unique(values, return_counts=True)[1] == 1)
+    return float(changes[np.diff(values[order]) == 0].sum() + chance * alone)

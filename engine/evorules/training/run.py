@@ -1,0 +1,145 @@
+"""Runs a training job: measures the method on held-out rows, then learns the stored rules from all of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import cast
+
+import numpy as np
+
+from evorules.arrays import Indices
+from evorules.errors import InputError
+from evorules.evaluation.cutoffs import cutoffs
+from evorules.evaluation.measures import figure, performance
+from evorules.evaluation.reference import Reference, reference_of
+from evorules.evaluation.report import Baseline, Evaluation
+from evorules.evaluation.schemes import CrossValidation, Holdout, NoEvaluation, Scheme
+from evorules.evaluation.splits import Split, fold_splits, holdout_splits, time_splits
+from evorules.evaluation.stability import stability
+from evorules.evaluation.stages import stage
+from evorules.evaluation.validation import Fold, flagged_by_costs, validate, validate_baselines
+from evorules.fitting import fit
+from evorules.progress import Progress, Step, silent
+from evorules.rules.predictor import predict
+from evorules.rules.rule_set import RuleSet
+from evorules.rules.voting import Decisions
+from evorules.tables.columns import NumberColumn
+from evorules.tables.dataset import Dataset
+from evorules.tables.examples import Examples
+from evorules.training.doubts import chance_warnings, split_warnings
+from evorules.training.leaks import leak_warnings
+from evorules.training.plan import Plan, plan_training
+from evorules.training.request import TrainingRequest
+from evorules.warnings import DataWarning
+
+
+@dataclass(frozen=True)
+class TrainedModel:
+    """`rule_set.coverage` has the training counts. `history` is the final fit's. `warnings` has the dataset's too."""
+
+    rule_set: RuleSet
+    evaluation: Evaluation | None
+    history: list[dict[str, float]]
+    warnings: list[DataWarning]
+    reference: Reference
+
+
+def train(
+    dataset: Dataset, request: TrainingRequest, progress: Progress = silent, max_labels: int = 100
+) -> TrainedModel:
+    """The stored rules depend on the table, the parameters and the seed, and not on how they are evaluated."""
+    plan = plan_training(request, dataset.profile, max_labels)
+    examples, rows, row_warnings = _examples(dataset, request, plan, stage(progress, 0, 0.01))
+    leaks = leak_warnings(examples, stage(progress, 0.01, 0.02))
+    positive = examples.labels.index(plan.positive) if plan.positive in examples.labels else None
+
+    split_rng, fold_rng, baseline_rng = np.random.default_rng([request.seed, 1]).spawn(3)
+    splits = _splits(request.evaluation, dataset, examples, rows, plan.group, split_rng)
+    in_folds, in_baselines, in_final = _stages(progress, len(splits), request.baselines)
+    folds = validate(examples, splits, request.method, plan.params, fold_rng, positive, in_folds)
+    compared = request.baselines and folds
+    baselines = validate_baselines(examples, folds, baseline_rng, positive, in_baselines) if compared else []
+
+    in_final(Step(0))
+    final = fit(examples, request.method, plan.params, np.random.default_rng(request.seed), in_final)
+    decisions = predict(final.rule_set, examples.by_name, len(examples))
+    evaluation = _evaluation(request, plan, examples, positive, folds, baselines, final.rule_set, decisions)
+    warnings = [*plan.warnings, *row_warnings, *leaks, *split_warnings(request.evaluation, splits, examples)]
+    warnings += chance_warnings(evaluation, splits, examples) if evaluation else []
+    reference = reference_of(final.rule_set, decisions, examples, None if positive is None else plan.positive)
+    progress(Step(1))
+    return TrainedModel(final.rule_set, evaluation, final.history, warnings, reference)
+
+
+def _examples(
+    dataset: Dataset, request: TrainingRequest, plan: Plan, progress: Progress
+) -> tuple[Examples, Indices, list[DataWarning]]:
+    """The rows that have a label and some weight, and their positions in the dataset."""
+    columns = []
+    for at, name in enumerate(plan.columns):
+        progress(Step(at / len(plan.columns)))
+        columns.append(dataset.column(name))
+    target = dataset.labels(request.target)
+    weights = None if request.weight is None else cast(NumberColumn, dataset.column(request.weight)).values
+    labelled = target.codes >= 0
+    rows = np.flatnonzero(labelled if weights is None else labelled & (weights > 0))
+    examples = Examples(tuple(columns), request.target, target.spec.values, target.codes, weights)
+    examples = (examples if len(rows) == len(examples) else examples.take(rows)).by_frequency()
+    if len(examples.labels) < 2:
+        raise InputError(f"weight: the rows with a weight above 0 in {request.weight!r} have fewer than two labels.")
+    warnings = []
+    if weightless := np.count_nonzero(labelled) - len(rows):
+        message = f"{request.weight!r} is 0 or missing in {weightless:,} of the labelled rows, which are left out."
+        warnings.append(DataWarning(code="weightless_rows", column=request.weight, message=message))
+    return examples, rows, warnings
+
+
+def _splits(
+    scheme: Scheme, dataset: Dataset, examples: Examples, rows: Indices, group: str | None, rng: np.random.Generator
+) -> list[Split]:
+    if isinstance(scheme, NoEvaluation):
+        return []
+    groups = None
+    if group is not None:
+        codes = dataset.labels(group).codes[rows]
+        groups = np.where(codes >= 0, codes, -1 - rows)  # a row without a group is one by itself
+    if isinstance(scheme, CrossValidation):
+        return fold_splits(examples.y, scheme.folds, rng, groups)
+    if isinstance(scheme, Holdout):
+        return holdout_splits(examples.y, scheme.test_share, scheme.repeats, rng, groups)
+    return time_splits(dataset.times(scheme.column)[rows], scheme.test_share, groups)
+
+
+def _stages(progress: Progress, folds: int, baselines: bool) -> list[Progress]:
+    """For the folds, the baselines and the final fit, each with about its share of the time."""
+    work = np.cumsum([0, 0.8 * folds, 6 * folds * baselines, 1])
+    return [stage(progress, start, end) for start, end in pairwise((0.02 + 0.97 * work / work[-1]).tolist())]
+
+
+def _evaluation(
+    request: TrainingRequest,
+    plan: Plan,
+    examples: Examples,
+    positive: int | None,
+    folds: Sequence[Fold],
+    baselines: list[Baseline],
+    final: RuleSet,
+    decisions: Decisions,
+) -> Evaluation | None:
+    if not folds or isinstance(request.evaluation, NoEvaluation):
+        return None
+    table, in_training = [], flagged_by_costs(final, decisions, examples, positive)
+    if in_training is not None and positive is not None:
+        held_out = np.sum([fold.flagged for fold in folds if fold.flagged is not None], axis=0)
+        table = cutoffs(held_out, in_training, examples.labels, examples.labels[positive])
+    return Evaluation(
+        **dict(performance([fold.measures for fold in folds], examples.labels, positive)),
+        kind=request.evaluation.kind,
+        folds=len(folds),
+        group=plan.group,
+        weight=request.weight,
+        conditions=figure([fold.rule_set.size for fold in folds]),
+        cutoffs=table,
+        stability=stability(final, [fold.rule_set for fold in folds], examples),
+        baselines=baselines,
+    )
