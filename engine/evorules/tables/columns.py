@@ -21,10 +21,11 @@ class _Spec(BaseModel):
 
 
 class NumberSpec(_Spec):
-    """How a number column is read. An empty cell is always missing."""
+    """How a number column is read. `thousands` is set where `1.234` or `1,234` stood for 1234 in training."""
 
     type: Literal["number"] = "number"
     decimal: Literal[".", ","] = "."
+    thousands: Literal[".", ","] | None = None
     missing_markers: tuple[str, ...] = ()
     had_missing: bool = True
 

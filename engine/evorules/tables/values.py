@@ -1,39 +1,36 @@
 """Reads a cell by its column's spec. Training, predict and batch scoring all come here."""
 
-import math
 from collections.abc import Callable
 
 from evorules.errors import InputError
-from evorules.tables.columns import MISSING, UNLISTED, CategorySpec, NumberSpec
+from evorules.tables.columns import CategorySpec, NumberSpec
+from evorules.tables.scalars import read_categories, read_numbers
 
 
 def number_reader(spec: NumberSpec) -> Callable[[object], float]:
     """A function from a cell (text, a number or None) to a finite number, or NaN where it is missing.
 
-    It raises InputError for anything else; the caller adds the column and the row.
+    1. Missing are None, NaN, and text that, trimmed, is empty, one of `missing_markers` or in `scalars.NO_NUMBER`.
+    2. A number is itself. Text may have thousands separators and a currency or percent sign, which is dropped.
+    3. With `decimal` a comma, `1.5` is still 1.5, and `1.234` is 1234 only if `thousands` is a point.
+    4. A number that equals a marker, such as -999, is missing however it is spelled.
+
+    It raises InputError for anything else, booleans and infinities too; the caller adds the column and the row.
     """
-
-    def read(cell: object) -> float:
-        if cell is None or (isinstance(cell, str) and cell.strip() in ("", *spec.missing_markers)):
-            return math.nan
-        try:
-            return float(cell)  # type: ignore[arg-type]
-        except (TypeError, ValueError):
-            raise InputError(f"{cell!r} is not a number") from None
-
-    return read
+    return read_numbers(spec.decimal, spec.thousands, spec.missing_markers, InputError)
 
 
 def category_reader(spec: CategorySpec) -> Callable[[object], int]:
     """A function from a cell (text, a number, a boolean or None) to its code, MISSING or UNLISTED.
 
-    It raises InputError for anything else; the caller adds the column and the row.
+    The cell is made text (`2`, `2.5`, `true`) and trimmed. Then the first of these holds:
+
+    1. It is one of `values`, or a key of `spellings`.
+    2. It is missing: None, NaN, empty or one of `missing_markers`.
+    3. It has the same key as a value or spelling. The key is the text in lower case (as it is if `case_sensitive`,
+       but for `true` and `false`), in Unicode's composed form, without the `.0` of a whole number.
+    4. It is UNLISTED.
+
+    It raises InputError for a list or an object; the caller adds the column and the row.
     """
-    codes = {value: code for code, value in enumerate(spec.values)}
-
-    def read(cell: object) -> int:
-        if cell is None or cell == "" or cell in spec.missing_markers:
-            return MISSING
-        return codes.get(spec.spellings.get(str(cell), str(cell)), UNLISTED)
-
-    return read
+    return read_categories(spec.values, spec.spellings, spec.case_sensitive, spec.missing_markers, InputError)

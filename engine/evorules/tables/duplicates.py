@@ -1,0 +1,41 @@
+"""Counts the rows that repeat an earlier one. A copy in a test fold has been seen in training."""
+
+import numpy as np
+
+from evorules.arrays import Codes, Floats, Indices
+from evorules.warnings import DataWarning
+
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Duplicates:
+    """Takes the columns one by one, and keeps a 64-bit hash of each row."""
+
+    def __init__(self, rows: int) -> None:
+        self._hashes = np.zeros(rows, np.uint64)
+        self._possible_rows = 1.0
+
+    def add(self, values: Floats | Codes, counts: Indices) -> None:
+        """`counts` has the rows of each distinct value."""
+        hashes = self._hashes
+        hashes ^= values.view(np.uint64 if values.itemsize == 8 else np.uint32)
+        hashes ^= hashes >> np.uint64(32)
+        hashes *= _MIX
+        shares = counts / len(hashes)
+        self._possible_rows /= max(float(np.square(shares).sum() + (1 - shares.sum()) ** 2), 1e-12)
+
+    def warning(self) -> DataWarning | None:
+        rows = len(self._hashes)
+        self._hashes.sort()
+        repeats = int(np.count_nonzero(self._hashes[1:] == self._hashes[:-1]))
+        # A few columns of a few values repeat by chance, as new rows will. Halved, as the label follows the others.
+        possible = min(self._possible_rows / 2, 1e15)
+        by_chance = possible * -np.expm1(-rows / possible)
+        if repeats < max(5, rows / 10) or rows - repeats > 0.9 * by_chance:
+            return None
+        return DataWarning(
+            code="duplicate_rows",
+            message=f"{repeats:,} of {rows:,} rows ({repeats / rows:.0%}) are duplicates of an earlier row, identifiers,"
+            " dates and free text aside. Copies flatter cross-validation, since a test row may have been trained on."
+            " Remove them if they are not separate cases.",
+        )

@@ -1,0 +1,107 @@
+"""Takes out the rows below a header that are no data: empty rows, copies of the header, rules, totals and notes."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import polars as pl
+
+from evorules.arrays import Flags, Indices
+from evorules.tables.formats.source import Block, Source, cite_rows
+
+_RULE = re.compile(r"[-=+|: ]*[-=]{3}[-=+|: ]*")
+_ROW_COUNT = re.compile(r"\(?[0-9]+ (rows?|records?)( affected| selected)?\.?\)?", re.I)
+_TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe:?|gesamt(ergebnis)?:?", re.I)
+_FIGURE = re.compile(r"[-+(]?[$€£]?[0-9][0-9.,' ]*[%$€£)]?")
+_TAIL = 10
+
+
+def data_rows(blocks: Iterable[Block], source: Source) -> Iterator[Block]:
+    """No block that comes out is empty. What is skipped is told in the source's warnings or reading."""
+    copies: list[int] = []
+    held: Block | None = None
+    empty_rows = 0
+    for block in blocks:
+        empty = _matching(block.cells, [""] * len(source.names))
+        empty_rows += len(empty)
+        header = ["" if name in source.unnamed else name for name in source.names]
+        again = _matching(block.cells, header) if sum(map(bool, header)) > 1 else empty[:0]
+        copies += block.row_numbers[again].tolist()
+        block = _without(block, np.concatenate([empty, again]))
+        if held is None and len(block.cells):
+            block = _without_rule(block, source)
+        if not len(block.cells):
+            continue
+        if held and len(block.cells) <= _TAIL:  # The last rows are judged together.
+            block = Block(pl.concat([held.cells, block.cells]), np.concatenate([held.row_numbers, block.row_numbers]))
+        elif held:
+            yield held
+        held = block
+    source.reading = source.reading.model_copy(update={"empty_rows": source.reading.empty_rows + empty_rows})
+    if copies:
+        source.warn("skipped_rows", f"The header comes again in {cite_rows(copies)}, which was skipped.")
+    if held:
+        yield _without_footer(held, source)
+
+
+def _matching(cells: pl.DataFrame, texts: list[str]) -> Indices:
+    """The rows whose trimmed cells are these texts. Nearly all rows fail at the first column."""
+    rows: Indices | None = None
+    for at, text in enumerate(texts):
+        column = cells.to_series(at) if rows is None else cells.to_series(at).gather(rows)
+        equal: Flags = (column.str.strip_chars(None if at else ' \t\u00a0\ufeff"').fill_null("") == text).to_numpy()
+        rows = np.flatnonzero(equal) if rows is None else rows[equal]
+        if not len(rows):
+            break
+    assert rows is not None
+    return rows
+
+
+def _without(block: Block, rows: Indices) -> Block:
+    if not len(rows):
+        return block
+    kept = np.ones(len(block.row_numbers), np.bool_)
+    kept[rows] = False
+    return Block(block.cells.filter(kept), block.row_numbers[kept])
+
+
+def _without_rule(block: Block, source: Source) -> Block:
+    """Database shells draw a line under the header."""
+    cells = [cell.strip() for cell in block.cells.row(0) if cell]
+    if not any(_RULE.fullmatch(cell[:300]) for cell in cells) or any(cell.strip("-=+|: ") for cell in cells):
+        return block
+    source.warn("skipped_rows", f"Row {block.row_numbers[0]} is a line under the header, and was skipped.")
+    return _without(block, np.array([0]))
+
+
+def _without_footer(block: Block, source: Source) -> Block:
+    numbers = block.row_numbers[-_TAIL:].tolist()
+    rows = [[(cell or "").strip() for cell in row] for row in block.cells.tail(_TAIL).rows()]
+    start = next((at for at in range(len(source.names)) if any(row[at] for row in rows)), 0)
+    rows = [row[start:] for row in rows]
+    end = len(rows)
+    alone = end  # From here on, rows hold their first cell alone.
+    while alone > 1 and len(rows[0]) > 1 and not any(rows[alone - 1][1:]):
+        alone -= 1
+    for at in range(alone, end):
+        text, others = rows[at][0], [row[0] for row in rows[:alone]]
+        after_gap = numbers[at] > numbers[at - 1] + 1
+        unlike = len(text.split()) > max(len(other.split()) for other in others) and not _FIGURE.fullmatch(text)
+        if _ROW_COUNT.fullmatch(text) or text.startswith("#") or (unlike and (after_gap or len(rows[0]) > 2)):
+            end = at
+            break
+    if end > 1 and _is_total(rows[end - 1], block.cells.to_series(start)):
+        end -= 1
+    if end == len(rows):
+        return block
+    source.warn(
+        "skipped_rows",
+        f"A total or note below the table was skipped ({cite_rows(numbers[end:])}: {rows[end][0][:60]!r}).",
+    )
+    return _without(block, np.arange(end - len(rows), 0))
+
+
+def _is_total(row: list[str], first_column: pl.Series) -> bool:
+    if not _TOTAL.fullmatch(row[0]) or len(row) < 2 or not all(_FIGURE.fullmatch(cell) for cell in row[1:] if cell):
+        return False
+    return (first_column.str.strip_chars() == row[0]).sum() == 1

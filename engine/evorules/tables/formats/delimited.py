@@ -1,0 +1,229 @@
+"""CSV and its kin. Polars reads the stretches that are in perfect order, and the csv module reads the rest."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+import polars as pl
+
+from evorules.errors import InputError
+from evorules.tables.formats.body import data_rows
+from evorules.tables.formats.header import HEAD_ROWS, read_header
+from evorules.tables.formats.records import RecordReader
+from evorules.tables.formats.source import Block, Row, Source, blocks_of, check_width, cite_rows
+from evorules.tables.formats.text import Text
+from evorules.tables.options import ReadLimits, ReadOptions
+from evorules.tables.profile import Reading
+
+STRETCH = 4_000_000
+"""Characters read at a time."""
+
+_DELIMITERS = "\t;|,"  # A tie goes to the first: commas are the likeliest to stand inside cells.
+_HINT = re.compile(r'"?sep=(.)"?[,;]*\s*', re.I)
+_QUOTE, _NEWLINE = ord('"'), ord("\n")
+
+
+def open_delimited(text: Text, options: ReadOptions, limits: ReadLimits) -> Source:
+    hint = _HINT.fullmatch(text.open().readline(20))
+    hinted = hint[1] if hint and hint[1] in _DELIMITERS + " :" else None
+    delimiter = options.delimiter or hinted or _find_delimiter(text)
+    head = _head(text, delimiter, options.header_row or 0, limits)[bool(hint) :]
+    reading = Reading(format="csv", encoding=text.encoding, delimiter=delimiter)
+    source = read_header(head, options.header_row, reading, limits)
+    header_row = source.reading.header_row or 0
+    body = [cells for number, cells in head if number > header_row]
+    if _has_row_names(body, source, text):
+        source.names.insert(0, name := "column_1" + "_" * max(map(len, source.names)) * ("column_1" in source.names))
+        source.unnamed.insert(0, name)
+    if len(source.names) == 1 and not options.delimiter:
+        message = "The table was read as one column. If it has more, give the character between them in `delimiter`."
+        source.warn("one_column", message)
+
+    stream = text.open()
+    records = RecordReader(stream, delimiter)
+    for number, _ in records if header_row or hint else ():
+        if number >= max(header_row, 1):
+            break
+    source.blocks = data_rows(_Body(source, delimiter, body).blocks(stream, records.lines_read), source)
+    return source
+
+
+def _head(text: Text, delimiter: str, header_row: int, limits: ReadLimits) -> list[Row]:
+    head: list[Row] = []
+    cells_seen = 0
+    for number, cells in RecordReader(text.open(), delimiter):
+        if number >= header_row and any(map(str.strip, cells)):
+            if len(cells) > limits.max_columns + 1:
+                check_width(len(cells), limits)
+            head.append((number, cells))
+            cells_seen += len(cells)
+        if len(head) >= HEAD_ROWS or (cells_seen > 50_000 and len(head) >= 30):
+            break
+    return head
+
+
+def _find_delimiter(text: Text) -> str:
+    """The one that splits the most rows into the same number of cells, the header among them."""
+    stream = text.open()
+    lines = (stream.read(200_000) + stream.readline(1_000_000)).split("\n")
+    lines = [line + "\n" for line in lines if line.strip()][:HEAD_ROWS]
+
+    def fit(delimiter: str) -> tuple[float, bool, int]:
+        rows: list[list[str]] = []
+        try:
+            rows.extend(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+        except csv.Error:
+            return 0, False, 0
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        if not widths:
+            return 0, False, 0
+        width, count = max(widths.items(), key=lambda item: (item[1], item[0]))
+        first = next(row for row in rows if len(row) > 1)
+        # Decimal commas split each row evenly too, but not the header, and lists in cells are as ragged.
+        named = len(first) >= width - 1 and any(re.search(r"[^\W\d]", cell) for cell in first)
+        split_first = len(rows[0]) > 1
+        share = (count + widths.total()) / (2 * len(rows))
+        return round(share + 0.2 * named + 0.2 * split_first, 1) if share > 0.25 else 0, named, width
+
+    fits = {delimiter: fit(delimiter) for delimiter in _DELIMITERS}
+    best = max(fits, key=lambda delimiter: fits[delimiter][:2])
+    if fits[best][0]:
+        # One semicolon in each line, of a name and its cells, does not outweigh ten commas.
+        return "," if fits[","][:2] == fits[best][:2] and fits[","][2] > 2 * fits[best][2] else best
+    return " " if lines and re.fullmatch(r'"[^"]*"( "[^"]*")+\s*', lines[0]) else ","  # as R's write.table does
+
+
+def _has_row_names(body: list[list[str]], source: Source, text: Text) -> bool:
+    """R's write.table puts a name before each row, and none above those in the header."""
+    width = len(source.names) + 1
+    if len(body) < 2 or any(len(cells) != width for cells in body) or len({cells[0] for cells in body}) < len(body):
+        return False
+    if not any(cells[-1].strip() for cells in body):
+        return False
+    counting = [cells[0] for cells in body] == [str(number) for number in range(1, len(body) + 1)]
+    quoted = text.open().read(200_000).count(f'\n"{body[0][0]}"{source.reading.delimiter}') > 0
+    return counting or (quoted and body[0][0].isdigit())
+
+
+class _Body:
+    """The rows below the header."""
+
+    def __init__(self, source: Source, delimiter: str, first_rows: list[list[str]]) -> None:
+        self._source, self._delimiter, self._width = source, delimiter, len(source.names)
+        # An empty cell too many is harmless where most rows end so. In one row alone, it shows that cells have shifted.
+        usual = Counter(map(len, first_rows)).most_common(1)
+        trailing = usual and not any(cell.strip() for cells in first_rows for cell in cells[self._width :])
+        self._padded = max(self._width, usual[0][0] if trailing else 0)
+        self._short: list[int] = []
+        self._short_count = 0
+        self._literal: list[int] = []
+        self._spanning: list[int] = []
+
+    def blocks(self, stream: io.TextIOBase, lines_read: int) -> Iterator[Block]:
+        while stretch := stream.read(STRETCH):
+            stretch += stream.readline()
+            stretch += "" if stretch.endswith("\n") else "\n"
+            if regular := self._read_regular(stretch.encode(), lines_read):
+                yield regular[0]
+                lines_read += regular[1]
+                continue
+            records = RecordReader(chain(io.StringIO(stretch, newline="\n"), stream), self._delimiter, lines_read)
+            yield from blocks_of(self._rows(records, lines_read + stretch.count("\n")), self._source.names)
+            lines_read = records.lines_read
+            self._literal += records.literal
+        self._report()
+
+    def _rows(self, records: RecordReader, last_line: int) -> Iterator[Row]:
+        width, source, empty = self._width, self._source, 0
+        for number, cells in records:
+            if not any(map(str.strip, cells)):
+                empty += 1
+            else:
+                if len(cells) != width:
+                    cells = self._fitted(number, cells)
+                if records.lines_read > number and any(self._holds_rows(cell) for cell in cells):
+                    self._spanning.append(number)
+                yield number, cells
+            if records.lines_read >= last_line:
+                break
+        source.reading = source.reading.model_copy(update={"empty_rows": source.reading.empty_rows + empty})
+
+    def _fitted(self, number: int, cells: list[str]) -> list[str]:
+        width = self._width
+        if len(cells) < width:
+            if any(name not in self._source.unnamed for name in self._source.names[len(cells) :]):
+                self._short_count += 1
+                self._short += [number] * (len(self._short) < 20)
+            return cells + [""] * (width - len(cells))
+        if len(cells) > self._padded or any(map(str.strip, cells[width:])):
+            raise InputError(
+                f"Row {number} has {len(cells)} cells, but the header has {width}. Put quotes around a cell that holds"
+                f" {self._delimiter!r}, or set `delimiter` or `header_row` if the file was misread."
+            )
+        return cells[:width]
+
+    def _holds_rows(self, cell: str) -> bool:
+        return self._width > 2 and "\n" in cell and cell.count(self._delimiter) >= (self._width - 1) * cell.count("\n")
+
+    def _read_regular(self, data: bytes, lines_read: int) -> tuple[Block, int] | None:
+        """The block and its number of lines, if quotes stand only around cells and each row has all its cells.
+
+        Polars pads short rows and takes some stray quotes without a word, so both are ruled out first.
+        """
+        if self._delimiter == " " or self._padded > self._width:
+            return None
+        chars, delimiter = np.frombuffer(data, np.uint8), ord(self._delimiter)
+        delimiters, ends = chars == delimiter, np.flatnonzero(chars == _NEWLINE)
+        lines, starts = len(ends), np.arange(len(ends))
+        if quoted := b'"' in data:
+            is_quote = chars == _QUOTE
+            quotes = np.flatnonzero(is_quote)
+            if len(quotes) % 2:
+                return None
+            beside = np.concatenate([chars[quotes[::2] - 1], chars[quotes[1::2] + 1]])
+            if not ((beside == delimiter) | (beside == _NEWLINE) | (beside == _QUOTE)).all():
+                return None
+            outside = ~np.logical_xor.accumulate(is_quote)
+            delimiters &= outside
+            starts = np.concatenate([[0], np.flatnonzero(outside[ends])[:-1] + 1])
+        if np.count_nonzero(delimiters) != len(starts) * (self._width - 1):
+            return None
+        # The first line keeps polars from taking the cells for a compressed stream, or a byte order mark.
+        header = self._delimiter.join(f"c{at}" for at in range(self._width)).encode() + b"\n"
+        try:
+            cells = pl.read_csv(
+                header + data, separator=self._delimiter, quote_char='"' if quoted else None, infer_schema=False
+            )
+        except pl.exceptions.PolarsError:
+            return None
+        if len(cells) != len(starts):
+            return None
+        for at in np.flatnonzero(np.diff(starts, append=lines) > 1)[:1000].tolist():
+            if any(self._holds_rows(cell or "") for cell in cells.row(at)):
+                self._spanning.append(lines_read + 1 + int(starts[at]))
+        if quoted and b'""' in data:
+            cells = cells.select(pl.all().replace("", None))
+        cells.columns = self._source.names
+        return Block(cells, starts + lines_read + 1), lines
+
+    def _report(self) -> None:
+        if self._short:
+            self._source.warn(
+                "short_rows",
+                f"There are fewer cells than the header has in {cite_rows(self._short, self._short_count)}. The"
+                " cells at the end were read as missing. Check that the file is whole and that no cell was left out.",
+            )
+        if self._literal:
+            self._source.warn(
+                "stray_quotes", f"Quotes that do not enclose a cell were kept as text in {cite_rows(self._literal)}."
+            )
+        if self._spanning:
+            self._source.warn(
+                "stray_quotes",
+                f"A quoted cell runs over lines that look like rows of their own in {cite_rows(self._spanning)}."
+                " If they are, remove the quote that opens it.",
+            )

@@ -1,0 +1,110 @@
+"""What every format gives: names, then blocks of rows."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from evorules.arrays import Indices
+from evorules.errors import InputError, LimitError, SizeError
+from evorules.tables.options import GivenType, ReadLimits
+from evorules.tables.profile import Reading
+from evorules.warnings import DataWarning
+
+BLOCK_CELLS = 500_000
+
+Row = tuple[int, list[str]]
+"""A row's number and its cells."""
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Rows of text cells, null where empty."""
+
+    cells: pl.DataFrame
+    row_numbers: Indices
+
+
+@dataclass(eq=False)
+class Source:
+    """An opened file. `warnings` and `reading` are complete once `blocks` has run out."""
+
+    names: list[str]
+    reading: Reading
+    blocks: Iterator[Block] = field(default_factory=lambda: iter(()))
+    warnings: list[DataWarning] = field(default_factory=list)
+    types: dict[str, GivenType] = field(default_factory=dict)
+    """The types that the file itself declares."""
+    numbers: set[str] = field(default_factory=set)
+    """The columns that the file holds as numbers, not as text: their point is a decimal point."""
+    unnamed: list[str] = field(default_factory=list)
+    """The names that were made up."""
+
+    def warn(self, code: str, message: str, column: str | None = None) -> None:
+        self.warnings.append(DataWarning(code=code, column=column, message=message))
+
+
+def named_source(header: Sequence[str], reading: Reading, limits: ReadLimits) -> Source:
+    """Names are trimmed, and put on one line. An empty one becomes `column_` and its position."""
+    check_width(len(header), limits)
+    names = [" ".join(map(str.strip, name.strip().splitlines())) for name in header]
+    position: dict[str, int] = {}
+    for at, name in enumerate(names, 1):
+        if name and position.setdefault(name, at) != at:
+            raise InputError(
+                f"Two columns are named {name[:100]!r} (columns {position[name]} and {at}): a duplicate name would"
+                " make a rule ambiguous. Give each column a name of its own."
+            )
+    source = Source(names, reading)
+    for at, name in enumerate(names):
+        if not name:
+            names[at] = f"column_{at + 1}"
+            while names[at] in position:
+                names[at] += "_"
+            source.unnamed.append(names[at])
+    return source
+
+
+def check_width(columns: int, limits: ReadLimits) -> None:
+    if columns > limits.max_columns:
+        raise LimitError(f"The table has {columns:,} columns, and the limit is {limits.max_columns:,}.")
+
+
+def check_cells(cells: int, file_size: int, limits: ReadLimits) -> None:
+    """A sparse file can describe a table far larger than itself. A cell takes about 16 bytes in memory."""
+    if cells > max(file_size, limits.max_unpacked_bytes // 16):
+        raise too_large(limits)
+
+
+def too_large(limits: ReadLimits) -> SizeError:
+    return SizeError(
+        f"The file unpacks to more than the limit of {limits.max_unpacked_bytes:,} bytes. Send fewer rows or columns."
+    )
+
+
+def blocks_of(rows: Iterable[Row], names: list[str]) -> Iterator[Block]:
+    """Each row has a cell for each name."""
+    waiting: list[Row] = []
+    for row in rows:
+        waiting.append(row)
+        if len(waiting) * len(names) >= BLOCK_CELLS:
+            yield _block(waiting, names)
+            waiting = []
+    if waiting:
+        yield _block(waiting, names)
+
+
+def _block(rows: list[Row], names: list[str]) -> Block:
+    columns = zip(*(cells for _, cells in rows), strict=True)
+    cells = {
+        name: pl.Series([cell or None for cell in column], dtype=pl.String)
+        for name, column in zip(names, columns, strict=True)
+    }
+    return Block(pl.DataFrame(cells), np.array([number for number, _ in rows], np.int64))
+
+
+def cite_rows(numbers: Sequence[int], count: int | None = None) -> str:
+    """As in `row 7` or `rows 7, 9 and 12 more`. `count` is the number of rows, if only the first are given."""
+    count, shown = count or len(numbers), ", ".join(map(str, numbers[:5]))
+    return f"row {shown}" if count == 1 else f"rows {shown}" + (f" and {count - 5:,} more" if count > 5 else "")

@@ -1,0 +1,164 @@
+"""Typed columns from pandas and polars frames and NumPy arrays. Types are taken as they are, not guessed from text."""
+
+from collections.abc import Iterable, Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from evorules.arrays import Floats
+from evorules.errors import InputError
+from evorules.tables.categories import find_categories
+from evorules.tables.cells import Cells, coded_type
+from evorules.tables.columns import CategoryColumn, CategorySpec, Column, NumberColumn, NumberSpec
+from evorules.tables.profile import no_such_column
+from evorules.tables.scalars import cell_text
+from evorules.tables.values import category_reader, number_reader
+
+_Coded = tuple[Sequence[object], NDArray[Any]]
+"""Distinct cells, and each row's position among them; -1 is the last."""
+
+
+def column_names(table: Any) -> list[str]:
+    """A frame's own names if they are all text, else x0, x1 and so on."""
+    if hasattr(table, "columns") and all(isinstance(name, str) and name for name in table.columns):
+        names = list(table.columns)
+        if len(set(names)) < len(names):
+            twice = next(name for name in names if names.count(name) > 1)
+            raise InputError(f"Two columns are named {twice!r}. Give each column a name of its own.")
+        return names
+    return [f"x{at}" for at in range(table.shape[1])]
+
+
+def columns_from(table: Any) -> tuple[Column, ...]:
+    """Numbers stay numbers. Text, booleans and categoricals are categories, in which letter case counts.
+
+    Missing are None, NaN, pandas' NA and empty text. Dates, infinities and other objects raise an InputError.
+    """
+    table = _as_table(table)
+    return tuple(_learn(name, _series(table, at)) for at, name in enumerate(column_names(table)))
+
+
+def columns_as(table: Any, specs: Iterable[NumberSpec | CategorySpec]) -> dict[str, Column]:
+    """The columns that the specs name, read as a predict call would read them."""
+    table = _as_table(table)
+    position = {name: at for at, name in enumerate(column_names(table))}
+    columns = {}
+    for spec in specs:
+        if spec.name not in position:
+            raise no_such_column(spec.name, list(position))
+        columns[spec.name] = _read(spec, _series(table, position[spec.name]))
+    return columns
+
+
+def _as_table(table: Any) -> Any:
+    if not hasattr(table, "columns") and not isinstance(table, np.ndarray):
+        table = np.array(table, object)  # NumPy would make text of the numbers in mixed rows.
+    if len(table.shape) != 2:
+        raise InputError(f"Expected a table of rows and columns, but got an array of shape {table.shape}.")
+    return np.asarray(table) if isinstance(table, np.ndarray) else table
+
+
+def _series(table: Any, at: int) -> Any:
+    if isinstance(table, pl.DataFrame):
+        return table.to_series(at)
+    return table[:, at] if isinstance(table, np.ndarray) else table.iloc[:, at]
+
+
+def _learn(name: str, series: Any) -> Column:
+    values = _numbers(series)
+    if values is None:
+        distinct, positions = _code(name, series)
+        declared = isinstance(series.dtype, pl.Categorical | pl.Enum) or str(series.dtype) == "category"
+        if declared or not all(cell is None or _is_number(cell) for cell in distinct):
+            return _learn_categories(name, distinct, positions)
+        values = np.array([np.nan if cell is None else cell for cell in distinct], np.float64)[positions]
+    return NumberColumn(NumberSpec(name=name, had_missing=bool(np.isnan(values).any())), _finite(name, values))
+
+
+def _learn_categories(name: str, distinct: Sequence[object], positions: NDArray[Any]) -> CategoryColumn:
+    counts = np.roll(np.bincount(positions.astype(np.int64) + 1, minlength=len(distinct) + 1)[: len(distinct) + 1], -1)
+    counts[-2] += counts[-1]
+    try:
+        texts = [cell_text(cell, InputError).strip() if counts[at] else "" for at, cell in enumerate(distinct)]
+    except InputError as error:
+        raise InputError(f"Column {name!r}: {error}.") from None
+    known = pl.Series(texts, dtype=pl.String)
+    # One stand-in row for each distinct cell, so that the long column is passed over only once.
+    found = find_categories(name, Cells(known, known, np.arange(len(texts), dtype=np.uint32), counts[:-1]), (), True)
+    codes = found.column.codes[positions]
+    return CategoryColumn(found.column.spec.model_copy(update={"had_missing": bool((codes < 0).any())}), codes)
+
+
+def _read(spec: NumberSpec | CategorySpec, series: Any) -> Column:
+    if isinstance(spec, NumberSpec) and not spec.missing_markers and (values := _numbers(series)) is not None:
+        return NumberColumn(spec, _finite(spec.name, values))
+    distinct, positions = _code(spec.name, series)
+    try:
+        if isinstance(spec, NumberSpec):
+            return NumberColumn(spec, np.array(list(map(number_reader(spec), distinct)), np.float64)[positions])
+        return CategoryColumn(spec, np.array(list(map(category_reader(spec), distinct)), np.int32)[positions])
+    except InputError as error:
+        raise InputError(f"Column {spec.name!r}: {error}.") from None
+
+
+def _numbers(series: Any) -> Floats | None:
+    """The values of a column whose type is a number's."""
+    if isinstance(series, pl.Series):
+        return series.cast(pl.Float64).to_numpy() if series.dtype.is_numeric() else None
+    if getattr(series.dtype, "kind", "O") not in "iuf":
+        return None
+    values = series if isinstance(series, np.ndarray) else series.to_numpy(np.float64, na_value=np.nan)
+    return np.ascontiguousarray(values, np.float64)
+
+
+def _code(name: str, series: Any) -> _Coded:
+    if series.dtype.is_temporal() if isinstance(series, pl.Series) else getattr(series.dtype, "kind", "O") in "mM":
+        raise InputError(
+            f"Column {name!r} holds dates or times. Leave it out, or turn it into a number, such as an age."
+        )
+    try:
+        if isinstance(series, pl.Series):
+            return _code_polars(series)
+        if not isinstance(series, np.ndarray):
+            positions, distinct = series.factorize()
+            return [*map(_plain, distinct.tolist()), None], positions
+        cells = series.tolist()
+        position = {cell: at for at, cell in enumerate(dict.fromkeys(cells))}
+        return [*map(_plain, position), None], np.fromiter(map(position.__getitem__, cells), np.int64, len(cells))
+    except TypeError:
+        raise InputError(f"Column {name!r} holds lists or other objects, not text, numbers or booleans.") from None
+
+
+def _code_polars(series: pl.Series) -> _Coded:
+    if series.dtype.is_nested() or series.dtype in (pl.Object, pl.Binary):
+        raise TypeError
+    if series.dtype.is_numeric():
+        distinct, positions = np.unique(series.drop_nulls().to_numpy(), return_inverse=True)
+        every = np.full(len(series), -1)
+        every[series.is_not_null().to_numpy()] = positions
+        return [*distinct.tolist(), None], every
+    cells = Cells.of(series.cast(pl.String).cast(coded_type()))
+    assert cells.codes is not None
+    return [*cells.raw.to_list(), None], cells.codes
+
+
+def _plain(cell: object) -> object:
+    if isinstance(cell, np.generic):
+        cell = cell.item()
+    if isinstance(cell, bytes):
+        return cell.decode(errors="replace")
+    return None if type(cell).__name__ in ("NAType", "NaTType") else cell
+
+
+def _is_number(cell: object) -> bool:
+    return (isinstance(cell, Real) and not isinstance(cell, bool)) or type(cell).__name__ == "Decimal"
+
+
+def _finite(name: str, values: Floats) -> Floats:
+    if (infinite := np.isinf(values)).any():
+        row = int(infinite.argmax())
+        raise InputError(f"Column {name!r} holds infinity at position {row}. Use NaN for a missing value.")
+    return values

@@ -1,0 +1,66 @@
+"""Settles whether a column's `1,234` and `1.234` are thousands or decimals."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from evorules.tables.numeric import Mark, Marks
+from evorules.tables.scalars import parse_number
+from evorules.warnings import DataWarning
+
+
+@dataclass(frozen=True)
+class Notation:
+    decimal: Mark
+    thousands: Mark | None = None
+    guessed: bool = False
+    warning: DataWarning | None = None
+
+
+def file_mark(columns: Iterable[Marks]) -> Mark | None:
+    """The decimal mark of all the columns that show one, if they agree."""
+    shown = {mark for marks in columns for mark, cell in ((".", marks.point), (",", marks.comma)) if cell}
+    return "." if shown == {"."} else "," if shown == {","} else None
+
+
+def settle(name: str, marks: Marks, given: Mark | None, in_file: Mark | None, delimiter: str | None) -> Notation:
+    """The `decimal` field holds, then the column's own cells, then the other columns. Last comes a guess."""
+    warning = None
+    if given:
+        decimal = given
+    elif marks.point and marks.comma:
+        # With a decimal comma both notations are read, but 1,234 could then be misread.
+        decimal = "," if marks.mostly_comma or not marks.either_comma else "."
+        message = (
+            f"{name!r} mixes decimal points ({marks.point!r}) and commas ({marks.comma!r})."
+            + (" Both were read as decimals." if decimal == "," else " The point was taken as the decimal mark.")
+            + " Set `decimal` if that is wrong."
+        )
+        warning = DataWarning(code="mixed_decimal_marks", column=name, message=message)
+    elif marks.point or marks.comma:
+        decimal = "." if marks.point else ","
+    elif in_file:
+        decimal = in_file
+    else:
+        return _guess(name, marks, delimiter)
+    return Notation(decimal, _thousands(marks, decimal), warning=warning)
+
+
+def _guess(name: str, marks: Marks, delimiter: str | None) -> Notation:
+    # Spreadsheets write semicolons where the comma is taken for decimals.
+    decimal: Mark = "," if marks.either_comma and delimiter == ";" else "."
+    cell = marks.either_comma or (marks.either_point if delimiter in (";", "\t", "|") else None)
+    warning = None
+    if cell:
+        other = "." if decimal == "," else ","
+        message = (
+            f"Nothing in the file tells thousands from decimals in {name!r}: {cell!r} was read as"
+            f' {parse_number(cell, decimal):g}. Set `decimal` to "{other}" to read it as {parse_number(cell, other):g}.'
+        )
+        warning = DataWarning(code="ambiguous_decimal", column=name, message=message)
+    return Notation(decimal, _thousands(marks, decimal), True, warning)
+
+
+def _thousands(marks: Marks, decimal: Mark) -> Mark | None:
+    if decimal == ".":
+        return "," if marks.either_comma else None
+    return "." if marks.either_point and not marks.point else None

@@ -1,0 +1,117 @@
+"""Reads a whole column as numbers, and tells which decimal mark its cells speak for."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from evorules.arrays import Flags, Floats
+from evorules.errors import InputError
+from evorules.tables.cells import Cells
+from evorules.tables.columns import NumberSpec
+from evorules.tables.scalars import NO_NUMBER, parse_number
+from evorules.tables.values import number_reader
+
+Mark = Literal[".", ","]
+
+_EITHER = r"^[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9.,]*$"
+_SAMPLE = 60
+
+
+@dataclass(frozen=True)
+class Marks:
+    """Cells that show a column's notation: one that is a number only with a decimal point, one only with a decimal
+    comma, and ones like `1.234` and `1,234` that are numbers with either."""
+
+    point: str | None = None
+    comma: str | None = None
+    either_point: str | None = None
+    either_comma: str | None = None
+    mostly_comma: bool = False
+
+
+def number_share(cells: Cells, markers: tuple[str, ...]) -> float:
+    """Roughly what share of the cells that are not missing hold numbers."""
+    sample = [(text, rows) for text, rows in cells.sample(_SAMPLE) if not (text in markers or is_no_number(text))]
+    numbers = sum(rows for text, rows in sample if _is_number(text, ".") or _is_number(text, ","))
+    return numbers / max(1, sum(rows for _, rows in sample))
+
+
+def is_no_number(text: str) -> bool:
+    return text.lower() in NO_NUMBER
+
+
+def find_marks(texts: pl.Series) -> Marks:
+    has_comma = texts.str.contains(",", literal=True)
+    if not has_comma.any():
+        for text in texts.head(_SAMPLE).to_list():
+            if "." in text and _is_number(text, ".") and not _is_number(text, ","):
+                return Marks(point=text)
+    marked = texts.filter(has_comma | texts.str.contains(".", literal=True))
+    if marked.is_empty():
+        return Marks()
+    either = marked.str.contains(_EITHER)
+    point_last = marked.str.contains(r"\.[0-9]*[^,]*$")
+    found: dict[str, str] = {}
+    rows = {"point": 0.0, "comma": 0.0}
+    for kind in (either & point_last, either & ~point_last, ~either & point_last, ~either & ~point_last):
+        alike = marked.filter(kind)
+        sample = alike.bottom_k(_SAMPLE).sort().to_list()
+        for text in sample:
+            point, comma = _is_number(text, "."), _is_number(text, ",")
+            if point and comma:
+                found.setdefault("either_point" if "." in text else "either_comma", text)
+            elif point or comma:
+                found.setdefault("point" if point else "comma", text)
+                rows["point" if point else "comma"] += len(alike) / len(sample)
+    return Marks(**found, mostly_comma=rows["comma"] > rows["point"])
+
+
+def read_texts(texts: pl.Series, spec: NumberSpec) -> tuple[Floats, Flags]:
+    """What `number_reader(spec)` makes of trimmed texts, and which of them it refuses; those are NaN.
+
+    Polars reads the common notations, and leaves the rest to that reader.
+    """
+    read = number_reader(spec)
+    values = texts.cast(pl.Float64, strict=False).to_numpy(writable=True)
+    if spec.thousands == "." and spec.decimal == ",":
+        values[texts.str.contains(".", literal=True).to_numpy()] = np.nan
+    rest = np.flatnonzero(~np.isfinite(values))
+    rest = rest[(texts.gather(rest) != "").to_numpy()]
+    if len(rest) > _SAMPLE:
+        values[rest] = _read_dressed(texts.gather(rest), spec)
+        rest = rest[~np.isfinite(values[rest])]
+    refused = np.zeros(len(values), np.bool_)
+    if len(rest):
+        left = Cells.of(texts.gather(rest)).coded()
+        numbers = np.empty(len(left.texts))
+        for at, text in enumerate(left.texts.to_list()):
+            try:
+                numbers[at] = read(text)
+            except InputError:
+                numbers[at] = math.inf
+        values[rest] = left.by_row(numbers)
+        refused = np.isinf(values)
+        values[refused] = np.nan
+    as_number = number_reader(spec.model_copy(update={"missing_markers": ()}))
+    for marker in spec.missing_markers:
+        if _is_number(marker, ".") or _is_number(marker, spec.decimal):
+            values[values == as_number(marker)] = np.nan
+    return values, refused
+
+
+def _read_dressed(texts: pl.Series, spec: NumberSpec) -> Floats:
+    """Numbers like `-$1,234.50` and `1.234,5 €`; NaN for the rest."""
+    mark, other = (",", ".") if spec.decimal == "," else (".", ",")
+    fraction = f"(?:[{mark}][0-9]{{1,30}})"
+    grouped = f"[1-9][0-9]{{0,2}}(?:[{other}][0-9]{{3}}){{1,9}}{fraction}"
+    grouped += "?" if mark == "." or spec.thousands else ""
+    fits = texts.str.contains(f"^-?[$€£]?(?:[0-9]{{1,30}}{fraction}?|{grouped})(?: ?[%$€£])?$").to_numpy()
+    bare = texts.str.replace_many([other, "$", "€", "£", "%", " ", mark], ["", "", "", "", "", "", "."])
+    return np.where(fits, bare.cast(pl.Float64, strict=False).to_numpy(), np.nan)
+
+
+def _is_number(text: str, decimal: str) -> bool:
+    return (text.isdigit() and text.isascii() and len(text) < 300) or parse_number(text, decimal) is not None

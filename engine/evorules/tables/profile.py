@@ -1,0 +1,98 @@
+"""What is known of a dataset without its rows. Requests are checked against this alone."""
+
+from difflib import get_close_matches
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from evorules.errors import InputError
+from evorules.warnings import DataWarning
+
+MAX_LISTED_LABELS = 250
+
+ColumnType = Literal["number", "category", "date", "text"]
+LeftOut = Literal["identifier", "group", "date", "text", "empty"]
+"""Why a column is not trained on by default. `group` is an identifier that repeats."""
+Format = Literal["csv", "xlsx", "parquet", "arff", "json", "jsonl"]
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class ValueCount(_Frozen):
+    value: str
+    count: int
+
+
+class ColumnProfile(_Frozen):
+    """One column. `missing` counts rows, and `distinct` the values that are not missing."""
+
+    name: str
+    type: ColumnType
+    missing: int
+    distinct: int
+    left_out: LeftOut | None = None
+    min: float | None = None
+    """With `max`, the range of a number column."""
+    max: float | None = None
+    whole: bool | None = None
+    """Whether all of a number column's values are whole."""
+    earliest: str | None = None
+    """With `latest`, the range of a date column, as its cells spell it."""
+    latest: str | None = None
+    commonest: tuple[ValueCount, ...] = ()
+    labels: dict[str, int] | None = None
+    """The rows of each label that the column would have as a target, commonest first. None if they are too many."""
+    missing_markers: tuple[str, ...] = ()
+    """The texts in this column that were read as missing."""
+    decimal: Literal[".", ","] | None = None
+    thousands: Literal[".", ","] | None = None
+    decimal_guessed: bool = False
+    """Whether neither the file nor the `decimal` field settles the decimal mark."""
+    time_fault: str | None = None
+    """Why the column cannot put the rows in order of time, if it cannot."""
+
+
+class Reading(_Frozen):
+    """How the file was read. A field is None where the format has no such thing."""
+
+    format: Format
+    compression: Literal["gzip", "zip"] | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    decimal: Literal[".", ","] | None = None
+    header_row: int | None = None
+    sheet: str | None = None
+    sheets: tuple[str, ...] | None = None
+    missing: tuple[str, ...] = ()
+    """What is missing among categories and labels, beside an empty cell."""
+    empty_rows: int = 0
+    """Rows without a value, which were skipped."""
+    empty_columns: int = 0
+    """Columns with neither a name nor a value, which were skipped."""
+
+
+class Profile(_Frozen):
+    """`preview` has the first rows' cells, in the order of `columns`, with long ones cut short."""
+
+    rows: int
+    columns: tuple[ColumnProfile, ...]
+    warnings: tuple[DataWarning, ...] = ()
+    reading: Reading
+    preview: tuple[tuple[str | None, ...], ...] = ()
+
+    def column(self, name: str) -> ColumnProfile:
+        """Raises an InputError that suggests a name if there is no such column."""
+        for column in self.columns:
+            if column.name == name:
+                return column
+        raise no_such_column(name, [column.name for column in self.columns])
+
+
+def no_such_column(name: str, names: list[str]) -> InputError:
+    by_lower = {other.lower(): other for other in names}
+    if close := get_close_matches(name.lower()[:200], by_lower, n=1):
+        return InputError(f"The table has no column {name!r}. Did you mean {by_lower[close[0]]!r}?")
+    listed = ", ".join(map(repr, names[:20])) + (f" and {len(names) - 20:,} more" if len(names) > 20 else "")
+    return InputError(f"The table has no column {name!r}. It has {listed}.")

@@ -1,0 +1,268 @@
+"""Gives each column its type, and describes it."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from evorules.arrays import Flags, Floats, Indices
+from evorules.tables import column_warnings as warn
+from evorules.tables import roles
+from evorules.tables.categories import Categories, find_categories
+from evorules.tables.cells import Cells
+from evorules.tables.columns import NumberSpec
+from evorules.tables.dates import date_share, read_dates
+from evorules.tables.duplicates import Duplicates
+from evorules.tables.formats.source import Source
+from evorules.tables.notation import Notation, file_mark, settle
+from evorules.tables.numeric import Marks, find_marks, is_no_number, number_share, read_texts
+from evorules.tables.options import ReadOptions
+from evorules.tables.profile import MAX_LISTED_LABELS, ColumnProfile, LeftOut, Profile, ValueCount
+from evorules.warnings import DataWarning
+
+NULL_WORDS = re.compile(r"#?N/?A|#?n/a|NULL|\(?null\)?|\\N|NaN|nan|NaT|<NA>|#NV")
+"""Markers that are missing among categories if the number columns use them. `-` and `None` are often true values."""
+
+_PREVIEW_ROWS, _PREVIEW_LENGTH, _COMMONEST = 10, 100, 5
+_MOST_MERGED = 50_000  # Spellings are compared in Python, which past this takes longer than reading the file.
+
+
+def profile_table(columns: Mapping[str, Cells], row_numbers: Indices, source: Source, options: ReadOptions) -> Profile:
+    """Numbers come first, since they show the file's decimal mark and what it writes for a missing value."""
+    table = _Profiler(row_numbers, source, options, Duplicates(len(row_numbers)))
+    marks = {name: find_marks(cells.texts) for name, cells in columns.items() if table.may_be_numbers(name, cells)}
+    in_file = options.decimal or file_mark(found for name, found in marks.items() if name not in source.numbers)
+    profiles = {}
+    for name, found in marks.items():
+        if name in source.numbers:
+            notation = Notation(".") if not found.comma else settle(name, Marks("0.5", found.comma), None, None, None)
+        else:
+            notation = settle(name, found, options.decimal, in_file, source.reading.delimiter)
+        if profile := table.numbers(name, columns[name], notation):
+            profiles[name] = profile
+    markers = options.missing
+    if markers is None:
+        used = {marker for profile in profiles.values() for marker in profile.missing_markers}
+        markers = ("?", *sorted(filter(NULL_WORDS.fullmatch, used)))
+    for name, cells in columns.items():
+        if name not in profiles:
+            profiles[name] = table.dates(name, cells, markers) or table.categories(name, cells, markers)
+
+    position = {name: at for at, name in enumerate(columns)}
+    warnings = [*source.warnings, *sorted(table.warnings, key=lambda warning: position[warning.column or ""])]
+    if any(not profile.left_out for profile in profiles.values()) and (repeats := table.duplicates.warning()):
+        warnings.append(repeats)
+    preview = zip(*(cells.series(_PREVIEW_ROWS).to_list() for cells in columns.values()), strict=True)
+    return Profile(
+        rows=len(row_numbers),
+        columns=tuple(profiles[name] for name in columns),
+        warnings=tuple(warnings),
+        reading=source.reading.model_copy(update={"decimal": in_file, "missing": markers}),
+        preview=tuple(tuple(cell and cell[:_PREVIEW_LENGTH] for cell in row) for row in preview),
+    )
+
+
+@dataclass
+class _Profiler:
+    row_numbers: Indices
+    source: Source
+    options: ReadOptions
+    duplicates: Duplicates
+    warnings: list[DataWarning] = field(default_factory=list)
+
+    def given(self, name: str) -> str | None:
+        return self.options.types.get(name) or self.source.types.get(name)
+
+    def may_be_numbers(self, name: str, cells: Cells) -> bool:
+        if given := self.given(name):
+            return given == "number"
+        return number_share(cells, self.options.missing or ()) >= 0.4
+
+    def numbers(self, name: str, cells: Cells, notation: Notation) -> ColumnProfile | None:
+        """None if the cells turn out to be codes, dates or categories."""
+        given, markers = self.given(name), self.options.missing or ()
+        spec = NumberSpec(name=name, decimal=notation.decimal, thousands=notation.thousands, missing_markers=markers)
+        values, refused = read_texts(cells.texts, spec)
+        values += 0.0  # so that -0 is 0
+        absent = np.isnan(values)
+        distinct, counts = _tally(values[~absent], None if cells.codes is None else cells.counts[~absent])
+        present, whole = int(counts.sum()), bool((distinct == np.floor(distinct)).all())
+        if not given:
+            if not _mostly_numbers(cells, refused, len(distinct), present):
+                if len(distinct) > 20:
+                    self.warnings.append(warn.mostly_numbers(name, cells.cite(refused, self.row_numbers)))
+                return None
+            if whole and self._are_codes(name, cells, distinct, present):
+                return None
+        by_row = cells.by_row(values)
+        left_out = None
+        if name not in self.options.types and present:
+            left_out = self._number_role(name, by_row, distinct, present, whole)
+        if not left_out:
+            self.duplicates.add(by_row, counts)
+        if notation.warning:
+            self.warnings.append(notation.warning)
+        if refused.any():
+            cited = cells.cite(refused, self.row_numbers)
+            self.warnings.append(warn.not_numbers(name, int(cells.counts[refused].sum()), cited))
+        if name not in self.source.numbers and (signs := warn.signs(name, cells)):
+            self.warnings.append(signs)
+        used = tuple(text for text in cells.texts.filter(absent & ~refused).unique().sort().to_list() if text)
+        labels = None
+        if len(distinct) <= MAX_LISTED_LABELS and np.count_nonzero(refused) <= 100 * MAX_LISTED_LABELS:
+            labels = find_categories(name, cells, (*used, *markers), self.options.case_sensitive)
+        return ColumnProfile(
+            name=name,
+            type="number",
+            missing=len(cells) - present,
+            distinct=len(distinct),
+            left_out=left_out,
+            min=distinct[0] if present else None,
+            max=distinct[-1] if present else None,
+            whole=whole,
+            missing_markers=used,
+            decimal=notation.decimal,
+            thousands=notation.thousands,
+            decimal_guessed=notation.guessed,
+            **_labels(labels),
+        )
+
+    def dates(self, name: str, cells: Cells, markers: tuple[str, ...]) -> ColumnProfile | None:
+        """None if the cells are no dates."""
+        given = self.given(name)
+        markers = (*markers, "NA", "NaT", "NULL", "\\N", "0000-00-00", "0000-00-00 00:00:00")
+        if not (given.startswith("date") if given else date_share(cells, markers) >= 0.8):
+            return None
+        dates = read_dates(name, cells, given)
+        dated = ~np.isnan(dates.seconds)
+        others = cells.texts.filter(~dated).unique().sort().to_list()
+        used = tuple(text for text in others if text in markers or is_no_number(text))
+        refused = ~dated & ~cells.among(used)
+        present = int(cells.counts[dated].sum())
+        if not given and cells.counts[refused].sum() > present / 4:
+            return None
+        self.warnings.append(warn.left_out(name, "date"))
+        if refused.any():
+            self.warnings.append(warn.not_dates(name, cells.cite(refused, self.row_numbers)))
+        if dates.fault:
+            self.warnings.append(DataWarning(code="ambiguous_date", column=name, message=dates.fault))
+        distinct = len(np.unique(dates.seconds[dated]))
+        ranged = present and not dates.fault
+        few = distinct + len(others) <= MAX_LISTED_LABELS
+        used = tuple(filter(None, used))
+        return ColumnProfile(
+            name=name,
+            type="date",
+            missing=len(cells) - present,
+            distinct=distinct,
+            left_out="date",
+            earliest=min(cells.texts.filter(dates.seconds == np.nanmin(dates.seconds))) if ranged else None,
+            latest=min(cells.texts.filter(dates.seconds == np.nanmax(dates.seconds))) if ranged else None,
+            missing_markers=used,
+            time_fault=dates.fault if present else f"{name!r} holds no dates that can be read, such as 2024-01-31.",
+            **_labels(find_categories(name, cells, used, self.options.case_sensitive) if few else None),
+        )
+
+    def categories(self, name: str, cells: Cells, markers: tuple[str, ...]) -> ColumnProfile:
+        absent = cells.among(("", *markers))
+        distinct = cells.texts.filter(~absent).n_unique()
+        found = None
+        if distinct <= _MOST_MERGED:
+            found = find_categories(name, cells, markers, self.options.case_sensitive)
+            distinct, present, used = len(found.rows), sum(found.rows.values()), found.markers
+        else:
+            present = int(cells.counts[~absent].sum())
+            used = tuple(text for text in cells.texts.filter(absent).unique().sort().to_list() if text)
+        left_out = self._text_role(name, cells, distinct, present)
+        if left_out:
+            self.warnings.append(warn.left_out(name, left_out, distinct))
+        else:
+            found = found or find_categories(name, cells, markers, self.options.case_sensitive)
+            distinct = len(found.rows)
+            self.duplicates.add(found.column.codes, np.array(list(found.rows.values()), np.int64))
+            suspects = [] if self.options.missing is not None else list(filter(NULL_WORDS.fullmatch, found.rows))
+            self.warnings += warn.of_categories(name, found, suspects, typed=bool(self.given(name)))
+        return ColumnProfile(
+            name=name,
+            type="text" if left_out in ("text", "identifier") else "category",
+            missing=len(cells) - present,
+            distinct=distinct,
+            left_out=left_out,
+            missing_markers=used,
+            time_fault=f"{name!r} holds neither dates nor numbers. If it should, give its type in `types`.",
+            **_labels(found),
+        )
+
+    def _are_codes(self, name: str, cells: Cells, distinct: Floats, present: int) -> bool:
+        """Whether whole numbers are better read as text."""
+        if roles.named_like_identifier(name) and not roles.names_rows(name, len(distinct), present):
+            return True
+        if distinct[0] >= 19_000_101 and distinct[-1] <= 21_001_231 and date_share(cells, ()) == 1:
+            return True
+        if name in self.source.numbers:
+            return bool(distinct[-1] > 2**53 and roles.named_like_identifier(name))
+        if distinct[-1] > 2**53 and cells.texts.str.contains(r"^[0-9]{16,}$").mean() > 0.5:  # type: ignore[operator]
+            return True  # A float would lose their last digits.
+        padded = cells.texts.str.starts_with("0").to_numpy() & (cells.texts != "0").to_numpy()
+        if not padded.any():
+            return False
+        padded &= cells.texts.str.contains(r"^0[0-9]+$").to_numpy()
+        lengths = cells.texts.filter(cells.texts.str.contains("^[0-9]+$")).str.len_bytes()
+        return bool(padded.any() and (lengths.n_unique() == 1 or cells.counts[padded].sum() >= present / 50))
+
+    def _number_role(self, name: str, by_row: Floats, distinct: Floats, present: int, whole: bool) -> LeftOut | None:
+        role: LeftOut | None = None
+        unnamed_index = name in self.source.unnamed and len(distinct) == present >= 5
+        if whole and (roles.names_rows(name, len(distinct), present) or unnamed_index or roles.counts_rows(by_row)):
+            role = "identifier" if len(distinct) == present else "group"
+        elif roles.holds_dates(name, distinct[0], distinct[-1]):
+            role = "date"
+        if role:
+            self.warnings.append(warn.left_out(name, role, len(distinct)))
+        return role
+
+    def _text_role(self, name: str, cells: Cells, distinct: int, present: int) -> LeftOut | None:
+        given = self.given(name)
+        if not present:
+            return "empty"
+        if given in ("category", "text"):
+            return "text" if given == "text" else None
+        if given or roles.names_rows(name, distinct, present) or roles.holds_tokens(cells, distinct):
+            return "identifier" if distinct == present else "group"
+        if roles.holds_prose(cells, distinct, present):
+            return "text"
+        return "identifier" if present >= 10 and distinct >= 0.95 * present else None
+
+
+def _tally(values: Floats, rows: Indices | None) -> tuple[Floats, Indices]:
+    if rows is None:
+        return np.unique(values, return_counts=True)
+    distinct, position = np.unique(values, return_inverse=True)
+    return distinct, np.bincount(position, rows).astype(np.int64)
+
+
+def _mostly_numbers(cells: Cells, refused: Flags, distinct: int, present: int) -> bool:
+    """Whether the cells that are no numbers are slips, and not values like the `X` of `1`, `2` and `X`."""
+    slips = int(cells.counts[refused].sum())
+    if not slips or not present:
+        return present > 0
+    if distinct <= 12:
+        return (slips == 1 and distinct > 3) or (slips <= present / 100 and slips == _kinds(cells, refused))
+    return slips <= present / 10 or (slips <= present and distinct > 4 * _kinds(cells, refused))
+
+
+def _kinds(cells: Cells, which: Flags) -> int:
+    return cells.texts.filter(which).n_unique()
+
+
+def _labels(found: Categories | None) -> dict[str, Any]:
+    if not found:
+        return {}
+    top = found.column.spec.values[:_COMMONEST]
+    listed = len(found.rows) <= MAX_LISTED_LABELS and sum(map(len, found.rows)) <= 200 * MAX_LISTED_LABELS
+    return {
+        "commonest": tuple(ValueCount(value=value[:_PREVIEW_LENGTH], count=found.rows[value]) for value in top),
+        "labels": found.rows if listed else None,
+    }

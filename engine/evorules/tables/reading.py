@@ -1,0 +1,83 @@
+"""From an upload's bytes to a dataset. Any bytes give one, or an InputError that names the cause."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from evorules.arrays import Indices
+from evorules.errors import InputError
+from evorules.tables.cells import Cells, coded_type
+from evorules.tables.dataset import Dataset, Rows
+from evorules.tables.formats.opening import open_table
+from evorules.tables.formats.source import Source
+from evorules.tables.options import ReadLimits, ReadOptions
+from evorules.tables.profile import Profile, no_such_column
+from evorules.tables.profiling import profile_table
+from evorules.warnings import DataWarning
+
+__all__ = ["ReadLimits", "ReadOptions", "read_batches", "read_dataset"]
+
+_GUESS, _LIMITS = ReadOptions(), ReadLimits()
+
+
+def read_dataset(data: bytes, filename: str, options: ReadOptions = _GUESS, limits: ReadLimits = _LIMITS) -> Dataset:
+    """The format is told from the bytes; `filename` only settles what they leave open."""
+    source = open_table(data, filename, options, limits)
+    for name in options.types:
+        if name not in source.names:
+            raise InputError(f"`types` names a column that is not there. {no_such_column(name, source.names)}")
+    columns, row_numbers = _gather(source)
+    _drop_empty_columns(columns, source)
+    return Dataset(columns, row_numbers, profile_table(columns, row_numbers, source, options), options)
+
+
+def read_batches(
+    data: bytes,
+    filename: str,
+    profile: Profile,
+    options: ReadOptions = _GUESS,
+    limits: ReadLimits = _LIMITS,
+    rows: int = 50_000,
+) -> Iterator[Rows]:
+    """The rows of `read_dataset(data, filename, options)`, at most `rows` at a time. `profile` is that dataset's, so
+    that every batch is read by what the whole file shows.
+
+    Beside the unpacked bytes, CSV and Parquet take the memory of one batch. The other formats are parsed whole.
+    """
+    known = options.model_copy(update={"encoding": profile.reading.encoding})
+    for block in open_table(data, filename, known, limits).blocks:
+        for start in range(0, len(block.row_numbers), rows):
+            cells = block.cells.slice(start, rows)
+            columns = {column.name: Cells.of(cells.get_column(column.name)) for column in profile.columns}
+            yield Rows(columns, block.row_numbers[start : start + rows], profile, options)
+
+
+def _gather(source: Source) -> tuple[dict[str, Cells], Indices]:
+    """Polars spends 16 bytes on a text, so columns that repeat themselves are coded block by block."""
+    parts: dict[str, list[pl.Series]] = {name: [] for name in source.names}
+    row_numbers, types = [], None
+    for block in source.blocks:
+        if types is None:
+            sample = block.cells.head(5000)
+            distinct = sample.select(pl.all().n_unique()).row(0)
+            types = [coded_type() if count <= 0.6 * len(sample) + 10 else pl.String() for count in distinct]
+        coded = block.cells.select(pl.nth(at).cast(kind) for at, kind in enumerate(types))
+        for series, column in zip(coded.iter_columns(), parts.values(), strict=True):
+            column.append(series)
+        row_numbers.append(block.row_numbers)
+    if not row_numbers:
+        raise InputError("The file has a header but no rows below it.")
+    columns = {name: Cells.of(pl.concat(parts.pop(name), rechunk=True)) for name in source.names}
+    return columns, np.concatenate(row_numbers)
+
+
+def _drop_empty_columns(columns: dict[str, Cells], source: Source) -> None:
+    empty = [name for name in source.unnamed if (columns[name].texts == "").all()]
+    for name in empty:
+        del columns[name]
+    source.reading = source.reading.model_copy(update={"empty_columns": len(empty)})
+    for name in source.unnamed:
+        if name in columns and source.reading.header_row != 0:
+            message = f"Column {source.names.index(name) + 1} has no name in the header, so it is called {name!r}."
+            source.warnings.append(DataWarning(code="unnamed_column", column=name, message=message))

@@ -1,0 +1,77 @@
+"""Tells the columns that name or describe a row, which a model would only learn by heart, from those that measure it."""
+
+import re
+
+import numpy as np
+
+from evorules.arrays import Floats
+from evorules.tables.cells import Cells
+
+_ID = frozenset({"id", "uuid", "guid", "identifier", "pk", "rowid", "ssn", "mrn", "iban", "email"})
+_SUFFIXES = frozenset({"no", "nr", "nbr", "num", "number", "key", "code", "ref", "name"})
+_PEOPLE = frozenset(
+    {"applicant", "borrower", "client", "cust", "customer", "employee", "household", "member", "participant"}
+    | {"patient", "person", "respondent", "student", "subject", "subscriber", "user", "kunden"}
+)
+_THINGS = frozenset(
+    {"account", "acct", "application", "card", "case", "claim", "contract", "encounter", "invoice", "loan", "order"}
+    | {"passenger", "phone", "policy", "record", "row", "sample", "serial", "session", "ticket", "transaction", "visit"}
+)
+_INDEX = re.compile(r"unnamed: ?0(\.\d+)?|__index_level_\d+__|index|idx|rownames?|row|no\.?|nr\.?|#|\.\.\.1", re.I)
+_TOKEN = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{32,64}|[^@\s]+@[^@\s]+\.\w+", re.I)
+# Excel's days from 1954 to 2064, and Unix time from 1973 to 2096 in seconds and in thousandths, millionths and so on.
+_DATE_RANGES = ((20_000, 60_000), *((1e8 * 1000**step, 4e9 * 1000**step) for step in range(4)))
+
+
+def named_like_identifier(name: str) -> bool:
+    words = _words(name)
+    if not words:
+        return False
+    if words[0] in _ID or words[-1] in _ID or (len(words) == 1 and words[0] in _PEOPLE):
+        return True
+    owners = _PEOPLE | _THINGS
+    if len(words) > 1 and words[-1] in _SUFFIXES:
+        return words[-2] in owners or (words[0] in owners and words[-2] in _SUFFIXES)
+    return any(words[-1].endswith(end) and words[-1].removesuffix(end) in owners for end in ("id", *_SUFFIXES))
+
+
+def names_rows(name: str, distinct: int, present: int) -> bool:
+    """Whether the name is an identifier's, and the values are too many for a category such as `region_id`."""
+    if _INDEX.fullmatch(name) or "id" in _words(name)[1:-1]:
+        return distinct == present >= 5
+    if not named_like_identifier(name):
+        return False
+    of_people = any(word.startswith(person) for word in _words(name) for person in _PEOPLE)
+    return distinct > (10 if of_people else 60) or (distinct >= 5 and 2 * distinct >= present)
+
+
+def counts_rows(values: Floats) -> bool:
+    """Whether each row's number is the last one's plus 1. A short run that starts past 1 may be years or ages."""
+    if len(values) < 10 or (len(values) < 100 and values[0] not in (0, 1)):
+        return False
+    return bool(values[-1] - values[0] == len(values) - 1 and (np.diff(values) == 1).all())
+
+
+def holds_dates(name: str, lowest: float, highest: float) -> bool:
+    """Whether a number column is named like a date and lies where programs' counts of days or seconds do."""
+    words = _words(name)
+    named = {"date", "datetime", "timestamp"} & set(words) and "to" not in words  # not year_to_date
+    ranges = _DATE_RANGES if named else _DATE_RANGES[1:] if words[-1:] in (["at"], ["time"], ["ts"]) else ()
+    return any(start <= lowest and highest <= end for start, end in ranges)
+
+
+def holds_tokens(cells: Cells, distinct: int) -> bool:
+    """Whether the texts are many, and are UUIDs, hashes or e-mail addresses."""
+    return distinct > 60 and all(len(text) < 200 and _TOKEN.fullmatch(text) for text, _ in cells.sample(10))
+
+
+def holds_prose(cells: Cells, distinct: int, present: int) -> bool:
+    """Whether the texts are several words long and seldom repeat."""
+    if distinct < 10 or (2 * distinct < present and distinct <= 200):
+        return False
+    words = np.mean([len(text[:1000].split()) for text, _ in cells.sample(60)] or [0])
+    return bool(words >= (3 if 2 * distinct >= present else 6))
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+", name[:200])]
