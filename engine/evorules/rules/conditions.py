@@ -100,8 +100,8 @@ def _numbers_pass(condition: Comparison | Within, column: NumberColumn) -> Flags
     values = column.values
     if isinstance(condition, Comparison):
         return values > condition.value if condition.op == ">" else values <= condition.value
-    passed = np.zeros(len(values), np.bool_)
-    for above, at_most in condition.value:
-        low, high = -np.inf if above is None else above, np.inf if at_most is None else at_most
-        passed |= (values > low) & (values <= high)
+    # Each threshold below a value takes it into an interval, or out of one.
+    crossed = np.searchsorted(thresholds(condition), values, side="left")
+    starts_inside = condition.value[0][0] is None
+    passed: Flags = (crossed % 2 != starts_inside) & ~column.missing()
     return passed

@@ -4,13 +4,16 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, chain
+from operator import xor
 from typing import Literal, cast
 
 import numpy as np
 from typing_extensions import TypedDict
 
 from evorules.errors import InputError
-from evorules.rules.conditions import Condition, holds
+from evorules.rules.conditions import Condition
+from evorules.rules.predictor import match
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.segments import segments
 from evorules.rules.text import rule_text
@@ -49,14 +52,12 @@ class RecordPredictor:
 
     def __init__(self, rule_set: RuleSet) -> None:
         self.rule_set = rule_set
-        on_column: dict[str, list[tuple[int, Condition]]] = defaultdict(list)
+        on_column: dict[str, dict[int, list[Condition]]] = defaultdict(dict)
         for at, rule in enumerate(rule_set.rules):
             for condition in rule.conditions:
-                on_column[condition.column].append((at, condition))
+                on_column[condition.column].setdefault(at, []).append(condition)
         self._all = (1 << len(rule_set.rules)) - 1
-        self._lookups = [
-            _compile(spec, on_column[spec.name], self._all) for spec in rule_set.columns if spec.name in on_column
-        ]
+        self._lookups = [_compile(spec, on_column[spec.name], self._all) for spec in rule_set.used_columns]
         self._ballot = Ballot(rule_set)
         self._texts = [rule_text(rule) for rule in rule_set.rules]
         self._known: dict[int, Prediction] = {}
@@ -118,12 +119,18 @@ class RecordPredictor:
         return InputError(f"records[{at}] lacks {names}, which the rules use. Send null for a missing value.")
 
 
-def _compile(spec: NumberSpec | CategorySpec, conditions: list[tuple[int, Condition]], every: int) -> _Lookup:
-    column = segments(spec, (condition for _, condition in conditions))
-    masks = [every] * len(column.missing())
-    for rule, condition in conditions:
-        for failed in np.flatnonzero(~holds(condition, column)).tolist():
-            masks[failed] &= ~(1 << rule)
+def _compile(spec: NumberSpec | CategorySpec, by_rule: Mapping[int, list[Condition]], every: int) -> _Lookup:
+    column = segments(spec, chain.from_iterable(by_rule.values()))
+    # From one segment to the next few rules change, so noting the changes takes time in step with the conditions.
+    changes = [0] * len(column.missing())
+    for rule, conditions in by_rule.items():
+        own = segments(spec, conditions)
+        flips = np.flatnonzero(np.diff(match(conditions, {spec.name: own}), prepend=True))
+        if isinstance(own, NumberColumn) and isinstance(column, NumberColumn):
+            flips = np.append(0, np.searchsorted(column.values, own.values[:-1]) + 1)[flips]
+        for flip in flips.tolist():
+            changes[flip] ^= 1 << rule
+    masks = list(accumulate(changes, xor, initial=every))[1:]
     surprises = frozenset((-2,) if spec.had_missing else (-2, -1))
     if not isinstance(column, NumberColumn):
         return _Lookup(spec.name, category_reader(column.spec), masks, surprises)

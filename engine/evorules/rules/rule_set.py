@@ -1,23 +1,27 @@
 """The rule set: all that a prediction needs, as immutable, versioned JSON."""
 
 import math
+import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError, model_validator
 
 from evorules.errors import InputError
 from evorules.rules.conditions import Condition, Membership, Presence, size
+from evorules.rules.faults import describe
 from evorules.tables.columns import CategorySpec, ColumnSpec, NumberSpec
 
 Policy = Literal["weighted", "majority", "first_match"]
 
 # A thousand terms of this size, in thousandths, still add up within a 32-bit SQL integer.
 MAX_SCORE = 1000
-Score = Annotated[float, Field(strict=True, ge=-MAX_SCORE, le=MAX_SCORE)]
-Weight = Annotated[float, Field(strict=True, ge=0.001, le=MAX_SCORE)]
+Score = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=-MAX_SCORE, le=MAX_SCORE)]
+Weight = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=0.001, le=MAX_SCORE)]
 Cost = Annotated[float, Field(strict=True, gt=0, allow_inf_nan=False)]
+
+_SURROGATE = re.compile("[\ud800-\udfff]")  # JSON can spell these, but no file or database can hold them
 
 
 def thousandths(term: float) -> int:
@@ -68,11 +72,7 @@ class RuleSet(BaseModel):
         try:
             return cls.model_validate(data)
         except ValidationError as error:
-            faults = (
-                f"{'.'.join(map(str, fault['loc'])) or 'rule set'}: {fault['msg'].removeprefix('Value error, ')}"
-                for fault in error.errors()
-            )
-            raise InputError("; ".join(faults)) from None
+            raise InputError(describe(error)) from None
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON form, without the optional fields that are at their defaults."""
@@ -103,6 +103,20 @@ class RuleSet(BaseModel):
         """The answer of `majority` and `first_match` when no rule matches."""
         return self.labels[0] if self.default is None else self.default
 
+    @property
+    def used_columns(self) -> list[NumberSpec | CategorySpec]:
+        """The columns that a record needs. Only a rule set that was not tidied lists others."""
+        used = {condition.column for rule in self.rules for condition in rule.conditions}
+        return [spec for spec in self.columns if spec.name in used]
+
+    def texts(self) -> Iterator[str]:
+        """Every name, label, value and spelling: all the text that came from a user."""
+        yield from (self.target, *self.labels, *(rule.id for rule in self.rules))
+        for spec in self.columns:
+            yield from (spec.name, *spec.missing_markers)
+            if isinstance(spec, CategorySpec):
+                yield from (*spec.values, *spec.spellings)
+
     def base_points(self) -> list[int]:
         """Each label's base, in thousandths."""
         return [thousandths((self.base or {}).get(label, 0.0)) for label in self.labels]
@@ -119,8 +133,13 @@ class RuleSet(BaseModel):
     def __eq__(self, other: object) -> bool:
         return isinstance(other, RuleSet) and self.__dict__ == other.__dict__
 
+    def __hash__(self) -> int:
+        return hash((self.policy, self.labels, self.rules))
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        for text in filter(_SURROGATE.search, self.texts()):
+            raise ValueError(f"{text!r} holds half of a surrogate pair, which is no character: remove it")
         _check_distinct("labels", self.labels)
         _check_distinct("columns", (spec.name for spec in self.columns))
         _check_distinct("the rules' ids", (rule.id for rule in self.rules))

@@ -8,7 +8,8 @@ from evorules.rules.conditions import Comparison, Condition, Interval, Membershi
 from evorules.rules.rule_set import Rule, RuleSet, thousandths
 
 _PLAIN = re.compile(r"\w([\w .+/%-]*[\w%])?")
-_KEYWORDS = re.compile(r"\b(IF|AND|OR|THEN|ELSE|in|is|or)\b|^missing$")
+_KEYWORDS = re.compile(r"\b(IF|AND|OR|THEN|ELSE|in|is|not|or)\b|^missing$| \+|  ")  # ` +` starts a weight
+_NUMERAL = re.compile(r"[\d.]+(e[+-]?\d+)?")
 
 
 def name_text(name: str) -> str:
@@ -25,7 +26,7 @@ def number_text(number: float) -> str:
 
 
 def condition_text(condition: Condition) -> str:
-    column = name_text(condition.column)
+    column = f'"{condition.column}"' if _NUMERAL.fullmatch(condition.column) else name_text(condition.column)
     if isinstance(condition, Presence):
         return f"{column} is {condition.op}"
     if isinstance(condition, Membership):
@@ -49,6 +50,7 @@ def rule_text(rule: Rule) -> str:
 
 
 def rule_set_text(rule_set: RuleSet) -> str:
+    """One printable line for each rule, between the lines that say how the rules decide."""
     lines = _heading(rule_set)
     width = max((len(name_text(rule.id)) for rule in rule_set.rules), default=0)
     for rule in rule_set.rules:
@@ -61,6 +63,8 @@ def rule_set_text(rule_set: RuleSet) -> str:
         lines.append(f"If no rule matches: {name_text(rule_set.fallback)}.")
     if rule_set.policy != "first_match":
         lines.append(f"A tie goes to the first of: {', '.join(map(name_text, rule_set.labels))}.")
+    if rule_set.rules:
+        lines.append("A missing value passes only a condition that says missing.")
     if rule_set.coverage:
         lines.append("[a of b]: the rule matches b training rows, and a of them have its label.")
     return "\n".join(lines)

@@ -23,9 +23,8 @@ def tidy(rule_set: RuleSet) -> tuple[RuleSet, list[DataWarning]]:
         kept = tuple(condition for at, condition in enumerate(rule.conditions) if at not in needless)
         rules.append(rule.model_copy(update={"conditions": kept}))
         warnings += [_dropped(rule, rule.conditions[at]) for at in sorted(needless)]
-    used = {condition.column for rule in rules for condition in rule.conditions}
-    columns = tuple(spec for spec in rule_set.columns if spec.name in used)
-    return rule_set.model_copy(update={"rules": tuple(rules), "columns": columns}), warnings
+    # Each column of a rule keeps a condition, so the used columns are the same as before.
+    return rule_set.model_copy(update={"rules": tuple(rules), "columns": tuple(rule_set.used_columns)}), warnings
 
 
 def needed(passes: list[Flags]) -> list[int]:

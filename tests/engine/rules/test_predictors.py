@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evorules.errors import InputError
+from evorules.rules.predictor import predict
+from evorules.rules.records import RecordPredictor
+from evorules.rules.voting import DECIDED_BY
+from evorules.tables.columns import CategoryColumn, NumberColumn
+from evorules.tables.values import category_reader, number_reader
+from tests.engine.rules import twin
+from tests.engine.rules.samples import credit, credit_json, numbered, when
+from tests.engine.strategies import cases
+
+
+def column(spec, records):
+    cells = [record[spec.name] for record in records]
+    if spec.type == "number":
+        return NumberColumn(spec, np.array(list(map(number_reader(spec), cells))))
+    return CategoryColumn(spec, np.array(list(map(category_reader(spec), cells)), np.int32))
+
+
+@given(st.booleans().flatmap(lambda as_text: cases(as_text=as_text)))
+def test_both_predictors_agree_with_the_twin(case):
+    rule_set, records = case
+    data, predictor = rule_set.to_dict(), RecordPredictor(rule_set)
+    predictor.predict(records[:5])  # so that kept answers and fresh ones are mixed
+    decisions = predict(rule_set, {spec.name: column(spec, records) for spec in rule_set.columns}, len(records))
+    for row, (record, answer) in enumerate(zip(records, predictor.predict(records)[0], strict=True)):
+        expected = twin.predict(data, record)
+        probabilities = expected.pop("probabilities")
+        assert {key: answer[key] for key in expected} == expected
+        assert answer["probabilities"] == pytest.approx(probabilities)
+        assert expected == {
+            "label": rule_set.labels[decisions.labels[row]],
+            "scores": dict(zip(rule_set.labels, decisions.scores[row], strict=True)),
+            "rules": [rule.id for rule, hit in zip(rule_set.rules, decisions.matches[:, row], strict=True) if hit],
+            "decided_by": DECIDED_BY[decisions.decided_by[row]],
+        }
+
+
+@pytest.mark.parametrize("count", [7, 8, 9, 63, 64, 65, 1000])
+def test_every_rule_keeps_its_bit_and_more_answers_than_can_be_kept_are_right(count):
+    predictor = RecordPredictor(credit(rules=numbered(*[("bad", 1, when("months", ">", at)) for at in range(count)])))
+    for _ in range(2):
+        answers, _ = predictor.predict([{"months": months} for months in range(count + 1)])
+        assert [len(answer["rules"]) for answer in answers] == list(range(count + 1))
+
+
+def test_no_records_get_no_answers():
+    assert RecordPredictor(credit()).predict([]) == ([], [])
+
+
+def test_a_record_needs_only_the_columns_that_rules_use():
+    predictor = RecordPredictor(credit(rules=numbered(("bad", 1, when("months", ">", 1)))))
+    assert predictor.predict([{"months": "22", "notes": [{}]}])[0][0]["label"] == "bad"
+
+
+def test_an_absent_column_never_passes_as_missing():
+    with pytest.raises(InputError) as caught:
+        RecordPredictor(credit()).predict([{"months": 1, "purpose": "tv"}, {"month": 1}])
+    message = "records[1] lacks 'months', 'purpose', which the rules use. Send null for a missing value."
+    assert str(caught.value) == message
+
+
+def test_an_unreadable_number_is_named_with_its_record_and_column():
+    with pytest.raises(InputError, match=r"records\[0\], column 'months': 'twelve' is not a number"):
+        RecordPredictor(credit()).predict([{"months": "twelve", "purpose": "tv"}])
+
+
+def test_what_training_never_saw_gets_an_answer_and_one_warning_of_each_kind():
+    months, purpose = credit_json()["columns"]
+    predictor = RecordPredictor(credit(columns=[months | {"had_missing": False}, purpose]))
+    cells = [(30, None), (None, "van"), (30, "boat")]
+    answers, warnings = predictor.predict([{"months": months, "purpose": purpose} for months, purpose in cells])
+    assert [answer["label"] for answer in answers] == ["bad", "good", "good"]
+    assert {warning.code: warning.message for warning in warnings} == {
+        "unseen_missing": "'months' is missing in records[1], but was never missing in training.",
+        "unseen_category": "'purpose' has a value that was unseen or rare in training in records[1] and 1 more,"
+        " such as 'van'.",
+    }

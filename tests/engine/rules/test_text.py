@@ -1,0 +1,79 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evorules.rules.rule_set import Coverage
+from evorules.rules.text import condition_text, name_text, number_text
+from tests.engine.rules.samples import credit, numbered, one_test, when
+from tests.engine.strategies import names, rule_sets
+
+
+def test_weighted_rules_are_printed_with_all_that_decides():
+    rule_set = credit(costs={"bad": 2}).with_coverage({"r1": Coverage(matched=1200, correct=700)})
+    assert str(rule_set).splitlines() == [
+        "risk: each matching rule adds its weight to its label's score, and the highest score wins.",
+        "Scores start at: good 0.9, bad 0.",
+        "For the decision alone, costs add: good 0, bad 0.693.",
+        "r1  IF months > 24 AND purpose in {car, study, missing} THEN bad +1.2  [700 of 1,200]",
+        "A tie goes to the first of: good, bad.",
+        "A missing value passes only a condition that says missing.",
+        "[a of b]: the rule matches b training rows, and a of them have its label.",
+    ]
+
+
+@pytest.mark.parametrize(("policy", "tells_of_ties"), [("majority", True), ("first_match", False)])
+def test_the_other_policies_name_their_default(policy, tells_of_ties):
+    text = str(credit(policy=policy, base=None, default="bad", rules=numbered(("good", None, when("months", ">", 1)))))
+    assert "r1  IF months > 1 THEN good\nIf no rule matches: bad.\n" in text
+    assert ("A tie goes" in text) == tells_of_ties
+
+
+def test_the_printed_weight_is_the_rounded_one_that_runs():
+    assert "THEN bad +1.235\n" in str(credit(rules=numbered(("bad", 1.23456, when("months", ">", 1)))))
+
+
+@pytest.mark.parametrize(
+    ("condition", "text"),
+    [
+        (when("months", "<=", -0.0), "months <= 0"),
+        (when("months", ">", 2.5, or_missing=True), "(months > 2.5 or missing)"),
+        (when("months", "within", [[None, 1], [2, 3], [4, None]]), "(months <= 1 or 2 < months <= 3 or months > 4)"),
+        (when("months", "missing"), "months is missing"),
+        (when("purpose", "present"), "purpose is present"),
+        (when("purpose", "in", ["car"]), "purpose = car"),
+        (when("purpose", "not in", ["car"]), "purpose != car"),
+        (when("purpose", "not in", ["car", "tv"], or_missing=True), "(purpose not in {car, tv} or missing)"),
+    ],
+)
+def test_each_op_has_its_words(condition, text):
+    assert condition_text(credit(rules=numbered(("bad", 1, condition))).rules[0].conditions[0]) == text
+
+
+@pytest.mark.parametrize("name", ["missing", "a AND b", "a, b", "did not", "bad +1.2", "x > 5", "", " a", "a  b"])
+def test_a_name_that_could_be_misread_is_quoted(name):
+    assert name_text(name) == f'"{name}"'
+
+
+def test_a_column_named_like_a_number_is_quoted():
+    assert 'IF 3 < "2020" <= 5 THEN' in str(one_test({"name": "2020", "type": "number"}, "within", [[3, 5]]))
+
+
+@given(names | st.text())
+def test_a_name_is_printable_and_can_be_read_back(name):
+    text = name_text(name)
+    assert text.isprintable()
+    assert (json.loads(text) if text.startswith('"') else text) == name
+
+
+@given(st.floats(allow_nan=False, allow_infinity=False))
+def test_a_printed_number_is_exact(number):
+    assert float(number_text(number)) == number
+
+
+@given(rule_sets())
+def test_each_rule_takes_one_line(rule_set):
+    lines = str(rule_set).splitlines()
+    assert all(line.isprintable() for line in lines)
+    assert sum("  IF " in line and " THEN " in line for line in lines) == len(rule_set.rules)
