@@ -1,0 +1,1 @@
+"""Settings, tables, queries and the job state machine."""

@@ -1,0 +1,40 @@
+"""The first steps of the commands that use the database. This module is heavy: import it inside a command."""
+
+from alembic.util import CommandError
+from pydantic import ValidationError
+from sqlalchemy.exc import SQLAlchemyError
+
+from evorules_migrations.schema import migrate
+from evorules_service.cli.exits import fail
+from evorules_store.database import Database
+from evorules_store.errors import cause
+from evorules_store.logs import configure_logging
+from evorules_store.settings import Settings, variable
+
+
+def load_settings() -> Settings:
+    """Also sets up logging."""
+    try:
+        settings = Settings()
+    except ValidationError as error:
+        faults = ((str(fault["loc"][0]), fault["msg"].removeprefix("Value error, ")) for fault in error.errors())
+        fail("; ".join(f"{variable(name)}: {message}" for name, message in faults))
+    configure_logging(settings)
+    return settings
+
+
+def bring_up_to_date(settings: Settings) -> None:
+    database = Database(settings.database)
+    try:
+        migrate(database)
+    except (SQLAlchemyError, OSError) as error:
+        fail(f"could not migrate {database_name(settings)}: {cause(error)}")
+    except CommandError as error:
+        fail(f"{database_name(settings)} is from a later version of evorules, or another program: {error}")
+    finally:
+        database.close()
+
+
+def database_name(settings: Settings) -> str:
+    """Without the password, which may also be in the URL's query."""
+    return settings.database.set(query={}).render_as_string(hide_password=True)

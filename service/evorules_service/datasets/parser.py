@@ -1,0 +1,49 @@
+"""The process that reads uploads. For each it takes a line of JSON and the file's bytes, and answers with a line."""
+
+import json
+import os
+import sys
+from typing import Any
+
+from evorules.errors import InputError, SizeError
+from evorules.tables.reading import ReadLimits, ReadOptions, read_dataset
+from evorules_service.http.strict_json import parse_json
+
+_FIELDS_BYTES = 256 * 1024
+
+
+def main() -> None:
+    answers = os.fdopen(os.dup(sys.stdout.fileno()), "w")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # so that what a library prints cannot pass for an answer
+    for line in sys.stdin.buffer:
+        order = json.loads(line)
+        data = sys.stdin.buffer.read(order["size"])
+        if len(data) < order["size"]:
+            return
+        print(json.dumps(_answer(data, order)), file=answers, flush=True)
+        del data
+
+
+def _answer(data: bytes, order: dict[str, Any]) -> dict[str, Any]:
+    try:
+        return {"found": _fields(data) if order["for"] == "fields" else _profile(data, order)}
+    except InputError as error:
+        return {"error": str(error), "too_large": isinstance(error, SizeError)}
+
+
+def _fields(data: bytes) -> dict[str, Any]:
+    body = parse_json(data)
+    if not isinstance(body, dict) or not isinstance(body.pop("records", None), list):
+        raise InputError('records: send a list in this field, as in {"records": [{"age": 31, "risk": "good"}]}.')
+    if len(json.dumps(body)) > _FIELDS_BYTES:
+        raise InputError("The fields beside `records` are too large to be options. Put all the rows in `records`.")
+    return body
+
+
+def _profile(data: bytes, order: dict[str, Any]) -> dict[str, Any]:
+    dataset = read_dataset(data, order["filename"], ReadOptions(**order["options"]), ReadLimits(**order["limits"]))
+    return dataset.profile.model_dump(mode="json")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The Palmer penguins table, and the tour that `evorules demo` takes with it."""

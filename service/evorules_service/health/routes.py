@@ -1,0 +1,58 @@
+"""/health"""
+
+from typing import Literal
+
+from fastapi import APIRouter, Response
+from pydantic import BaseModel, Field
+
+from evorules_migrations.schema import current_revision, latest_revision
+from evorules_service.http.openapi import example
+from evorules_service.http.problems import problem
+from evorules_service.resources import Uses
+from evorules_store.database import Database
+from evorules_store.errors import UNAVAILABLE
+from evorules_store.queries import workers
+
+router = APIRouter(prefix="/health", tags=["health"])
+
+_NOT_READY = {
+    "down": "The database does not answer.",
+    "wrong_schema": "The database's schema is not this version's. Run `evorules migrate`.",
+}
+
+
+class Live(BaseModel):
+    status: Literal["live"] = "live"
+
+
+class Ready(BaseModel):
+    status: Literal["ready"] = "ready"
+    database: Literal["up"] = "up"
+    broker: Literal["up", "down"]
+    workers: int = Field(description="Those with a recent heartbeat.")
+
+
+@router.get("/live", responses=example(Live().model_dump()))
+async def live() -> Live:
+    """The process answers. Nothing outside it is checked."""
+    return Live()
+
+
+@router.get("/ready", response_model=Ready, responses=example(Ready(broker="up", workers=1).model_dump()))
+def ready(resources: Uses) -> Ready | Response:
+    """The database answers, at the right schema. Jobs are accepted without a broker or a worker, and wait."""
+    database, live_workers = _look_at(resources.database)
+    broker: Literal["up", "down"] = "up" if resources.broker.answers() else "down"
+    if database == "up":
+        return Ready(broker=broker, workers=live_workers)
+    return problem(503, _NOT_READY[database], database=database, broker=broker)
+
+
+def _look_at(database: Database) -> tuple[str, int]:
+    try:
+        if current_revision(database) != latest_revision():
+            return "wrong_schema", 0
+        with database.read() as session:
+            return "up", workers.count_live(session)
+    except UNAVAILABLE:
+        return "down", 0

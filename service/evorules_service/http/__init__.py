@@ -1,0 +1,1 @@
+"""What all routes share: problems, request bodies, lists and the guard."""

@@ -1,0 +1,105 @@
+"""Every error is an RFC 9457 problem. The errors of the engine and the store get their status here."""
+
+import json
+import logging
+from collections.abc import Iterable, Mapping
+from functools import partial
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, ValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from evorules.errors import InputError, SizeError
+from evorules_store.errors import UNAVAILABLE, ConflictError, NotFoundError, QueueFullError, cause
+
+logger = logging.getLogger(__name__)
+
+MEDIA_TYPE = "application/problem+json"
+STATUSES: dict[type[Exception], int] = {
+    InputError: 422,
+    SizeError: 413,
+    NotFoundError: 404,
+    ConflictError: 409,
+    QueueFullError: 429,
+}
+DATABASE_DOWN = "The database does not answer, or needs `evorules migrate`. Try again shortly."
+
+_LISTED_FAULTS = 10
+_LONGEST_DETAIL = 4000
+_PLAINER = {"missing": "this field is required", "extra_forbidden": "there is no such field; check its spelling"}
+
+
+class Problem(BaseModel):
+    """`detail` says what is wrong, where, and what to do."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+
+
+def problem(status: int, detail: str, headers: Mapping[str, str] | None = None, **members: object) -> Response:
+    body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status}
+    retry = {"Retry-After": "5"} if status in (429, 503) else {}
+    # The standard encoder, because it can escape any text that a message quotes, even a lone surrogate.
+    content = json.dumps({**body, "detail": detail[:_LONGEST_DETAIL], **members})
+    return Response(content, status, {**retry, **(headers or {})}, MEDIA_TYPE)
+
+
+def describe_faults(faults: Iterable[Mapping[str, Any]]) -> str:
+    """pydantic's errors in one sentence each, as `params.rules[2]: ...`. The input is not repeated."""
+    sentences = []
+    for fault in faults:
+        where = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:100]}" for part in fault["loc"])
+        what = _PLAINER.get(fault["type"]) or fault["msg"].removeprefix("Value error, ").removesuffix(".")
+        sentences.append(f"{where.removeprefix('.') or 'body'}: {what}.")
+    more = [f"And {len(sentences) - _LISTED_FAULTS:,} more."] if len(sentences) > _LISTED_FAULTS else []
+    return " ".join(sentences[:_LISTED_FAULTS] + more)
+
+
+def input_error(error: ValidationError) -> InputError:
+    return InputError(describe_faults(error.errors(include_url=False, include_input=False)))
+
+
+def answer_with_problems(app: FastAPI) -> None:
+    for kind, status in STATUSES.items():
+        app.exception_handler(kind)(partial(_refusal, status))
+    for kind in UNAVAILABLE:
+        app.exception_handler(kind)(_database_down)
+    app.exception_handler(HTTPException)(_http_error)
+    app.exception_handler(RequestValidationError)(_invalid_request)
+    app.exception_handler(ClientDisconnect)(_cut_off)
+    app.exception_handler(Exception)(_fault)
+
+
+async def _refusal(status: int, _: Request, error: Exception) -> Response:
+    return problem(status, str(error))
+
+
+async def _database_down(_: Request, error: Exception) -> Response:
+    logger.warning("A request needed the database: %s", cause(error))
+    return problem(503, DATABASE_DOWN)
+
+
+async def _http_error(request: Request, error: HTTPException) -> Response:
+    detail = error.detail
+    if error.status_code in (404, 405) and detail == HTTPStatus(error.status_code).phrase:
+        detail = f"There is no route {request.method} {request.scope['path'][:200]}. /docs lists the routes."
+    return problem(error.status_code, detail, error.headers)
+
+
+async def _invalid_request(_: Request, error: RequestValidationError) -> Response:
+    # Each location begins with body, query, path or header.
+    return problem(422, describe_faults({**fault, "loc": fault["loc"][1:]} for fault in error.errors()))
+
+
+async def _cut_off(_: Request, __: Exception) -> Response:
+    return problem(400, "The connection closed before the whole body had come.")
+
+
+async def _fault(_: Request, __: Exception) -> Response:
+    return problem(500, "A fault in evorules stopped this request. The service's log has the details.")

@@ -1,0 +1,77 @@
+"""Submitting, cancelling and deleting jobs. These block, so call them from a thread."""
+
+from sqlalchemy.exc import IntegrityError
+from sqlalchemy.orm import Session
+
+from evorules.errors import InputError
+from evorules.tables.profile import Profile
+from evorules_service.jobs.kinds.request import JobRequest
+from evorules_service.resources import Resources
+from evorules_store import files, states
+from evorules_store.database import Database
+from evorules_store.errors import ConflictError, NotFoundError
+from evorules_store.queries import datasets, jobs
+from evorules_store.tables import LIVE, File, Job
+
+
+def submit(resources: Resources, request: JobRequest, idempotency_key: str | None = None, caller: str = "") -> Job:
+    """Commits the job, then tells a worker. A key that `caller` has used before gives the earlier job."""
+    job = Job(
+        kind=request.kind,
+        request=request.model_dump(mode="json"),
+        dataset_id=request.dataset_id,
+        submitted_by=caller,
+        idempotency_key=idempotency_key,
+    )
+    try:
+        with resources.database.write() as session:
+            if earlier := _earlier(session, job):
+                return earlier
+            profile = Profile.model_validate(datasets.get(session, request.dataset_id, lock=True).profile)
+            checked = request.check(session, profile, resources.settings)
+            job.model_id, job.against_id = checked.model_id, checked.against_id
+            job.warnings = [warning.model_dump() for warning in checked.warnings]
+            jobs.add(session, job, resources.settings.max_queued_jobs)
+    except IntegrityError:  # the same key, in a request that ran at the same time
+        with resources.database.read() as session:
+            if earlier := _earlier(session, job):
+                return earlier
+        raise
+    resources.broker.send([job.id])
+    return job
+
+
+def cancel(database: Database, job_id: str) -> Job:
+    with database.write() as session:
+        states.cancel(session, job_id)
+        job = jobs.get(session, job_id)
+    if job.status != "cancelled":
+        raise ConflictError(f"The job {job_id} has already {job.status}, so there is nothing to cancel.")
+    return job
+
+
+def remove(database: Database, job_id: str) -> None:
+    with database.write() as session:
+        result_id = jobs.delete(session, job_id)
+    if result_id is not None:
+        files.discard(database, result_id)
+
+
+def result(database: Database, job_id: str) -> File:
+    with database.read() as session:
+        job = jobs.get(session, job_id)
+    if job.kind == "train":
+        raise NotFoundError("A training job has no result but its model: GET /v1/models/{model_id}.")
+    if job.status != "succeeded":
+        remedy = "Wait for its end." if job.status in LIVE else "Submit it again."
+        raise ConflictError(f"The job {job_id} has no result, as its status is {job.status}. {remedy}")
+    if job.result_id is None or job.dataset_id is None:
+        raise NotFoundError(f"The result of the job {job_id} was deleted with its dataset.")
+    return files.describe(database, job.result_id)
+
+
+def _earlier(session: Session, job: Job) -> Job | None:
+    earlier = None if job.idempotency_key is None else jobs.with_key(session, job.submitted_by, job.idempotency_key)
+    if earlier is not None and earlier.request != job.request:
+        raise InputError(f"This Idempotency-Key was used for another request, the job {earlier.id}. Use a new key.")
+    return earlier

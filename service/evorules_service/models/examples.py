@@ -1,0 +1,51 @@
+"""Requests and answers that /docs shows."""
+
+from fastapi.openapi.models import Example
+
+from evorules.rules.rule_set import RuleSet
+from evorules_service.datasets.examples import DATASET_ID, SHA256
+from evorules_service.jobs.examples import JOB_ID, MODEL_ID, TRAIN
+
+RULE_SET = {
+    "format": 1,
+    "policy": "weighted",
+    "target": "risk",
+    "labels": ["good", "bad"],
+    "base": {"good": 0.9, "bad": 0.0},
+    "columns": [{"name": "months", "type": "number"}],
+    "rules": [
+        {"id": "r1", "label": "bad", "weight": 1.2, "conditions": [{"column": "months", "op": ">", "value": 24}]},
+    ],
+}
+REQUESTS = {"import": Example(summary="A rule set of one rule", value={"rule_set": RULE_SET})}
+
+_ORIGIN = {"id": MODEL_ID, "job_id": JOB_ID, "dataset_id": DATASET_ID, "parent_id": None}
+_MADE = {"created_at": "2026-05-04T09:31:02Z"}
+
+SUMMARY = {
+    **_ORIGIN,
+    **_MADE,
+    "target": "risk",
+    "policy": "weighted",
+    "rules": 1,
+    "method": "weighted",
+    "accuracy": 0.71,
+}
+IMPORTED: dict[str, object] = {
+    **_ORIGIN,
+    **_MADE,
+    "rule_set": RULE_SET,
+    "text": str(RuleSet.from_dict(RULE_SET)),
+    "warnings": [],
+    "history": [],
+    "engine_version": "0.1.0",
+    **dict.fromkeys(["job_id", "dataset_id", "coverage", "evaluation", "request", "dataset_hash"]),
+}
+TRAINED = {
+    **IMPORTED,
+    **_ORIGIN,
+    "coverage": {"r1": {"matched": 230, "correct": 132}},
+    "history": [{"generation": 1, "best_fitness": 0.81, "mean_fitness": 0.64}],
+    "request": {"kind": "train", **TRAIN, "evaluation": {"kind": "none"}},
+    "dataset_hash": SHA256,
+}

@@ -1,0 +1,48 @@
+"""/v1/models"""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Path, Query, Response
+
+from evorules_service.http.bodies import JsonRoute
+from evorules_service.http.openapi import example, listing
+from evorules_service.http.shapes import Listing, Paging
+from evorules_service.jobs.examples import MODEL_ID
+from evorules_service.models import actions, examples
+from evorules_service.models.schemas import Model, ModelImport, ModelSummary
+from evorules_service.resources import Uses
+from evorules_store.queries import models
+
+router = APIRouter(prefix="/v1/models", tags=["models"], route_class=JsonRoute)
+
+Ref = Annotated[str, Path(description="A model's id, or an alias.", examples=[MODEL_ID])]
+
+
+@router.post("", status_code=201, responses=example(examples.IMPORTED, 201))
+def import_model(
+    body: Annotated[ModelImport, Body(openapi_examples=examples.REQUESTS)], response: Response, resources: Uses
+) -> Model:
+    """Stores a rule set that was written, edited or exported. A needless condition is dropped, with a warning."""
+    model = actions.import_rule_set(resources, body.rule_set, body.parent_id)
+    response.headers["Location"] = f"/v1/models/{model.id}"
+    return Model.model_validate(model)
+
+
+@router.get("", responses=listing(examples.SUMMARY))
+def list_models(paging: Annotated[Paging, Query()], resources: Uses) -> Listing[ModelSummary]:
+    with resources.database.read() as session:
+        page = models.newest(session, paging.limit, paging.cursor)
+    return Listing[ModelSummary](items=[ModelSummary.of(row) for row in page.items], next=page.next)
+
+
+@router.get("/{ref}", responses=example(examples.TRAINED))
+def get_model(ref: Ref, resources: Uses) -> Model:
+    """The rules, as JSON and as text, with their figures and how they were made."""
+    with resources.database.read() as session:
+        return Model.model_validate(models.get(session, ref))
+
+
+@router.delete("/{ref}", status_code=204)
+def delete_model(ref: Ref, resources: Uses) -> None:
+    """While an alias points to it, or a live job uses it, this is a 409."""
+    actions.remove(resources, ref)

@@ -1,0 +1,58 @@
+"""What is sent and shown of a model."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import Field, SkipValidation
+
+from evorules.evaluation.report import Evaluation
+from evorules.rules.rule_set import Coverage, Policy, RuleSet
+from evorules.warnings import DataWarning
+from evorules_service.http.shapes import Shown, Strict, Time
+from evorules_store import tables
+
+
+class ModelImport(Strict):
+    # Typed for /docs alone. It stays JSON until its size has been checked.
+    rule_set: Annotated[RuleSet, SkipValidation]
+    parent_id: str | None = Field(default=None, description="The model that this one is an edit of.")
+
+
+class _Origin(Shown):
+    id: str
+    job_id: str | None = Field(description="The job that trained it. Null if it was imported.")
+    dataset_id: str | None = Field(description="What it was trained on. Null once that is deleted.")
+    parent_id: str | None
+    created_at: Time
+
+
+class ModelSummary(_Origin):
+    target: str
+    policy: Policy
+    rules: int = Field(description="How many rules it has.")
+    method: str | None
+    accuracy: float | None = Field(description="The mean on test rows, if it was evaluated.")
+
+    @classmethod
+    def of(cls, row: tables.Model) -> Self:
+        return cls(
+            **dict(_Origin.model_validate(row)),
+            target=row.rule_set["target"],
+            policy=row.rule_set["policy"],
+            rules=len(row.rule_set["rules"]),
+            method=row.request["method"] if row.request else None,
+            accuracy=row.evaluation["accuracy"]["mean"] if row.evaluation else None,
+        )
+
+
+class Model(_Origin):
+    """An imported or edited model has no figures: those of its parent would not be true of it."""
+
+    rule_set: dict[str, Any] = Field(description="The whole model, as POST /v1/models takes it.")
+    text: str
+    coverage: dict[str, Coverage] | None = Field(description="By rule id, counted on the training rows.")
+    evaluation: Evaluation | None
+    history: list[dict[str, int | float | None]] = Field(description="Each generation of the final fit.")
+    warnings: list[DataWarning] = Field(description="Those of its dataset and its job too.")
+    request: dict[str, Any] | None = Field(description="The job's request.")
+    dataset_hash: str | None = Field(description="The SHA-256 of the uploaded file.")
+    engine_version: str

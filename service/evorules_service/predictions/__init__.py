@@ -1,0 +1,1 @@
+"""Answers for records, from models that are kept compiled."""

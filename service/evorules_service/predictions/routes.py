@@ -1,0 +1,58 @@
+"""/v1/models/{ref}/predict. The route reads and writes its JSON itself, which is several times as fast."""
+
+import orjson
+from fastapi import APIRouter, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from pydantic import ValidationError
+
+from evorules.errors import InputError, LimitError
+from evorules_service.http.bodies import SMALL_BODY_BYTES, require_json
+from evorules_service.http.openapi import example
+from evorules_service.http.problems import input_error
+from evorules_service.http.strict_json import parse_json
+from evorules_service.models.routes import Ref
+from evorules_service.predictions.cache import Loaded
+from evorules_service.predictions.schemas import ANSWER_EXAMPLE, REQUEST_EXAMPLE, Predictions, Records
+from evorules_service.resources import resources_of
+from evorules_store.settings import variable
+
+router = APIRouter(tags=["predictions"])
+
+_BODY = {"application/json": {"schema": Records.model_json_schema(), "example": REQUEST_EXAMPLE}}
+
+
+@router.post(
+    "/v1/models/{ref}/predict",
+    response_model=Predictions,
+    responses=example(ANSWER_EXAMPLE),
+    openapi_extra={"requestBody": {"required": True, "content": _BODY}},
+)
+async def predict(ref: Ref, request: Request) -> Response:
+    """Lets the rules vote on each record, and tells which of them matched."""
+    resources = await resources_of(request)
+    require_json(request)
+    body = await request.body()
+    loaded, limit = await resources.predictors.get(ref), resources.settings.max_predict_records
+    if len(body) <= SMALL_BODY_BYTES:
+        return _answer(loaded, body, limit)
+    return await run_in_threadpool(_answer, loaded, body, limit)
+
+
+def _answer(loaded: Loaded, body: bytes, limit: int) -> Response:
+    given = parse_json(body)
+    if not isinstance(given, dict) or "records" not in given:
+        raise InputError('records: this field is required. Send {"records": [{...}]}, even for one record.')
+    records = given["records"]
+    if isinstance(records, list) and len(records) > limit:
+        raise LimitError(
+            f"The call has {len(records):,} records, and the limit is {limit:,} ({variable('max_predict_records')})."
+            " Split it, or upload the records and submit a `score` job."
+        )
+    if not (isinstance(records, list) and len(given) == 1 and all(type(record) is dict for record in records)):
+        try:
+            records = Records.model_validate(given).records
+        except ValidationError as error:
+            raise input_error(error) from None
+    predictions, warnings = loaded.predictor.predict(records)
+    answer = {"model_id": loaded.model_id, "predictions": predictions, "warnings": [dict(each) for each in warnings]}
+    return Response(orjson.dumps(answer), media_type="application/json")

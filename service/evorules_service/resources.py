@@ -1,0 +1,38 @@
+"""What a service process keeps for its whole life, and how a route gets it."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from evorules_service.datasets.parsers import Parsers
+from evorules_service.predictions.cache import PredictorCache
+from evorules_store.database import Database
+from evorules_store.settings import Settings
+from evorules_worker.broker import Broker
+
+
+class Resources:
+    """Making them connects to nothing, so the service starts while the database or the broker is down."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.database = Database(settings.database)
+        self.broker = Broker(settings)
+        self.parsers = Parsers(settings)
+        self.predictors = PredictorCache(self.database, settings.cached_models)
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        async with self.parsers.running(), self.predictors.following():
+            yield
+        self.database.close()
+
+
+async def resources_of(request: Request) -> Resources:
+    resources: Resources = request.app.state.resources
+    return resources
+
+
+Uses = Annotated[Resources, Depends(resources_of)]

@@ -1,0 +1,68 @@
+"""Models. A `ref` is a model's id or an alias."""
+
+from collections.abc import Collection, Iterable
+from importlib.metadata import version
+
+from sqlalchemy import or_, select
+from sqlalchemy.orm import Session, defer
+
+from evorules.rules.rule_set import Coverage, RuleSet
+from evorules.warnings import DataWarning
+from evorules_store.errors import ConflictError, NotFoundError
+from evorules_store.queries import jobs
+from evorules_store.queries.paging import Page, page
+from evorules_store.tables import Alias, Job, Model
+
+ENGINE_VERSION = version("evorules")
+
+
+def from_rule_set(rule_set: RuleSet, warnings: Iterable[DataWarning]) -> Model:
+    """A row that is not stored yet."""
+    coverage = rule_set.coverage
+    return Model(
+        rule_set=rule_set.to_dict(),
+        text=str(rule_set),
+        coverage=None if coverage is None else {rule: counts.model_dump() for rule, counts in coverage.items()},
+        warnings=[warning.model_dump() for warning in dict.fromkeys(warnings)],
+        engine_version=ENGINE_VERSION,
+    )
+
+
+def to_rule_set(model: Model) -> RuleSet:
+    """The rule set, with its coverage if it was trained."""
+    rule_set = RuleSet.from_dict(model.rule_set)
+    if model.coverage is None:
+        return rule_set
+    return rule_set.with_coverage({rule: Coverage(**counts) for rule, counts in model.coverage.items()})
+
+
+def resolve(session: Session, refs: Collection[str]) -> dict[str, str]:
+    """The model's id for each ref that names one."""
+    by_id = select(Model.id, Model.id).where(Model.id.in_(refs))
+    by_alias = select(Alias.name, Alias.model_id).where(Alias.name.in_(refs))
+    return dict(session.execute(by_id.union_all(by_alias)).all())
+
+
+def get(session: Session, ref: str, *, lock: bool = False) -> Model:
+    """With `lock`, nobody else can delete it or point to it until the transaction ends."""
+    model_id = resolve(session, [ref]).get(ref)
+    model = None if model_id is None else session.get(Model, model_id, with_for_update=lock or None)
+    if model is None:
+        raise NotFoundError.of("model", ref)
+    return model
+
+
+def newest(session: Session, limit: int, cursor: str | None = None) -> Page[Model]:
+    """The rows come without their history."""
+    return page(session, Model, select(Model).options(defer(Model.history)), limit, cursor)
+
+
+def delete(session: Session, ref: str) -> str:
+    """Returns the model's id."""
+    model = get(session, ref, lock=True)
+    alias = session.scalar(select(Alias.name).where(Alias.model_id == model.id).limit(1))
+    if alias is not None:
+        raise ConflictError(f"The alias {alias!r} points to the model {model.id}. Point it to another one first.")
+    jobs.refuse_if_live(session, or_(Job.model_id == model.id, Job.against_id == model.id), f"The model {model.id}")
+    session.delete(model)
+    return model.id

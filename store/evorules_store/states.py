@@ -1,0 +1,128 @@
+"""The job state machine. Each move is one conditional update that names the states it may start from.
+
+    queued  -> running    claim
+    running -> succeeded  succeed
+    running -> failed     fail; recover, at the last crash
+    running -> queued     hand_back; recover
+    either  -> cancelled  cancel
+
+A worker's writes are conditional on its claim's attempt, so one that was presumed dead can change nothing.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, and_, select, update
+from sqlalchemy.orm import Session
+
+from evorules_store.clock import now
+from evorules_store.tables import LIVE, Documents, Job, Model
+
+MAX_CRASHES = 3
+
+_QUEUED = {"status": "queued", "lease_until": None, "progress": 0.0, "resend_at": now(), "resend_after": 0.0}
+_ENDED = {"lease_until": None, "finished_at": now()}
+
+
+@dataclass(frozen=True)
+class Claim:
+    """One attempt's right to write to a job."""
+
+    job_id: str
+    attempt: int
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a job made: a model that is not stored yet, or a file that is. `warnings` are all of the job's."""
+
+    warnings: Documents
+    model: Model | None = None
+    result_id: str | None = None
+
+
+def claim(session: Session, job_id: str, worker: str, lease_seconds: float) -> Job | None:
+    """The job, now running its next attempt; or None if it is not queued, as when a message comes twice."""
+    moved = _move(
+        session,
+        and_(Job.id == job_id, Job.status == "queued"),
+        status="running",
+        attempt=Job.attempt + 1,
+        worker=worker,
+        lease_until=now() + lease_seconds,
+        started_at=now(),
+    )
+    return session.get(Job, job_id, populate_existing=True) if moved else None
+
+
+def renew(session: Session, held: Claim, lease_seconds: float, progress: float) -> bool:
+    """False once the claim is lost. If True, it holds for the rest of the transaction."""
+    return bool(_move(session, _holds(held), lease_until=now() + lease_seconds, progress=progress))
+
+
+def succeed(session: Session, held: Claim, outcome: Outcome) -> bool:
+    """Stores the outcome with the new status, or nothing if the claim is lost."""
+    values = {"progress": 1.0, "warnings": outcome.warnings, "result_id": outcome.result_id, **_ENDED}
+    if not _move(session, _holds(held), status="succeeded", **values):
+        return False
+    if outcome.model is not None:
+        model = session.merge(outcome.model)  # a copy, so that a failed commit can be tried again
+        model.job_id = held.job_id
+        session.flush()
+        _move(session, Job.id == held.job_id, model_id=model.id)
+    return True
+
+
+def fail(session: Session, held: Claim, error: str) -> bool:
+    # The message may quote a cell, and PostgreSQL's text has no room for NUL or a lone surrogate.
+    text = error.replace("\0", "\\0").encode(errors="backslashreplace").decode()
+    return bool(_move(session, _holds(held), status="failed", error=text, **_ENDED))
+
+
+def cancel(session: Session, job_id: str) -> bool:
+    """False if the job has ended. A running job's worker learns of it when it next renews its lease."""
+    return bool(_move(session, and_(Job.id == job_id, Job.status.in_(LIVE)), status="cancelled", **_ENDED))
+
+
+def hand_back(session: Session, held: Claim) -> bool:
+    """Queues the job again without counting a crash."""
+    return bool(_move(session, _holds(held), **_QUEUED))
+
+
+def hand_back_all(session: Session, worker: str) -> list[str]:
+    """The same, for the jobs of a worker that is stopping."""
+    return _move(session, _runs_on(worker), **_QUEUED)
+
+
+def end_leases(session: Session, worker: str, job_id: str | None = None) -> None:
+    """Spares the wait for leases whose process is known to be dead: all of a worker's, or one."""
+    running = _runs_on(worker) if job_id is None else and_(_runs_on(worker), Job.id == job_id)
+    _move(session, running, lease_until=0.0)
+
+
+def recover(session: Session) -> list[str]:
+    """Counts a crash for each job whose lease ran out, and queues it again or fails it. Returns their ids."""
+    expired = select(Job.id).where(Job.status == "running", Job.lease_until < now())
+    ids = list(session.scalars(expired.with_for_update(skip_locked=True)))
+    if ids:
+        error = (
+            f"The worker died or stopped answering {MAX_CRASHES} times while it ran this job."
+            " The usual cause is too little memory: give workers more, or use fewer rows or columns."
+        )
+        _move(session, Job.id.in_(ids), crashes=Job.crashes + 1)
+        _move(session, and_(Job.id.in_(ids), Job.crashes < MAX_CRASHES), **_QUEUED)
+        _move(session, and_(Job.id.in_(ids), Job.crashes >= MAX_CRASHES), status="failed", error=error, **_ENDED)
+    return ids
+
+
+def _holds(held: Claim) -> ColumnElement[bool]:
+    return and_(Job.id == held.job_id, Job.attempt == held.attempt, Job.status == "running")
+
+
+def _runs_on(worker: str) -> ColumnElement[bool]:
+    return and_(Job.worker == worker, Job.status == "running")
+
+
+def _move(session: Session, where: ColumnElement[bool], **values: Any) -> list[str]:
+    statement = update(Job).where(where).values(values).returning(Job.id)
+    return list(session.scalars(statement, execution_options={"synchronize_session": False}))

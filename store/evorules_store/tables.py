@@ -1,0 +1,241 @@
+"""The schema. Times are seconds since 1970 on the database's clock. Only migrations create or change it."""
+
+import secrets
+from collections.abc import Callable
+from typing import Annotated, Any, ClassVar, Literal
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    CheckConstraint,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Text,
+    UniqueConstraint,
+)
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+from evorules_store.clock import now
+
+Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+Kind = Literal["train", "score", "evaluate"]
+LIVE: tuple[Status, ...] = ("queued", "running")
+MODEL_PREFIX = "mdl_"
+
+Document = dict[str, Any]
+Documents = list[dict[str, Any]]
+Stamp = Annotated[float, mapped_column(Double, default=now())]
+# SQLite counts up only a column that is declared INTEGER.
+Serial = Annotated[int, mapped_column(BigInteger().with_variant(Integer, "sqlite"), primary_key=True)]
+
+
+def id_maker(prefix: str) -> Callable[[], str]:
+    return lambda: prefix + secrets.token_hex(8)
+
+
+class Base(DeclarativeBase):
+    metadata = MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+            "ck": "ck_%(table_name)s_%(constraint_name)s",
+        }
+    )
+    # PostgreSQL's json, unlike jsonb, keeps the order of keys and the spelling of numbers.
+    type_annotation_map: ClassVar[dict[Any, Any]] = {
+        str: Text,
+        float: Double,
+        Status: Text,
+        Kind: Text,
+        Document: JSON(none_as_null=True),
+        Documents: JSON,
+        list[str]: JSON,
+    }
+    __mapper_args__: ClassVar[dict[str, Any]] = {"eager_defaults": True}  # type: ignore[misc]
+
+
+class File(Base):
+    """An upload or a job's result. Nobody sees it until a dataset or a job points to it."""
+
+    __tablename__ = "files"
+
+    id: Mapped[str] = mapped_column(primary_key=True, default=id_maker("file_"))
+    # The dataset whose rows it holds, and with which it goes. No foreign key: an upload precedes its dataset.
+    dataset_id: Mapped[str] = mapped_column(index=True)
+    media_type: Mapped[str]
+    size: Mapped[int] = mapped_column(BigInteger, default=0)
+    chunks: Mapped[int] = mapped_column(default=0)
+    written_at: Mapped[Stamp]
+
+
+class Chunk(Base):
+    __tablename__ = "chunks"
+
+    file_id: Mapped[str] = mapped_column(ForeignKey("files.id", ondelete="CASCADE"), primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True)
+    data: Mapped[bytes]
+
+
+class Dataset(Base):
+    """The uploaded bytes, how to read them, and what reading them showed."""
+
+    __tablename__ = "datasets"
+    __table_args__ = (Index(None, "created_at", "id"),)
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    filename: Mapped[str]
+    file_id: Mapped[str] = mapped_column(ForeignKey("files.id"), unique=True)
+    size: Mapped[int] = mapped_column(BigInteger)
+    sha256: Mapped[str]
+    rows: Mapped[int] = mapped_column(BigInteger)
+    options: Mapped[Document]
+    profile: Mapped[Document]
+    created_at: Mapped[Stamp]
+
+
+class Model(Base):
+    """A rule set, and how it was made. An imported one has no job, request or figures."""
+
+    __tablename__ = "models"
+    __table_args__ = (Index(None, "created_at", "id"),)
+
+    id: Mapped[str] = mapped_column(primary_key=True, default=id_maker(MODEL_PREFIX))
+    rule_set: Mapped[Document]
+    text: Mapped[str]
+    coverage: Mapped[Document | None]
+    evaluation: Mapped[Document | None]
+    reference: Mapped[Document | None]
+    history: Mapped[Documents] = mapped_column(default=list)
+    warnings: Mapped[Documents]
+    request: Mapped[Document | None]
+    # Unique, so that no job has two models. No foreign key, since jobs already point here.
+    job_id: Mapped[str | None] = mapped_column(unique=True)
+    dataset_id: Mapped[str | None] = mapped_column(ForeignKey("datasets.id", ondelete="SET NULL"), index=True)
+    dataset_hash: Mapped[str | None]
+    parent_id: Mapped[str | None] = mapped_column(ForeignKey("models.id", ondelete="SET NULL"), index=True)
+    engine_version: Mapped[str]
+    created_at: Mapped[Stamp]
+
+
+class Job(Base):
+    """Only `evorules_store.states` changes `status`."""
+
+    __tablename__ = "jobs"
+    __table_args__ = (
+        CheckConstraint("kind IN ('train', 'score', 'evaluate')", name="kind"),
+        CheckConstraint("status IN ('queued', 'running', 'succeeded', 'failed', 'cancelled')", name="status"),
+        CheckConstraint("progress BETWEEN 0 AND 1", name="progress"),
+        CheckConstraint("crashes BETWEEN 0 AND attempt", name="crashes"),
+        CheckConstraint("(status = 'running') = (lease_until IS NOT NULL)", name="running_has_lease"),
+        CheckConstraint("(status = 'failed') = (error IS NOT NULL)", name="failed_has_error"),
+        CheckConstraint("(status IN ('queued', 'running')) = (finished_at IS NULL)", name="ended_has_time"),
+        CheckConstraint("finished_at IS NOT NULL OR dataset_id IS NOT NULL", name="live_has_dataset"),
+        CheckConstraint("status = 'succeeded' OR result_id IS NULL", name="result_needs_success"),
+        UniqueConstraint("submitted_by", "idempotency_key"),
+        Index(None, "created_at", "id"),
+        Index(None, "status", "created_at"),
+    )
+
+    id: Mapped[str] = mapped_column(primary_key=True, default=id_maker("job_"))
+    kind: Mapped[Kind]
+    request: Mapped[Document]
+    # The id of the API key, or "". Each caller has idempotency keys of its own.
+    submitted_by: Mapped[str] = mapped_column(default="")
+    idempotency_key: Mapped[str | None]
+    dataset_id: Mapped[str | None] = mapped_column(ForeignKey("datasets.id", ondelete="SET NULL"), index=True)
+    # The model that a training job made, or that another kind uses.
+    model_id: Mapped[str | None] = mapped_column(ForeignKey("models.id", ondelete="SET NULL"), index=True)
+    against_id: Mapped[str | None] = mapped_column(ForeignKey("models.id", ondelete="SET NULL"), index=True)
+    result_id: Mapped[str | None] = mapped_column(ForeignKey("files.id", ondelete="SET NULL"), index=True)
+
+    status: Mapped[Status] = mapped_column(default="queued")
+    progress: Mapped[float] = mapped_column(default=0.0)
+    error: Mapped[str | None]
+    warnings: Mapped[Documents] = mapped_column(default=list)
+
+    attempt: Mapped[int] = mapped_column(default=0)
+    crashes: Mapped[int] = mapped_column(default=0)
+    worker: Mapped[str | None]
+    lease_until: Mapped[float | None]
+    # While it is queued: when its message counts as lost, and how long the next one will be given.
+    resend_at: Mapped[Stamp]
+    resend_after: Mapped[float] = mapped_column(default=0.0)
+
+    created_at: Mapped[Stamp]
+    started_at: Mapped[float | None]
+    finished_at: Mapped[float | None]
+
+
+class Event(Base):
+    """A step of a running job."""
+
+    __tablename__ = "events"
+    __table_args__ = (Index(None, "job_id", "id"),)
+
+    id: Mapped[Serial]
+    job_id: Mapped[str] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"))
+    data: Mapped[Document]
+
+
+class Alias(Base):
+    __tablename__ = "aliases"
+    __table_args__ = (CheckConstraint(f"substr(name, 1, 4) <> '{MODEL_PREFIX}'", name="name_is_no_id"),)
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    model_id: Mapped[str] = mapped_column(ForeignKey("models.id"), index=True)
+    created_at: Mapped[Stamp]
+
+
+class AliasChange(Base):
+    """An entry in an alias's history. A rollback marks the latest `set` as undone, and adds an entry of its own."""
+
+    __tablename__ = "alias_changes"
+    __table_args__ = (CheckConstraint("action IN ('set', 'rollback')", name="action"), Index(None, "alias", "id"))
+
+    id: Mapped[Serial]
+    alias: Mapped[str] = mapped_column(ForeignKey("aliases.name", ondelete="CASCADE"))
+    action: Mapped[str]
+    # No foreign keys: the history outlives the models and keys that it names.
+    model_id: Mapped[str]
+    changed_by: Mapped[str | None]
+    undone: Mapped[bool] = mapped_column(default=False)
+    created_at: Mapped[Stamp]
+
+
+class ApiKey(Base):
+    """Only the key's hash is kept."""
+
+    __tablename__ = "api_keys"
+
+    id: Mapped[str] = mapped_column(primary_key=True, default=id_maker("key_"))
+    name: Mapped[str]
+    digest: Mapped[str] = mapped_column(unique=True)
+    scopes: Mapped[list[str]]
+    created_at: Mapped[Stamp]
+    revoked_at: Mapped[float | None]
+
+
+class Worker(Base):
+    """A worker's heartbeat."""
+
+    __tablename__ = "workers"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    concurrency: Mapped[int]
+    started_at: Mapped[Stamp]
+    seen_at: Mapped[Stamp]
+
+
+class Message(Base):
+    """Celery's queue, where no broker is set."""
+
+    __tablename__ = "messages"
+
+    id: Mapped[Serial]
+    payload: Mapped[Document]

@@ -1,0 +1,83 @@
+"""A throwaway PostgreSQL cluster and Redis. A test that needs one skips where it is not installed."""
+
+import os
+import secrets
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+import psycopg
+import pytest
+import redis
+
+from tests.harness.processes import Process, free_port
+
+
+def _postgresql_programs():
+    on_path = shutil.which("initdb")
+    found = [Path(on_path).resolve()] if on_path else sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    if not found:
+        pytest.skip("PostgreSQL is not installed")
+    return found[-1].parent
+
+
+class PostgreSQL(Process):
+    """`stop()` and `start()` keep its data and its port."""
+
+    stop_signal = signal.SIGINT  # its fast shutdown, which does not wait for clients
+
+    def __init__(self):
+        programs = _postgresql_programs()
+        # Not under pytest's folder, which only its owner may enter: PostgreSQL refuses to run as root.
+        self.folder, self.port = Path(tempfile.mkdtemp(prefix="evorules-postgresql-")), free_port()
+        options = {"cwd": self.folder}
+        if os.geteuid() == 0:
+            options["user"] = "nobody"
+            shutil.chown(self.folder, "nobody")
+        data = self.folder / "data"
+        initdb = [programs / "initdb", data, "-U", "evorules", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"]
+        subprocess.run(initdb, check=True, capture_output=True, **options)
+        command = [programs / "postgres", "-D", data, "-h", "127.0.0.1", "-p", self.port, "-k", "", "-F"]
+        super().__init__(command, self.folder / "log", **options)
+
+    def url(self, name="postgres"):
+        return f"postgresql://evorules@127.0.0.1:{self.port}/{name}"
+
+    def new_database(self):
+        """The URL of an empty database."""
+        name = f"test_{secrets.token_hex(4)}"
+        with psycopg.connect(self.url(), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return self.url(name)
+
+    def is_up(self):
+        try:
+            psycopg.connect(self.url()).close()
+        except psycopg.OperationalError:
+            return False
+        return True
+
+    def __exit__(self, *_):
+        self.stop()
+        shutil.rmtree(self.folder)
+
+
+class Redis(Process):
+    """It saves nothing, so `kill()` and `start()` bring it back empty, on the same port."""
+
+    def __init__(self, folder):
+        if not shutil.which("redis-server"):
+            pytest.skip("Redis is not installed")
+        port = free_port()
+        self.url = f"redis://127.0.0.1:{port}/0"
+        command = ["redis-server", "--bind", "127.0.0.1", "--port", port, "--save", "", "--dir", folder]
+        super().__init__(command, folder / f"redis-{port}.log")
+
+    def is_up(self):
+        try:
+            with redis.Redis.from_url(self.url, retry=None) as client:
+                return client.ping()
+        except redis.RedisError:
+            return False

@@ -1,0 +1,61 @@
+"""The Celery app. A message only says "look at job X"; all else is in the database."""
+
+from typing import Any
+
+from celery import Celery
+
+from evorules_store.settings import Settings
+
+TASK = "evorules.run_job"
+QUEUE = "evorules"
+_SOCKET_SECONDS = 2
+
+
+def create_celery(settings: Settings) -> Celery:
+    app = Celery("evorules", include=["evorules_worker.tasks"], set_as_current=False)
+    app.conf.update(
+        task_default_queue=QUEUE,
+        accept_content=["json"],
+        task_ignore_result=True,
+        # The sweeper sends a lost message again, so neither retries nor late acknowledgement are needed.
+        task_publish_retry=False,
+        task_acks_late=False,
+        broker_connection_timeout=_SOCKET_SECONDS,
+        broker_connection_max_retries=None,
+        broker_connection_retry_on_startup=True,
+        # With remote control on, a worker crashes if Redis dies while it holds a message.
+        worker_enable_remote_control=False,
+        # The parent has threads and connections, which a fork would copy in mid-use.
+        worker_pool_start_method="spawn",
+        worker_proc_alive_timeout=120,  # a new process imports numba first
+        worker_lost_wait=1,
+        worker_concurrency=settings.worker_concurrency,
+        # The lease's thread enforces the time limit. This is for a process so stuck that its threads do not run.
+        task_time_limit=settings.max_job_seconds + 60,
+        **(
+            _database_broker(settings)
+            if settings.broker_url is None
+            else _redis(settings.broker_url.get_secret_value())
+        ),
+    )
+    return app
+
+
+def _redis(url: str) -> dict[str, Any]:
+    return {
+        # Not `broker_url`, which another project's CELERY_BROKER_URL would override.
+        "broker_read_url": url,
+        "broker_write_url": url,
+        "broker_transport_options": {"socket_timeout": _SOCKET_SECONDS, "socket_connect_timeout": _SOCKET_SECONDS},
+        "worker_disable_prefetch": True,  # a busy worker leaves messages to idle ones
+    }
+
+
+def _database_broker(settings: Settings) -> dict[str, Any]:
+    return {
+        "broker_read_url": "database",
+        "broker_write_url": "database",
+        "broker_transport": "evorules_worker.transport:Transport",
+        "broker_transport_options": {"database": settings.database, "slots": settings.worker_concurrency},
+        "worker_prefetch_multiplier": 0,  # the transport itself takes a message only for a free slot
+    }

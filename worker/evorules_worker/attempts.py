@@ -1,0 +1,58 @@
+"""One attempt at a job, from its claim to its last move."""
+
+import logging
+from importlib import import_module
+
+from evorules.errors import InputError
+from evorules_store import files, states
+from evorules_store.database import Database
+from evorules_store.errors import UNAVAILABLE, NotFoundError, cause
+from evorules_store.settings import Settings
+from evorules_worker.context import JobContext
+from evorules_worker.lease import Lease, Stopped
+
+logger = logging.getLogger(__name__)
+
+
+def attempt(database: Database, settings: Settings, worker: str, job_id: str) -> None:
+    """Does nothing unless the job is queued."""
+    try:
+        with database.write() as session:
+            job = states.claim(session, job_id, worker, settings.lease_seconds)
+    except UNAVAILABLE as error:
+        logger.warning("Job %s could not be claimed, and will be sent again: %s", job_id, cause(error))
+        return
+    if job is None:
+        return
+    logger.info("Job %s (%s) began attempt %d.", job.id, job.kind, job.attempt)
+    claim = states.Claim(job.id, job.attempt)
+    with Lease(database, settings, claim) as lease:
+        ending = _work(JobContext(job, database, settings, lease.report), claim, lease)
+    logger.info("Job %s %s.", job.id, ending or "was stopped")
+
+
+def _work(context: JobContext, claim: states.Claim, lease: Lease) -> str | None:
+    """Returns how the attempt ended, or None if its claim was lost."""
+    try:
+        outcome: states.Outcome = import_module(f"evorules_worker.kinds.{context.job.kind}").run(context)
+        if lease.end(lambda session: states.succeed(session, claim, outcome)):
+            return "succeeded"
+        if outcome.result_id is not None:
+            files.discard(context.database, outcome.result_id)
+        return None
+    except Stopped:
+        return None
+    except UNAVAILABLE:
+        return "was handed back" if lease.end(lambda session: states.hand_back(session, claim)) else None
+    except (InputError, NotFoundError) as error:
+        reason = str(error)
+    except MemoryError:
+        reason = "The worker ran out of memory. Give it more, or use fewer rows or columns."
+    except (SystemExit, KeyboardInterrupt):  # a signal to this process, which is no fault of the job's
+        with context.database.write() as session:
+            states.hand_back(session, claim)
+        raise
+    except BaseException as error:  # a panic in a library's Rust code is no Exception
+        logger.exception("Job %s met a fault.", claim.job_id)
+        reason = f"A fault in evorules stopped the job ({type(error).__name__}). The worker's log has the details."
+    return "failed" if lease.end(lambda session: states.fail(session, claim, reason)) else None

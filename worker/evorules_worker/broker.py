@@ -1,0 +1,41 @@
+"""Sends messages. Each call blocks, for two seconds or so if the broker is down."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from evorules_store.errors import cause
+from evorules_store.settings import Settings
+from evorules_worker.app import TASK, create_celery
+
+logger = logging.getLogger(__name__)
+
+
+class Broker:
+    def __init__(self, settings: Settings) -> None:
+        self._celery = create_celery(settings)
+
+    def send(self, job_ids: Sequence[str]) -> bool:
+        """Tells workers to look at jobs that are committed. False if it could not, which loses nothing."""
+        try:
+            with self._connection() as connection:
+                for job_id in job_ids:
+                    self._celery.send_task(TASK, args=[job_id], connection=connection, ignore_result=True)
+        except Exception as error:  # each transport has errors of its own, and none may undo an accepted job
+            logger.warning("The broker did not take a message, which will be sent again: %s", cause(error))
+            return False
+        return True
+
+    def answers(self) -> bool:
+        try:
+            with self._connection():
+                return True
+        except Exception:
+            return False
+
+    @contextmanager
+    def _connection(self) -> Iterator[Any]:
+        # A new one each time: messages are few, and a kept connection is stale after the broker restarts.
+        with self._celery.connection_for_write() as connection:
+            yield connection.ensure_connection(max_retries=0)

@@ -1,0 +1,110 @@
+"""Keeps a running job's lease, writes its progress, and tells its work when to stop."""
+
+import logging
+import os
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import Self
+
+from sqlalchemy.orm import Session
+
+from evorules.progress import Step
+from evorules_store import states
+from evorules_store.database import Database
+from evorules_store.errors import UNAVAILABLE, cause
+from evorules_store.queries import events
+from evorules_store.settings import Settings, variable
+from evorules_store.tables import Document
+
+logger = logging.getLogger(__name__)
+
+# One write this often renews the lease, stores the steps since the last one, and notices a cancel.
+_RENEW_SECONDS = 0.5
+# A step becomes an event once the job has come this much further, which bounds a job's events however long it runs.
+_EVENT_SPACING = 0.002
+# Work that has not reached its next step this long after it was told to stop is ended with its process.
+_STOP_SECONDS = 30
+
+
+class Stopped(Exception):
+    """The job is no longer this attempt's: it was cancelled, ran out of time, or was queued again."""
+
+
+class Lease:
+    """Within its `with` block a thread renews the lease."""
+
+    def __init__(self, database: Database, settings: Settings, claim: states.Claim) -> None:
+        self._database, self._settings, self._claim = database, settings, claim
+        self._pause = min(_RENEW_SECONDS, settings.lease_seconds / 4)
+        self._deadline = time.monotonic() + settings.max_job_seconds
+        self._done = 0.0
+        self._last_event: Step | None = None
+        self._unwritten: deque[Document] = deque()
+        self._writing = threading.Lock()
+        self._lost, self._left = threading.Event(), threading.Event()
+
+    def __enter__(self) -> Self:
+        threading.Thread(target=self._keep, name="lease", daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._left.set()
+
+    def report(self, step: Step) -> None:
+        """The job's progress callback. It never waits for the database, and raises Stopped when work must end."""
+        if self._lost.is_set():
+            raise Stopped
+        self._done = min(max(self._done, step.done), 1.0)
+        last = self._last_event
+        if step.figures and (last is None or step.fold != last.fold or step.done >= last.done + _EVENT_SPACING):
+            self._last_event = step
+            where = {"attempt": self._claim.attempt, "progress": self._done, "fold": step.fold}
+            figures = {name: float(value) for name, value in step.figures.items()}
+            self._unwritten.append({**where, "generation": int(step.generation), **figures})
+
+    def end(self, move: Callable[[Session], object]) -> bool:
+        """Makes the job's last move, waiting for the database if need be. False if the claim was lost."""
+        while not self._lost.is_set():
+            try:
+                return self._write(move)
+            except UNAVAILABLE:
+                if time.monotonic() > self._deadline + _STOP_SECONDS:
+                    raise
+                self._lost.wait(self._pause)
+        return False
+
+    def _keep(self) -> None:
+        failing = False
+        while not self._lost.is_set() and not self._left.wait(self._pause):
+            try:
+                self._write(self._time_out if time.monotonic() > self._deadline else None)
+                failing = False
+            except UNAVAILABLE as error:
+                if not failing:
+                    logger.warning("Job %s goes on without the database: %s", self._claim.job_id, cause(error))
+                failing = True
+        if not self._left.wait(_STOP_SECONDS):
+            logger.error("Job %s did not stop, so its process ends.", self._claim.job_id)
+            os._exit(1)
+
+    def _write(self, last_move: Callable[[Session], object] | None) -> bool:
+        with self._writing:
+            batch = [self._unwritten[at] for at in range(len(self._unwritten))]
+            with self._database.write() as session:
+                held = states.renew(session, self._claim, self._settings.lease_seconds, self._done)
+                if held:
+                    events.add(session, self._claim.job_id, batch)
+                    if last_move is not None:
+                        last_move(session)
+            for _ in batch:
+                self._unwritten.popleft()
+            if not held or last_move is not None:
+                self._lost.set()
+            return held
+
+    def _time_out(self, session: Session) -> None:
+        limit = f"{self._settings.max_job_seconds:g} seconds ({variable('max_job_seconds')})"
+        remedy = "Use fewer rows, folds or generations, or raise the limit."
+        states.fail(session, self._claim, f"The job ran past the time limit of {limit}. {remedy}")

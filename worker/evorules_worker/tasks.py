@@ -1,0 +1,66 @@
+"""Celery's one task, and the start of each process that runs it."""
+
+import os
+import threading
+import time
+from functools import cache
+from typing import Any
+
+from billiard.exceptions import WorkerLostError
+from celery import shared_task, signals
+
+from evorules_store import states
+from evorules_store.database import Database
+from evorules_store.logs import configure_logging
+from evorules_store.settings import Settings
+from evorules_worker.app import TASK
+
+_idle = threading.Event()
+
+
+@cache
+def _resources() -> tuple[Database, Settings]:
+    settings = Settings()
+    return Database(settings.database), settings
+
+
+@shared_task(name=TASK, bind=True)  # type: ignore[untyped-decorator]
+def run_job(task: Any, job_id: str) -> None:
+    from evorules_worker.attempts import attempt  # the parent process does without the engine
+
+    _idle.clear()
+    try:
+        attempt(*_resources(), task.request.hostname, job_id)
+    finally:
+        _idle.set()
+
+
+@signals.setup_logging.connect  # type: ignore[untyped-decorator]
+def _log_our_way(**_: Any) -> None:
+    configure_logging(_resources()[1])
+
+
+@signals.worker_process_init.connect  # type: ignore[untyped-decorator]
+def _start_process(**_: Any) -> None:
+    threading.Thread(target=_end_with_parent, args=[os.getppid()], name="parent", daemon=True).start()
+    _idle.set()
+    if _resources()[1].warm_up:
+        # Imported here, before any job, as two threads that import the same packages can see them half made.
+        from evorules_worker.warming import warm_up
+
+        threading.Thread(target=warm_up, args=[_idle], name="warming", daemon=True).start()
+
+
+@signals.task_failure.connect  # type: ignore[untyped-decorator]
+def _notice_dead_process(sender: Any, exception: BaseException, args: list[str], **_: Any) -> None:
+    """In the parent, which knows of a death long before the lease runs out."""
+    if isinstance(exception, WorkerLostError):
+        with _resources()[0].write() as session:
+            states.end_leases(session, sender.app.conf.evorules_worker_name, args[0])
+
+
+def _end_with_parent(parent: int) -> None:
+    # Celery arranges this on Linux alone.
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)

@@ -1,0 +1,41 @@
+"""Compiles the kernels, or loads them from numba's cache, before the first job needs them."""
+
+import logging
+import threading
+import time
+
+from evorules.methods.registry import DEFAULT_METHOD, METHODS
+from evorules.progress import Step
+from evorules.tables.reading import ReadLimits, ReadOptions, read_dataset
+from evorules.training.request import TrainingRequest
+from evorules.training.run import train
+
+logger = logging.getLogger(__name__)
+
+
+def warm_up(idle: threading.Event) -> None:
+    """Trains each method on a tiny table, the default first.
+
+    numba compiles one kernel at a time, so this pauses between steps while a job runs: the job then compiles
+    what it needs itself, and does not wait behind other methods.
+    """
+
+    def give_way(_: Step) -> None:
+        idle.wait()
+
+    table = read_dataset(_tiny_table(), "warm.csv", ReadOptions(), ReadLimits())
+    for method in sorted(METHODS, key=lambda name: name != DEFAULT_METHOD):
+        idle.wait()
+        started = time.monotonic()
+        try:
+            request = TrainingRequest.model_validate({"target": "y", "method": method, "evaluation": {"kind": "none"}})
+            train(table, request, give_way, 2)
+        except Exception:
+            logger.exception("The method %s could not be warmed up.", method)
+        else:
+            logger.debug("The method %s is warm after %.1f s.", method, time.monotonic() - started)
+
+
+def _tiny_table() -> bytes:
+    rows = (f"{row % 13},{'abc'[row % 3]},{'yes' if row % 13 > 5 and row % 3 else 'no'}" for row in range(120))
+    return "\n".join(["number,category,y", *rows]).encode()
