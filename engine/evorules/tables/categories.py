@@ -1,5 +1,6 @@
 """Reads a whole column as categories: merges the spellings of one value, and codes the rows."""
 
+import unicodedata
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
@@ -64,5 +65,10 @@ def _group(spelled: Counter[str], case_sensitive: bool) -> list[list[str]]:
     groups = defaultdict(list)
     for text in sorted(spelled, key=lambda text: (-spelled[text], len(text), text)):
         key = category_key(text, case_sensitive)
-        groups[key if case_sensitive else " ".join(key.split())].append(text)
+        groups[key if case_sensitive else _loosely(key)].append(text)
     return list(groups.values())
+
+
+def _loosely(key: str) -> str:
+    """Without doubled spaces, a closing full stop or full-width letters. Such spellings are listed in the spec."""
+    return " ".join(unicodedata.normalize("NFKC", key).split()).removesuffix(".") or key

@@ -32,6 +32,11 @@ def left_out(name: str, why: LeftOut, distinct: int = 0) -> DataWarning:
     return DataWarning(code=code, column=name, message=f"{name!r} {message}")
 
 
+def nested(name: str) -> DataWarning:
+    message = f"{name!r} holds lists or objects, so it is left out of training. Give each part a column of its own."
+    return DataWarning(code="nested_values", column=name, message=message)
+
+
 def not_numbers(name: str, count: int, cited: str) -> DataWarning:
     cells = "1 cell is no number and was" if count == 1 else f"{count:,} cells are no numbers and were"
     message = (

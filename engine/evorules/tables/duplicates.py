@@ -35,7 +35,7 @@ class Duplicates:
             return None
         return DataWarning(
             code="duplicate_rows",
-            message=f"{repeats:,} of {rows:,} rows ({repeats / rows:.0%}) are duplicates of an earlier row, identifiers,"
-            " dates and free text aside. Copies flatter cross-validation, since a test row may have been trained on."
-            " Remove them if they are not separate cases.",
+            message=f"{repeats:,} of {rows:,} rows ({repeats / rows:.0%}) are duplicates of an earlier row,"
+            " identifiers, dates and free text aside. Copies flatter cross-validation, since a test row may have been"
+            " trained on. Remove them if they are not separate cases.",
         )

@@ -12,13 +12,13 @@ from evorules.arrays import Floats
 from evorules.errors import InputError
 from evorules.tables.categories import find_categories
 from evorules.tables.cells import Cells, coded_type
-from evorules.tables.columns import CategoryColumn, CategorySpec, Column, NumberColumn, NumberSpec
+from evorules.tables.columns import MISSING, CategoryColumn, CategorySpec, Column, NumberColumn, NumberSpec
 from evorules.tables.profile import no_such_column
-from evorules.tables.scalars import cell_text
+from evorules.tables.scalars import category_key, cell_text
 from evorules.tables.values import category_reader, number_reader
 
 _Coded = tuple[Sequence[object], NDArray[Any]]
-"""Distinct cells, and each row's position among them; -1 is the last."""
+"""Distinct cells, and each row's position among them. The last cell is None, so -1 is a missing value."""
 
 
 def column_names(table: Any) -> list[str]:
@@ -79,17 +79,21 @@ def _learn(name: str, series: Any) -> Column:
 
 
 def _learn_categories(name: str, distinct: Sequence[object], positions: NDArray[Any]) -> CategoryColumn:
-    counts = np.roll(np.bincount(positions.astype(np.int64) + 1, minlength=len(distinct) + 1)[: len(distinct) + 1], -1)
-    counts[-2] += counts[-1]
+    counts = np.bincount(positions.astype(np.intp) + 1, minlength=len(distinct) + 1)[1:]
     try:
         texts = [cell_text(cell, InputError).strip() if counts[at] else "" for at, cell in enumerate(distinct)]
     except InputError as error:
         raise InputError(f"Column {name!r}: {error}.") from None
     known = pl.Series(texts, dtype=pl.String)
     # One stand-in row for each distinct cell, so that the long column is passed over only once.
-    found = find_categories(name, Cells(known, known, np.arange(len(texts), dtype=np.uint32), counts[:-1]), (), True)
-    codes = found.column.codes[positions]
-    return CategoryColumn(found.column.spec.model_copy(update={"had_missing": bool((codes < 0).any())}), codes)
+    found = find_categories(name, Cells(known, known, np.arange(len(texts), dtype=np.uint32), counts), (), True)
+    codes, values = found.column.codes[positions], found.column.spec.values
+    update = {  # Where it changes no training row, new rows are read as an uploaded table's are.
+        "case_sensitive": len({category_key(value, False) for value in values}) < len(values),
+        "missing_markers": () if "?" in values else ("?",),
+        "had_missing": bool((codes == MISSING).any()),
+    }
+    return CategoryColumn(found.column.spec.model_copy(update=update), codes)
 
 
 def _read(spec: NumberSpec | CategorySpec, series: Any) -> Column:

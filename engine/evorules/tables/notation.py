@@ -38,17 +38,25 @@ def settle(name: str, marks: Marks, given: Mark | None, in_file: Mark | None, de
         warning = DataWarning(code="mixed_decimal_marks", column=name, message=message)
     elif marks.point or marks.comma:
         decimal = "." if marks.point else ","
-    elif in_file:
+    elif in_file and not (in_file == delimiter == "," and marks.either_point):
         decimal = in_file
     else:
-        return _guess(name, marks, delimiter)
+        return _guess(name, marks, delimiter, doubted=bool(in_file) or delimiter in (";", "\t", "|"))
     return Notation(decimal, _thousands(marks, decimal), warning=warning)
 
 
-def _guess(name: str, marks: Marks, delimiter: str | None) -> Notation:
+def settle_typed(name: str, marks: Marks, given: Mark | None, in_file: Mark | None) -> Notation:
+    """For a column that the file holds as numbers. Only cells that were typed in as text can have commas."""
+    if not (marks.comma or marks.either_comma):
+        return Notation(".")
+    return settle(name, Marks(comma=marks.comma, either_comma=marks.either_comma), given, in_file, None)
+
+
+def _guess(name: str, marks: Marks, delimiter: str | None, doubted: bool) -> Notation:
+    """`1.234` is seldom anything but a decimal, so it gets a warning only where there is cause for doubt."""
     # Spreadsheets write semicolons where the comma is taken for decimals.
     decimal: Mark = "," if marks.either_comma and delimiter == ";" else "."
-    cell = marks.either_comma or (marks.either_point if delimiter in (";", "\t", "|") else None)
+    cell = marks.either_comma or (marks.either_point if doubted else None)
     warning = None
     if cell:
         other = "." if decimal == "," else ","
@@ -63,4 +71,4 @@ def _guess(name: str, marks: Marks, delimiter: str | None) -> Notation:
 def _thousands(marks: Marks, decimal: Mark) -> Mark | None:
     if decimal == ".":
         return "," if marks.either_comma else None
-    return "." if marks.either_point and not marks.point else None
+    return "." if marks.either_point and (marks.grouped_by_points or not marks.point) else None

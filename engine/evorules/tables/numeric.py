@@ -30,6 +30,7 @@ class Marks:
     either_point: str | None = None
     either_comma: str | None = None
     mostly_comma: bool = False
+    grouped_by_points: bool = False
 
 
 def number_share(cells: Cells, markers: tuple[str, ...]) -> float:
@@ -55,7 +56,7 @@ def find_marks(texts: pl.Series) -> Marks:
     either = marked.str.contains(_EITHER)
     point_last = marked.str.contains(r"\.[0-9]*[^,]*$")
     found: dict[str, str] = {}
-    rows = {"point": 0.0, "comma": 0.0}
+    rows, grouped = {"point": 0.0, "comma": 0.0}, False
     for kind in (either & point_last, either & ~point_last, ~either & point_last, ~either & ~point_last):
         alike = marked.filter(kind)
         sample = alike.bottom_k(_SAMPLE).sort().to_list()
@@ -66,7 +67,8 @@ def find_marks(texts: pl.Series) -> Marks:
             elif point or comma:
                 found.setdefault("point" if point else "comma", text)
                 rows["point" if point else "comma"] += len(alike) / len(sample)
-    return Marks(**found, mostly_comma=rows["comma"] > rows["point"])
+                grouped |= comma and "." in text
+    return Marks(**found, mostly_comma=rows["comma"] > rows["point"], grouped_by_points=grouped)
 
 
 def read_texts(texts: pl.Series, spec: NumberSpec) -> tuple[Floats, Flags]:

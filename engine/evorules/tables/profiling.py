@@ -16,8 +16,8 @@ from evorules.tables.columns import NumberSpec
 from evorules.tables.dates import date_share, read_dates
 from evorules.tables.duplicates import Duplicates
 from evorules.tables.formats.source import Source
-from evorules.tables.notation import Notation, file_mark, settle
-from evorules.tables.numeric import Marks, find_marks, is_no_number, number_share, read_texts
+from evorules.tables.notation import Notation, file_mark, settle, settle_typed
+from evorules.tables.numeric import find_marks, is_no_number, number_share, read_texts
 from evorules.tables.options import ReadOptions
 from evorules.tables.profile import MAX_LISTED_LABELS, ColumnProfile, LeftOut, Profile, ValueCount
 from evorules.warnings import DataWarning
@@ -37,7 +37,7 @@ def profile_table(columns: Mapping[str, Cells], row_numbers: Indices, source: So
     profiles = {}
     for name, found in marks.items():
         if name in source.numbers:
-            notation = Notation(".") if not found.comma else settle(name, Marks("0.5", found.comma), None, None, None)
+            notation = settle_typed(name, found, options.decimal, in_file)
         else:
             notation = settle(name, found, options.decimal, in_file, source.reading.delimiter)
         if profile := table.numbers(name, columns[name], notation):
@@ -73,12 +73,12 @@ class _Profiler:
     warnings: list[DataWarning] = field(default_factory=list)
 
     def given(self, name: str) -> str | None:
-        return self.options.types.get(name) or self.source.types.get(name)
+        return self.options.types.get(name) or ("text" if name in self.source.nested else None)
 
     def may_be_numbers(self, name: str, cells: Cells) -> bool:
         if given := self.given(name):
             return given == "number"
-        return number_share(cells, self.options.missing or ()) >= 0.4
+        return name not in self.source.categories and number_share(cells, self.options.missing or ()) >= 0.4
 
     def numbers(self, name: str, cells: Cells, notation: Notation) -> ColumnProfile | None:
         """None if the cells turn out to be codes, dates or categories."""
@@ -177,7 +177,8 @@ class _Profiler:
             used = tuple(text for text in cells.texts.filter(absent).unique().sort().to_list() if text)
         left_out = self._text_role(name, cells, distinct, present)
         if left_out:
-            self.warnings.append(warn.left_out(name, left_out, distinct))
+            nested = left_out == "text" and name in self.source.nested
+            self.warnings.append(warn.nested(name) if nested else warn.left_out(name, left_out, distinct))
         else:
             found = found or find_categories(name, cells, markers, self.options.case_sensitive)
             distinct = len(found.rows)

@@ -1,4 +1,4 @@
-"""Tells the columns that name or describe a row, which a model would only learn by heart, from those that measure it."""
+"""Tells the columns that name or describe a row, which a model would learn by heart, from those that measure it."""
 
 import re
 

@@ -21,6 +21,7 @@ _BRACKETED = re.compile(rf"({CURRENCY}?)\s*\(([^-+()]+)\)")
 _PLAIN = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _WHOLE = re.compile(r"-?[0-9]+\.0")
 _TYPESET = str.maketrans({"\u2212": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " ", "\u2019": "'"})
+_TYPESET.update({code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)})  # full-width forms
 # Thousands come in threes, or in India in twos before the last three, and keep to one separator.
 _DIGITS = {
     mark: re.compile(
@@ -46,7 +47,7 @@ def cell_text(cell: object, error: type[ValueError] = ValueError) -> str:
 
 
 def parse_number(text: str, decimal: str) -> float | None:
-    """The number that trimmed text spells with this decimal mark, if it does. `12%` is 12, and `(5)` and `5-` are -5."""
+    """The number that trimmed text spells with this decimal mark, if it does. `12%` is 12; `(5)` and `5-` are -5."""
     if len(text) > 400:
         return None
     text = text.translate(_TYPESET)

@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 
 from evorules.arrays import Flags, Indices
+from evorules.tables.formats.header import is_figure, is_word
 from evorules.tables.formats.source import Block, Source, cite_rows
 
 _RULE = re.compile(r"[-=+|: ]*[-=]{3}[-=+|: ]*")
 _ROW_COUNT = re.compile(r"\(?[0-9]+ (rows?|records?)( affected| selected)?\.?\)?", re.I)
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe:?|gesamt(ergebnis)?:?", re.I)
-_FIGURE = re.compile(r"[-+(]?[$€£]?[0-9][0-9.,' ]*[%$€£)]?")
 _TAIL = 10
 
 
@@ -29,7 +29,7 @@ def data_rows(blocks: Iterable[Block], source: Source) -> Iterator[Block]:
         copies += block.row_numbers[again].tolist()
         block = _without(block, np.concatenate([empty, again]))
         if held is None and len(block.cells):
-            block = _without_rule(block, source)
+            block = _without_subheader(block, source)
         if not len(block.cells):
             continue
         if held and len(block.cells) <= _TAIL:  # The last rows are judged together.
@@ -49,7 +49,7 @@ def _matching(cells: pl.DataFrame, texts: list[str]) -> Indices:
     rows: Indices | None = None
     for at, text in enumerate(texts):
         column = cells.to_series(at) if rows is None else cells.to_series(at).gather(rows)
-        equal: Flags = (column.str.strip_chars(None if at else ' \t\u00a0\ufeff"').fill_null("") == text).to_numpy()
+        equal: Flags = (column.str.strip_chars().fill_null("") == text).to_numpy()
         rows = np.flatnonzero(equal) if rows is None else rows[equal]
         if not len(rows):
             break
@@ -65,13 +65,31 @@ def _without(block: Block, rows: Indices) -> Block:
     return Block(block.cells.filter(kept), block.row_numbers[kept])
 
 
-def _without_rule(block: Block, source: Source) -> Block:
-    """Database shells draw a line under the header."""
-    cells = [cell.strip() for cell in block.cells.row(0) if cell]
-    if not any(_RULE.fullmatch(cell[:300]) for cell in cells) or any(cell.strip("-=+|: ") for cell in cells):
+def _without_subheader(block: Block, source: Source) -> Block:
+    """Database shells draw a line under the header, and people and survey tools put units or questions there."""
+    first, *below = [[(cell or "").strip() for cell in row] for row in block.cells.head(30).rows()]
+    if any(_RULE.fullmatch(cell[:300]) for cell in first) and not any(cell.strip("-=+|: ") for cell in first):
+        what = "a line under the header"
+    elif source.reading.header_row and len(below) >= 5 and _is_units(first, below):
+        what = f"units or a second header ({' '.join(filter(None, first))[:60]!r})"
+    else:
         return block
-    source.warn("skipped_rows", f"Row {block.row_numbers[0]} is a line under the header, and was skipped.")
+    source.warn("skipped_rows", f"Row {block.row_numbers[0]} was skipped, since it holds {what}.")
     return _without(block, np.array([0]))
+
+
+def _is_units(first: list[str], below: list[list[str]]) -> bool:
+    """No figure, but text above two columns of figures or more, and no value that a row below has."""
+    columns = list(zip(*below, strict=True))
+    numeric = [any(map(is_figure, column)) and not any(map(is_word, column)) for column in columns]
+    above_numbers = [cell for cell, figures in zip(first, numeric, strict=True) if figures and cell]
+    others = [(cell, column) for cell, column, figures in zip(first, columns, numeric, strict=True) if not figures]
+    if any(map(is_figure, first)) or len(above_numbers) < 2 or any(cell and cell in column for cell, column in others):
+        return False
+    alone = bool(others) and not any(cell for cell, _ in others)
+    return len(set(filter(is_word, above_numbers))) > 1 or (
+        alone and all(cell == "-" or is_word(cell) for cell in above_numbers)
+    )
 
 
 def _without_footer(block: Block, source: Source) -> Block:
@@ -86,8 +104,8 @@ def _without_footer(block: Block, source: Source) -> Block:
     for at in range(alone, end):
         text, others = rows[at][0], [row[0] for row in rows[:alone]]
         after_gap = numbers[at] > numbers[at - 1] + 1
-        unlike = len(text.split()) > max(len(other.split()) for other in others) and not _FIGURE.fullmatch(text)
-        if _ROW_COUNT.fullmatch(text) or text.startswith("#") or (unlike and (after_gap or len(rows[0]) > 2)):
+        unlike = len(text.split()) > max(len(other.split()) for other in others) and not is_figure(text)
+        if _ROW_COUNT.fullmatch(text) or text.startswith(("# ", "```")) or (unlike and (after_gap or len(rows[0]) > 2)):
             end = at
             break
     if end > 1 and _is_total(rows[end - 1], block.cells.to_series(start)):
@@ -102,6 +120,6 @@ def _without_footer(block: Block, source: Source) -> Block:
 
 
 def _is_total(row: list[str], first_column: pl.Series) -> bool:
-    if not _TOTAL.fullmatch(row[0]) or len(row) < 2 or not all(_FIGURE.fullmatch(cell) for cell in row[1:] if cell):
+    if not _TOTAL.fullmatch(row[0]) or len(row) < 2 or not all(is_figure(cell) for cell in row[1:] if cell):
         return False
     return (first_column.str.strip_chars() == row[0]).sum() == 1

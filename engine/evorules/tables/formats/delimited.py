@@ -120,12 +120,18 @@ class _Body:
         self._padded = max(self._width, usual[0][0] if trailing else 0)
         self._short: list[int] = []
         self._short_count = 0
+        self._padding = False
         self._literal: list[int] = []
         self._spanning: list[int] = []
 
     def blocks(self, stream: io.TextIOBase, lines_read: int) -> Iterator[Block]:
         while stretch := stream.read(STRETCH):
             stretch += stream.readline()
+            if "\0" in stretch or stretch.endswith(
+                "\x1a"
+            ):  # Fixed-width exports pad with one; DOS ends with the other.
+                self._padding = True
+                stretch = stretch.replace("\0", "").removesuffix("\x1a")
             stretch += "" if stretch.endswith("\n") else "\n"
             if regular := self._read_regular(stretch.encode(), lines_read):
                 yield regular[0]
@@ -217,6 +223,8 @@ class _Body:
                 f"There are fewer cells than the header has in {cite_rows(self._short, self._short_count)}. The"
                 " cells at the end were read as missing. Check that the file is whole and that no cell was left out.",
             )
+        if self._padding:
+            self._source.warn("control_characters", "Zero bytes or an end-of-file character were dropped.")
         if self._literal:
             self._source.warn(
                 "stray_quotes", f"Quotes that do not enclose a cell were kept as text in {cite_rows(self._literal)}."

@@ -18,12 +18,12 @@ _FIGURES = re.compile(r"[-+(\u2212]?[$€£]?\s?[.,]?[0-9][-0-9.,:/'\sT+eEZ]*[%$
 
 
 def read_header(head: list[Row], given: int | None, reading: Reading, limits: ReadLimits) -> Source:
-    """`head` has the first rows that are not empty. The source's `reading.header_row` is the last row before the body."""
+    """`head` has the first rows that are not empty. The body starts below the source's `reading.header_row`."""
     if not head:
         raise InputError("The file is empty.")
     head = [(number, [cell.strip() for cell in cells]) for number, cells in head]
     if given == 0:
-        width = max(len(cells) for _, cells in head[:1])
+        width = Counter(len(cells) for _, cells in head).most_common(1)[0][0]
         return named_source([""] * width, reading.model_copy(update={"header_row": 0}), limits)
     if given is None:
         at, doubt = _find(head)
@@ -46,40 +46,48 @@ def read_header(head: list[Row], given: int | None, reading: Reading, limits: Re
 
 
 def _find(head: list[Row]) -> tuple[int, str | None]:
-    """The header is the fullest row above the first that looks like data."""
+    """The header's position: the fullest row above the first that looks like data. With it, any cause for doubt."""
     body = [cells for _, cells in head[len(head) // 2 :]]
     filled = Counter(at for cells in body for at, cell in enumerate(cells) if not is_no_number(cell))
-    figures = Counter(at for cells in body for at, cell in enumerate(cells) if _is_figure(cell))
-    numeric = [at for at, count in figures.items() if count > 0.7 * filled[at]]
-    usual = sorted(_filled(cells) for cells in body)[len(body) // 2]
-    wide = [at for at, (_, cells) in enumerate(head) if 2 * _filled(cells) > usual] or [0]
+    figures = Counter(at for cells in body for at, cell in enumerate(cells) if is_figure(cell))
+    numeric = sorted(at for at, count in figures.items() if count > 0.7 * filled[at])
+    usual = sorted(map(_filled, body))[len(body) // 2]
+    wide = [at for at, (_, cells) in enumerate(head) if 2 * _filled(cells) >= usual and _filled(cells) >= min(2, usual)]
+    wide = [at for at in wide if not head[at][1][0].startswith("# ")] if _has_comments(head, wide) else wide
+
+    def words(at: int) -> int:
+        return sum(map(is_word, _cells_at(head[at][1], numeric)))
+
     if numeric:
         first_data = next((at for at in wide if _is_data(head[at][1], numeric, usual)), len(head))
-        above = [at for at in range(first_data) if any(map(_is_word, _cells_at(head[at][1], numeric)))]
-        above = [at for at in above if at >= wide[0] or 2 * _filled(head[at][1]) >= usual]
+        above = [at for at in wide if at < first_data or (words(at) == len(numeric) and _is_fullest(head, at))]
+        if first_data == 1 and not head[0][1][0] and _filled(head[0][1]):
+            above = [0]  # One name beside that of pandas' index, which is empty.
         if not above:
-            at = min(first_data, len(head) - 1)
-            return at, _numbered_header(head, at, numeric)
+            return first_data, _numbered_header(head, first_data, numeric)
     else:
-        above = wide[:1] + [at for at in wide[1:10] if _follows_title(head, wide[0], at)]
-    above = [at for at in above if not head[at][1][0].startswith("#")] or above
+        above = wide[:1] + [at for at in wide[1:10] if _follows_title(head, at)]
 
-    def rank(at: int) -> tuple[int, bool, int]:
-        cells = head[at][1]
+    def rank(at: int) -> tuple[int, int, bool, int]:
         # A row label's column often has no name. Of equal rows, one after a gap follows a title.
-        names = len(set(filter(None, cells[1:]))) if len(cells) > 1 else 0
-        gaps = at > 0 and head[at][0] > head[at - 1][0] + 1 and not _double_spaced(head)
-        return min(names, max(len(row) for row in body) - 1), gaps, -at
+        return min(_filled(head[at][1][1:]), len(filled)), words(at), _after_gap(head, at), -at
 
     at = max(above, key=rank)
-    if not numeric and _recurs(head, at):
+    recurring = 0 if words(at) else 2 * _recurring(head, at)
+    if recurring > _filled(head[at][1]):
         raise _no_header(head[at], "its cells come again as values in their columns")
-    return at, None
+    return at, _doubt(head[at][0], "some of its cells come again below") if recurring == _filled(head[at][1]) else None
+
+
+def _has_comments(head: list[Row], wide: list[int]) -> bool:
+    """Whether words follow the rows that start with #. If numbers do, the last of those rows is the header."""
+    rest = [head[at][1] for at in wide if not head[at][1][0].startswith("# ")]
+    return bool(rest) and not any(map(is_figure, rest[0]))
 
 
 def _is_data(cells: list[str], numeric: list[int], usual: int) -> bool:
     under = _cells_at(cells, numeric)
-    words, figures = sum(map(_is_word, under)), sum(map(_is_figure, under))
+    words, figures = sum(map(is_word, under)), sum(map(is_figure, under))
     # Names such as 2019 and 2020 are figures too, but a row of data has few words among its numbers.
     return (figures > 0 or _filled(cells) >= usual) and (words == 0 or (figures > 3 * words and not _in_steps(under)))
 
@@ -87,31 +95,28 @@ def _is_data(cells: list[str], numeric: list[int], usual: int) -> bool:
 def _numbered_header(head: list[Row], at: int, numeric: list[int]) -> str | None:
     """A first row that looks like data is a header only if its numbers run in steps, as years and positions do."""
     number, cells = head[at]
-    if len(head) == 1 and not any(map(_is_figure, cells)):
+    if len(head) == 1 and not any(map(is_figure, cells)):
         return None
     if not _in_steps(_cells_at(cells, numeric)):
         raise _no_header(head[at], "it holds numbers where the rows below do")
-    return f"Row {number} was taken as the header, though it holds numbers. If it is data, set `header_row` to 0."
+    return _doubt(number, "it holds numbers")
 
 
 def _in_steps(cells: list[str]) -> bool:
     whole = [int(cell) for cell in cells if cell.isascii() and cell.isdigit() and len(cell) < 10]
     steps = {after - before for before, after in pairwise(whole)}
-    if len(steps) != 1 or min(steps) <= 0 or len(whole) < sum(map(_is_figure, cells)):
+    if len(steps) != 1 or min(steps) <= 0 or len(whole) < sum(map(is_figure, cells)):
         return False
     return len(whole) > 3 or (steps == {1} and 1900 <= whole[0] <= 2100)
 
 
-def _follows_title(head: list[Row], first: int, at: int) -> bool:
+def _follows_title(head: list[Row], at: int) -> bool:
     """Among words alone, a later row is the header only if it is fuller than all above, and unlike those below."""
-    cells = head[at][1]
-    after_gap = head[at][0] > head[at - 1][0] + 1 and not _double_spaced(head)
-    fuller = all(_filled(above) < _filled(cells) for _, above in head[first:at])
-    return fuller and (after_gap or _recurring(head, at) == 0 < _recurring(head, at + 1))
+    return _is_fullest(head, at) and not _recurring(head, at) and (_after_gap(head, at) or _recurring(head, at + 1) > 0)
 
 
-def _recurs(head: list[Row], at: int) -> bool:
-    return 2 * _recurring(head, at) > _filled(head[at][1])
+def _is_fullest(head: list[Row], at: int) -> bool:
+    return all(_filled(above[1:]) < _filled(head[at][1][1:]) for _, above in head[:at])
 
 
 def _recurring(head: list[Row], at: int) -> int:
@@ -121,8 +126,14 @@ def _recurring(head: list[Row], at: int) -> int:
     return sum(any(row[i : i + 1] == [cell] for row in below) for i, cell in enumerate(cells) if cell)
 
 
-def _double_spaced(head: list[Row]) -> bool:
-    return len(head) > 3 and all(after[0] > before[0] + 1 for before, after in pairwise(head[:6]))
+def _after_gap(head: list[Row], at: int) -> bool:
+    """Whether an empty row is above this one, in a file that does not have one above every row."""
+    gaps = [after[0] > before[0] + 1 for before, after in pairwise(head[max(0, at - 1) : at + 3])]
+    return at > 0 and gaps[0] and (len(gaps) == 1 or not all(gaps))
+
+
+def _doubt(number: int, why: str) -> str:
+    return f"Row {number} was taken as the header, though {why}. If it is data, set `header_row` to 0."
 
 
 def _no_header(row: Row, why: str) -> InputError:
@@ -134,16 +145,16 @@ def _no_header(row: Row, why: str) -> InputError:
 
 
 def _cells_at(cells: list[str], columns: list[int]) -> list[str]:
-    return [cells[at] for at in sorted(columns) if at < len(cells)]
+    return [cells[at] for at in columns if at < len(cells)]
 
 
 def _filled(cells: list[str]) -> int:
     return len(cells) - cells.count("")
 
 
-def _is_figure(cell: str) -> bool:
+def is_figure(cell: str) -> bool:
     return _FIGURES.fullmatch(cell) is not None
 
 
-def _is_word(cell: str) -> bool:
-    return not is_no_number(cell) and not _is_figure(cell)
+def is_word(cell: str) -> bool:
+    return not is_no_number(cell) and not is_figure(cell)

@@ -134,8 +134,7 @@ def _column(name: str, key: str, records: list[Any], numbers: list[int], source:
     if float in kinds or kinds <= {int, type(None)}:
         source.numbers.add(name)
     if kinds & {list, dict}:
-        source.types[name] = "text"
-        source.warn("nested_values", f"{name!r} holds lists or objects. Give each part a column of its own.", name)
+        source.nested.add(name)
         cells = [json.dumps(cell, ensure_ascii=False) if _is_nested(cell) else cell for cell in cells]
     if type(None) in kinds and (absent := [at for at, record in enumerate(records) if key not in record]):
         message = f"The key {key!r} is absent from {len(absent):,} of the records, first in row {numbers[absent[0]]}."

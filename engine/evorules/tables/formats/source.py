@@ -8,7 +8,7 @@ import polars as pl
 
 from evorules.arrays import Indices
 from evorules.errors import InputError, LimitError, SizeError
-from evorules.tables.options import GivenType, ReadLimits
+from evorules.tables.options import ReadLimits
 from evorules.tables.profile import Reading
 from evorules.warnings import DataWarning
 
@@ -34,10 +34,12 @@ class Source:
     reading: Reading
     blocks: Iterator[Block] = field(default_factory=lambda: iter(()))
     warnings: list[DataWarning] = field(default_factory=list)
-    types: dict[str, GivenType] = field(default_factory=dict)
-    """The types that the file itself declares."""
+    nested: set[str] = field(default_factory=set)
+    """The columns that hold lists or objects, as JSON text."""
     numbers: set[str] = field(default_factory=set)
     """The columns that the file holds as numbers, not as text: their point is a decimal point."""
+    categories: set[str] = field(default_factory=set)
+    """The columns that the file declares as categories, though their values may look like numbers."""
     unnamed: list[str] = field(default_factory=list)
     """The names that were made up."""
 

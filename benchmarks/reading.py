@@ -1,0 +1,136 @@
+"""Reading and profiling a large CSV, against `polars.read_csv` with every column as text.
+
+python -m benchmarks.reading [--megabytes 100] [--no-service]
+"""
+
+import argparse
+import statistics
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from evorules.tables.reading import read_dataset
+
+Maker = Callable[[np.random.Generator, int], pl.DataFrame]
+
+
+def _choice(rng: np.random.Generator, rows: int, values: list[str]) -> pl.Series:
+    return pl.Series(values).gather(rng.integers(len(values), size=rows))
+
+
+def _mixed(rng: np.random.Generator, rows: int) -> pl.DataFrame:
+    columns = {f"count_{at}": pl.Series(rng.poisson(10 * at + 1, rows)) for at in range(4)}
+    columns |= {f"amount_{at}": pl.Series(rng.lognormal(7, 1, rows).round(2)) for at in range(3)}
+    for at in range(7):
+        columns[f"kind_{at}"] = _choice(rng, rows, [f"category-{value}" for value in range(3 + 5 * at)])
+    return pl.DataFrame(columns).with_columns(risk=_choice(rng, rows, ["good", "bad"]))
+
+
+def _measurements(rng: np.random.Generator, rows: int) -> pl.DataFrame:
+    return pl.DataFrame(rng.normal(size=(rows, 20)).round(6)).with_columns(risk=_choice(rng, rows, ["good", "bad"]))
+
+
+def _letters(rng: np.random.Generator, rows: int) -> pl.DataFrame:
+    return pl.DataFrame({f"site_{at}": _choice(rng, rows, list("ACGT")) for at in range(40)})
+
+
+def _export(rng: np.random.Generator, rows: int) -> pl.DataFrame:
+    return _mixed(rng, rows).with_columns(
+        order_id=pl.Series(rng.integers(2**62, size=rows)).cast(pl.String) + "-A",
+        placed=pl.from_epoch(pl.Series(rng.integers(1_600_000_000, 1_700_000_000, rows))).dt.to_string("%F %T"),
+    )
+
+
+TABLES: dict[str, tuple[Maker, dict[str, object]]] = {
+    "numbers and categories": (_mixed, {}),
+    "measurements, all different": (_measurements, {}),
+    "cells of one letter": (_letters, {}),
+    "quoted, with identifiers and timestamps": (_export, {"quote_style": "non_numeric"}),
+    "semicolons and decimal commas": (_mixed, {"separator": ";", "decimal_comma": True}),
+}
+
+
+def _write(name: str, megabytes: int, path: Path) -> None:
+    make, style = TABLES[name]
+    rng = np.random.default_rng(0)
+    row_size = len(make(rng, 2000).write_csv(**style)) / 2000
+    make(rng, int(megabytes * 1e6 / row_size)).write_csv(path, **style)
+
+
+def _memory(field: str) -> int:
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return next(int(line.split()[1]) * 1024 for line in lines if line.startswith(field))
+
+
+def _measure(path: Path, separator: str) -> tuple[float, ...]:
+    """In a new process: peak memory over that after the imports, the file's bytes included; then the best of three."""
+    read_dataset(b"x,y\n1.5,a\n2,b\n", "warm.csv")
+    before = _memory("VmRSS")
+    data = path.read_bytes()
+    read_dataset(data, path.name)
+    peak = (_memory("VmHWM") - before) / len(data)
+    ours, peer = [], []
+    for _ in range(3):
+        ours.append(_timed(lambda: read_dataset(data, path.name)))
+        peer.append(_timed(lambda: pl.read_csv(data, separator=separator, infer_schema=False)))
+    return *np.min(ours, axis=0), *np.min(peer, axis=0), peak
+
+
+def _timed(work: Callable[[], object]) -> tuple[float, float]:
+    wall, cpu = time.perf_counter(), time.process_time()
+    work()
+    return time.perf_counter() - wall, time.process_time() - cpu
+
+
+def _during_upload(path: Path) -> None:
+    """One client sends a record at a time, first to an idle service and then while the file is uploaded."""
+    from tests.harness.site import Site
+
+    with Site(path.parent) as site, ThreadPoolExecutor(1) as pool:
+        api = site.serve("--no-worker").api
+        model = api.import_model()["id"]
+
+        def waits(until: Callable[[], bool]) -> list[float]:
+            found = []
+            while not until():
+                found.append(1000 * _timed(lambda: api.predict(model, {"months": 30, "purpose": "car"}))[0])
+                time.sleep(0.005)
+            return found
+
+        api.upload()
+        end = time.monotonic() + 3
+        idle = waits(lambda: time.monotonic() > end)
+        upload = pool.submit(_timed, lambda: api.upload(path.read_bytes(), path.name))
+        busy = waits(upload.done)
+        print("\n| predictions | answered | median, ms | 99th percentile, ms | slowest, ms |\n|---|---|---|---|---|")
+        for name, found in (("idle", idle), (f"during the upload, which took {upload.result()[0]:.1f} s", busy)):
+            figures = (statistics.median(found), np.percentile(found, 99), max(found))
+            print(f"| {name} | {len(found)} | " + " | ".join(f"{figure:.1f}" for figure in figures) + " |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--megabytes", type=int, default=100)
+    parser.add_argument("--no-service", action="store_true")
+    arguments = parser.parse_args()
+    print("| table | read and profiled, s | polars, s | ratio | ratio of CPU time | peak memory / file |")
+    print("|---|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, f"table-{at}.csv") for at in range(len(TABLES))]
+        for path, (name, (_, style)) in zip(paths, TABLES.items(), strict=True):
+            _write(name, arguments.megabytes, path)
+            with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+                wall, cpu, peer, peer_cpu, peak = pool.submit(_measure, path, str(style.get("separator", ","))).result()
+            print(f"| {name} | {wall:.2f} | {peer:.2f} | {wall / peer:.1f} | {cpu / peer_cpu:.1f} | {peak:.1f} |")
+        if not arguments.no_service:
+            _during_upload(paths[0])
+
+
+if __name__ == "__main__":
+    main()

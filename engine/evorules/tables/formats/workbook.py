@@ -1,0 +1,124 @@
+"""Excel's xlsx. calamine keeps every cell, whatever its neighbours' types."""
+
+import io
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import date, datetime, time, timedelta
+from itertools import chain, islice
+from typing import Any
+from zipfile import ZipFile
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+
+from evorules.errors import InputError
+from evorules.tables.formats.archives import pieces, unpacking
+from evorules.tables.formats.body import data_rows
+from evorules.tables.formats.header import HEAD_ROWS, read_header
+from evorules.tables.formats.source import Row, Source, blocks_of, check_cells, check_width
+from evorules.tables.options import ReadLimits, ReadOptions
+from evorules.tables.profile import Reading
+from evorules.tables.scalars import cell_text
+
+_REFERENCE = re.compile(rb"""\sr\s*=\s*["']\$?([A-Za-z]*)\$?([0-9]+)""")
+
+
+def open_workbook(data: bytes, archive: ZipFile, options: ReadOptions, limits: ReadLimits) -> Source:
+    """Formulas give the values that were saved with them."""
+    _check_extent(archive, limits)
+    try:
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheet = _choose_sheet(workbook, options.sheet)
+    except CalamineError as error:
+        raise InputError(f"The xlsx file is damaged ({str(error)[:100]}). Open it and save it again.") from None
+    check_width(sheet.width, limits)
+    with_fractions: set[int] = set()
+    rows = _rows(sheet, with_fractions)
+    rest = (row for row in rows if row[0] >= (options.header_row or 0))
+    head = list(islice((row for row in rest if any(map(str.strip, row[1]))), HEAD_ROWS))
+    reading = Reading(format="xlsx", sheet=sheet.name, sheets=tuple(workbook.sheet_names))
+    source = read_header(head, options.header_row, reading, limits)
+    if options.sheet is None and len(workbook.sheet_names) > 1:
+        others = ", ".join(repr(name) for name in workbook.sheet_names[:20] if name != sheet.name)
+        source.warn("other_sheets", f"The sheet {sheet.name!r} was read. Set `sheet` to read another: {others}.")
+
+    def body() -> Iterator[Row]:
+        header_row = source.reading.header_row or 0
+        yield from (row for row in chain(head, rows) if row[0] > header_row)
+        source.numbers.update(source.names[at] for at in with_fractions)
+
+    source.blocks = data_rows(blocks_of(body(), source.names), source)
+    return source
+
+
+def _check_extent(archive: ZipFile, limits: ReadLimits) -> None:
+    """calamine lays a sheet out whole, so one cell in its far corner would take hundreds of gigabytes.
+
+    Reading each member to its end also proves the sizes that the archive declares.
+    """
+    with unpacking("xlsx"):
+        for member in archive.infolist():
+            rows, letters, tail = 0, b"", b""
+            with archive.open(member) as stream:
+                for piece in pieces(stream):
+                    if found := _REFERENCE.findall(tail + piece):
+                        columns, numbers = map(set, zip(*found, strict=True))
+                        rows = max(rows, *(int(number[:12]) for number in numbers))
+                        letters = max(letters, *map(bytes.upper, columns), key=lambda name: (len(name), name))
+                    tail = piece[-100:]
+            width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters[:6])))
+            check_cells(rows * width, 0, limits)
+
+
+def _choose_sheet(workbook: CalamineWorkbook, given: str | None) -> CalamineSheet:
+    """Unless one is given, the first visible sheet that holds a table, not just a title or a note."""
+    names = workbook.sheet_names
+    if given is not None:
+        by_name = [name for name in names if name == given] or [name for name in names if name.lower() == given.lower()]
+        if by_name:
+            return workbook.get_sheet_by_name(by_name[0], load_merged_cells=True)
+        if given.isascii() and given.isdigit() and 1 <= int(given) <= len(names):
+            return workbook.get_sheet_by_index(int(given) - 1, load_merged_cells=True)
+        raise InputError(f"The workbook has no sheet {given!r}. Its sheets are {', '.join(map(repr, names[:20]))}.")
+    fallback = None
+    for about in workbook.sheets_metadata:
+        if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible:
+            sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=True)
+            if sheet.width > 1 and sheet.height > 1:
+                return sheet
+            if sheet.height and not fallback:
+                fallback = sheet
+    if not fallback:
+        raise InputError("The workbook is empty: none of its visible sheets has a cell.")
+    return fallback
+
+
+def _rows(sheet: CalamineSheet, with_fractions: set[int]) -> Iterator[Row]:
+    """Rows count from the top of the sheet. Notes the columns that hold true numbers with a decimal point."""
+    if not sheet.start:
+        return
+    merged: dict[int, list[tuple[int, int]]] = defaultdict(list)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        merged[top].append((left - sheet.start[1], bottom))
+    running: dict[int, tuple[str, int]] = {}  # A cell that is merged downwards holds for each of its rows.
+    rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)  # type: ignore[assignment]
+    for number, row in enumerate(rows, 1):
+        cells = [cell if type(cell) is str else _text(cell) for cell in row]
+        running = {at: run for at, run in running.items() if number - 1 <= run[1]}
+        running |= {at: (cells[at], bottom) for at, bottom in merged.get(number - 1, ()) if 0 <= at < len(cells)}
+        for at, (cell, _) in running.items():
+            cells[at] = cell
+        with_fractions.update(at for at, cell in enumerate(row) if type(cell) is float and "." in cells[at])
+        yield number, cells
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, bool):
+        return "TRUE" if cell else "FALSE"
+    if isinstance(cell, float):  # A workbook has no other kind of number.
+        return str(int(cell)) if cell.is_integer() and abs(cell) < 1e21 else repr(cell)
+    if isinstance(cell, CellError):
+        return cell.value
+    if isinstance(cell, date | datetime | time | timedelta):
+        return str(cell)
+    return cell_text(cell)
