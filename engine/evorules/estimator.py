@@ -20,7 +20,7 @@ from evorules.rules.predictor import predict
 from evorules.rules.voting import Decisions
 from evorules.tables.columns import Column
 from evorules.tables.examples import Examples
-from evorules.tables.frames import columns_as, columns_from
+from evorules.tables.frames import column_names, columns_as, columns_from
 
 _ROWS_AT_ONCE = 65_536
 
@@ -94,8 +94,10 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Rows of weight 0 are left out. Every column is used, so drop identifiers first."""
         X = _as_table(X)
         validate_data(self, X, y, skip_check_array=True)
-        columns = tuple(columns_from(X))
-        classes, codes = _encode_labels(y, X.shape[0])
+        columns = columns_from(X)
+        classes, codes = _encode_labels(y)
+        if len(codes) != X.shape[0]:
+            raise InputError(f"X has {X.shape[0]:,} rows and y has {len(codes):,}: inconsistent numbers of samples.")
         labels = tuple(map(str, classes))
         target = getattr(y, "name", None)
         weights = _check_weights(sample_weight, len(codes))
@@ -155,11 +157,18 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         labels = [str(value) for value in self.classes_]
         return np.array([labels.index(label) for label in self.rule_set_.labels])
 
+    def _read(self, X: Any) -> dict[str, Column]:
+        """By position, as scikit-learn has checked the names where both tables have some."""
+        name_now = dict(zip(self._column_names, column_names(X), strict=True))
+        specs = self.rule_set_.columns
+        columns = columns_as(X, [spec.model_copy(update={"name": name_now[spec.name]}) for spec in specs])
+        return {spec.name: columns[name_now[spec.name]] for spec in specs}
+
     def _decide(self, X: Any) -> list[Decisions]:
         check_is_fitted(self)
         X = _as_table(X)
         validate_data(self, X, reset=False, skip_check_array=True)
-        columns, rows = columns_as(X, self.rule_set_.columns), X.shape[0]
+        columns, rows = self._read(X), X.shape[0]
         if rows <= _ROWS_AT_ONCE:
             return [predict(self.rule_set_, columns, rows)]
 
@@ -175,21 +184,24 @@ def _as_table(X: Any) -> Any:
     """A data frame as it is, and anything else as a two-dimensional array."""
     if hasattr(X, "columns") and all(X.shape):
         return X
+    if isinstance(X, list | tuple):
+        X = np.array(X, object)  # or NumPy would make text of the numbers in mixed rows
     return check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
 
 
-def _encode_labels(y: Any, rows: int) -> tuple[NDArray[Any], Codes]:
+def _encode_labels(y: Any) -> tuple[NDArray[Any], Codes]:
     """The sorted values of `y`, and each row's position among them."""
+    if hasattr(y, "factorize") and y.dtype.kind == "O":  # pandas can code its text without a string for each row
+        positions, seen = y.factorize(use_na_sentinel=False)
+        classes, codes = _encode_labels(np.asarray(seen))
+        return classes, codes[positions]
     values = column_or_1d(y, warn=True)
-    if len(values) != rows:
-        raise InputError(f"X has {rows:,} rows and y has {len(values):,}: inconsistent numbers of samples.")
-    if values.dtype == object:
-        # Sorting every row's text would take a third as long as the whole fit.
+    if values.dtype == object:  # hashing the rows is much quicker than sorting them
         cells = values.tolist()
         distinct = set(cells)
         _check_labels(distinct)
         position = {value: at for at, value in enumerate(sorted(distinct))}
-        return np.array(list(position), object), np.fromiter(map(position.__getitem__, cells), np.int32, rows)
+        return np.array(list(position), object), np.fromiter(map(position.__getitem__, cells), np.int32)
     classes, codes = np.unique(values, return_inverse=True)
     _check_labels(set(classes.tolist()))
     return classes, codes.astype(np.int32)

@@ -13,7 +13,11 @@ from evorules.methods.registry import METHODS
 from tests.engine.training.datasets import loans, trained
 
 QUICK = {"weighted": {}, "entropy": {"population": 30, "generations": 30}, "covering": {"generations": 20}}
-EXCEPTIONS = {}
+EXCEPTIONS = {
+    "check_sample_weight_equivalence_on_dense_data": (
+        "A weight of 2 is not the row twice: the search draws rows at random, and evidence is counted in rows."
+    ),
+}
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +37,8 @@ def model(table):
 def test_it_passes_scikit_learns_checks(method):
     results = check_estimator(RuleClassifier(method, **QUICK[method]), on_fail=None, on_skip=None)
     failed = {each["check_name"]: each["exception"] for each in results if each["status"] == "failed"}
-    assert failed.keys() == EXCEPTIONS.keys(), failed
+    assert len(results) > 50
+    assert failed.keys() <= EXCEPTIONS.keys(), failed
 
 
 @pytest.mark.parametrize("method", METHODS)

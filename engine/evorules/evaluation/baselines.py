@@ -39,7 +39,10 @@ class _Task:
 
 
 def _pruned_tree(task: _Task) -> Any:
-    """Cost-complexity pruning, with the price of a leaf chosen on inner folds of the training rows."""
+    """Cost-complexity pruning, with the price of a leaf chosen on inner folds of the training rows.
+
+    The choice is by the Brier score: by accuracy, a rare label would have the tree pruned to its root.
+    """
 
     def grow(price: float, rows: Indices) -> Any:
         tree = DecisionTreeClassifier(
@@ -48,14 +51,15 @@ def _pruned_tree(task: _Task) -> Any:
         return tree.fit(task.X[rows], task.y[rows], sample_weight=task.weights[rows])
 
     inner = fold_splits(task.y, 3, np.random.default_rng(task.seed))[: 1 if task.X.size > 200_000 else 3]
-    prices = (32, 16, 8, 4, 1)  # in bits; the first of equals wins, which gives the smallest tree
-    right = np.zeros(len(prices))
+    prices = (32, 16, 8, 5, 3, 1)  # in bits; the first of equals wins, which gives the smallest tree
+    loss = np.zeros(len(prices))
     for at, price in enumerate(prices):
         for split in inner:
-            predicted = grow(price, split.train).predict(task.X[split.test])
-            right[at] += task.weights[split.test] @ (predicted == task.y[split.test])
+            tree = grow(price, split.train)
+            errors = tree.predict_proba(task.X[split.test]) - np.equal.outer(task.y[split.test], tree.classes_)
+            loss[at] += task.weights[split.test] @ (errors**2).sum(axis=1)
             task.report((at + 1) / (len(prices) + 1))
-    return grow(prices[right.argmax()], np.arange(len(task.y)))
+    return grow(prices[loss.argmin()], np.arange(len(task.y)))
 
 
 def _boosted_trees(task: _Task) -> Any:

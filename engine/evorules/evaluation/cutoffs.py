@@ -62,9 +62,13 @@ def cutoffs(held_out: Floats, training: Floats, labels: tuple[str, ...], positiv
     steps = steps[(flagged[steps] > 0) & (stored[steps] > 0) & (stored[steps] < 1)]
     smaller_side = np.minimum(stored[steps], 1 - stored[steps])
     steps = steps[np.abs(flagged[steps] - stored[steps]) <= np.clip(smaller_side / 3, 0.002, 0.05)]
-    if not len(steps) or not held_out[1, -1]:
+    if not held_out[1, -1]:
         return []
-    chosen = {steps[np.abs(np.log(stored[steps] / wanted)).argmin()] for wanted in _SHARES}
+    chosen = [0] if flagged[0] else []  # equal costs, which is what the rules do unless told otherwise
+    for wanted in _SHARES if len(steps) else ():
+        at = steps[np.abs(np.log(stored[steps] / wanted)).argmin()]
+        if not any(np.isclose(side[at], side[chosen], rtol=0.08, atol=0).any() for side in (flagged, stored)):
+            chosen.append(at)
     base_rate = held_out[1, -1] / held_out[0, -1]
     return [
         Cutoff(

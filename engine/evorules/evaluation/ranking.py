@@ -28,4 +28,4 @@ class Ranking:
 
     def roc(self, false_rates: Floats) -> Floats:
         """The highest true positive rate at each false positive rate."""
-        return np.interp(false_rates, self._false_rate, self._true_rate)
+        return np.asarray(np.interp(false_rates, self._false_rate, self._true_rate))

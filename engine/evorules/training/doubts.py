@@ -73,7 +73,8 @@ def _unmeasured_labels(splits: Sequence[Split], examples: Examples) -> list[str]
 def _auc_error(examples: Examples, rows: Indices) -> float:
     """The standard error of the mean AUC of random scores (Mann-Whitney), with Kish's effective rows for weights."""
     y = examples.y[rows]
-    weights = np.ones(len(y)) if examples.weights is None else examples.weights[rows] / examples.weights[rows].max()
+    weights = np.ones(len(y)) if examples.weights is None else examples.weights[rows]
+    weights = (weights / weights.max()).clip(1e-4)  # or the differences below could round to 0
     present = np.bincount(y) > 1
     if present.sum() < 2:
         return math.inf

@@ -22,7 +22,7 @@ def leak_warnings(examples: Examples, progress: Progress) -> list[DataWarning]:
     rows = _sample(examples.y, np.random.default_rng(0))
     y = examples.y[rows]
     counts = np.bincount(y).astype(np.float64)
-    chance = 1 - counts @ counts / len(y) ** 2
+    chance = 1 - float(counts @ counts) / len(y) ** 2
     if chance * len(y) < _LEAST_EVIDENCE:
         return []
     warnings = []

@@ -1,18 +1,21 @@
 """Checks a request against a dataset's profile, so that what can be refused is refused before a job exists."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import get_args
 
 from evorules.errors import InputError
 from evorules.evaluation.schemes import TimeSplit
 from evorules.methods.method import Params
 from evorules.methods.registry import parse_params
-from evorules.tables.profile import ColumnProfile, LeftOut, Profile
+from evorules.tables.profile import ColumnProfile, Profile
 from evorules.training.request import TrainingRequest
 from evorules.training.target import label_warnings, listed, positive_label, target_labels
 from evorules.warnings import DataWarning
 
 _LARGEST_WEIGHT = 1e15
+_LEFT_OUT_CODES = ("identifier", "repeated_identifier", "date", "free_text", "empty_column")
+_PERSON = re.compile("applicant|borrower|client|cust|employee|member|patient|person|student|subject|user", re.I)
 
 
 @dataclass(frozen=True)
@@ -35,18 +38,17 @@ def plan_training(request: TrainingRequest, profile: Profile, max_labels: int = 
     _check_evaluation(request, profile)
     columns = _training_columns(request, profile, roles)
     params.check(list(labels), {column.name: "number" if column.type == "number" else "category" for column in columns})
-    group, group_warnings = _group(request, profile)
-    in_use = {*roles, *(column.name for column in columns)}
+    group = _group(request, profile)
+    texts = [column for column in columns if column.left_out and column.type != "number"]
     return Plan(
         params=params,
         columns=tuple(column.name for column in columns),
         positive=positive_label(request.positive, labels),
         group=group,
         warnings=[
-            *(note for note in profile.warnings if not (note.code in get_args(LeftOut) and note.column in in_use)),
+            *_dataset_warnings(profile, {*roles, *request.include, *(set(request.exclude) - {group})}, group),
             *label_warnings(profile.column(request.target), labels),
-            *group_warnings,
-            *(_unusable(column) for column in columns if column.left_out and _never_repeats(column, profile)),
+            *(_unusable(column) for column in texts if _never_repeats(column, profile)),
         ],
     )
 
@@ -127,27 +129,38 @@ def _training_columns(request: TrainingRequest, profile: Profile, roles: dict[st
     return columns
 
 
-def _group(request: TrainingRequest, profile: Profile) -> tuple[str | None, list[DataWarning]]:
-    """Unless one is named, an identifier that repeats: the one with most values, which is nearest to a person.
+def _group(request: TrainingRequest, profile: Profile) -> str | None:
+    """Unless one is named, an identifier that repeats. Of several, a person's, as it is people who come back.
 
     A time split takes none by itself, since a model in use meets its old customers again too.
     """
     if request.group is not None or request.evaluation.kind in ("time", "none"):
-        return request.group, []
+        return request.group
+
+    def fitness(column: ColumnProfile) -> tuple[bool, bool, int]:
+        return not _never_repeats(column, profile), bool(_PERSON.search(column.name)), column.distinct
+
     taken = {request.target, request.weight, *request.include}
     repeating = [column for column in profile.columns if column.left_out == "group" and column.name not in taken]
-    if not repeating:
-        return None, []
-    name = max(repeating, key=lambda column: column.distinct).name
-    message = (
-        f"{name!r} is taken as the group: rows with one value of it are never split between training and test, which"
-        " would flatter the figures. Set group to choose another column."
-    )
-    return name, [DataWarning(code="grouped", column=name, message=message)]
+    return max(repeating, key=fitness).name if repeating else None
+
+
+def _dataset_warnings(profile: Profile, named: set[str], group: str | None) -> Iterator[DataWarning]:
+    """What a dataset says of a column that is left out by default need not hold for this job."""
+    for warning in profile.warnings:
+        if warning.code in _LEFT_OUT_CODES and warning.column in named:
+            continue
+        if warning.code == "repeated_identifier" and warning.column != group:
+            message = (
+                f"{warning.column!r} looks like an identifier whose values repeat, and is left out of training. It is"
+                " not this job's `group`, so rows that share a value may be on both sides of a split."
+            )
+            warning = warning.model_copy(update={"message": message})
+        yield warning
 
 
 def _never_repeats(column: ColumnProfile, profile: Profile) -> bool:
-    return column.type != "number" and column.distinct >= 0.9 * (profile.rows - column.missing)
+    return column.distinct >= 0.9 * (profile.rows - column.missing)
 
 
 def _unusable(column: ColumnProfile) -> DataWarning:

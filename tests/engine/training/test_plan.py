@@ -110,6 +110,13 @@ def test_include_brings_a_column_back_and_drops_its_warning(profile):
     ]
 
 
+def test_of_several_repeating_identifiers_the_customers_is_the_group():
+    ids = {"loan_id": ROWS.clip(1), "order_id": ROWS // 2, "customer_id": ROWS // 6, "shop_id": ROWS % 90}
+    found = plan(dataset({**loans(len(ROWS)), **ids}).profile, exclude=["customer_id"])
+    assert found.group == "customer_id"
+    assert [warning.column for warning in found.warnings if "taken as" in warning.message] == ["customer_id"]
+
+
 def test_columns_with_another_job_are_not_trained_on(profile):
     found = plan(profile, weight="exposure", group="purpose", evaluation={"kind": "time", "column": "months"})
     assert found.columns == ("income", "country", "balance", "gaps")

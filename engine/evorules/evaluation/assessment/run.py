@@ -123,8 +123,9 @@ def _run(rule_set: RuleSet, table: Readable, which: int, positive: int | None, p
         columns = {name: column.take(rows) for name, column in table.columns[which].items()}
         decisions = predict(rule_set, columns, len(rows))
         predicted[rows], shares[rows] = known[decisions.labels], decisions.shares
-        for at, among in enumerate((True, y[rows] >= 0, y[rows] == spoken_for)):
-            counts[:, at] += np.count_nonzero(decisions.matches & among, axis=1)
+        matches = decisions.matches
+        for at, counted in enumerate((matches, matches & (y[rows] >= 0), matches & (y[rows] == spoken_for))):
+            counts[:, at] += np.count_nonzero(counted, axis=1)
     return _Run(Answers(predicted, shares, known, rule_set.policy == "weighted"), counts, table, positive)
 
 
