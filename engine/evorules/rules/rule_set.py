@@ -183,6 +183,8 @@ def _check_distinct(what: str, names: Iterable[str]) -> None:
 
 def _listed(spec: CategorySpec) -> set[str]:
     _check_distinct(f"the values of column {spec.name!r}", spec.values)
+    if not all(text.strip() for text in (*spec.values, *spec.spellings)):
+        raise ValueError(f"column {spec.name!r} lists an empty value, which is always missing: use the op 'missing'")
     listed = set(spec.values)
     for spelling, value in spec.spellings.items():
         if value not in listed or (spelling in listed and spelling != value):

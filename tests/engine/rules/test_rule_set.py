@@ -97,6 +97,11 @@ def test_a_faulty_field_is_named_by_its_place(path, value, message):
         (("rules",), credit_json()["rules"] * 2, "'r1' is listed 2 times in the rules' ids: keep one"),
         (("columns", 0, "name"), "purpose", "'purpose' is listed 2 times in columns: keep one"),
         (("columns", 1, "values"), ["car"] * 2, "'car' is listed 2 times in the values of column 'purpose': keep one"),
+        (
+            ("columns", 1, "values"),
+            ["car", "study", " "],
+            "column 'purpose' lists an empty value, which is always missing: use the op 'missing'",
+        ),
         (("target",), "\ud800", r"'\ud800' holds half of a surrogate pair, which is no character: remove it"),
         (("policy",), "majority", "base belongs to the policy 'weighted': remove it"),
         (("default",), "bad", "the policy 'weighted' has no default, since base decides: remove it"),

@@ -1,0 +1,43 @@
+"""The formats in which a rule set can leave."""
+
+import json
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from evorules.errors import InputError
+from evorules.exports.pmml.document import pmml_document
+from evorules.exports.python import python_module
+from evorules.exports.sql.dialects import DIALECTS
+from evorules.exports.sql.query import sql_query
+from evorules.rules.rule_set import RuleSet
+
+Format = Literal["text", "json", "sql", "pmml", "python"]
+Dialect = Literal["postgresql", "sqlite", "duckdb"]
+
+
+@dataclass(frozen=True)
+class Export:
+    """A file, to be saved as UTF-8. `suffix` starts with a point."""
+
+    content: str
+    media_type: str
+    suffix: str
+
+
+def export(rule_set: RuleSet, format: Format, dialect: Dialect = "postgresql", table: str = "records") -> Export:
+    """`dialect` and `table` are for `sql` alone. Raises InputError for what the format cannot express faithfully."""
+    match format:
+        case "text":
+            return Export(f"{rule_set}\n", "text/plain; charset=utf-8", ".txt")
+        case "json":
+            content = json.dumps(rule_set.to_dict(), indent=2, ensure_ascii=False)
+            return Export(f"{content}\n", "application/json", ".json")
+        case "sql":
+            if dialect not in DIALECTS:
+                raise InputError(f"{dialect!r} is not a dialect. Choose one of: {', '.join(DIALECTS)}.")
+            return Export(sql_query(rule_set, DIALECTS[dialect], table), "application/sql; charset=utf-8", ".sql")
+        case "pmml":
+            return Export(pmml_document(rule_set), "application/xml", ".pmml")
+        case "python":
+            return Export(python_module(rule_set), "text/x-python; charset=utf-8", ".py")
+    raise InputError(f"{format!r} is not a format. Choose one of: {', '.join(get_args(Format))}.")

@@ -1,0 +1,1 @@
+"""A rule set as a PMML 4.4 document."""

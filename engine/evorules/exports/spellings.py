@@ -1,0 +1,86 @@
+"""Unfolds the cell readers into look-up tables, for languages that cannot run them.
+
+Each entry is found by asking the reader itself, so no entry can say something else than the API does.
+"""
+
+import math
+import unicodedata
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import product
+
+from evorules.errors import InputError
+from evorules.rules.conditions import Membership
+from evorules.rules.rule_set import RuleSet
+from evorules.tables.columns import MISSING, UNLISTED, CategorySpec, NumberSpec
+from evorules.tables.values import category_reader, number_reader
+
+SPACES = "".join(char for char in map(chr, range(0x3001)) if char.isspace())
+"""What the readers trim from a cell."""
+
+# Every mix of case is listed for up to this many letters outside ASCII. Each more would double the list.
+_MIXED_LETTERS = 3
+
+
+@dataclass(frozen=True)
+class Spellings:
+    """How text becomes a value, or None for a missing one.
+
+    The text is trimmed, unless it is in `padded`. It is looked up in `exact`, and then, in lower case, in `folded`.
+    What is in neither is a category that no rule names.
+    """
+
+    padded: list[str]
+    exact: dict[str, str | None]
+    folded: dict[str, str | None]
+
+
+def spellings(rule_set: RuleSet, spec: CategorySpec, lower: Callable[[str], str]) -> Spellings:
+    """`lower` does what the other language's function for lower case does."""
+    read = category_reader(spec)
+    known = {text: read(text) for text in (*spec.values, *spec.spellings, "", *spec.missing_markers)}
+    padded = [text for text, code in known.items() if read(text.strip()) != code]
+    exact = {text: code for text, code in known.items() if text == text.strip() or text in padded}
+    named = _named(rule_set, spec)
+    folded: dict[str, int] = {}
+    variants = dict.fromkeys(variant for text in known for variant in _variants(text.strip()))
+    # Known texts come last: where `Aa` and `aa` are both values, an unknown spelling tells which one `AA` is.
+    for text in sorted(variants, key=known.__contains__):
+        code = read(text)
+        if code == UNLISTED or (code != MISSING and spec.values[code] not in named):
+            continue
+        if code == MISSING or (spec.case_sensitive and text.lower() not in ("true", "false")):
+            exact[text] = code
+        elif text not in known or read(text.swapcase()) == code:
+            folded.setdefault(lower(text), code)
+    kept = {*spec.values, *padded}  # the rest need no entry where the second look-up finds the same
+    exact = {text: code for text, code in exact.items() if text in kept or folded.get(lower(text)) != code}
+    value = {MISSING: None, **dict(enumerate(spec.values))}
+    return Spellings(padded, *({text: value[code] for text, code in table.items()} for table in (exact, folded)))
+
+
+def sentinels(spec: NumberSpec) -> list[float]:
+    """The numbers, such as -999, that stand for a missing value."""
+    read = number_reader(spec.model_copy(update={"missing_markers": ()}))
+    found = set()
+    for marker in spec.missing_markers:
+        with suppress(InputError):  # most markers are words
+            found.add(read(marker))
+    return sorted(number for number in found if not math.isnan(number))
+
+
+def _named(rule_set: RuleSet, spec: CategorySpec) -> set[str]:
+    conditions = (condition for rule in rule_set.rules for condition in rule.conditions)
+    sets = (each.value for each in conditions if isinstance(each, Membership) and each.column == spec.name)
+    return set().union(*sets)
+
+
+def _variants(text: str) -> Iterator[str]:
+    """Other ways to write a text: in other letter case, with accents as separate marks, or as a float."""
+    yield from (text.removesuffix(".0"), f"{text}.0")
+    for form in dict.fromkeys((unicodedata.normalize("NFC", text), unicodedata.normalize("NFD", text))):
+        yield from (form, form.lower(), form.upper(), form.title(), form.capitalize(), form.swapcase())
+        choices = [(char,) if char.isascii() else tuple(dict.fromkeys((char, char.swapcase()))) for char in form]
+        if sum(len(choice) > 1 for choice in choices) <= _MIXED_LETTERS:
+            yield from map("".join, product(*choices))

@@ -1,0 +1,24 @@
+"""Keeps text from running as a formula when a CSV file is opened in a spreadsheet."""
+
+import polars as pl
+
+_SIGN = r"[-=+@\x{FF0B}\x{FF0D}\x{FF1D}\x{FF20}]"  # East Asian spreadsheets take the full-width signs too
+_FORMULA = rf"^(?:[\t\r]|[\s\x00-\x1f]*{_SIGN})"
+_HARMLESS = r"^ *[-+](?:[$€£]?[.,]?[0-9][0-9.,]*(?:[eE][-+]?[0-9]+)?(?: ?[%$€£])?)? *$"  # a number, or a lone sign
+
+# Where cells are parted by semicolons, a spreadsheet ignores this file's quotes and starts a cell at each of these.
+_INNER = rf'([;\t\r\n])([ "]*{_SIGN})'
+_INNER_CALL = rf"(?s){_INNER}.*[(|!]"  # it takes a call or a link to do harm, so a list with dashes is left alone
+
+
+def as_text(cells: pl.Series) -> tuple[pl.Series, int]:
+    """The cells, with an apostrophe before each would-be formula, and how many of them were changed."""
+    starts = cells.str.contains(_FORMULA)
+    if starts.any():
+        starts &= ~cells.str.contains(_HARMLESS)
+    inner = cells.str.contains(_INNER_CALL)
+    if inner.any():
+        cells = cells.str.replace_all(_INNER, "${1}'${2}").zip_with(inner.fill_null(False), cells)
+    if starts.any():
+        cells = ("'" + cells).zip_with(starts.fill_null(False), cells)
+    return cells, int((starts | inner).sum())

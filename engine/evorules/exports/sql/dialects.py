@@ -1,0 +1,205 @@
+"""What the three databases spell differently. `cell` and `text` are SQL expressions; `name` and `value` are not."""
+
+import math
+import string
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from fractions import Fraction
+from itertools import groupby
+
+from evorules.exports.spellings import SPACES
+from evorules.rules.text import number_text
+
+_ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
+
+# PostgreSQL stops a query at a number beyond the range of floats, so exponents end at 299.
+_PLAIN_NUMBER = "^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-2]?[0-9]?[0-9])?$"
+
+
+def ascii_lower(text: str) -> str:
+    """The only lower case on which all databases and locales agree."""
+    return text.translate(_ASCII_LOWER)
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+class SqlDialect(ABC):
+    title: str
+    double: str
+    infinity: str
+    nan: str | None
+    greatest = "greatest"
+    binary = '"C"'  # the collation that compares bytes
+    max_columns: float
+    has_booleans = True
+    correlates = True  # whether a subquery for each row is exact and keeps the order of rows
+    fence = ""  # ends a subquery whose columns should be worked out once, and not wherever they are named
+
+    def identity(self, name: str) -> str:
+        """Two names are one column if this is the same for both."""
+        return ascii_lower(name)
+
+    def number(self, value: float) -> str:
+        """A literal that the database reads as exactly this float."""
+        return number_text(value)
+
+    def string(self, value: str) -> str:
+        """A literal of printable characters, which survives an editor's change of line ends."""
+        parts = [
+            "'" + "".join(run).replace("'", "''") + "'" if printable else self._characters(run)
+            for printable, run in groupby(value, str.isprintable)
+        ]
+        return " || ".join(parts) or "''"
+
+    def strings(self, values: Iterable[str]) -> str:
+        return f"({', '.join(map(self.string, values))})"
+
+    def text(self, cell: str) -> str:
+        return f"CAST({cell} AS TEXT) COLLATE {self.binary}"
+
+    def lower(self, text: str) -> str:
+        """Does what `ascii_lower` does."""
+        return f"lower({text})"
+
+    def to_double(self, cell: str) -> str:
+        return f"CAST({cell} AS {self.double})"
+
+    def shortest(self, cell: str) -> str:
+        """The text of a number without the zeros that pad it, or NULL for NaN."""
+        zeros, kept = self.string("[.]0*$|([.][0-9]*[1-9])0+$"), self.string("\\1")
+        return f"NULLIF(regexp_replace(lower(CAST({cell} AS TEXT)), {zeros}, {kept}), 'nan')"
+
+    def source(self, table: str, system_names: list[str]) -> str:
+        """The table as `source`, where a name such as `xmin` is an error unless it is one of its own columns."""
+        return f"(SELECT * FROM {table}) AS source" if system_names else f"{table} AS source"
+
+    def _characters(self, run: Iterable[str]) -> str:
+        return " || ".join(f"chr({ord(char)})" for char in run)
+
+    @abstractmethod
+    def trim(self, text: str) -> str: ...
+
+    @abstractmethod
+    def is_number(self, cell: str) -> str:
+        """Whether the cell has any numeric type."""
+
+    @abstractmethod
+    def is_exact(self, cell: str) -> str:
+        """Whether a cast gives the float nearest to the cell's digits. A 4-byte 0.1 would give 0.10000000149."""
+
+    @abstractmethod
+    def spells_number(self, text: str) -> str:
+        """Whether text is a plain number, such as -1.5 or 2e6."""
+
+
+class PostgreSQL(SqlDialect):
+    title = "PostgreSQL"
+    double = "float8"
+    infinity = "'Infinity'::float8"
+    nan = "'NaN'::float8"
+    max_columns = 1664
+    fence = "OFFSET 0"
+
+    def identity(self, name: str) -> str:
+        return name.encode()[:63].decode(errors="ignore")
+
+    def string(self, value: str) -> str:
+        # What a backslash means in a plain literal depends on a setting. In an E'' literal it does not.
+        if value.isprintable() and "\\" not in value:
+            return super().string(value)
+        escaped = value.replace("\\", "\\\\").replace("'", "''")
+        chars = (char if char.isprintable() else char.encode("unicode_escape").decode() for char in escaped)
+        # \xa0 would be a byte, not a character.
+        return "E'" + "".join(char.replace("\\x", "\\u00") for char in chars) + "'"
+
+    def trim(self, text: str) -> str:
+        return f"btrim({text}, {self.string(SPACES)})"
+
+    def is_number(self, cell: str) -> str:
+        return f"pg_typeof({cell}) = ANY ('{{int2,int4,int8,numeric,float4,float8}}'::regtype[])"
+
+    def is_exact(self, cell: str) -> str:
+        return f"pg_typeof({cell}) = ANY ('{{int2,int4,int8,numeric,float8}}'::regtype[])"
+
+    def spells_number(self, text: str) -> str:
+        return f"{text} ~ '{_PLAIN_NUMBER}'"
+
+
+class SQLite(SqlDialect):
+    title = "SQLite"
+    double = "REAL"
+    infinity = "9e999"
+    nan = None  # stored as NULL
+    greatest = "max"
+    binary = "BINARY"
+    max_columns = 2000
+    has_booleans = False
+
+    def number(self, value: float) -> str:
+        # SQLite rounds twice as it reads a decimal, so one that lies almost midway between two floats can end at
+        # the wrong one. More digits of the float that is meant are nowhere near the middle.
+        text = number_text(value)
+        off = abs(Fraction(text) - Fraction(value)) / Fraction(math.ulp(math.nextafter(value, 0)))
+        return text if off < 0.49 else f"{value:.18e}"
+
+    def shortest(self, cell: str) -> str:
+        return f"CAST({cell} AS TEXT)"
+
+    def source(self, table: str, system_names: list[str]) -> str:
+        # Even a subquery has a rowid. This join adds nothing, but USING takes only real columns.
+        joins = (f" LEFT JOIN (SELECT NULL AS {name}) USING ({name})" for name in map(quoted, system_names))
+        return f"{table} AS source{''.join(joins)}"
+
+    def _characters(self, run: Iterable[str]) -> str:
+        return f"char({','.join(str(ord(char)) for char in run)})"
+
+    def trim(self, text: str) -> str:
+        return f"trim({text}, {self._characters(SPACES)})"
+
+    def is_number(self, cell: str) -> str:
+        return f"typeof({cell}) IN ('integer', 'real')"
+
+    def is_exact(self, cell: str) -> str:
+        return self.is_number(cell)
+
+    def spells_number(self, text: str) -> str:
+        # A cast makes a number of any text, but a comparison converts only text that is a number from end to end.
+        return f"CAST({text} AS NUMERIC) = {text}"
+
+
+class DuckDB(SqlDialect):
+    title = "DuckDB"
+    double = "DOUBLE"
+    infinity = "'Infinity'::DOUBLE"
+    nan = "'NaN'::DOUBLE"
+    max_columns = math.inf
+    correlates = False
+
+    def number(self, value: float) -> str:
+        # Without an exponent a literal is a DECIMAL, and a long one is not rounded rightly to a float.
+        text = number_text(value)
+        return text if len(text) <= 15 or "e" in text else f"{text}e0"
+
+    def lower(self, text: str) -> str:
+        return f"translate({text}, '{string.ascii_uppercase}', '{string.ascii_lowercase}')"
+
+    def to_double(self, cell: str) -> str:
+        return f"TRY_CAST({cell} AS DOUBLE)"
+
+    def trim(self, text: str) -> str:
+        spaces = r"[\pZ\t-\r\x1c-\x1f\x85]+"
+        return f"regexp_replace({text}, '^{spaces}|{spaces}$', '', 'g')"
+
+    def is_number(self, cell: str) -> str:
+        return f"typeof({cell}) SIMILAR TO 'DOUBLE|FLOAT|DECIMAL.*|[A-Z]*INT(EGER)?'"
+
+    def is_exact(self, cell: str) -> str:
+        return f"typeof({cell}) IN ('DOUBLE', 'BIGINT', 'INTEGER')"
+
+    def spells_number(self, text: str) -> str:
+        return f"regexp_matches({text}, '{_PLAIN_NUMBER}')"
+
+
+DIALECTS: dict[str, SqlDialect] = {"postgresql": PostgreSQL(), "sqlite": SQLite(), "duckdb": DuckDB()}

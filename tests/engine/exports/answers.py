@@ -1,0 +1,67 @@
+"""What the API answers, and rule sets at the limits."""
+
+from evorules.errors import InputError
+from evorules.rules.records import RecordPredictor
+from evorules.rules.rule_set import RuleSet
+from tests.engine.rules.samples import numbered, when
+
+
+def answers(rule_set, records):
+    return RecordPredictor(rule_set).predict(records)[0]
+
+
+def labels(rule_set, records):
+    """None for a record that the API refuses."""
+    predictor, found = RecordPredictor(rule_set), []
+    for record in records:
+        try:
+            found.append(predictor.predict([record])[0][0]["label"])
+        except InputError:
+            found.append(None)
+    return found
+
+
+def largest(policy):
+    """1,000 rules and 100 labels. One label has 901 rules, one rule 1,200 conditions, and one `within` 1,200 parts."""
+    weight = 1000.0 if policy == "weighted" else None
+    names = [f"label {number}" for number in range(100)]
+    rules = [(name, weight, when("x", ">", at), when("x", "<=", at + 1)) for at, name in enumerate(names[1:])]
+    rules.append((names[0], weight, *[when("x", "<=", -at) for at in range(1200)]))
+    rules.append((names[0], weight, when("x", "within", [[200 + 2 * at, 201 + 2 * at] for at in range(1200)])))
+    rules += [(names[0], weight, when("x", ">", 5000 + at)) for at in range(899)]
+    data = {"policy": policy, "target": "y", "labels": names[::-1], "columns": [{"name": "x", "type": "number"}]}
+    records = [{"x": x} for x in (None, -1199.0, -1198.0, 0.5, 50.0, 99.0, 200.0, 201.0, 2599.0, 2600.0, 1e4)]
+    return RuleSet.from_dict(data | {"rules": numbered(*rules)}), records
+
+
+AWKWARD_CATEGORIES = [
+    ({"values": ["Oslo"]}, ["Oslo", "OSLO ", "\u3000oSlO\x1f\x85", "Os lo", "Oslo\u200b", "", " ", None]),
+    ({"values": ["AA", "Aa", "aa"], "case_sensitive": True}, ["AA", "Aa", "aa", "aA", " AA"]),
+    ({"values": ["Aa", "aa"]}, ["AA", "Aa", "aa", "aA"]),
+    ({"values": ["Zürich"]}, ["ZÜRICH", "zÜrich", "Zu\u0308rich", "ZU\u0308RICH", "Zurich"]),
+    ({"values": ["Нижний Новгород"]}, ["НИЖНИЙ НОВГОРОД", "нижний новгород", "Нижний новгород", "Нижний"]),
+    ({"values": ["İzmir", "Straße", "ΟΔΟΣ"]}, ["İZMIR", "izmir", "IZMIR", "STRASSE", "STRAßE", "οδος", "οδοσ"]),
+    ({"values": ["2", "07", "3.0"]}, ["2", "2.0", "2.00", "02", "7", "07", "3", "3.0"]),
+    ({"values": ["TRUE", "FALSE"], "case_sensitive": True}, ["true", "True", "false", "1"]),
+    ({"values": ["Namibia"], "spellings": {"NAM": "Namibia"}}, ["NAM", "nam ", "NA"]),
+    ({"values": ["na", "x"], "missing_markers": ["NA", "-999"]}, ["na", "Na", "NA", " NA", "-999", "-999.0"]),
+    ({"values": ["?", " x", "x"], "missing_markers": ["?"]}, ["?", "", " ", None, " x", "x ", "x"]),
+    ({"values": ["(missing)", "(other)"]}, ["(missing)", "(other)", "(missing)_2", "new", None]),
+]
+
+
+def naming(fields):
+    """Answers with the place of the value that a cell of `c` is read as, `missing` or `other`."""
+    rules = [(f"value {at}", None, when("c", "in", [value])) for at, value in enumerate(fields["values"])]
+    rules.append(("missing", None, when("c", "missing")))
+    data = {"policy": "first_match", "target": "y", "labels": ["other", *(rule[0] for rule in rules)]}
+    columns = [{"name": "c", "type": "category", **fields}]
+    return RuleSet.from_dict(data | {"columns": columns, "rules": numbered(*rules)})
+
+
+def banding(cut, **fields):
+    """Answers `low`, `high` or `missing` for a cell of `x`."""
+    tests = {"low": when("x", "<=", cut), "high": when("x", ">", cut), "missing": when("x", "missing")}
+    rules = numbered(*((label, None, test) for label, test in tests.items()))
+    data = {"policy": "first_match", "target": "y", "labels": ["none", *tests], "rules": rules}
+    return RuleSet.from_dict(data | {"columns": [{"name": "x", "type": "number", **fields}]})

@@ -1,0 +1,108 @@
+import importlib.util
+import math
+import shutil
+import zipfile
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+
+from evorules.errors import InputError
+from evorules.exports.formats import export
+from tests.engine.exports.answers import AWKWARD_CATEGORIES, answers, banding, labels, largest, naming
+from tests.engine.rules.samples import credit, one_test
+from tests.engine.strategies import POLICIES, cases
+
+
+class Evaluator:
+    """JPMML, in a Java process of its own. Each document is first checked against the schema that JPMML ships."""
+
+    def __init__(self, library, backend):
+        self._library, self._backend = library, backend
+        self._java = backend.gateway.jvm
+        (jar,) = Path(library.__file__).parent.glob("dependencies/pmml-model-[0-9]*.jar")
+        with zipfile.ZipFile(jar) as archive:
+            schema = self._source(archive.read("pmml.xsd"))
+        factory = self._java.javax.xml.validation.SchemaFactory.newInstance("http://www.w3.org/2001/XMLSchema")
+        self._validator = factory.newSchema(schema).newValidator()
+
+    def _source(self, content):
+        return self._java.javax.xml.transform.stream.StreamSource(self._java.java.io.ByteArrayInputStream(content))
+
+    def validate(self, content):
+        self._validator.validate(self._source(content))
+
+    def load(self, rule_set):
+        content = export(rule_set, "pmml").content.encode()
+        self.validate(content)
+        return self._library.make_evaluator(content, self._backend)
+
+    def predict(self, rule_set, records):
+        model = self.load(rule_set)
+        return [model.evaluate(record, nan_as_missing=False)["prediction"] for record in records]
+
+
+@pytest.fixture(scope="module")
+def evaluator():
+    if not shutil.which("java") or not importlib.util.find_spec("jpmml_evaluator"):
+        pytest.skip("Java or jpmml-evaluator is not installed")
+    import jpmml_evaluator
+
+    backend = jpmml_evaluator.make_backend("py4j")
+    yield Evaluator(jpmml_evaluator, backend)
+    backend.destroyGateway()
+
+
+@settings(max_examples=40)
+@given(cases())
+def test_labels_and_probabilities_are_those_of_the_api(evaluator, case):
+    rule_set, records = case
+    model = evaluator.load(rule_set)
+    for record, answer in zip(records, answers(rule_set, records), strict=True):
+        found = model.evaluate(record)
+        shares = {label: found.pop(f"probability({label})") for label in answer["probabilities"] or ()}
+        assert shares == pytest.approx(answer["probabilities"] or {})
+        assert found.pop("prediction") == answer["label"]
+        assert list(found.values()) == [answer["label"]]  # the model's own target
+
+
+@pytest.mark.parametrize("policy", POLICIES)
+def test_the_largest_rule_set_runs(evaluator, policy):
+    rule_set, records = largest(policy)
+    assert evaluator.predict(rule_set, records) == labels(rule_set, records)
+
+
+@pytest.mark.parametrize(("fields", "cells"), AWKWARD_CATEGORIES)
+def test_categories_are_read_as_the_api_reads_them(evaluator, fields, cells):
+    rule_set, records = naming(fields), [{"c": cell} for cell in cells]
+    assert evaluator.predict(rule_set, records) == labels(rule_set, records)
+
+
+def test_a_category_may_come_as_a_number_or_a_boolean(evaluator):
+    found = evaluator.predict(naming({"values": ["2", "TRUE"]}), [{"c": cell} for cell in (2, 2.0, True, 3)])
+    assert found == ["value 0", "value 0", "value 1", "other"]
+
+
+def test_a_number_may_come_as_text_or_as_a_marker(evaluator):
+    rule_set = banding(0, missing_markers=["?", "-999"])
+    records = [{"x": cell} for cell in (1, "1", "-0.0", -0.0, "", "?", "-999", -999, -999.0, math.nan, None)]
+    assert evaluator.predict(rule_set, records) == labels(rule_set, records)
+
+
+@pytest.mark.parametrize("cell", ["twelve", math.inf])
+def test_what_is_no_number_is_an_error(evaluator, cell):
+    with pytest.raises(Exception, match='"x" cannot accept'):
+        evaluator.predict(banding(0), [{"x": cell}])
+
+
+def test_the_schema_check_can_fail(evaluator):
+    with pytest.raises(Exception, match="lastHit"):
+        evaluator.validate(export(credit(), "pmml").content.replace("firstHit", "lastHit").encode())
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("a\x01", "XML cannot hold the control character"), ("prediction", "named 'prediction'")]
+)
+def test_what_pmml_cannot_express_is_refused(name, message):
+    with pytest.raises(InputError, match=message):
+        export(one_test({"name": name, "type": "number"}, "missing"), "pmml")
