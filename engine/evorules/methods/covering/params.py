@@ -9,7 +9,7 @@ class CoveringParams(Params):
     max_rules: int | None = Field(
         None, ge=1, le=500, description="The most rules. Default: 10 for two labels, else 5 a label."
     )
-    max_conditions: int = Field(4, ge=1, le=20, description="The most genes that a rule may have switched on.")
+    max_conditions: int = Field(6, ge=1, le=20, description="The most genes that a rule may have switched on.")
     population: int = Field(50, ge=2, le=1000, description="Rules in a generation.")
     generations: int = Field(100, ge=1, le=10_000, description="Generations in each search: the paper's cycles.")
     tournament: int = Field(3, ge=1, le=50, description="Rules that compete to be a parent.")
@@ -18,9 +18,9 @@ class CoveringParams(Params):
         0.3, ge=0, le=1, description="The chance of each of a child's mutations: of a weight, an operator, a value."
     )
     threshold: float = Field(0.3, ge=0.01, le=0.99, description="A gene whose weight is under this is switched off.")
-    bins: int = Field(32, ge=2, le=256, description="The most intervals that a number column's thresholds make.")
+    bins: int = Field(16, ge=2, le=256, description="The most intervals that a number column's thresholds make.")
     evidence: float = Field(
-        10.0, ge=0, le=1000, description="The G statistic that a condition needs. The list ends when none has it."
+        6.0, ge=0, le=1000, description="The G statistic that a condition needs. The list ends when none has it."
     )
     price: float = Field(
         1.0, ge=0, le=1000, description="The training errors that a rule must save for each of its conditions."

@@ -5,6 +5,7 @@ import numpy as np
 from evorules.arrays import Flags, Floats, Indices
 from evorules.methods.crossover import crossover_mask
 from evorules.methods.entropy.encoding import Encoding
+from evorules.methods.entropy.fitness import Scores
 from evorules.methods.entropy.mutation import mutate, repair
 from evorules.methods.entropy.params import EntropyParams
 from evorules.methods.jit import kernel
@@ -30,15 +31,17 @@ def first_population(encoding: Encoding, params: EntropyParams, rng: np.random.G
 
 
 def next_population(
-    population: Flags, fitness: Floats, starts: Indices, params: EntropyParams, q: float, rng: np.random.Generator
+    population: Flags, scores: Scores, encoding: Encoding, params: EntropyParams, q: float, rng: np.random.Generator
 ) -> Flags:
-    """The elites come first, best first. Lower fitness is better."""
+    """The elites come first, by fitness alone. In a tournament, long rules are a handicap."""
+    # What a needless condition can gain by chance shrinks with the root of the number of rows.
+    merit = -scores.fitness - scores.lengths * params.parsimony / np.sqrt(encoding.label_rows.sum())
     elites = min(params.elites, len(population) - 1)
     children = np.empty_like(population)
-    children[:elites] = population[np.argsort(fitness, kind="stable")[:elites]]
+    children[:elites] = population[np.argsort(scores.fitness, kind="stable")[:elites]]
     mask = np.empty(population[0].size, np.bool_)
     rates = params.crossover_rate, params.mutations, q
-    _breed(population, -fitness, starts, params.tournament, rates, rng, mask, children[elites:])
+    _breed(population, merit, encoding.starts, params.tournament, rates, rng, mask, children[elites:])
     return children
 
 

@@ -9,8 +9,6 @@ import numpy as np
 from evorules.arrays import Floats, Indices
 from evorules.methods.entropy.params import MAX_INTERVALS
 
-# Gains below this many bits a row are rounding errors.
-NO_GAIN = 1e-12
 # Candidate cuts are scored in slices, so that a million values by a hundred labels need no arrays of that size.
 CELLS_AT_ONCE = 1 << 18
 
@@ -33,10 +31,10 @@ def information(counts: Floats) -> Floats:
 
 
 def information_cuts(by_value: Floats, intervals: int | Literal["mdl"]) -> Indices:
-    """A Cutter. It splits the interval that gains most, until there are enough or no cut gains anything."""
-    # The MDL test counts rows, and there is at least one in each filled cell, however small the weights are.
+    """A Cutter. It splits the interval that gains most, until there are enough or each holds one label."""
     below = np.zeros((len(by_value) + 1, by_value.shape[1]))
     np.cumsum(by_value, axis=0, out=below[1:])
+    # The MDL test counts rows, and there is at least one in each filled cell, however small the weights are.
     below *= max(1.0, np.count_nonzero(by_value) / below[-1].sum())
     most = MAX_INTERVALS if intervals == "mdl" else intervals
     cuts: list[int] = []
@@ -66,11 +64,11 @@ def _best_split(below: Floats, start: int, stop: int) -> _Split:
 def _pays(below: Floats, split: _Split, *, mdl: bool) -> bool:
     parts = below[[split.stop, split.middle, split.stop]] - below[[split.start, split.start, split.middle]]
     rows = parts.sum(axis=1)
-    if split.gain <= NO_GAIN * rows[0] or not rows.all():
+    labels = np.count_nonzero(parts, axis=1)
+    if labels[0] < 2 or not rows.all():
         return False
     if not mdl:
-        return True
-    labels = np.count_nonzero(parts, axis=1)
+        return True  # even with no gain: the column may tell in combination with another
     whole, left, right = labels * information(parts) / rows
     price = math.log2(max(rows[0] - 1, 1)) + math.log2(3 ** int(labels[0]) - 2) - whole + left + right
     return bool(split.gain > price)

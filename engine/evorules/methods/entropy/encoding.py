@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evorules.arrays import Bitset, Flags, Floats, Indices
+from evorules.arrays import Bitset, Flags, Indices
 from evorules.methods.bitsets import pack
 from evorules.methods.decoding import decode
 from evorules.methods.entropy.cuts import information
 from evorules.rules.conditions import Condition
-from evorules.tables.binning import BinnedTable
+from evorules.tables.binning import BinnedTable, NumberBins
 
 # The population and the bitsets grow with the bits of a rule, so this bounds the memory of any search.
 MAX_BITS = 4096
@@ -25,10 +25,11 @@ class Encoding:
     table: BinnedTable
     columns: list[int]  # positions in the table
     starts: Indices  # column i has the bits from starts[i] up to starts[i + 1]
+    ordered: Flags  # for each column, whether it holds numbers
     value_rows: Bitset  # bits by words
     all_rows: Bitset
     blocks: Indices  # runs of words of one label: label, first word, end
-    counts: Floats  # bits by labels: the rows that have that value and that label
+    counts: Indices  # bits by labels: the rows that have that value and that label
     label_rows: Indices
 
     def conditions(self, rule: Flags) -> list[Condition]:
@@ -43,47 +44,57 @@ class Encoding:
 
 def encode(table: BinnedTable, rows: Indices) -> Encoding:
     """`rows` are ordered by label. A value is a bin that has rows; a column with just one gets no bits."""
-    y, labels = table.y[rows], len(table.labels)
-    counts = {}
-    for at, column in enumerate(table.columns):
-        if np.count_nonzero(column.counts) > 1:
-            cells = np.bincount(table.bins[at].take(rows) * np.int64(labels) + y, None, len(column.counts) * labels)
-            counts[at] = cells.reshape(-1, labels)[column.counts > 0].astype(np.float64)
-    columns = _most_informative(counts)
-    starts = np.cumsum([0, *(len(counts[at]) for at in columns)])
-
-    label_rows = np.bincount(y, minlength=labels)
-    words = (label_rows + 63) // 64
-    first_words = np.cumsum(words) - words
-    used = np.zeros(64 * words.sum(), np.bool_)
-    for first, size in zip(first_words, label_rows, strict=True):
-        used[64 * first : 64 * first + size] = True
+    y = table.y[rows]
+    label_rows = np.bincount(y, minlength=len(table.labels))
+    usable = [at for at, column in enumerate(table.columns) if np.count_nonzero(column.counts) > 1]
+    columns = _most_informative(table, usable, rows)
+    values = [np.flatnonzero(table.columns[at].counts).tolist() for at in columns]
+    starts = np.cumsum([0, *map(len, values)])
+    used, blocks = _lay_out(label_rows)
     row_at = np.zeros(len(used), np.int64)
     row_at[used] = rows
     all_rows = pack(used)
     value_rows = np.empty((starts[-1], len(all_rows)), np.uint64)
-    for at, start in zip(columns, starts, strict=False):
+    for at, start, of_column in zip(columns, starts, values, strict=False):
         bins = table.bins[at].take(row_at)
-        for bit, value in enumerate(np.flatnonzero(table.columns[at].counts).tolist(), start):
+        for bit, value in enumerate(of_column, start):
             value_rows[bit] = pack(bins == value) & all_rows
-    blocks = [
-        (label, start, min(start + BLOCK_WORDS, first + size))
-        for label, (first, size) in enumerate(zip(first_words, words, strict=True))
-        for start in range(first, first + size, BLOCK_WORDS)
-    ]
-    by_bit = np.concatenate([np.empty((0, labels)), *(counts[at] for at in columns)])
-    return Encoding(table, columns, starts, value_rows, all_rows, np.array(blocks, np.int64), by_bit, label_rows)
+    counts = np.zeros((starts[-1], len(label_rows)), np.int64)
+    for label, start, stop in blocks:
+        counts[:, label] += np.bitwise_count(value_rows[:, start:stop]).sum(axis=1, dtype=np.int64)
+    ordered = np.array([isinstance(table.columns[at], NumberBins) for at in columns], np.bool_)
+    return Encoding(table, columns, starts, ordered, value_rows, all_rows, blocks, counts, label_rows)
 
 
-def _most_informative(counts: dict[int, Floats]) -> list[int]:
-    """The columns that fit in MAX_BITS, taken by their information gain for each bit."""
+def _lay_out(label_rows: Indices) -> tuple[Flags, Indices]:
+    """Which bits of a bitset stand for a row, and the blocks."""
+    words = (label_rows + 63) // 64
+    used = np.zeros(64 * words.sum(), np.bool_)
+    blocks = []
+    for label, end in enumerate(np.cumsum(words)):
+        first = end - words[label]
+        used[64 * first : 64 * first + label_rows[label]] = True
+        blocks += [(label, start, min(start + BLOCK_WORDS, end)) for start in range(first, end, BLOCK_WORDS)]
+    return used, np.array(blocks, np.int64)
+
+
+def _most_informative(table: BinnedTable, columns: list[int], rows: Indices) -> list[int]:
+    """Those of the columns that fit in MAX_BITS, taken by their information gain for each bit."""
+    bits = {at: int(np.count_nonzero(table.columns[at].counts)) for at in columns}
+    if sum(bits.values()) <= MAX_BITS:
+        return columns
+    y, labels = table.y[rows], len(table.labels)
 
     def gain(at: int) -> float:
-        return float(information(counts[at].sum(axis=0)) - information(counts[at]).sum()) / len(counts[at])
+        cells = np.bincount(
+            table.bins[at].take(rows) * np.int64(labels) + y, None, len(table.columns[at].counts) * labels
+        )
+        counts = cells.reshape(-1, labels).astype(np.float64)
+        return float(information(counts.sum(axis=0)) - information(counts).sum()) / bits[at]
 
     kept, room = [], MAX_BITS
-    for at in sorted(counts, key=gain, reverse=True):
-        if len(counts[at]) <= room:
+    for at in sorted(columns, key=gain, reverse=True):
+        if bits[at] <= room:
             kept.append(at)
-            room -= len(counts[at])
+            room -= bits[at]
     return sorted(kept)

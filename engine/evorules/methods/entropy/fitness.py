@@ -1,17 +1,37 @@
 """The four terms of the fitness, for whole populations."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import numpy as np
 
 from evorules.arrays import Bitset, Flags, Floats, Indices
 from evorules.methods.entropy.cuts import information
 from evorules.methods.entropy.encoding import BLOCK_WORDS, Encoding
-from evorules.methods.entropy.matching import ABSTAINS, judge_rule, match_rule
+from evorules.methods.entropy.matching import ABSTAINS, judge_rule, match_rule, rule_length
+from evorules.methods.entropy.params import EntropyParams
 from evorules.methods.entropy.votes import count_votes
 from evorules.methods.jit import kernel
 
 TERMS = ("error_rate", "entropy", "inconsistency", "hole_ratio")
 # A child shares most rules with its parents, so each place in an individual remembers this many recent rules.
 SLOTS = 31
+# At most this many words are handled between two chances to cancel: a fraction of a second.
+WORK_AT_ONCE = 500_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """A row for each individual. Lower fitness is better."""
+
+    fitness: Floats
+    terms: Floats  # by TERMS
+    labels: Indices  # by rules
+    lengths: Floats
+
+    @property
+    def best(self) -> int:
+        return int(self.fitness.argmin())
 
 
 def inconsistency_table(rules: int, unmatched: float) -> Floats:
@@ -24,55 +44,63 @@ def inconsistency_table(rules: int, unmatched: float) -> Floats:
 
 
 class Scorer:
-    """Scores individuals of `rules` rules. What it remembers saves time, and never changes a result."""
+    """Scores populations. What it remembers of earlier rules saves time, and never changes a result."""
 
-    def __init__(self, encoding: Encoding, rules: int, unmatched_inconsistency: float) -> None:
-        bits, words = encoding.value_rows.shape
-        self._encoding = encoding
-        self._inconsistency = inconsistency_table(rules, unmatched_inconsistency)
+    def __init__(self, encoding: Encoding, params: EntropyParams) -> None:
+        (bits, words), rules, labels = encoding.value_rows.shape, params.rules, len(encoding.label_rows)
+        self._weights = np.array(params.term_weights)
+        self._batch = max(1, WORK_AT_ONCE // (rules * (bits + 2 * rules) * (words + 8)))
+        self._settings = inconsistency_table(rules, params.unmatched_inconsistency), params.min_support
+        self._columns = encoding.starts, encoding.ordered, encoding.value_rows
+        self._rows = encoding.all_rows, encoding.blocks, encoding.label_rows
         # Every slot starts with the rule of no bits, which matches nothing.
-        self._known = np.zeros((rules * SLOTS, bits), np.bool_)
-        self._matches = np.zeros((rules * SLOTS, words), np.uint64)
-        self._labels = np.full(rules * SLOTS, ABSTAINS, np.int64)
-        self._entropies = np.full(rules * SLOTS, np.log2(len(encoding.label_rows)))
-        self._scratch = np.empty(words, np.uint64), np.empty(len(encoding.label_rows), np.int64)
-        self._tallies = np.empty((3, rules + 2, min(words, BLOCK_WORDS)), np.uint64)
-        self._pairs = np.empty((rules + 2, rules + 2), np.int64)
-        self._slots = np.empty(rules, np.int64)
-
-    def score(self, population: Flags) -> tuple[Floats, Indices]:
-        """From individuals by rules by bits, each individual's TERMS and each of its rules' labels."""
-        terms = np.empty((len(population), len(TERMS)))
-        labels = np.empty(population.shape[:2], np.int64)
-        encoding = self._encoding
-        _score(
-            population,
-            (encoding.starts, encoding.value_rows, encoding.all_rows, encoding.blocks, encoding.label_rows),
-            (self._known, self._matches, self._labels, self._entropies),
-            (*self._scratch, self._tallies, self._pairs, self._slots),
-            self._inconsistency,
-            terms,
-            labels,
+        self._memory = (
+            np.zeros((rules * SLOTS, bits), np.bool_),
+            np.zeros((rules * SLOTS, words), np.uint64),
+            np.full(rules * SLOTS, ABSTAINS, np.int64),
+            np.full(rules * SLOTS, np.log2(labels)),
+            np.zeros(rules * SLOTS),
         )
-        return terms, labels
+        self._scratch = (
+            np.empty(words, np.uint64),
+            np.empty(labels, np.int64),
+            np.empty((3, rules + 2, min(words, BLOCK_WORDS)), np.uint64),
+            np.empty((rules + 2, rules + 2), np.int64),
+            np.empty(rules, np.int64),
+        )
+
+    def score(self, population: Flags, pause: Callable[[], None]) -> Scores:
+        """`population` is individuals by rules by bits. `pause` is called between batches of a large one."""
+        terms, lengths = np.empty((len(population), len(TERMS))), np.empty(len(population))
+        labels = np.empty(population.shape[:2], np.int64)
+        for start in range(0, len(population), self._batch):
+            if start:
+                pause()
+            part = slice(start, start + self._batch)
+            out = terms[part], labels[part], lengths[part]
+            _score(population[part], self._columns, self._rows, self._settings, self._memory, self._scratch, out)
+        return Scores((terms * self._weights).sum(axis=1), terms, labels, lengths)
 
 
 @kernel
 def _score(
     population: Flags,
-    encoding: tuple[Indices, Bitset, Bitset, Indices, Indices],
-    memory: tuple[Flags, Bitset, Indices, Floats],
+    columns: tuple[Indices, Flags, Bitset],
+    rows: tuple[Bitset, Indices, Indices],
+    settings: tuple[Floats, float],
+    memory: tuple[Flags, Bitset, Indices, Floats, Floats],
     scratch: tuple[Bitset, Indices, Bitset, Indices, Indices],
-    inconsistency: Floats,
-    terms: Floats,
-    labels: Indices,
+    out: tuple[Floats, Indices, Floats],
 ) -> None:
-    starts, value_rows, all_rows, blocks, label_rows = encoding
-    known, matches, known_labels, entropies = memory
+    starts, ordered, value_rows = columns
+    all_rows, blocks, label_rows = rows
+    inconsistency, min_support = settings
+    known, matches, known_labels, entropies, known_lengths = memory
     spare_rows, counts, tallies, pairs, slots = scratch
+    terms, labels, lengths = out
     individuals, rules, bits = population.shape
     for individual in range(individuals):
-        entropy = 0.0
+        entropy = length = 0.0
         for place in range(rules):
             rule = population[individual, place]
             digest = 0
@@ -85,20 +113,20 @@ def _score(
                 known[slot, bit] = rule[bit]
             if differs:
                 match_rule(rule, starts, value_rows, all_rows, matches[slot], spare_rows)
-                known_labels[slot], entropies[slot] = judge_rule(matches[slot], blocks, label_rows, counts)
+                known_labels[slot], entropies[slot] = judge_rule(matches[slot], blocks, label_rows, min_support, counts)
+                known_lengths[slot] = rule_length(rule, starts, ordered)
             labels[individual, place] = known_labels[slot]
             entropy += entropies[slot]
-        for right in range(rules + 2):
-            for wrong in range(rules + 2):
-                pairs[right, wrong] = 0
+            length += known_lengths[slot]
         correct = count_votes(matches, slots, labels[individual], all_rows, blocks, tallies, pairs)
-        rows, inconsistent = pairs[0, 0], 0.0
+        total, inconsistent = pairs[0, 0], 0.0
         for right in range(rules + 1):
             for wrong in range(rules + 1 - right):
                 just_so_wrong = pairs[right, wrong] - pairs[right, wrong + 1]
                 with_more_right = pairs[right + 1, wrong] - pairs[right + 1, wrong + 1]
                 inconsistent += (just_so_wrong - with_more_right) * inconsistency[right, wrong]
-        terms[individual, 0] = (rows - correct) / rows
+        terms[individual, 0] = (total - correct) / total
         terms[individual, 1] = entropy / rules
-        terms[individual, 2] = inconsistent / rows
-        terms[individual, 3] = (rows - pairs[1, 0]) / rows
+        terms[individual, 2] = inconsistent / total
+        terms[individual, 3] = (total - pairs[1, 0]) / total
+        lengths[individual] = length

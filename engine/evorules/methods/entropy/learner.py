@@ -4,12 +4,12 @@ from functools import partial
 
 import numpy as np
 
-from evorules.arrays import Flags, Floats
+from evorules.arrays import Flags, Indices
 from evorules.methods.decoding import Draft, assemble
 from evorules.methods.entropy.breeding import first_population, next_population
 from evorules.methods.entropy.cuts import information_cuts
 from evorules.methods.entropy.encoding import MAX_CATEGORIES, Encoding, encode
-from evorules.methods.entropy.fitness import TERMS, Scorer
+from evorules.methods.entropy.fitness import TERMS, Scorer, Scores
 from evorules.methods.entropy.matching import ABSTAINS
 from evorules.methods.entropy.mutation import MutationProbability
 from evorules.methods.entropy.params import EntropyParams
@@ -29,11 +29,9 @@ def learn(table: BinnedTable, params: EntropyParams, rng: np.random.Generator, p
     if not encoding.columns or len(table.labels) == 1:
         progress(Step(1.0))
         return assemble(table, "majority", [])
-    scorer = Scorer(encoding, params.rules, params.unmatched_inconsistency)
-    best = _evolve(encoding, scorer, params, rng, progress)
-    labels = scorer.score(best[None])[1][0]
+    rules, labels = _evolve(encoding, params, rng, progress)
     drafts = [
-        Draft(int(labels[at]), encoding.conditions(best[at]))
+        Draft(int(labels[at]), encoding.conditions(rules[at]))
         for at in np.argsort(labels, kind="stable")
         if labels[at] != ABSTAINS
     ]
@@ -41,29 +39,32 @@ def learn(table: BinnedTable, params: EntropyParams, rng: np.random.Generator, p
 
 
 def _evolve(
-    encoding: Encoding, scorer: Scorer, params: EntropyParams, rng: np.random.Generator, progress: Progress
-) -> Flags:
-    population = first_population(encoding, params, rng)
+    encoding: Encoding, params: EntropyParams, rng: np.random.Generator, progress: Progress
+) -> tuple[Flags, Indices]:
+    """The best individual, and its rules' labels."""
+    scorer = Scorer(encoding, params)
     q = MutationProbability(params.mutation_probability, rng)
-    for generation in range(1, params.generations + 1):
-        terms = scorer.score(population)[0]
-        fitness = (terms * params.term_weights).sum(axis=1)
-        progress(Step(generation / params.generations, generation, _figures(terms, fitness, q.value)))
-        if generation == params.generations:
-            break
-        if params.adaptive and generation > 1:
-            q.follow(float(fitness.mean()))
-        population = next_population(population, fitness, encoding.starts, params, q.value, rng)
-    best: Flags = population[fitness.argmin()]
-    return best
+
+    def score(population: Flags, generation: int) -> Scores:
+        scores = scorer.score(population, partial(progress, Step((generation - 1) / params.generations, generation)))
+        progress(Step(generation / params.generations, generation, _figures(scores, q.value)))
+        return scores
+
+    population = first_population(encoding, params, rng)
+    scores = score(population, 1)
+    for generation in range(2, params.generations + 1):
+        if params.adaptive:
+            q.follow(float(scores.fitness.mean()))
+        population = next_population(population, scores, encoding, params, q.value, rng)
+        scores = score(population, generation)
+    return population[scores.best], scores.labels[scores.best]
 
 
-def _figures(terms: Floats, fitness: Floats, q: float) -> dict[str, float]:
-    best = fitness.argmin()
+def _figures(scores: Scores, q: float) -> dict[str, float]:
     return {
-        "best_fitness": float(fitness[best]),
-        "mean_fitness": float(fitness.mean()),
-        **dict(zip(TERMS, terms[best].tolist(), strict=True)),
+        "best_fitness": float(scores.fitness[scores.best]),
+        "mean_fitness": float(scores.fitness.mean()),
+        **dict(zip(TERMS, scores.terms[scores.best].tolist(), strict=True)),
         "mutation_probability": q,
     }
 

@@ -1,4 +1,4 @@
-"""What one rule matches, and the label and the entropy that follow from that."""
+"""What one rule matches, the label and the entropy that follow from that, and its length."""
 
 import math
 
@@ -41,11 +41,14 @@ def match_rule(
 
 
 @kernel
-def judge_rule(matched: Bitset, blocks: Indices, label_rows: Indices, counts: Indices) -> tuple[int, float]:
+def judge_rule(
+    matched: Bitset, blocks: Indices, label_rows: Indices, min_support: float, counts: Indices
+) -> tuple[int, float]:
     """The label whose share of the matched rows most exceeds its share of all rows, and the entropy in bits.
 
-    Of equal excesses the commoner label's wins; with none the rule ABSTAINS. A rule that matches nothing has
-    the highest entropy, or it would be the purest rule of all. `counts` is filled with the rows of each label.
+    Of equal excesses the commoner label's wins; with none the rule ABSTAINS. A rule that matches next to nothing
+    would be the purest of all, so its entropy rises in a line to the highest there is, as the share of its label's
+    rows that it matches falls from `min_support` to 0. `counts` is scratch space, a number for each label.
     """
     rows = total = 0
     for label in range(len(counts)):
@@ -67,4 +70,23 @@ def judge_rule(matched: Bitset, blocks: Indices, label_rows: Indices, counts: In
             best, largest = label, excess
         if counts[label]:
             entropy -= counts[label] / total * math.log2(counts[label] / total)
+    if best != ABSTAINS and counts[best] < min_support * label_rows[best]:
+        shortfall = 1 - counts[best] / (min_support * label_rows[best])
+        entropy += shortfall * (math.log2(len(counts)) - entropy)
     return best, entropy
+
+
+@kernel
+def rule_length(rule: Flags, starts: Indices, ordered: Flags) -> float:
+    """How much there is to read: 1 for a tested column, and a quarter for each further threshold or category."""
+    length = 0.0
+    for column in range(len(ordered)):
+        start, stop = starts[column], starts[column + 1]
+        accepted = changes = 0
+        for bit in range(start, stop):
+            accepted += rule[bit]
+            changes += bit > start and rule[bit] != rule[bit - 1]
+        named = changes if ordered[column] else min(accepted, stop - start - accepted)
+        if named:
+            length += 1 + (named - 1) / 4
+    return length

@@ -17,9 +17,10 @@ class EntropyParams(Params):
     population: int = Field(100, ge=2, le=500, description="Individuals in a generation.")
     generations: int = Field(200, ge=1, le=10_000, description="Generations, the first population included.")
     tournament: int = Field(3, ge=1, le=50, description="Individuals that compete to be a parent.")
+    parsimony: float = Field(0.2, ge=0, le=10, description="How strongly tournaments favour short rules.")
     elites: int = Field(2, ge=1, le=50, description="The best individuals, which pass on unchanged.")
     crossover_rate: float = Field(0.9, ge=0, le=1, description="The share of children that have two parents.")
-    mutations: float = Field(4.0, ge=0, le=100, description="Bits picked for mutation in a child, on average.")
+    mutations: float = Field(8.0, ge=0, le=100, description="Bits picked for mutation in a child, on average.")
     mutation_probability: float = Field(
         0.5, ge=0.05, le=0.95, description="The first chance that a picked 1 turns to 0. A 0 turns with 1 less this."
     )
@@ -30,7 +31,10 @@ class EntropyParams(Params):
     inconsistency_weight: float = Field(1.0, ge=0, le=100, description="The weight of the votes' inconsistency.")
     hole_weight: float = Field(1.0, ge=0, le=100, description="The weight of the hole ratio.")
     unmatched_inconsistency: float = Field(
-        1.0, ge=0, le=2, description="The inconsistency of a row with no vote: 1 is a tie's, 2 a wrong vote's."
+        2.0, ge=0, le=2, description="The inconsistency of a row with no vote: 1 is a tie's, 2 a wrong vote's."
+    )
+    min_support: float = Field(
+        0.5, ge=0, le=1, description="A rule that matches less than this share of its label's rows gains entropy."
     )
     max_rows: int = Field(100_000, ge=100, le=250_000, description="A larger table is searched on a sample.")
 

@@ -27,10 +27,13 @@ def count_votes(
 ) -> int:
     """The number of rows that the vote labels rightly. Rule i has `labels[i]` and `matches[slots[i]]`.
 
-    Adds to `pairs[r, w]` the rows with at least r right and at least w wrong votes. `tallies` is scratch space:
+    Fills `pairs[r, w]` with the rows with at least r right and at least w wrong votes. `tallies` is scratch space:
     three tallies, two levels higher than there are rules, and as wide as a block.
     """
     right, wrong, rival = tallies[RIGHT], tallies[WRONG], tallies[RIVAL]
+    for r in range(len(pairs)):
+        for w in range(len(pairs)):
+            pairs[r, w] = 0
     correct = 0
     for block in range(len(blocks)):
         label, start, stop = blocks[block, 0], blocks[block, 1], blocks[block, 2]
