@@ -1,5 +1,6 @@
 """A column's cells as text. A text that repeats is held, and so is read, only once."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -25,12 +26,17 @@ class Cells:
     counts: Indices
 
     @classmethod
-    def of(cls, series: pl.Series) -> "Cells":
-        """From a String or Categorical series."""
+    def of(cls, series: pl.Series, trimmed: bool = False) -> "Cells":
+        """From a String or Categorical series. `trimmed` says that no cell has white space around it."""
         if not isinstance(series.dtype, pl.Categorical):
-            return cls(series, _trimmed(series), None, np.broadcast_to(np.int64(1), len(series)))
+            return cls(
+                series,
+                series.fill_null("") if trimmed else _trimmed(series),
+                None,
+                np.broadcast_to(np.int64(1), len(series)),
+            )
         known = series.dtype.categories.to_series()
-        physical = series.to_physical().fill_null(len(known)).to_numpy()
+        physical = series.to_physical().fill_null(len(known)).to_numpy().astype(np.intp)
         counts = np.bincount(physical, minlength=len(known) + 1)
         used = np.flatnonzero(counts)
         raw = known.extend_constant(None, 1).gather(used)
@@ -62,8 +68,8 @@ class Cells:
                 ranked = pl.DataFrame({"text": self.texts, "rows": self.counts})
                 return [row for row in ranked.top_k(size, by=["rows", "text"]).rows() if row[0]]
             return [row for row in zip(self.texts.to_list(), self.counts.tolist(), strict=True) if row[0]]
-        filled = np.flatnonzero((self.texts != "").to_numpy())
-        return [(text, 1) for text in self.texts.gather(filled[:: len(filled) // size + 1]).to_list()]
+        texts = self.texts.filter(self.texts != "") if self.raw.has_nulls() else self.texts
+        return [(text, 1) for text in texts.gather_every(len(texts) // size + 1).to_list() if text]
 
     def cite(self, which: Flags, row_numbers: Indices, most: int = 5) -> str:
         """The first cells whose text is flagged, as in `'twelve' in row 7, 'x' in row 9 and 3 more`."""
@@ -76,6 +82,11 @@ class Cells:
 def coded_type() -> pl.Categorical:
     """With categories of its own: polars' shared ones would hold every column's texts."""
     return pl.Categorical(pl.Categories.random())
+
+
+def column_threads() -> ThreadPoolExecutor:
+    """Polars and NumPy work without the GIL. Each thread holds a few arrays as long as a column, so they are few."""
+    return ThreadPoolExecutor(min(4, pl.thread_pool_size()))
 
 
 def _trimmed(raw: pl.Series) -> pl.Series:

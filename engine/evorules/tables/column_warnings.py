@@ -1,15 +1,14 @@
 """The wording of the warnings about a dataset's columns."""
 
 import re
-from collections import Counter
+
+import polars as pl
 
 from evorules.tables.categories import Categories
-from evorules.tables.cells import Cells
 from evorules.tables.profile import LeftOut
 from evorules.tables.scalars import CURRENCY
 from evorules.warnings import DataWarning
 
-_SIGN = re.compile(f"%|{CURRENCY}")
 _WITH_UNIT = re.compile(r"-?[0-9][0-9.,]* ?[^\W\d_]{1,12}\.?|-?[0-9][0-9.,]* ?°[CF]?")
 
 
@@ -59,13 +58,13 @@ def not_dates(name: str, cited: str) -> DataWarning:
     return DataWarning(code="not_a_date", column=name, message=message)
 
 
-def signs(name: str, cells: Cells) -> DataWarning | None:
-    """For percentages, which other files hold as fractions, and for several currencies in one column."""
-    if not cells.texts.str.contains("[^-+0-9.,]").any():
-        return None
-    numbers = cells.texts.filter(cells.texts.str.contains("[0-9]"))
-    found = Counter(dict(numbers.str.extract(f"({_SIGN.pattern})").value_counts().rows()))
-    bare = found.pop(None, 0)
+def signs(name: str, dressed: pl.Series, numbers: int) -> DataWarning | None:
+    """For percentages, which other files hold as fractions, and for several currencies in one column.
+
+    `dressed` are those of the column's `numbers` texts that may have a sign.
+    """
+    found = dict(dressed.str.extract(f"(%|{CURRENCY})").drop_nulls().value_counts().rows())
+    bare = numbers - sum(found.values())
     if len(found) > 1 or ("%" in found and bare):
         kinds = [*sorted(found), *(["no sign"] if bare else [])]
         message = f"The numbers in {name!r} have different signs ({', '.join(kinds)}). The signs were dropped, and"

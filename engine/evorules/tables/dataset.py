@@ -48,7 +48,7 @@ class Rows:
             markers = (*spec.missing_markers, *self._markers(column))
             codes = read_categories(cells, spec.model_copy(update={"missing_markers": markers})).codes
             return CategoryColumn(spec, codes), {}
-        values, refused = read_texts(cells.texts, self._in_this_file(spec, column))
+        values, refused, _ = read_texts(cells.texts, self._in_this_file(spec, column))
         rows = np.flatnonzero(cells.by_row(refused))
         texts = cells.texts.gather(rows if cells.codes is None else cells.codes[rows]).to_list()
         errors = {
@@ -90,7 +90,7 @@ class Dataset(Rows):
             had_missing=column.missing > 0,
         )
         cells = self._columns[name]
-        return NumberColumn(spec, cells.by_row(read_texts(cells.texts, spec)[0]))
+        return NumberColumn(spec, cells.by_row(read_texts(cells.texts, spec).values))
 
     def labels(self, name: str) -> CategoryColumn:
         """Any column as categories, spelled as in the file: `07` and `7` are two, but `7` and `7.0` are one."""

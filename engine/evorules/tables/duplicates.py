@@ -1,28 +1,32 @@
 """Counts the rows that repeat an earlier one. A copy in a test fold has been seen in training."""
 
+import zlib
+from threading import Lock
+
 import numpy as np
+import polars as pl
 
 from evorules.arrays import Codes, Floats, Indices
 from evorules.warnings import DataWarning
 
-_MIX = np.uint64(0x9E3779B97F4A7C15)
-
 
 class Duplicates:
-    """Takes the columns one by one, and keeps a 64-bit hash of each row."""
+    """Takes the columns in any order, from any thread, and keeps a 64-bit hash of each row."""
 
     def __init__(self, rows: int) -> None:
         self._hashes = np.zeros(rows, np.uint64)
         self._possible_rows = 1.0
+        self._lock = Lock()
 
-    def add(self, values: Floats | Codes, counts: Indices) -> None:
-        """`counts` has the rows of each distinct value."""
-        hashes = self._hashes
-        hashes ^= values.view(np.uint64 if values.itemsize == 8 else np.uint32)
-        hashes ^= hashes >> np.uint64(32)
-        hashes *= _MIX
-        shares = counts / len(hashes)
-        self._possible_rows /= max(float(np.square(shares).sum() + (1 - shares.sum()) ** 2), 1e-12)
+    def add(self, name: str, values: Floats | Codes, counts: Indices) -> None:
+        """`counts` has the rows of each distinct value that is not missing."""
+        hashes = pl.Series(values).hash(zlib.crc32(name.encode())).to_numpy()
+        rows = len(hashes)
+        alike = (int(counts @ counts) + (rows - int(counts.sum())) ** 2) / rows**2
+        hashes = hashes ^ hashes >> np.uint64(32)  # Polars hashes by multiplying, which a sum would partly undo.
+        with self._lock:
+            self._hashes += hashes
+            self._possible_rows /= alike
 
     def warning(self) -> DataWarning | None:
         rows = len(self._hashes)

@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from evorules.arrays import Flags, Floats
+from evorules.arrays import Flags, Floats, Indices
 from evorules.errors import InputError
 from evorules.tables.cells import Cells
 from evorules.tables.columns import NumberSpec
@@ -45,12 +45,12 @@ def is_no_number(text: str) -> bool:
 
 
 def find_marks(texts: pl.Series) -> Marks:
-    has_comma = texts.str.contains(",", literal=True)
-    if not has_comma.any():
-        for text in texts.head(_SAMPLE).to_list():
-            if "." in text and _is_number(text, ".") and not _is_number(text, ","):
-                return Marks(point=text)
-    marked = texts.filter(has_comma | texts.str.contains(".", literal=True))
+    for text in texts.head(_SAMPLE).to_list():  # Most columns show one mark at once, and never have the other.
+        if ("." in text) != ("," in text) and (point := _is_number(text, ".")) != _is_number(text, ","):
+            if point == ("." in text) and not texts.str.contains("," if point else ".", literal=True).any():
+                return Marks(point=text) if point else Marks(comma=text, mostly_comma=True)
+            break
+    marked = texts.filter(texts.str.contains_any([".", ","]))
     if marked.is_empty():
         return Marks()
     either = marked.str.contains(_EITHER)
@@ -71,17 +71,23 @@ def find_marks(texts: pl.Series) -> Marks:
     return Marks(**found, mostly_comma=rows["comma"] > rows["point"], grouped_by_points=grouped)
 
 
-def read_texts(texts: pl.Series, spec: NumberSpec) -> tuple[Floats, Flags]:
-    """What `number_reader(spec)` makes of trimmed texts, and which of them it refuses; those are NaN.
+class Numbers(NamedTuple):
+    values: Floats
+    refused: Flags
+    """The texts that are neither numbers nor missing. Their values are NaN."""
+    dressed: Indices
+    """The numbers that are more than digits, a sign and a decimal mark."""
 
-    Polars reads the common notations, and leaves the rest to that reader.
-    """
+
+def read_texts(texts: pl.Series, spec: NumberSpec) -> Numbers:
+    """What `number_reader(spec)` makes of trimmed texts. Polars reads the common notations, that reader the rest."""
     read = number_reader(spec)
-    values = texts.cast(pl.Float64, strict=False).to_numpy(writable=True)
+    pointed = texts.str.replace(",", ".", literal=True) if spec.decimal == "," else texts
+    values = pointed.cast(pl.Float64, strict=False).to_numpy(writable=True)
     if spec.thousands == "." and spec.decimal == ",":
         values[texts.str.contains(".", literal=True).to_numpy()] = np.nan
     rest = np.flatnonzero(~np.isfinite(values))
-    rest = rest[(texts.gather(rest) != "").to_numpy()]
+    rest = unusual = rest[(texts.gather(rest) != "").to_numpy()]
     if len(rest) > _SAMPLE:
         values[rest] = _read_dressed(texts.gather(rest), spec)
         rest = rest[~np.isfinite(values[rest])]
@@ -101,7 +107,7 @@ def read_texts(texts: pl.Series, spec: NumberSpec) -> tuple[Floats, Flags]:
     for marker in spec.missing_markers:
         if _is_number(marker, ".") or _is_number(marker, spec.decimal):
             values[values == as_number(marker)] = np.nan
-    return values, refused
+    return Numbers(values, refused, unusual[~np.isnan(values[unusual])])
 
 
 def _read_dressed(texts: pl.Series, spec: NumberSpec) -> Floats:

@@ -1,7 +1,7 @@
 """Gives each column its type, and describes it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,13 +11,13 @@ from evorules.arrays import Flags, Floats, Indices
 from evorules.tables import column_warnings as warn
 from evorules.tables import roles
 from evorules.tables.categories import Categories, find_categories
-from evorules.tables.cells import Cells
+from evorules.tables.cells import Cells, column_threads
 from evorules.tables.columns import NumberSpec
 from evorules.tables.dates import date_share, read_dates
 from evorules.tables.duplicates import Duplicates
 from evorules.tables.formats.source import Source
-from evorules.tables.notation import Notation, file_mark, settle, settle_typed
-from evorules.tables.numeric import find_marks, is_no_number, number_share, read_texts
+from evorules.tables.notation import file_mark, settle, settle_typed
+from evorules.tables.numeric import Mark, Marks, find_marks, is_no_number, number_share, read_texts
 from evorules.tables.options import ReadOptions
 from evorules.tables.profile import MAX_LISTED_LABELS, ColumnProfile, LeftOut, Profile, ValueCount
 from evorules.warnings import DataWarning
@@ -32,23 +32,16 @@ _MOST_MERGED = 50_000  # Spellings are compared in Python, which past this takes
 def profile_table(columns: Mapping[str, Cells], row_numbers: Indices, source: Source, options: ReadOptions) -> Profile:
     """Numbers come first, since they show the file's decimal mark and what it writes for a missing value."""
     table = _Profiler(row_numbers, source, options, Duplicates(len(row_numbers)))
-    marks = {name: find_marks(cells.texts) for name, cells in columns.items() if table.may_be_numbers(name, cells)}
-    in_file = options.decimal or file_mark(found for name, found in marks.items() if name not in source.numbers)
-    profiles = {}
-    for name, found in marks.items():
-        if name in source.numbers:
-            notation = settle_typed(name, found, options.decimal, in_file)
-        else:
-            notation = settle(name, found, options.decimal, in_file, source.reading.delimiter)
-        if profile := table.numbers(name, columns[name], notation):
-            profiles[name] = profile
-    markers = options.missing
-    if markers is None:
-        used = {marker for profile in profiles.values() for marker in profile.missing_markers}
-        markers = ("?", *sorted(filter(NULL_WORDS.fullmatch, used)))
-    for name, cells in columns.items():
-        if name not in profiles:
-            profiles[name] = table.dates(name, cells, markers) or table.categories(name, cells, markers)
+    with column_threads() as threads:
+        surveyed = zip(columns, threads.map(table.marks, columns, columns.values()), strict=True)
+        marks = {name: found for name, found in surveyed if found}
+        in_file = options.decimal or file_mark(found for name, found in marks.items() if name not in source.numbers)
+        numbers = threads.map(lambda name: table.numbers(name, columns[name], marks[name], in_file), marks)
+        profiles = {profile.name: profile for profile in numbers if profile}
+        markers = _markers(profiles.values()) if options.missing is None else options.missing
+        others = [name for name in columns if name not in profiles]
+        for profile in threads.map(lambda name: table.words(name, columns[name], markers), others):
+            profiles[profile.name] = profile
 
     position = {name: at for at, name in enumerate(columns)}
     warnings = [*source.warnings, *sorted(table.warnings, key=lambda warning: position[warning.column or ""])]
@@ -75,16 +68,23 @@ class _Profiler:
     def given(self, name: str) -> str | None:
         return self.options.types.get(name) or ("text" if name in self.source.nested else None)
 
-    def may_be_numbers(self, name: str, cells: Cells) -> bool:
+    def marks(self, name: str, cells: Cells) -> Marks | None:
+        """None if the cells are plainly no numbers."""
         if given := self.given(name):
-            return given == "number"
-        return name not in self.source.categories and number_share(cells, self.options.missing or ()) >= 0.4
+            likely = given == "number"
+        else:
+            likely = name not in self.source.categories and number_share(cells, self.options.missing or ()) >= 0.4
+        return find_marks(cells.texts) if likely else None
 
-    def numbers(self, name: str, cells: Cells, notation: Notation) -> ColumnProfile | None:
+    def numbers(self, name: str, cells: Cells, marks: Marks, in_file: Mark | None) -> ColumnProfile | None:
         """None if the cells turn out to be codes, dates or categories."""
         given, markers = self.given(name), self.options.missing or ()
+        if name in self.source.numbers:
+            notation = settle_typed(name, marks, self.options.decimal, in_file)
+        else:
+            notation = settle(name, marks, self.options.decimal, in_file, self.source.reading.delimiter)
         spec = NumberSpec(name=name, decimal=notation.decimal, thousands=notation.thousands, missing_markers=markers)
-        values, refused = read_texts(cells.texts, spec)
+        values, refused, dressed = read_texts(cells.texts, spec)
         values += 0.0  # so that -0 is 0
         absent = np.isnan(values)
         distinct, counts = _tally(values[~absent], None if cells.codes is None else cells.counts[~absent])
@@ -101,13 +101,13 @@ class _Profiler:
         if name not in self.options.types and present:
             left_out = self._number_role(name, by_row, distinct, present, whole)
         if not left_out:
-            self.duplicates.add(by_row, counts)
+            self.duplicates.add(name, by_row, counts)
         if notation.warning:
             self.warnings.append(notation.warning)
         if refused.any():
             cited = cells.cite(refused, self.row_numbers)
             self.warnings.append(warn.not_numbers(name, int(cells.counts[refused].sum()), cited))
-        if name not in self.source.numbers and (signs := warn.signs(name, cells)):
+        if len(dressed) and (signs := warn.signs(name, cells.texts.gather(dressed), int((~absent).sum()))):
             self.warnings.append(signs)
         used = tuple(text for text in cells.texts.filter(absent & ~refused).unique().sort().to_list() if text)
         labels = None
@@ -128,6 +128,9 @@ class _Profiler:
             decimal_guessed=notation.guessed,
             **_labels(labels),
         )
+
+    def words(self, name: str, cells: Cells, markers: tuple[str, ...]) -> ColumnProfile:
+        return self.dates(name, cells, markers) or self.categories(name, cells, markers)
 
     def dates(self, name: str, cells: Cells, markers: tuple[str, ...]) -> ColumnProfile | None:
         """None if the cells are no dates."""
@@ -182,7 +185,7 @@ class _Profiler:
         else:
             found = found or find_categories(name, cells, markers, self.options.case_sensitive)
             distinct = len(found.rows)
-            self.duplicates.add(found.column.codes, np.array(list(found.rows.values()), np.int64))
+            self.duplicates.add(name, found.column.codes, np.array(list(found.rows.values()), np.int64))
             suspects = [] if self.options.missing is not None else list(filter(NULL_WORDS.fullmatch, found.rows))
             self.warnings += warn.of_categories(name, found, suspects, typed=bool(self.given(name)))
         return ColumnProfile(
@@ -235,6 +238,11 @@ class _Profiler:
         if roles.holds_prose(cells, distinct, present):
             return "text"
         return "identifier" if present >= 10 and distinct >= 0.95 * present else None
+
+
+def _markers(numbers: Iterable[ColumnProfile]) -> tuple[str, ...]:
+    used = {marker for profile in numbers for marker in profile.missing_markers}
+    return "?", *sorted(filter(NULL_WORDS.fullmatch, used))
 
 
 def _tally(values: Floats, rows: Indices | None) -> tuple[Floats, Indices]:

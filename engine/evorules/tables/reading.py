@@ -1,13 +1,14 @@
 """From an upload's bytes to a dataset. Any bytes give one, or an InputError that names the cause."""
 
 from collections.abc import Iterator
+from concurrent.futures import Future, wait
 
 import numpy as np
 import polars as pl
 
 from evorules.arrays import Indices
 from evorules.errors import InputError
-from evorules.tables.cells import Cells, coded_type
+from evorules.tables.cells import Cells, coded_type, column_threads
 from evorules.tables.dataset import Dataset, Rows
 from evorules.tables.formats.opening import open_table
 from evorules.tables.formats.source import Source
@@ -49,27 +50,33 @@ def read_batches(
     for block in open_table(data, filename, known, limits).blocks:
         for start in range(0, len(block.row_numbers), rows):
             cells = block.cells.slice(start, rows)
-            columns = {column.name: Cells.of(cells.get_column(column.name)) for column in profile.columns}
+            columns = {column.name: Cells.of(cells[column.name], block.trimmed) for column in profile.columns}
             yield Rows(columns, block.row_numbers[start : start + rows], profile, options)
 
 
 def _gather(source: Source) -> tuple[dict[str, Cells], Indices]:
-    """Polars spends 16 bytes on a text, so columns that repeat themselves are coded block by block."""
-    parts: dict[str, list[pl.Series]] = {name: [] for name in source.names}
-    row_numbers, types = [], None
-    for block in source.blocks:
-        if types is None:
-            sample = block.cells.head(5000)
-            distinct = sample.select(pl.all().n_unique()).row(0)
-            types = [coded_type() if count <= 0.6 * len(sample) + 10 else pl.String() for count in distinct]
-        coded = block.cells.select(pl.nth(at).cast(kind) for at, kind in enumerate(types))
-        for series, column in zip(coded.iter_columns(), parts.values(), strict=True):
-            column.append(series)
-        row_numbers.append(block.row_numbers)
-    if not row_numbers:
-        raise InputError("The file has a header but no rows below it.")
-    columns = {name: Cells.of(pl.concat(parts.pop(name), rechunk=True)) for name in source.names}
-    return columns, np.concatenate(row_numbers)
+    """Polars spends 16 bytes on a text, so columns that repeat themselves are coded, each block as the next is read."""
+    blocks: list[Future[pl.DataFrame]] = []
+    row_numbers, coding, trimmed = [], None, True
+    with column_threads() as threads:
+        for block in source.blocks:
+            coding = coding or _coding(block.cells.head(5000))
+            wait(blocks[-1:])
+            blocks.append(threads.submit(block.cells.select, coding))
+            row_numbers.append(block.row_numbers)
+            trimmed &= block.trimmed
+        if not blocks:
+            raise InputError("The file has a header but no rows below it.")
+        whole = pl.concat([coded.result() for coded in blocks])
+        blocks.clear()
+        columns = [threads.submit(Cells.of, whole.drop_in_place(name), trimmed) for name in source.names]
+        return dict(zip(source.names, map(Future.result, columns), strict=True)), np.concatenate(row_numbers)
+
+
+def _coding(sample: pl.DataFrame) -> list[pl.Expr]:
+    distinct = sample.select(pl.all().n_unique()).row(0)
+    repeats = [count <= 0.6 * len(sample) + 10 for count in distinct]
+    return [pl.nth(at).cast(coded_type() if coded else pl.String) for at, coded in enumerate(repeats)]
 
 
 def _drop_empty_columns(columns: dict[str, Cells], source: Source) -> None:

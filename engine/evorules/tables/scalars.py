@@ -15,7 +15,7 @@ NO_NUMBER = frozenset(
 
 CURRENCY = r"(?:(?:US|[ACR])?\$|[€£¥₹₩₽₺₪₫฿]|USD|EUR|GBP|CHF|SEK|NOK|DKK|PLN|CAD|AUD|JPY|INR|[Kk]r\.?|zł|Kč)"
 _DRESSED = re.compile(
-    rf"([-+]?)(?:{CURRENCY}\s*)?([-+]?)([0-9.,](?:[0-9.,' ]*[0-9.])?)([eE][-+]?[0-9]+)?(-?)\s*(?:%|{CURRENCY})?"
+    rf"([-+]?)(?:{CURRENCY}\s*)?([-+]?)([0-9.,](?:[0-9.,' ]*[0-9.,])?)([eE][-+]?[0-9]+)?(-?)\s*(?:%|{CURRENCY})?"
 )
 _BRACKETED = re.compile(rf"({CURRENCY}?)\s*\(([^-+()]+)\)")
 _PLAIN = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")

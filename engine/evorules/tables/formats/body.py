@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import polars as pl
 
-from evorules.arrays import Flags, Indices
+from evorules.arrays import Indices
 from evorules.tables.formats.header import is_figure, is_word
 from evorules.tables.formats.source import Block, Source, cite_rows
 
@@ -22,10 +22,10 @@ def data_rows(blocks: Iterable[Block], source: Source) -> Iterator[Block]:
     held: Block | None = None
     empty_rows = 0
     for block in blocks:
-        empty = _matching(block.cells, [""] * len(source.names))
+        empty = _matching(block, [""] * len(source.names))
         empty_rows += len(empty)
         header = ["" if name in source.unnamed else name for name in source.names]
-        again = _matching(block.cells, header) if sum(map(bool, header)) > 1 else empty[:0]
+        again = _matching(block, header) if sum(map(bool, header)) > 1 else empty[:0]
         copies += block.row_numbers[again].tolist()
         block = _without(block, np.concatenate([empty, again]))
         if held is None and len(block.cells):
@@ -44,16 +44,15 @@ def data_rows(blocks: Iterable[Block], source: Source) -> Iterator[Block]:
         yield _without_footer(held, source)
 
 
-def _matching(cells: pl.DataFrame, texts: list[str]) -> Indices:
+def _matching(block: Block, texts: list[str]) -> Indices:
     """The rows whose trimmed cells are these texts. Nearly all rows fail at the first column."""
-    rows: Indices | None = None
+    rows = np.arange(len(block.row_numbers))
     for at, text in enumerate(texts):
-        column = cells.to_series(at) if rows is None else cells.to_series(at).gather(rows)
-        equal: Flags = (column.str.strip_chars().fill_null("") == text).to_numpy()
-        rows = np.flatnonzero(equal) if rows is None else rows[equal]
+        column = block.cells.to_series(at).gather(rows) if at else block.cells.to_series(at)
+        column = column if block.trimmed else column.str.strip_chars()
+        rows = rows[(column == text).fill_null(not text).to_numpy()]
         if not len(rows):
             break
-    assert rows is not None
     return rows
 
 
@@ -62,7 +61,7 @@ def _without(block: Block, rows: Indices) -> Block:
         return block
     kept = np.ones(len(block.row_numbers), np.bool_)
     kept[rows] = False
-    return Block(block.cells.filter(kept), block.row_numbers[kept])
+    return Block(block.cells.filter(kept), block.row_numbers[kept], block.trimmed)
 
 
 def _without_subheader(block: Block, source: Source) -> Block:

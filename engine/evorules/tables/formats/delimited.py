@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from itertools import chain
 
 import numpy as np
-import polars as pl
 
 from evorules.errors import InputError
 from evorules.tables.formats.body import data_rows
 from evorules.tables.formats.header import HEAD_ROWS, read_header
 from evorules.tables.formats.records import RecordReader
+from evorules.tables.formats.regular import read_regular
 from evorules.tables.formats.source import Block, Row, Source, blocks_of, check_width, cite_rows
 from evorules.tables.formats.text import Text
 from evorules.tables.options import ReadLimits, ReadOptions
@@ -24,7 +24,6 @@ STRETCH = 4_000_000
 
 _DELIMITERS = "\t;|,"  # A tie goes to the first: commas are the likeliest to stand inside cells.
 _HINT = re.compile(r'"?sep=(.)"?[,;]*\s*', re.I)
-_QUOTE, _NEWLINE = ord('"'), ord("\n")
 
 
 def open_delimited(text: Text, options: ReadOptions, limits: ReadLimits) -> Source:
@@ -133,7 +132,7 @@ class _Body:
                 self._padding = True
                 stretch = stretch.replace("\0", "").removesuffix("\x1a")
             stretch += "" if stretch.endswith("\n") else "\n"
-            if regular := self._read_regular(stretch.encode(), lines_read):
+            if regular := self._read_regular(stretch, lines_read):
                 yield regular[0]
                 lines_read += regular[1]
                 continue
@@ -175,46 +174,19 @@ class _Body:
     def _holds_rows(self, cell: str) -> bool:
         return self._width > 2 and "\n" in cell and cell.count(self._delimiter) >= (self._width - 1) * cell.count("\n")
 
-    def _read_regular(self, data: bytes, lines_read: int) -> tuple[Block, int] | None:
-        """The block and its number of lines, if quotes stand only around cells and each row has all its cells.
-
-        Polars pads short rows and takes some stray quotes without a word, so both are ruled out first.
-        """
-        if self._delimiter == " " or self._padded > self._width:
+    def _read_regular(self, stretch: str, lines_read: int) -> tuple[Block, int] | None:
+        """The block and its number of lines, if polars can be trusted with the stretch."""
+        if self._delimiter == " " or not (found := read_regular(stretch, self._delimiter, self._padded)):
             return None
-        chars, delimiter = np.frombuffer(data, np.uint8), ord(self._delimiter)
-        delimiters, ends = chars == delimiter, np.flatnonzero(chars == _NEWLINE)
-        lines, starts = len(ends), np.arange(len(ends))
-        if quoted := b'"' in data:
-            is_quote = chars == _QUOTE
-            quotes = np.flatnonzero(is_quote)
-            if len(quotes) % 2:
-                return None
-            beside = np.concatenate([chars[quotes[::2] - 1], chars[quotes[1::2] + 1]])
-            if not ((beside == delimiter) | (beside == _NEWLINE) | (beside == _QUOTE)).all():
-                return None
-            outside = ~np.logical_xor.accumulate(is_quote)
-            delimiters &= outside
-            starts = np.concatenate([[0], np.flatnonzero(outside[ends])[:-1] + 1])
-        if np.count_nonzero(delimiters) != len(starts) * (self._width - 1):
+        cells, starts, lines, trimmed = found
+        if any(cells.to_series(at).count() for at in range(self._width, self._padded)):
             return None
-        # The first line keeps polars from taking the cells for a compressed stream, or a byte order mark.
-        header = self._delimiter.join(f"c{at}" for at in range(self._width)).encode() + b"\n"
-        try:
-            cells = pl.read_csv(
-                header + data, separator=self._delimiter, quote_char='"' if quoted else None, infer_schema=False
-            )
-        except pl.exceptions.PolarsError:
-            return None
-        if len(cells) != len(starts):
-            return None
+        cells = cells[:, : self._width]
+        cells.columns = self._source.names
         for at in np.flatnonzero(np.diff(starts, append=lines) > 1)[:1000].tolist():
             if any(self._holds_rows(cell or "") for cell in cells.row(at)):
                 self._spanning.append(lines_read + 1 + int(starts[at]))
-        if quoted and b'""' in data:
-            cells = cells.select(pl.all().replace("", None))
-        cells.columns = self._source.names
-        return Block(cells, starts + lines_read + 1), lines
+        return Block(cells, starts + lines_read + 1, trimmed), lines
 
     def _report(self) -> None:
         if self._short:

@@ -20,10 +20,11 @@ Row = tuple[int, list[str]]
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """Rows of text cells, null where empty."""
+    """Rows of text cells, null where empty. `trimmed` vouches that no cell has white space around it."""
 
     cells: pl.DataFrame
     row_numbers: Indices
+    trimmed: bool = False
 
 
 @dataclass(eq=False)
