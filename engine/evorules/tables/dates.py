@@ -50,11 +50,10 @@ _NO_DATE = (math.nan,) * 3
 @dataclass(frozen=True, eq=False)
 class Dates:
     """`seconds` has an entry for each of the cells' texts, NaN where it is no date. `fault` says why they cannot be
-    trusted to order the rows; `doubtful` is set where another order of day and month would fit too."""
+    trusted to order the rows."""
 
     seconds: Floats
-    fault: str | None
-    doubtful: bool
+    fault: str | None = None
 
 
 def date_share(cells: Cells, markers: tuple[str, ...]) -> float:
@@ -68,7 +67,7 @@ def read_dates(name: str, cells: Cells, given: str | None) -> Dates:
     """`given` is the column's entry in `types`. Times with no zone count as UTC."""
     readings = _all_readings(cells.texts)
     if given in ORDERS:
-        return Dates(readings[ORDERS.index(given)], None, False)
+        return Dates(readings[ORDERS.index(given)])
     valid = ~np.isnan(readings)
     dated: Flags = np.logical_or.reduce(valid)
     fitting = [order for order in range(3) if valid[order][dated].all()]
@@ -78,7 +77,7 @@ def read_dates(name: str, cells: Cells, given: str | None) -> Dates:
         odd = _first(cells, dated & ~valid[best])
         usual = _first(cells, valid[best] & ~valid.all(axis=0))
         fault = f"The dates in {name!r} put day and month in different orders, as in {usual!r} and {odd!r}. {remedy}."
-        return Dates(readings[best], fault, True)
+        return Dates(np.fmax.reduce(readings), fault)
     seconds = readings[fitting[0]]
     for other in fitting[1:]:
         differ = dated & (readings[other] != seconds)
@@ -86,12 +85,12 @@ def read_dates(name: str, cells: Cells, given: str | None) -> Dates:
         if not differ.any() or (fitting[0] == 0 and "." in (example := _first(cells, differ))[:3]):
             continue
         if _same_order(seconds[dated], readings[other][dated]):
-            return Dates(seconds, None, True)
+            continue
         example = _first(cells, differ)
         remedy += f', or "{ORDERS[2]}"' if other == 2 else ""
         fault = f"The dates in {name!r}, such as {example!r}, do not show which part is the day. {remedy}."
-        return Dates(seconds, fault, True)
-    return Dates(seconds, None, False)
+        return Dates(seconds, fault)
+    return Dates(seconds)
 
 
 def _first(cells: Cells, which: Flags) -> str:

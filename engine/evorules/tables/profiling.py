@@ -16,7 +16,7 @@ from evorules.tables.columns import NumberSpec
 from evorules.tables.dates import date_share, read_dates
 from evorules.tables.duplicates import Duplicates
 from evorules.tables.formats.source import Source
-from evorules.tables.notation import file_mark, settle, settle_typed
+from evorules.tables.notation import Notation, file_mark, settle, settle_typed
 from evorules.tables.numeric import Mark, Marks, find_marks, is_no_number, number_share, read_texts
 from evorules.tables.options import ReadOptions
 from evorules.tables.profile import MAX_LISTED_LABELS, ColumnProfile, LeftOut, Profile, ValueCount
@@ -36,12 +36,16 @@ def profile_table(columns: Mapping[str, Cells], row_numbers: Indices, source: So
         surveyed = zip(columns, threads.map(table.marks, columns, columns.values()), strict=True)
         marks = {name: found for name, found in surveyed if found}
         in_file = options.decimal or file_mark(found for name, found in marks.items() if name not in source.numbers)
-        numbers = threads.map(lambda name: table.numbers(name, columns[name], marks[name], in_file), marks)
+        notations = {name: table.notation(name, found, in_file) for name, found in marks.items()}
+        numbers = threads.map(lambda name: table.numbers(name, columns[name], notations[name]), marks)
         profiles = {profile.name: profile for profile in numbers if profile}
         markers = _markers(profiles.values()) if options.missing is None else options.missing
         others = [name for name in columns if name not in profiles]
         for profile in threads.map(lambda name: table.words(name, columns[name], markers), others):
             profiles[profile.name] = profile
+    for name, notation in notations.items():  # also where the column became text: a model may read it as numbers
+        update = {"decimal": notation.decimal, "thousands": notation.thousands, "decimal_guessed": notation.guessed}
+        profiles[name] = profiles[name].model_copy(update=update)
 
     position = {name: at for at, name in enumerate(columns)}
     warnings = [*source.warnings, *sorted(table.warnings, key=lambda warning: position[warning.column or ""])]
@@ -76,13 +80,14 @@ class _Profiler:
             likely = name not in self.source.categories and number_share(cells, self.options.missing or ()) >= 0.4
         return find_marks(cells.texts) if likely else None
 
-    def numbers(self, name: str, cells: Cells, marks: Marks, in_file: Mark | None) -> ColumnProfile | None:
+    def notation(self, name: str, marks: Marks, in_file: Mark | None) -> Notation:
+        if name in self.source.numbers:
+            return settle_typed(name, marks, self.options.decimal, in_file)
+        return settle(name, marks, self.options.decimal, in_file, self.source.reading.delimiter)
+
+    def numbers(self, name: str, cells: Cells, notation: Notation) -> ColumnProfile | None:
         """None if the cells turn out to be codes, dates or categories."""
         given, markers = self.given(name), self.options.missing or ()
-        if name in self.source.numbers:
-            notation = settle_typed(name, marks, self.options.decimal, in_file)
-        else:
-            notation = settle(name, marks, self.options.decimal, in_file, self.source.reading.delimiter)
         spec = NumberSpec(name=name, decimal=notation.decimal, thousands=notation.thousands, missing_markers=markers)
         values, refused, dressed = read_texts(cells.texts, spec)
         values += 0.0  # so that -0 is 0
@@ -123,9 +128,6 @@ class _Profiler:
             max=distinct[-1] if present else None,
             whole=whole,
             missing_markers=used,
-            decimal=notation.decimal,
-            thousands=notation.thousands,
-            decimal_guessed=notation.guessed,
             **_labels(labels),
         )
 

@@ -74,6 +74,7 @@ def _without_subheader(block: Block, source: Source) -> Block:
     else:
         return block
     source.warn("skipped_rows", f"Row {block.row_numbers[0]} was skipped, since it holds {what}.")
+    source.skipped.add(int(block.row_numbers[0]))
     return _without(block, np.array([0]))
 
 
@@ -115,6 +116,7 @@ def _without_footer(block: Block, source: Source) -> Block:
         "skipped_rows",
         f"A total or note below the table was skipped ({cite_rows(numbers[end:])}: {rows[end][0][:60]!r}).",
     )
+    source.skipped.update(numbers[end:])
     return _without(block, np.arange(end - len(rows), 0))
 
 

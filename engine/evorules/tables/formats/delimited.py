@@ -47,7 +47,7 @@ def open_delimited(text: Text, options: ReadOptions, limits: ReadLimits) -> Sour
     for number, _ in records if header_row or hint else ():
         if number >= max(header_row, 1):
             break
-    source.blocks = data_rows(_Body(source, delimiter, body).blocks(stream, records.lines_read), source)
+    source.blocks = _Body(source, delimiter, body).blocks(stream, records.lines_read)
     return source
 
 
@@ -117,13 +117,18 @@ class _Body:
         usual = Counter(map(len, first_rows)).most_common(1)
         trailing = usual and not any(cell.strip() for cells in first_rows for cell in cells[self._width :])
         self._padded = max(self._width, usual[0][0] if trailing else 0)
+        unnamed = set(source.unnamed if source.reading.header_row else ())
+        self._named = max((at for at, name in enumerate(source.names, 1) if name not in unnamed), default=0)
         self._short: list[int] = []
-        self._short_count = 0
         self._padding = False
         self._literal: list[int] = []
         self._spanning: list[int] = []
 
     def blocks(self, stream: io.TextIOBase, lines_read: int) -> Iterator[Block]:
+        yield from data_rows(self._stretches(stream, lines_read), self._source)
+        self._report()
+
+    def _stretches(self, stream: io.TextIOBase, lines_read: int) -> Iterator[Block]:
         while stretch := stream.read(STRETCH):
             stretch += stream.readline()
             if "\0" in stretch or stretch.endswith(
@@ -140,7 +145,6 @@ class _Body:
             yield from blocks_of(self._rows(records, lines_read + stretch.count("\n")), self._source.names)
             lines_read = records.lines_read
             self._literal += records.literal
-        self._report()
 
     def _rows(self, records: RecordReader, last_line: int) -> Iterator[Row]:
         width, source, empty = self._width, self._source, 0
@@ -160,9 +164,8 @@ class _Body:
     def _fitted(self, number: int, cells: list[str]) -> list[str]:
         width = self._width
         if len(cells) < width:
-            if any(name not in self._source.unnamed for name in self._source.names[len(cells) :]):
-                self._short_count += 1
-                self._short += [number] * (len(self._short) < 20)
+            if len(cells) < self._named:
+                self._short.append(number)
             return cells + [""] * (width - len(cells))
         if len(cells) > self._padded or any(map(str.strip, cells[width:])):
             raise InputError(
@@ -189,10 +192,10 @@ class _Body:
         return Block(cells, starts + lines_read + 1, trimmed), lines
 
     def _report(self) -> None:
-        if self._short:
+        if short := [number for number in self._short if number not in self._source.skipped]:
             self._source.warn(
                 "short_rows",
-                f"There are fewer cells than the header has in {cite_rows(self._short, self._short_count)}. The"
+                f"There are fewer cells than the header has in {cite_rows(short)}. The"
                 " cells at the end were read as missing. Check that the file is whole and that no cell was left out.",
             )
         if self._padding:

@@ -19,7 +19,7 @@ _FIGURES = re.compile(r"[-+(\u2212]?[$€£]?\s?[.,]?[0-9][-0-9.,:/'\sT+eEZ]*[%$
 
 def read_header(head: list[Row], given: int | None, reading: Reading, limits: ReadLimits) -> Source:
     """`head` has the first rows that are not empty. The body starts below the source's `reading.header_row`."""
-    if not head:
+    if not head and not given:
         raise InputError("The file is empty.")
     head = [(number, [cell.strip() for cell in cells]) for number, cells in head]
     if given == 0:

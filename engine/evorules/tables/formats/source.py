@@ -44,6 +44,9 @@ class Source:
     unnamed: list[str] = field(default_factory=list)
     """The names that were made up."""
 
+    skipped: set[int] = field(default_factory=set)
+    """The rows next to the table that were no data."""
+
     def warn(self, code: str, message: str, column: str | None = None) -> None:
         self.warnings.append(DataWarning(code=code, column=column, message=message))
 
@@ -107,7 +110,7 @@ def _block(rows: list[Row], names: list[str]) -> Block:
     return Block(pl.DataFrame(cells), np.array([number for number, _ in rows], np.int64))
 
 
-def cite_rows(numbers: Sequence[int], count: int | None = None) -> str:
-    """As in `row 7` or `rows 7, 9 and 12 more`. `count` is the number of rows, if only the first are given."""
-    count, shown = count or len(numbers), ", ".join(map(str, numbers[:5]))
+def cite_rows(numbers: Sequence[int]) -> str:
+    """As in `row 7` or `rows 7, 9, 11, 13, 15 and 12 more`."""
+    count, shown = len(numbers), ", ".join(map(str, numbers[:5]))
     return f"row {shown}" if count == 1 else f"rows {shown}" + (f" and {count - 5:,} more" if count > 5 else "")

@@ -20,7 +20,8 @@ from evorules.tables.options import ReadLimits, ReadOptions
 from evorules.tables.profile import Reading
 from evorules.tables.scalars import cell_text
 
-_REFERENCE = re.compile(rb"""\sr\s*=\s*["']\$?([A-Za-z]*)\$?([0-9]+)""")
+# The address of a row or a cell, unless its element is empty: a cell that is only formatted takes no room.
+_REFERENCE = re.compile(rb"""\sr\s*=\s*["']\$?([A-Za-z]*+)\$?([0-9]++)(?![^>/]{0,200}+/>)""")
 
 
 def open_workbook(data: bytes, archive: ZipFile, options: ReadOptions, limits: ReadLimits) -> Source:
@@ -61,11 +62,13 @@ def _check_extent(archive: ZipFile, limits: ReadLimits) -> None:
             rows, letters, tail = 0, b"", b""
             with archive.open(member) as stream:
                 for piece in pieces(stream):
-                    if found := _REFERENCE.findall(tail + piece):
+                    text = tail + piece
+                    cut = text.rfind(b">") + 1 or len(text)
+                    if found := _REFERENCE.findall(text[:cut]):
                         columns, numbers = map(set, zip(*found, strict=True))
                         rows = max(rows, *(int(number[:12]) for number in numbers))
                         letters = max(letters, *map(bytes.upper, columns), key=lambda name: (len(name), name))
-                    tail = piece[-100:]
+                    tail = text[cut:]
             width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters[:6])))
             check_cells(rows * width, 0, limits)
 

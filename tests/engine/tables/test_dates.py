@@ -1,0 +1,91 @@
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+import pytest
+
+from evorules.errors import InputError
+from tests.engine.tables.samples import codes, message, read_cells
+
+DAYS = [datetime(2023, 11, 2, tzinfo=UTC) + timedelta(days=at * 11 % 200) for at in range(30)]
+MOMENTS = [day + timedelta(minutes=at * 97) for at, day in enumerate(DAYS)]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "%Y-%m-%d",
+        "%Y/%m/%d",
+        "%Y%m%d",
+        "%d/%m/%Y",
+        "%m/%d/%Y",
+        "%d.%m.%Y",
+        "%d.%m.%y",
+        "%m/%d/%y",
+        "%d-%m-%Y",
+        "%d %b %Y",
+        "%B %d, %Y",
+        "%d-%b-%y",
+        "%d%b%Y",
+        "%A, %d %B %Y",
+        "%Y-%b-%d",
+    ],
+)
+def test_days_are_read_in_their_usual_spellings(form):
+    dataset = read_cells([day.strftime(form) for day in DAYS])
+    assert dataset.times("x").tolist() == [day.timestamp() for day in DAYS]
+    assert codes(dataset) == ["date"]
+
+
+@pytest.mark.parametrize("copies", [1, 40])
+@pytest.mark.parametrize(
+    "form",
+    ["%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S.%fZ", "%Y-%m-%d %H:%M:%S+00", "%m/%d/%Y %I:%M %p", "%d%b%Y:%H:%M:%S"],
+)
+def test_times_of_day_count(form, copies):
+    moments = [moment + timedelta(minutes=at) for at in range(copies) for moment in MOMENTS]
+    times = read_cells([moment.strftime(form) for moment in moments]).times("x")
+    assert times.tolist() == [moment.timestamp() for moment in moments]
+
+
+def test_zones_are_taken_into_account():
+    times = read_cells(["2024-01-01T12:00:00+02:00", "2024-01-01T11:00:00Z", "2024-01-01 06:30-0530"]).times("x")
+    assert np.diff(times).tolist() == [3600, 3600]
+
+
+def test_day_and_month_are_not_guessed_where_the_order_of_rows_depends_on_it():
+    cells = ["01/02/2024", "02/01/2024", "03/04/2024"]
+    dataset = read_cells(cells)
+    assert "`types`" in message(dataset, "ambiguous_date")
+    with pytest.raises(InputError, match=r"'01/02/2024', do not show which part is the day.*date_dmy"):
+        dataset.times("x")
+    assert read_cells(cells, types={"x": "date_dmy"}).times("x").argsort().tolist() == [1, 0, 2]
+    assert read_cells(cells, types={"x": "date_mdy"}).times("x").argsort().tolist() == [0, 1, 2]
+
+
+def test_a_short_year_may_come_first():
+    cells = ["24-01-15", "23-02-16", "22-03-17"]
+    with pytest.raises(InputError, match="date_ymd"):
+        read_cells(cells).times("x")
+    assert read_cells(cells, types={"x": "date_ymd"}).times("x").argsort().tolist() == [2, 1, 0]
+
+
+def test_an_open_order_is_harmless_where_both_give_the_same_order_of_rows():
+    assert read_cells(["01/03/2024", "01/12/2023", "01/04/2024"]).times("x").argsort().tolist() == [1, 0, 2]
+
+
+def test_both_orders_in_one_column_are_refused():
+    with pytest.raises(InputError, match="different orders"):
+        read_cells(["13/01/2024", "01/13/2024", "14/01/2024"]).times("x")
+
+
+def test_what_is_no_date_is_missing_and_named():
+    dataset = read_cells([day.date() for day in DAYS] + ["2024-02-30", "NA", None])
+    assert np.isnan(dataset.times("x")).tolist() == [False] * 30 + [True] * 3
+    assert message(dataset, "not_a_date").endswith("'2024-02-30' in row 32.")
+
+
+def test_numbers_order_rows_and_categories_do_not():
+    dataset = read_cells([2021, 2019, 2020])
+    assert dataset.times("x").tolist() == [2021, 2019, 2020]
+    with pytest.raises(InputError, match="'label' holds neither dates nor numbers"):
+        dataset.times("label")
