@@ -202,9 +202,9 @@ def _encode_labels(y: Any) -> tuple[NDArray[Any], Codes]:
         _check_labels(distinct)
         position = {value: at for at, value in enumerate(sorted(distinct))}
         return np.array(list(position), object), np.fromiter(map(position.__getitem__, cells), np.int32)
-    classes, codes = np.unique(values, return_inverse=True)
+    classes, positions = np.unique(values, return_inverse=True)
     _check_labels(set(classes.tolist()))
-    return classes, codes.astype(np.int32)
+    return classes, positions.astype(np.int32)
 
 
 def _check_labels(labels: set[Any]) -> None:

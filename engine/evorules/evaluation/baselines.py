@@ -64,6 +64,7 @@ def _pruned_tree(task: _Task) -> Any:
 
 def _boosted_trees(task: _Task) -> Any:
     rounds = int(np.clip(_MOST_TREES // len(np.unique(task.y)), 20, 200))
+    leaves = int(np.clip(3000 // task.X.shape[1], 4, 31))  # each leaf costs a search of every column
     calls = count()
 
     def after_round(*_: object, **__: object) -> float:
@@ -75,6 +76,7 @@ def _boosted_trees(task: _Task) -> Any:
     model = HistGradientBoostingClassifier(
         max_iter=rounds,
         learning_rate=min(8 / rounds, 0.2),
+        max_leaf_nodes=leaves,
         l2_regularization=1.0,
         min_samples_leaf=int(np.clip(len(task.y) // 20, 1, 20)),
         categorical_features=np.array(task.is_category),

@@ -41,6 +41,7 @@ def test_the_figures_of_a_worked_example():
     assert result.evaluation.confusion_matrix == [[3, 1], [2, 1]]
     long = result.rules[1]
     assert (long.matched, long.coverage, long.labelled, long.correct, long.precision) == (4, 0.5, 3, 1, 1 / 3)
+    assert (long.as_first_match.matched, long.as_first_match.precision) == (3, 1 / 2)
     assert codes(result) == {"unlabelled_rows": ["risk"]}
     assert Assessment.model_validate_json(result.model_dump_json()) == result
 

@@ -36,14 +36,8 @@ def check_assessment(
             )
 
 
-def used_specs(rule_set: RuleSet) -> list[NumberSpec | CategorySpec]:
-    """An edited rule set may still list a column that no rule tests."""
-    used = {condition.column for rule in rule_set.rules for condition in rule.conditions}
-    return [spec for spec in rule_set.columns if spec.name in used]
-
-
 def _check_columns(rule_set: RuleSet, columns: dict[str, ColumnProfile], whose: str) -> None:
-    specs = used_specs(rule_set)
+    specs = rule_set.used_columns
     if absent := [spec.name for spec in specs if spec.name not in columns]:
         raise InputError(f"The dataset lacks {', '.join(map(repr, absent))}, which the rules of {whose} use.")
     for spec in specs:

@@ -8,7 +8,6 @@ import numpy as np
 
 from evorules.arrays import Codes, Indices
 from evorules.errors import InputError
-from evorules.evaluation.assessment.checks import used_specs
 from evorules.progress import Progress, Step
 from evorules.rules.rule_set import RuleSet
 from evorules.tables.columns import MISSING, UNLISTED, CategoryColumn, CategorySpec, Column
@@ -38,7 +37,7 @@ def read_for(rule_sets: Sequence[RuleSet], dataset: "Dataset", progress: Progres
     readable = np.ones(dataset.profile.rows, np.bool_)
     columns: list[dict[str, Column]] = [{} for _ in rule_sets]
     faults: dict[str, DataWarning] = {}
-    wanted = [(own, spec) for own, rule_set in zip(columns, rule_sets, strict=True) for spec in used_specs(rule_set)]
+    wanted = [(own, spec) for own, rule_set in zip(columns, rule_sets, strict=True) for spec in rule_set.used_columns]
     for at, (own, spec) in enumerate(wanted):
         progress(Step(at / len(wanted)))
         own[spec.name], errors = dataset.read_as(spec)

@@ -15,12 +15,9 @@ class Interval(Record):
     high: float
 
 
-class RuleFigures(Record):
-    """One rule by itself, whatever the other rules say of its rows."""
+class RuleCounts(Record):
+    """A rule's rows, and how many of them have its label."""
 
-    id: str
-    text: str
-    label: str
     matched: int
     coverage: float
     coverage_interval: Interval
@@ -28,6 +25,15 @@ class RuleFigures(Record):
     correct: int = Field(description="The matched rows that have the rule's label.")
     precision: float | None
     precision_interval: Interval | None
+
+
+class RuleFigures(RuleCounts):
+    """One rule by itself, whatever the other rules say of its rows."""
+
+    id: str
+    text: str
+    label: str
+    as_first_match: RuleCounts | None = Field(description="In a `first_match` list, for the rows that it decides.")
 
 
 class Shift(Record):

@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from evorules.arrays import Codes, Indices
+from evorules.arrays import Codes, Flags, Indices
 from evorules.evaluation.assessment.checks import check_assessment
 from evorules.evaluation.assessment.comparison import compare
 from evorules.evaluation.assessment.drift import drift_warnings, measure_drift
 from evorules.evaluation.assessment.reading import Readable, read_for
-from evorules.evaluation.assessment.result import Assessment, Interval, RuleFigures, Segment
+from evorules.evaluation.assessment.result import Assessment, Interval, RuleCounts, RuleFigures, Segment
 from evorules.evaluation.measures import Answers, Measures, measure, outcomes, performance, share
 from evorules.evaluation.reference import Reference
 from evorules.evaluation.report import Outcomes, Performance
 from evorules.evaluation.stages import stage
 from evorules.progress import Progress, Step, silent
 from evorules.rules.predictor import predict
-from evorules.rules.rule_set import Rule, RuleSet
+from evorules.rules.rule_set import RuleSet
 from evorules.rules.text import rule_text
 from evorules.tables.columns import CategoryColumn
 
@@ -34,7 +34,7 @@ class _Run:
     """One rule set over the readable rows."""
 
     answers: Answers
-    rule_counts: Indices  # for each rule: rows matched, of those labelled, and of those with its label
+    rule_counts: Indices  # [by itself, as the first match][rule][matched, labelled, with its label]
     table: Readable
     positive: int | None
 
@@ -77,8 +77,7 @@ def assess(
         numbers = np.asarray(dataset.row_numbers)[table.rows]
         comparison = compare((rule_set, against), predictions, table.y, table.labels, numbers, theirs.performance())
     progress(Step(0.75))
-    counts = zip(rule_set.rules, ours.rule_counts.tolist(), strict=True)
-    rules = [_rule_figures(rule, len(table.rows), *own) for rule, own in counts]
+    rules = _rule_figures(rule_set, ours)
     actual = _label_counts(table.y, table.labels)
     if reference is not None:
         drift = measure_drift(reference, {rule.id: rule.matched for rule in rules}, ours.predicted(), actual)
@@ -116,24 +115,40 @@ def _run(rule_set: RuleSet, table: Readable, which: int, positive: int | None, p
     y, known = table.y, table.known[which]
     spoken_for = known[[rule_set.labels.index(rule.label) for rule in rule_set.rules]][:, None]
     predicted, shares = np.empty(len(y), np.int64), np.empty((len(y), len(known)))
-    counts = np.zeros((len(rule_set.rules), 3), np.int64)
+    counts = np.zeros((2, len(rule_set.rules), 3), np.int64)
     parts = 1 + len(y) * (len(rule_set.rules) + 8 * len(known)) // _CELLS_AT_ONCE
     for rows in np.array_split(np.arange(len(y)), parts):
         progress(Step(rows[0] / len(y)))
         columns = {name: column.take(rows) for name, column in table.columns[which].items()}
         decisions = predict(rule_set, columns, len(rows))
         predicted[rows], shares[rows] = known[decisions.labels], decisions.shares
-        matches = decisions.matches
-        for at, counted in enumerate((matches, matches & (y[rows] >= 0), matches & (y[rows] == spoken_for))):
-            counts[:, at] += np.count_nonzero(counted, axis=1)
+        labelled, right = y[rows] >= 0, y[rows] == spoken_for
+        counts[0] += _count(decisions.matches, labelled, right)
+        if rule_set.policy == "first_match":
+            counts[1] += _count(decisions.matches & (decisions.matches.cumsum(axis=0) == 1), labelled, right)
     return _Run(Answers(predicted, shares, known, rule_set.policy == "weighted"), counts, table, positive)
 
 
-def _rule_figures(rule: Rule, rows: int, matched: int, labelled: int, correct: int) -> RuleFigures:
-    return RuleFigures(
-        id=rule.id,
-        text=rule_text(rule),
-        label=rule.label,
+def _count(matches: Flags, labelled: Flags, right: Flags) -> Indices:
+    return np.stack([rows.sum(axis=1) for rows in (matches, matches & labelled, matches & right)], axis=1)
+
+
+def _rule_figures(rule_set: RuleSet, run: _Run) -> list[RuleFigures]:
+    rows = len(run.table.rows)
+    return [
+        RuleFigures(
+            **dict(_rule_counts(rows, *alone)),
+            id=rule.id,
+            text=rule_text(rule),
+            label=rule.label,
+            as_first_match=_rule_counts(rows, *first) if rule_set.policy == "first_match" else None,
+        )
+        for rule, alone, first in zip(rule_set.rules, *run.rule_counts.tolist(), strict=True)
+    ]
+
+
+def _rule_counts(rows: int, matched: int, labelled: int, correct: int) -> RuleCounts:
+    return RuleCounts(
         matched=matched,
         coverage=matched / rows,
         coverage_interval=wilson(matched, rows),
