@@ -64,5 +64,5 @@ def penguins(api):
 
 
 def _site_on(request, dialect, folder):
-    url = request.getfixturevalue("postgresql").new_database() if dialect == "postgresql" else None
+    url = request.getfixturevalue("postgresql").new_schema() if dialect == "postgresql" else None
     return Site(folder, database_url=url)

@@ -52,6 +52,13 @@ class PostgreSQL(Process):
             connection.execute(f"CREATE DATABASE {name}")
         return self.url(name)
 
+    def new_schema(self):
+        """The URL of an empty schema, which serves as a database and is some hundred files cheaper."""
+        name = f"test_{secrets.token_hex(4)}"
+        with psycopg.connect(self.url(), autocommit=True) as connection:
+            connection.execute(f"CREATE SCHEMA {name}")
+        return f"{self.url()}?options=-csearch_path={name}"
+
     def is_up(self):
         try:
             psycopg.connect(self.url()).close()

@@ -27,7 +27,7 @@ def submit(resources: Resources, request: JobRequest, idempotency_key: str | Non
         with resources.database.write() as session:
             if earlier := _earlier(session, job):
                 return earlier
-            profile = Profile.model_validate(datasets.get(session, request.dataset_id, lock=True).profile)
+            profile = Profile.model_validate(datasets.get(session, request.dataset_id, keep=True).profile)
             checked = request.check(session, profile, resources.settings)
             job.model_id, job.against_id = checked.model_id, checked.against_id
             job.warnings = [warning.model_dump() for warning in checked.warnings]

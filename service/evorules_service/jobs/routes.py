@@ -68,7 +68,7 @@ def cancel_job(id: JobId, resources: Uses) -> Job:
     return Job.model_validate(actions.cancel(resources.database, id))
 
 
-@router.get("/{id}/result", responses=example(examples.RESULT, media_type="text/csv"))
+@router.get("/{id}/result", response_class=StreamingResponse, responses=example(examples.RESULT, media_type="text/csv"))
 def get_result(id: JobId, resources: Uses) -> StreamingResponse:
     """CSV for a `score` job, and JSON for an `evaluate` job."""
     file = actions.result(resources.database, id)

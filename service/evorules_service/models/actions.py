@@ -15,7 +15,7 @@ def import_rule_set(resources: Resources, given: object, parent: str | None = No
     """Stores a rule set, given as JSON, that someone wrote or edited."""
     model = models.from_rule_set(*tidy(_read(given, resources.settings)))
     with resources.database.write() as session:
-        model.parent_id = None if parent is None else models.get(session, parent, lock=True).id
+        model.parent_id = None if parent is None else models.get(session, parent, keep=True).id
         session.add(model)
         session.flush()
         session.refresh(model)

@@ -11,9 +11,9 @@ from evorules_store.tables import Dataset, Job, id_maker
 new_id = id_maker("ds_")
 
 
-def get(session: Session, dataset_id: str, *, lock: bool = False) -> Dataset:
-    """With `lock`, nobody else can delete it or add a job on it until the transaction ends."""
-    dataset = session.get(Dataset, dataset_id, with_for_update=lock or None)
+def get(session: Session, dataset_id: str, *, keep: bool = False) -> Dataset:
+    """With `keep`, nobody can delete it until the transaction ends."""
+    dataset = session.get(Dataset, dataset_id, with_for_update={"read": True} if keep else None)
     if dataset is None:
         raise NotFoundError.of("dataset", dataset_id)
     return dataset
@@ -26,6 +26,7 @@ def newest(session: Session, limit: int, cursor: str | None = None) -> Page[Data
 
 def delete(session: Session, dataset_id: str) -> None:
     """After the commit, `files.discard_dataset` removes its bytes."""
-    dataset = get(session, dataset_id, lock=True)
+    session.get(Dataset, dataset_id, with_for_update=True)  # waits for jobs that are being added, and holds off more
+    dataset = get(session, dataset_id)
     jobs.refuse_if_live(session, Job.dataset_id == dataset_id, f"The dataset {dataset_id}")
     session.delete(dataset)

@@ -43,10 +43,11 @@ def resolve(session: Session, refs: Collection[str]) -> dict[str, str]:
     return dict(session.execute(by_id.union_all(by_alias)).all())
 
 
-def get(session: Session, ref: str, *, lock: bool = False) -> Model:
-    """With `lock`, nobody else can delete it or point to it until the transaction ends."""
+def get(session: Session, ref: str, *, keep: bool = False) -> Model:
+    """With `keep`, nobody can delete it until the transaction ends."""
     model_id = resolve(session, [ref]).get(ref)
-    model = None if model_id is None else session.get(Model, model_id, with_for_update=lock or None)
+    lock = {"read": True} if keep else None
+    model = None if model_id is None else session.get(Model, model_id, with_for_update=lock)
     if model is None:
         raise NotFoundError.of("model", ref)
     return model
@@ -59,7 +60,8 @@ def newest(session: Session, limit: int, cursor: str | None = None) -> Page[Mode
 
 def delete(session: Session, ref: str) -> str:
     """Returns the model's id."""
-    model = get(session, ref, lock=True)
+    model = get(session, ref)
+    session.execute(select(Model.id).where(Model.id == model.id).with_for_update())  # waits for those who keep it
     alias = session.scalar(select(Alias.name).where(Alias.model_id == model.id).limit(1))
     if alias is not None:
         raise ConflictError(f"The alias {alias!r} points to the model {model.id}. Point it to another one first.")

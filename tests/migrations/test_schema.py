@@ -1,0 +1,36 @@
+from concurrent.futures import ThreadPoolExecutor
+
+from alembic import command
+from sqlalchemy import CheckConstraint, inspect
+
+from evorules_migrations.schema import alembic_config, current_revision, latest_revision, migrate
+from evorules_store.tables import Base
+from tests.harness.site import Site
+
+
+def test_the_migrations_and_the_tables_agree(database):
+    with database.engine.connect() as connection:
+        command.check(alembic_config(connection))
+
+
+def test_the_check_constraints_agree_too(database):
+    # `alembic check` does not compare them.
+    inspector = inspect(database.engine)
+    for table in Base.metadata.tables.values():
+        declared = {check.name: str(check.sqltext) for check in table.constraints if isinstance(check, CheckConstraint)}
+        made = {check["name"]: check["sqltext"] for check in inspector.get_check_constraints(table.name)}
+        assert made.keys() == declared.keys()
+        assert made == declared or database.engine.dialect.name == "postgresql"  # which rewrites their text
+
+
+def test_migrating_again_changes_nothing(database):
+    migrate(database)
+    assert current_revision(database) == latest_revision() is not None
+
+
+def test_processes_may_migrate_at_the_same_time(tmp_path, postgresql):
+    for url in (None, postgresql.new_database()):
+        with Site(tmp_path, database_url=url) as site, ThreadPoolExecutor() as pool:
+            for result in pool.map(site.run, ["migrate"] * 2):
+                assert result.returncode == 0, result.stderr
+            assert current_revision(site.database) == latest_revision()

@@ -1,0 +1,70 @@
+"""`evorules serve` with its defaults: SQLite, and a worker in a child process."""
+
+from signal import SIGINT
+
+from evorules.methods.registry import METHODS
+from evorules_store.queries import jobs
+from tests.harness.api import ENDLESS, SLOW, answer
+from tests.harness.processes import is_alive, wait_until
+
+
+def test_after_sigkill_in_mid_job_and_a_restart_the_job_gives_one_model(site):
+    # A lease that outlasts the test shows that the restart does not wait for it.
+    service = site.serve(lease_seconds=3600)
+    api = service.api
+    dataset = api.upload()
+    job = api.wait_for_work(api.submit(dataset, SLOW))
+    service.kill()
+    service.start()
+    model, job = api.model_of(job), api.job(job)
+    assert (job["attempt"], job["crashes"]) == (2, 1)
+    assert [item["id"] for item in api.items("models")] == [model["id"]]
+    assert api.model_of(api.submit(dataset, SLOW))["rule_set"] == model["rule_set"]
+
+
+def test_however_the_service_ends_its_children_end_and_hand_the_job_back(site):
+    service = site.serve()
+    job = service.api.submit(service.api.upload(), ENDLESS)
+    endings = [lambda: service.popen.kill(), lambda: service.popen.terminate(), lambda: service.signal_group(SIGINT)]
+    for attempt, end in enumerate(endings, 1):
+        if attempt > 1:
+            service.start()
+        service.api.wait_for_work(job, attempt)
+        children = service.descendants()
+        end()
+        assert service.popen.wait(30) == (-9 if attempt == 1 else 0)
+        wait_until(lambda children=children: not any(map(is_alive, children)), 30)
+        with site.database.read() as session:
+            stored = jobs.get(session, job["id"])
+        assert (stored.status, stored.crashes) == ("queued", 0)
+    assert "Traceback" not in service.log()
+
+
+def test_a_job_that_keeps_killing_the_worker_fails_and_holds_up_no_other(site):
+    service = site.serve(lease_seconds=3600)
+    api = service.api
+    dataset = api.upload()
+    job = api.submit(dataset, ENDLESS)
+    # The whole worker, which is started again; then only the process in its pool.
+    for attempt, victim in enumerate(["-m evorules_worker", "spawn_main", "spawn_main"], 1):
+        api.wait_for_work(job, attempt)
+        [process] = service.descendants(victim)
+        process.kill()
+    job = api.wait(job)
+    assert (job["status"], job["crashes"]) == ("failed", 3)
+    assert api.model_of(api.submit(dataset))
+    assert answer(api.get("/health/ready"))["workers"] == 1
+
+
+def test_a_job_past_its_time_fails_and_frees_the_worker(site):
+    api = site.serve(max_job_seconds=1).api
+    dataset = api.upload()
+    first, second = api.submit(dataset, ENDLESS), api.submit(dataset, ENDLESS)
+    for job in (first, second):
+        assert "1 seconds (EVORULES_MAX_JOB_SECONDS)" in api.wait(job)["error"]
+
+
+def test_every_method_is_warmed_as_the_worker_starts(site):
+    service = site.serve(warm_up=True, log_level="DEBUG")
+    assert service.api.model_of(service.api.submit(service.api.upload()))
+    wait_until(lambda: all(f"{method} is warm" in service.log() for method in METHODS), 300, service.log)
