@@ -46,7 +46,8 @@ class Site(ExitStack):
 
     @cached_property
     def settings(self):
-        return Settings(**{"database_url": None, "broker_url": None, "api_key": None, **self.given})
+        given = {name: value for name, value in self.given.items() if value is not None}
+        return Settings.model_validate({"database_url": None, "broker_url": None, "api_key": None, **given})
 
     @cached_property
     def database(self):

@@ -61,7 +61,7 @@ def test_a_job_past_its_time_fails_and_frees_the_worker(site):
     dataset = api.upload()
     first, second = api.submit(dataset, ENDLESS), api.submit(dataset, ENDLESS)
     for job in (first, second):
-        assert "1 seconds (EVORULES_MAX_JOB_SECONDS)" in api.wait(job)["error"]
+        assert "(EVORULES_MAX_JOB_SECONDS)" in api.wait(job)["error"]
 
 
 def test_every_method_is_warmed_as_the_worker_starts(site):

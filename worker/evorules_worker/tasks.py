@@ -45,10 +45,9 @@ def _start_process(**_: Any) -> None:
     threading.Thread(target=_end_with_parent, args=[os.getppid()], name="parent", daemon=True).start()
     _idle.set()
     if _resources()[1].warm_up:
-        # Imported here, before any job, as two threads that import the same packages can see them half made.
-        from evorules_worker.warming import warm_up
+        from evorules_worker.warming import start_warming  # the parent process does without the engine
 
-        threading.Thread(target=warm_up, args=[_idle], name="warming", daemon=True).start()
+        start_warming(_idle)
 
 
 @signals.task_failure.connect  # type: ignore[untyped-decorator]

@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 
-from evorules.methods.registry import DEFAULT_METHOD, METHODS
+from evorules.methods.registry import DEFAULT_METHOD, METHODS, load_method
 from evorules.progress import Step
 from evorules.tables.reading import ReadLimits, ReadOptions, read_dataset
 from evorules.training.request import TrainingRequest
@@ -13,7 +13,14 @@ from evorules.training.run import train
 logger = logging.getLogger(__name__)
 
 
-def warm_up(idle: threading.Event) -> None:
+def start_warming(idle: threading.Event) -> None:
+    """Call it before any job runs. `idle` is set while none does."""
+    for method in METHODS:
+        load_method(method)  # not in the thread: two threads that import numba at once can see it half made
+    threading.Thread(target=_warm_up, args=[idle], name="warming", daemon=True).start()
+
+
+def _warm_up(idle: threading.Event) -> None:
     """Trains each method on a tiny table, the default first.
 
     numba compiles one kernel at a time, so this pauses between steps while a job runs: the job then compiles
