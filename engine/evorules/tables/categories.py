@@ -27,7 +27,7 @@ def find_categories(name: str, cells: Cells, markers: tuple[str, ...], case_sens
     """A value takes its commonest spelling. With `case_sensitive` None, letter case tells values apart only where
     nothing else does, as in `AA`, `Aa` and `aa`."""
     cells = cells.coded()
-    texts = cells.texts.to_list()
+    texts = [text.strip() for text in cells.texts.to_list()]  # Python takes a few more characters for spaces.
     spelled: Counter[str] = Counter()
     for text, count in zip(texts, cells.counts.tolist(), strict=True):
         spelled[text] += count

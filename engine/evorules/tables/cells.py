@@ -28,6 +28,7 @@ class Cells:
     @classmethod
     def of(cls, series: pl.Series, trimmed: bool = False) -> "Cells":
         """From a String or Categorical series. `trimmed` says that no cell has white space around it."""
+        series = series.alias("text")  # Polars takes some names for patterns, and has uses of its own for others.
         if not isinstance(series.dtype, pl.Categorical):
             return cls(
                 series,
@@ -35,7 +36,7 @@ class Cells:
                 None,
                 np.broadcast_to(np.int64(1), len(series)),
             )
-        known = series.dtype.categories.to_series()
+        known = series.dtype.categories.to_series().alias("text")
         physical = series.to_physical().fill_null(len(known)).to_numpy().astype(np.intp)
         counts = np.bincount(physical, minlength=len(known) + 1)
         used = np.flatnonzero(counts)

@@ -53,6 +53,14 @@ def mostly_numbers(name: str, cited: str) -> DataWarning:
     return DataWarning(code="numbers_as_text", column=name, message=message)
 
 
+def leading_zeros(name: str, cited: str) -> DataWarning:
+    message = (
+        f"{name!r} was read as codes, which keep their leading zeros: {cited}."
+        " If these are amounts, make it a number column with `types`."
+    )
+    return DataWarning(code="numbers_as_text", column=name, message=message)
+
+
 def not_dates(name: str, cited: str) -> DataWarning:
     message = f"In the date column {name!r}, what is no date was read as missing: {cited}."
     return DataWarning(code="not_a_date", column=name, message=message)

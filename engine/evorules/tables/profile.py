@@ -50,8 +50,15 @@ class ColumnProfile(_Frozen):
     thousands: Literal[".", ","] | None = None
     decimal_guessed: bool = False
     """Whether neither the file nor the `decimal` field settles the decimal mark."""
-    time_fault: str | None = None
-    """Why the column cannot put the rows in order of time, if it cannot."""
+    date_fault: str | None = None
+    """Why a date column's order of time is not known."""
+
+    @property
+    def time_fault(self) -> str | None:
+        """Why the column cannot put the rows in order of time, if it cannot."""
+        if self.type in ("number", "date"):
+            return self.date_fault
+        return f"{self.name!r} holds neither dates nor numbers. If it should, give its type in `types`."
 
 
 class Reading(_Frozen):

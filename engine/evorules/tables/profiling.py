@@ -166,7 +166,7 @@ class _Profiler:
             earliest=min(cells.texts.filter(dates.seconds == np.nanmin(dates.seconds))) if ranged else None,
             latest=min(cells.texts.filter(dates.seconds == np.nanmax(dates.seconds))) if ranged else None,
             missing_markers=used,
-            time_fault=dates.fault if present else f"{name!r} holds no dates that can be read, such as 2024-01-31.",
+            date_fault=dates.fault if present else f"{name!r} holds no dates that can be read, such as 2024-01-31.",
             **_labels(find_categories(name, cells, used, self.options.case_sensitive) if few else None),
         )
 
@@ -197,13 +197,12 @@ class _Profiler:
             distinct=distinct,
             left_out=left_out,
             missing_markers=used,
-            time_fault=f"{name!r} holds neither dates nor numbers. If it should, give its type in `types`.",
             **_labels(found),
         )
 
     def _are_codes(self, name: str, cells: Cells, distinct: Floats, present: int) -> bool:
         """Whether whole numbers are better read as text."""
-        if roles.named_like_identifier(name) and not roles.names_rows(name, len(distinct), present):
+        if roles.named_id(name) and not roles.names_rows(name, len(distinct), present):
             return True
         if distinct[0] >= 19_000_101 and distinct[-1] <= 21_001_231 and date_share(cells, ()) == 1:
             return True
@@ -216,7 +215,11 @@ class _Profiler:
             return False
         padded &= cells.texts.str.contains(r"^0[0-9]+$").to_numpy()
         lengths = cells.texts.filter(cells.texts.str.contains("^[0-9]+$")).str.len_bytes()
-        return bool(padded.any() and (lengths.n_unique() == 1 or cells.counts[padded].sum() >= present / 50))
+        if not padded.any() or (lengths.n_unique() > 1 and cells.counts[padded].sum() < present / 50):
+            return False
+        if len(distinct) > 50 and not roles.named_like_identifier(name):
+            self.warnings.append(warn.leading_zeros(name, cells.cite(padded, self.row_numbers, most=1)))
+        return True
 
     def _number_role(self, name: str, by_row: Floats, distinct: Floats, present: int, whole: bool) -> LeftOut | None:
         role: LeftOut | None = None

@@ -83,6 +83,8 @@ def _drop_empty_columns(columns: dict[str, Cells], source: Source) -> None:
     empty = [name for name in source.unnamed if (columns[name].texts == "").all()]
     for name in empty:
         del columns[name]
+    if not columns:
+        raise InputError("The table is empty: its columns have neither names nor values.")
     source.reading = source.reading.model_copy(update={"empty_columns": len(empty)})
     for name in source.unnamed:
         if name in columns and source.reading.header_row != 0:

@@ -23,6 +23,10 @@ _TOKEN = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{32,64}|
 _DATE_RANGES = ((20_000, 60_000), *((1e8 * 1000**step, 4e9 * 1000**step) for step in range(4)))
 
 
+def named_id(name: str) -> bool:
+    return _words(name)[-1:] == ["id"]
+
+
 def named_like_identifier(name: str) -> bool:
     words = _words(name)
     if not words:

@@ -77,6 +77,20 @@ def test_every_format_gives_the_same_table_whatever_the_file_is_called(kind):
     assert codes(dataset) == []
 
 
+@pytest.mark.parametrize("name", ["*", "^.*$", "^x$", "count", "len", "text", "c1", "a<b & c", "=1+1", "x ^ y", "x^"])
+@pytest.mark.parametrize("kind", ["csv", "json", "parquet"])
+def test_any_name_is_only_a_name(kind, name):
+    records = [{name: f"{at * 7 % 40}%", "label": "ab"[at % 2]} for at in range(40)]
+    content = {
+        "csv": lambda: written([record.values() for record in records], [name, "label"]),
+        "json": lambda: json.dumps(records),
+        "parquet": lambda: pd.DataFrame(records).to_parquet(),
+    }[kind]()
+    dataset = read(content)
+    assert dataset.cells.columns == [name, "label"]
+    assert rows_of(dataset) == [[at * 7 % 40, "ab"[at % 2]] for at in range(40)]
+
+
 def test_a_sheet_is_chosen_by_name_or_position_and_the_others_are_named():
     content = workbook(Cover=[["Loans of 2024"]], Loans=[["Title"], [], NAMES, *ROWS], Rates=[["rate"], [0.5]])
     dataset = read(content)

@@ -43,6 +43,12 @@ def test_a_frame_gives_the_specs_of_the_same_table_uploaded():
     assert [column.spec for column in columns_from(frame)] == [dataset.column(name).spec for name in NAMES]
 
 
+@pytest.mark.parametrize("name", ["*", "^x$"])
+def test_a_name_is_no_pattern(name):
+    table = pl.DataFrame({name: ["a", None], f"{name}{name}": [1, None]})
+    assert list(map(values, columns_from(table))) == [["a", None], [1, None]]
+
+
 def test_types_are_not_guessed():
     assert values(columns_from(np.array([["1"], ["02"], ["?"], [""]]))[0]) == ["1", "02", "?", None]
     assert values(columns_from(pd.DataFrame({"grade": pd.Categorical([1, 2])}))[0]) == ["1", "2"]

@@ -46,7 +46,7 @@ OPTIONS = st.fixed_dictionaries(
         "header_row": st.integers(0, 3),
         "decimal": st.sampled_from(".,"),
         "delimiter": st.sampled_from(",; \\^"),
-        "encoding": st.sampled_from(["utf-8", "utf-16", "latin-1", "utf-7", "unicode_escape"]),
+        "encoding": st.sampled_from(["utf-8", "utf-16", "latin-1", "utf-7", "shift_jis"]),
         "missing": st.lists(st.sampled_from(WORDS), max_size=2),
         "case_sensitive": st.booleans(),
         "types": st.dictionaries(
@@ -129,7 +129,7 @@ def test_what_the_csv_module_writes_comes_back_cell_for_cell(rows, delimiter, qu
     assume(not any(cell.startswith('="') for row in rows for cell in row))
     content = written(rows, ["p", "q", "r"], delimiter=delimiter, quoting=quoting)
     with patch.object(delimited, "STRETCH", stretch):
-        dataset = read(content, delimiter=delimiter, header_row=1)
+        dataset = read(content, encoding="utf-8", delimiter=delimiter, header_row=1)
     assert dataset.cells.rows() == [tuple(cell or None for cell in row) for row in rows]
 
 

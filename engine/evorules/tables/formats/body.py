@@ -20,11 +20,11 @@ def data_rows(blocks: Iterable[Block], source: Source) -> Iterator[Block]:
     """No block that comes out is empty. What is skipped is told in the source's warnings or reading."""
     copies: list[int] = []
     held: Block | None = None
-    empty_rows = 0
+    empty_rows, unnamed = 0, set(source.unnamed)
+    header = ["" if name in unnamed else name for name in source.names]
     for block in blocks:
         empty = _matching(block, [""] * len(source.names))
         empty_rows += len(empty)
-        header = ["" if name in source.unnamed else name for name in source.names]
         again = _matching(block, header) if sum(map(bool, header)) > 1 else empty[:0]
         copies += block.row_numbers[again].tolist()
         block = _without(block, np.concatenate([empty, again]))
@@ -48,7 +48,8 @@ def _matching(block: Block, texts: list[str]) -> Indices:
     """The rows whose trimmed cells are these texts. Nearly all rows fail at the first column."""
     rows = np.arange(len(block.row_numbers))
     for at, text in enumerate(texts):
-        column = block.cells.to_series(at).gather(rows) if at else block.cells.to_series(at)
+        column = block.cells.to_series(at).alias("text")
+        column = column.gather(rows) if at else column
         column = column if block.trimmed else column.str.strip_chars()
         rows = rows[(column == text).fill_null(not text).to_numpy()]
         if not len(rows):
@@ -123,4 +124,4 @@ def _without_footer(block: Block, source: Source) -> Block:
 def _is_total(row: list[str], first_column: pl.Series) -> bool:
     if not _TOTAL.fullmatch(row[0]) or len(row) < 2 or not all(is_figure(cell) for cell in row[1:] if cell):
         return False
-    return (first_column.str.strip_chars() == row[0]).sum() == 1
+    return (first_column.alias("text").str.strip_chars() == row[0]).sum() == 1

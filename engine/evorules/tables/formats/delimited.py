@@ -52,9 +52,14 @@ def open_delimited(text: Text, options: ReadOptions, limits: ReadLimits) -> Sour
 
 
 def _head(text: Text, delimiter: str, header_row: int, limits: ReadLimits) -> list[Row]:
+    def narrow(line: str) -> str:  # A line of millions of cells is refused before it is split.
+        if len(line) > 100_000 and '"' not in line:
+            check_width(line.count(delimiter) + 1, limits)
+        return line
+
     head: list[Row] = []
     cells_seen = 0
-    for number, cells in RecordReader(text.open(), delimiter):
+    for number, cells in RecordReader(map(narrow, text.open()), delimiter):
         if number >= header_row and any(map(str.strip, cells)):
             if len(cells) > limits.max_columns + 1:
                 check_width(len(cells), limits)

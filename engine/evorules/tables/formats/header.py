@@ -73,6 +73,8 @@ def _find(head: list[Row]) -> tuple[int, str | None]:
         return min(_filled(head[at][1][1:]), len(filled)), words(at), _after_gap(head, at), -at
 
     at = max(above, key=rank)
+    if 0 < words(at) <= sum(map(is_figure, _cells_at(head[at][1], numeric))):
+        return at, _doubt(head[at][0], "it holds numbers")
     recurring = 0 if words(at) else 2 * _recurring(head, at)
     if recurring > _filled(head[at][1]):
         raise _no_header(head[at], "its cells come again as values in their columns")

@@ -13,6 +13,7 @@ from evorules.tables.profile import Reading
 from evorules.warnings import DataWarning
 
 BLOCK_CELLS = 500_000
+_LONGEST_NAME = 2000
 
 Row = tuple[int, list[str]]
 """A row's number and its cells."""
@@ -57,6 +58,8 @@ def named_source(header: Sequence[str], reading: Reading, limits: ReadLimits) ->
     names = [" ".join(map(str.strip, name.strip().splitlines())) for name in header]
     position: dict[str, int] = {}
     for at, name in enumerate(names, 1):
+        if len(name) > _LONGEST_NAME:
+            raise LimitError(f"Column {at}'s name has {len(name):,} characters, and the limit is {_LONGEST_NAME:,}.")
         if name and position.setdefault(name, at) != at:
             raise InputError(
                 f"Two columns are named {name[:100]!r} (columns {position[name]} and {at}): a duplicate name would"
