@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from evorules.evaluation.schemes import CrossValidation, Scheme
 from evorules.methods.registry import DEFAULT_METHOD, METHODS
@@ -28,3 +28,16 @@ class TrainingRequest(BaseModel):
     )
     evaluation: Scheme = CrossValidation(kind="cv")
     baselines: bool = Field(default=False, description="Also measure four standard learners on the same folds.")
+
+    @field_validator("positive", mode="before", json_schema_input_type=str | float | bool | None)
+    @classmethod
+    def _as_text(cls, label: object) -> object:
+        """Labels are text, but `1` and `true` are how people write the usual ones."""
+        return str(label).lower() if isinstance(label, int | float) else label
+
+    @field_validator("evaluation", mode="before")
+    @classmethod
+    def _has_kind(cls, scheme: object) -> object:
+        if isinstance(scheme, dict) and "kind" not in scheme:
+            raise ValueError("add its kind: 'cv', 'holdout', 'time' or 'none'")
+        return scheme

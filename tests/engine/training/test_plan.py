@@ -80,6 +80,7 @@ def test_a_request_that_cannot_work_is_refused_with_its_cause(profile, fields, m
         {"evaluation": {"kind": "holdout", "test_share": float("nan")}},
         {"evaluation": {"kind": "holdout", "repeats": 10**6}},
         {"evaluation": {"kind": "time"}},
+        {"evaluation": {"folds": 3}},
     ],
 )
 def test_unknown_fields_and_numbers_out_of_bounds_are_errors(fields):
@@ -126,6 +127,8 @@ def test_columns_with_another_job_are_not_trained_on(profile):
 def test_positive_is_read_as_a_label_is(profile):
     assert plan(profile, positive="GOOD").positive == "good"
     assert plan(profile, target="purpose").positive is None
+    assert plan(profile, target="exposure", positive=2).positive == "2"
+    assert plan(dataset({"x": [3, 1, 2], "risk": ["TRUE", "TRUE", "FALSE"]}).profile, positive=True).positive == "TRUE"
 
 
 def test_rows_without_a_label_and_rare_labels_are_told():
