@@ -15,7 +15,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from evorules.tables.reading import read_dataset
+from evorules.tables.formats.opening import open_table
+from evorules.tables.formats.text import as_text
+from evorules.tables.reading import ReadLimits, ReadOptions, read_dataset
 
 Maker = Callable[[np.random.Generator, int], pl.DataFrame]
 
@@ -68,18 +70,24 @@ def _memory(field: str) -> int:
     return next(int(line.split()[1]) * 1024 for line in lines if line.startswith(field))
 
 
-def _measure(path: Path, separator: str) -> tuple[float, ...]:
+def _measure(path: Path, separator: str) -> str:
     """In a new process: peak memory over that after the imports, the file's bytes included; then the best of three."""
     read_dataset(b"x,y\n1.5,a\n2,b\n", "warm.csv")
     before = _memory("VmRSS")
     data = path.read_bytes()
     read_dataset(data, path.name)
     peak = (_memory("VmHWM") - before) / len(data)
-    ours, peer = [], []
-    for _ in range(3):
-        ours.append(_timed(lambda: read_dataset(data, path.name)))
-        peer.append(_timed(lambda: pl.read_csv(data, separator=separator, infer_schema=False)))
-    return *np.min(ours, axis=0), *np.min(peer, axis=0), peak
+    known = ReadOptions(encoding=as_text(data, None).encoding)
+    works: list[Callable[[], object]] = [
+        lambda: pl.read_csv(data, separator=separator, infer_schema=False),
+        lambda: read_dataset(data, path.name),
+        lambda: as_text(data, None),
+        lambda: sum(1 for _ in open_table(data, path.name, known, ReadLimits()).blocks),
+    ]
+    peer, ours, encoding, rows = np.min([[_timed(work) for work in works] for _ in range(3)], axis=0)
+    parts = (encoding[1], rows[1], ours[1] - encoding[1] - rows[1])
+    shares = " + ".join(f"{part / peer[1]:.1f}" for part in parts)
+    return f"{ours[0]:.2f} | {peer[0]:.2f} | {ours[0] / peer[0]:.1f} | {ours[1] / peer[1]:.1f} = {shares} | {peak:.1f}"
 
 
 def _timed(work: Callable[[], object]) -> tuple[float, float]:
@@ -119,15 +127,15 @@ def main() -> None:
     parser.add_argument("--megabytes", type=int, default=100)
     parser.add_argument("--no-service", action="store_true")
     arguments = parser.parse_args()
-    print("| table | read and profiled, s | polars, s | ratio | ratio of CPU time | peak memory / file |")
+    print("| table | ours, s | polars, s | ratio | CPU ratio = encoding + rows + profile | peak memory / file |")
     print("|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, f"table-{at}.csv") for at in range(len(TABLES))]
         for path, (name, (_, style)) in zip(paths, TABLES.items(), strict=True):
             _write(name, arguments.megabytes, path)
             with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-                wall, cpu, peer, peer_cpu, peak = pool.submit(_measure, path, str(style.get("separator", ","))).result()
-            print(f"| {name} | {wall:.2f} | {peer:.2f} | {wall / peer:.1f} | {cpu / peer_cpu:.1f} | {peak:.1f} |")
+                figures = pool.submit(_measure, path, str(style.get("separator", ","))).result()
+            print(f"| {name} | {figures} |", flush=True)
         if not arguments.no_service:
             _during_upload(paths[0])
 

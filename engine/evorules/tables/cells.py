@@ -61,6 +61,10 @@ class Cells:
     def among(self, texts: tuple[str, ...]) -> Flags:
         return self.texts.is_in(texts).to_numpy()
 
+    def distinct(self, which: Flags) -> tuple[str, ...]:
+        """The flagged texts that are not empty, each once, in order."""
+        return tuple(filter(None, self.texts.filter(which).unique().sort().to_list())) if which.any() else ()
+
     def sample(self, size: int) -> list[tuple[str, int]]:
         """Texts that are not empty, with their rows: the commonest, or some from all over the column."""
         if self.codes is not None:

@@ -87,7 +87,7 @@ def read_texts(texts: pl.Series, spec: NumberSpec) -> Numbers:
     if spec.thousands == "." and spec.decimal == ",":
         values[texts.str.contains(".", literal=True).to_numpy()] = np.nan
     rest = np.flatnonzero(~np.isfinite(values))
-    rest = unusual = rest[(texts.gather(rest) != "").to_numpy()]
+    rest = unusual = rest[(texts.gather(rest) != "").to_numpy()] if len(rest) else rest
     if len(rest) > _SAMPLE:
         values[rest] = _read_dressed(texts.gather(rest), spec)
         rest = rest[~np.isfinite(values[rest])]
@@ -103,10 +103,9 @@ def read_texts(texts: pl.Series, spec: NumberSpec) -> Numbers:
         values[rest] = left.by_row(numbers)
         refused = np.isinf(values)
         values[refused] = np.nan
-    as_number = number_reader(spec.model_copy(update={"missing_markers": ()}))
     for marker in spec.missing_markers:
         if _is_number(marker, ".") or _is_number(marker, spec.decimal):
-            values[values == as_number(marker)] = np.nan
+            values[values == number_reader(spec.model_copy(update={"missing_markers": ()}))(marker)] = np.nan
     return Numbers(values, refused, unusual[~np.isnan(values[unusual])])
 
 
@@ -122,4 +121,5 @@ def _read_dressed(texts: pl.Series, spec: NumberSpec) -> Floats:
 
 
 def _is_number(text: str, decimal: str) -> bool:
-    return (text.isdigit() and text.isascii() and len(text) < 300) or parse_number(text, decimal) is not None
+    digits = text.removeprefix("-").replace(decimal, "", 1)
+    return (digits.isdigit() and digits.isascii() and len(text) < 300) or parse_number(text, decimal) is not None

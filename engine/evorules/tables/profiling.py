@@ -114,7 +114,7 @@ class _Profiler:
             self.warnings.append(warn.not_numbers(name, int(cells.counts[refused].sum()), cited))
         if len(dressed) and (signs := warn.signs(name, cells.texts.gather(dressed), int((~absent).sum()))):
             self.warnings.append(signs)
-        used = tuple(text for text in cells.texts.filter(absent & ~refused).unique().sort().to_list() if text)
+        used = cells.distinct(absent & ~refused)
         labels = None
         if len(distinct) <= MAX_LISTED_LABELS and np.count_nonzero(refused) <= 100 * MAX_LISTED_LABELS:
             labels = find_categories(name, cells, (*used, *markers), self.options.case_sensitive)
@@ -142,9 +142,9 @@ class _Profiler:
             return None
         dates = read_dates(name, cells, given)
         dated = ~np.isnan(dates.seconds)
-        others = cells.texts.filter(~dated).unique().sort().to_list()
+        others = cells.distinct(~dated)
         used = tuple(text for text in others if text in markers or is_no_number(text))
-        refused = ~dated & ~cells.among(used)
+        refused = ~dated & ~cells.among(("", *used))
         present = int(cells.counts[dated].sum())
         if not given and cells.counts[refused].sum() > present / 4:
             return None
@@ -156,7 +156,6 @@ class _Profiler:
         distinct = len(np.unique(dates.seconds[dated]))
         ranged = present and not dates.fault
         few = distinct + len(others) <= MAX_LISTED_LABELS
-        used = tuple(filter(None, used))
         return ColumnProfile(
             name=name,
             type="date",
@@ -179,7 +178,7 @@ class _Profiler:
             distinct, present, used = len(found.rows), sum(found.rows.values()), found.markers
         else:
             present = int(cells.counts[~absent].sum())
-            used = tuple(text for text in cells.texts.filter(absent).unique().sort().to_list() if text)
+            used = cells.distinct(absent)
         left_out = self._text_role(name, cells, distinct, present)
         if left_out:
             nested = left_out == "text" and name in self.source.nested
@@ -252,7 +251,11 @@ def _markers(numbers: Iterable[ColumnProfile]) -> tuple[str, ...]:
 
 def _tally(values: Floats, rows: Indices | None) -> tuple[Floats, Indices]:
     if rows is None:
-        return np.unique(values, return_counts=True)
+        values.sort()  # in place, since np.unique would copy them twice
+        first = np.ones(len(values), np.bool_)
+        np.not_equal(values[1:], values[:-1], out=first[1:])
+        starts = np.flatnonzero(first)
+        return values[starts], np.diff(starts, append=len(values))
     distinct, position = np.unique(values, return_inverse=True)
     return distinct, np.bincount(position, rows).astype(np.int64)
 

@@ -81,11 +81,13 @@ def _without_subheader(block: Block, source: Source) -> Block:
 
 def _is_units(first: list[str], below: list[list[str]]) -> bool:
     """No figure, but text above two columns of figures or more, and no value that a row below has."""
+    if any(map(is_figure, first)):
+        return False
     columns = list(zip(*below, strict=True))
     numeric = [any(map(is_figure, column)) and not any(map(is_word, column)) for column in columns]
     above_numbers = [cell for cell, figures in zip(first, numeric, strict=True) if figures and cell]
     others = [(cell, column) for cell, column, figures in zip(first, columns, numeric, strict=True) if not figures]
-    if any(map(is_figure, first)) or len(above_numbers) < 2 or any(cell and cell in column for cell, column in others):
+    if len(above_numbers) < 2 or any(cell and cell in column for cell, column in others):
         return False
     alone = bool(others) and not any(cell for cell, _ in others)
     return len(set(filter(is_word, above_numbers))) > 1 or (

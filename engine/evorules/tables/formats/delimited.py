@@ -19,7 +19,7 @@ from evorules.tables.formats.text import Text
 from evorules.tables.options import ReadLimits, ReadOptions
 from evorules.tables.profile import Reading
 
-STRETCH = 4_000_000
+STRETCH = 2_000_000
 """Characters read at a time."""
 
 _DELIMITERS = "\t;|,"  # A tie goes to the first: commas are the likeliest to stand inside cells.

@@ -60,7 +60,7 @@ def _find(head: list[Row]) -> tuple[int, str | None]:
 
     if numeric:
         first_data = next((at for at in wide if _is_data(head[at][1], numeric, usual)), len(head))
-        above = [at for at in wide if at < first_data or (words(at) == len(numeric) and _is_fullest(head, at))]
+        above = [at for at in wide if at < first_data or (_is_fullest(head, at) and words(at) == len(numeric))]
         if first_data == 1 and not head[0][1][0] and _filled(head[0][1]):
             above = [0]  # One name beside that of pandas' index, which is empty.
         if not above:
