@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from evorules.arrays import Flags
-from evorules.errors import InputError
+from evorules.exports.checks import check_scoring
 from evorules.exports.names import Names
 from evorules.exports.spreadsheet import as_text
 from evorules.progress import Progress, Step, silent
@@ -18,7 +18,7 @@ from evorules.rules.rule_set import RuleSet
 from evorules.tables.columns import UNLISTED, CategoryColumn, Column
 from evorules.tables.dataset import Rows
 from evorules.tables.options import ReadLimits, ReadOptions
-from evorules.tables.profile import Profile, no_such_column
+from evorules.tables.profile import Profile
 from evorules.tables.reading import read_batches
 from evorules.warnings import DataWarning
 
@@ -33,15 +33,6 @@ _FINDINGS = {
     "unseen_category": "{name!r} has a value that was unseen or rare in training in {where}, such as {cell!r}.",
     "unreadable_number": "{name!r} holds no number in {where}, such as {cell!r}. Such a row has no prediction.",
 }
-
-
-def check_scoring(rule_set: RuleSet, profile: Profile) -> None:
-    """Raises an InputError that names the columns which the rules use and the dataset lacks."""
-    names = [column.name for column in profile.columns]
-    present = set(names)
-    if absent := [spec.name for spec in rule_set.used_columns if spec.name not in present]:
-        listed = ", ".join(map(repr, absent[:20])) + (f" and {len(absent) - 20:,} more" if len(absent) > 20 else "")
-        raise InputError(f"The rules use {listed}. {no_such_column(absent[0], names)}")
 
 
 @dataclass

@@ -1,4 +1,3 @@
-import importlib.util
 import math
 import shutil
 import zipfile
@@ -42,12 +41,28 @@ class Evaluator:
         return [model.evaluate(record, nan_as_missing=False)["prediction"] for record in records]
 
 
+def java_library(name):
+    if not shutil.which("java"):
+        pytest.skip("Java is not installed")
+    return pytest.importorskip(name)
+
+
+@pytest.fixture(scope="module")
+def pmml4s():
+    """A second evaluator, which shares no code with JPMML. Gives a function that predicts records."""
+    pypmml = java_library("pypmml")
+
+    def predict(rule_set, records):
+        model = pypmml.Model.fromString(export(rule_set, "pmml").content)
+        return [model.predict(record)["prediction"] for record in records]
+
+    yield predict
+    pypmml.PMMLContext.shutdown()
+
+
 @pytest.fixture(scope="module")
 def evaluator():
-    if not shutil.which("java") or not importlib.util.find_spec("jpmml_evaluator"):
-        pytest.skip("Java or jpmml-evaluator is not installed")
-    import jpmml_evaluator
-
+    jpmml_evaluator = java_library("jpmml_evaluator")
     backend = jpmml_evaluator.make_backend("py4j")
     yield Evaluator(jpmml_evaluator, backend)
     backend.destroyGateway()
@@ -64,6 +79,18 @@ def test_labels_and_probabilities_are_those_of_the_api(evaluator, case):
         assert shares == pytest.approx(answer["probabilities"] or {})
         assert found.pop("prediction") == answer["label"]
         assert list(found.values()) == [answer["label"]]  # the model's own target
+
+
+@settings(max_examples=20)
+@given(cases())
+def test_a_second_evaluator_agrees(pmml4s, case):
+    assert pmml4s(*case) == labels(*case)
+
+
+def test_constants_reach_both_evaluators_whole(evaluator, pmml4s):
+    values = [">=3", "a&amp;b", "x]]>y", "cr\rlf\n.", "[🙂]"]
+    rule_set, records = naming({"values": values}), [{"c": cell} for cell in [*values, ""]]
+    assert evaluator.predict(rule_set, records) == pmml4s(rule_set, records) == labels(rule_set, records)
 
 
 @pytest.mark.parametrize("policy", POLICIES)

@@ -6,7 +6,8 @@ from hypothesis import assume, given, settings
 
 from evorules.errors import InputError
 from evorules.exports import scores
-from evorules.exports.scores import Scoring, check_scoring
+from evorules.exports.checks import check_scoring
+from evorules.exports.scores import Scoring
 from evorules.tables.options import ReadOptions
 from evorules.tables.reading import read_dataset
 from tests.engine.exports.answers import answers

@@ -90,9 +90,16 @@ def test_nan_among_codes_is_missing(engine):
     assert one_column(engine, naming({"values": ["2.5"]}), DOUBLE, [2.5, math.nan]) == ["value 0", "missing"]
 
 
-def test_a_category_may_be_stored_as_a_boolean(engine):
-    found = one_column(engine, naming({"values": ["TRUE", "FALSE"]}), "BOOLEAN", [True, False, None])
-    assert found == ["value 0", "value 1", "missing"]
+@pytest.mark.parametrize("kind", ["NUMERIC(7, 3)", DOUBLE])
+def test_codes_are_known_after_a_numeric_type_took_their_zeros(engine, kind):
+    rule_set = naming({"values": ["02130", "2.50", "07", "7"]})
+    assert one_column(engine, rule_set, kind, [2130, 2.5, 7, 213]) == ["value 0", "value 1", "value 3", "other"]
+
+
+@pytest.mark.parametrize("values", [["TRUE", "FALSE"], ["t", "f"], ["Yes", "No"], ["1", "0"], ["y"]])
+def test_a_category_may_be_stored_as_a_boolean(engine, values):
+    found = one_column(engine, naming({"values": values}), "BOOLEAN", [True, False, None])
+    assert found == ["value 0", "value 1" if len(values) > 1 else "other", "missing"]
 
 
 def test_a_collation_that_ignores_case_changes_nothing(engine):

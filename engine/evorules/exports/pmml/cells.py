@@ -59,7 +59,7 @@ def read_category(rule_set: RuleSet, spec: CategorySpec, names: Names) -> Catego
         value = _look_up(lower, folded, other)
     if exact:
         value = apply("if", apply("isIn", ref(text), *map(constant, exact)), _look_up(text, exact, other), value)
-    value = apply("if", apply("equal", apply("stringLength", ref(text)), constant(0)), constant(missing), value)
+    value = apply("if", apply("lessThan", apply("stringLength", ref(text)), constant(1)), constant(missing), value)
     value = apply("if", apply("isMissing", ref(spec.name)), constant(missing), value)
     name = names.fresh(f"{spec.name} (as read)")
     return Category(name, missing, [*fields, derived(name, "string", value)])

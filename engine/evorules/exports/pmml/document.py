@@ -5,12 +5,12 @@ A RegressionModel would leave ties to the evaluator, and could not keep costs ou
 
 import re
 from collections.abc import Mapping
-from xml.etree.ElementTree import Element, indent, tostring
+from xml.etree.ElementTree import Element
 
 from evorules.errors import InputError
 from evorules.exports.names import Names
 from evorules.exports.pmml.cells import Category, data_field, read_category
-from evorules.exports.pmml.elements import DataType, apply, combined, constant, derived, element, ref, typed
+from evorules.exports.pmml.elements import DataType, apply, combined, constant, derived, element, ref, typed, xml_text
 from evorules.rules.conditions import Comparison, Condition, Interval, Membership, Presence
 from evorules.rules.rule_set import RuleSet, thousandths
 from evorules.rules.text import rule_text
@@ -21,10 +21,7 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 def pmml_document(rule_set: RuleSet) -> str:
     _check(rule_set)
-    root = _Document(rule_set).root()
-    indent(root)
-    # A parser would turn a bare carriage return in an element's text into a line feed.
-    return '<?xml version="1.0" encoding="UTF-8"?>\n' + tostring(root, "unicode").replace("\r", "&#13;") + "\n"
+    return xml_text(_Document(rule_set).root())
 
 
 def _check(rule_set: RuleSet) -> None:
@@ -154,8 +151,7 @@ def _test(condition: Condition, categories: Mapping[str, Category]) -> Element:
         test = _interval(name, (condition.value, None) if condition.op == ">" else (None, condition.value))
     else:
         test = combined("or", [_interval(name, interval) for interval in condition.value])
-    if_missing = element("Constant", text=str(condition.or_missing).lower(), dataType="boolean")
-    return apply("if", apply("isMissing", ref(name)), if_missing, test)
+    return apply("if", apply("isMissing", ref(name)), constant(condition.or_missing), test)
 
 
 def _interval(name: str, interval: Interval) -> Element:

@@ -1,11 +1,25 @@
 """Builders for PMML's elements and expressions."""
 
+import re
+from html import unescape
 from typing import Literal
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, indent, tostring
 
 from evorules.rules.text import number_text
 
 DataType = Literal["boolean", "double", "string"]
+
+_BEYOND_CDATA = re.compile(r"(\r)|(?<=\]\])(?=>)")
+_CONSTANT = re.compile(r"(<Constant [^>]*>)([^<\r]+)")
+
+
+def xml_text(root: Element) -> str:
+    indent(root)
+    # Of a constant that its parser hands over in parts, as at `&` or at the end of a buffer, PMML4S keeps only the
+    # last. A CDATA section comes in one part.
+    text = _CONSTANT.sub(lambda found: f"{found[1]}<![CDATA[{unescape(found[2])}]]>", tostring(root, "unicode"))
+    # A parser would turn a bare carriage return into a line feed.
+    return '<?xml version="1.0" encoding="UTF-8"?>\n' + text.replace("\r", "&#13;") + "\n"
 
 
 def element(tag: str, *children: Element, text: str | None = None, **attributes: str) -> Element:
@@ -30,9 +44,12 @@ def ref(name: str) -> Element:
 
 
 def constant(value: str | float) -> Element:
-    if isinstance(value, str):
-        return element("Constant", text=value, dataType="string")
-    return element("Constant", text=number_text(value), dataType="double")
+    if isinstance(value, bool):
+        return element("Constant", text=str(value).lower(), dataType="boolean")
+    if not isinstance(value, str):
+        return element("Constant", text=number_text(value), dataType="double")
+    pieces = filter(None, _BEYOND_CDATA.split(value))
+    return combined("concat", [element("Constant", text=piece, dataType="string") for piece in pieces])
 
 
 def apply(function: str, *arguments: Element) -> Element:
@@ -40,5 +57,5 @@ def apply(function: str, *arguments: Element) -> Element:
 
 
 def combined(function: str, arguments: list[Element]) -> Element:
-    """For `and`, `or`, `sum` and `max`, which evaluators refuse with a single argument."""
+    """For functions such as `and` and `sum`, which evaluators refuse with a single argument."""
     return arguments[0] if len(arguments) == 1 else apply(function, *arguments)

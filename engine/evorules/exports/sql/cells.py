@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from decimal import Context, Decimal
 
 from evorules.exports.spellings import Spellings, sentinels, spellings
 from evorules.exports.sql.dialects import SqlDialect, ascii_lower
@@ -11,7 +12,8 @@ from evorules.tables.columns import CategorySpec, NumberSpec
 from evorules.tables.scalars import NO_NUMBER
 
 _NUMERAL = re.compile(r"-?[0-9]+(\.[0-9]+)?")
-_ZERO_PADDED = re.compile(r"-?[0-9]+\.[0-9]+0")
+# What databases take for a boolean as they load a file.
+_TRUE, _FALSE = ("true", "t", "yes", "y", "on", "1"), ("false", "f", "no", "n", "off", "0")
 
 
 @dataclass(frozen=True)
@@ -55,16 +57,30 @@ def read_category(rule_set: RuleSet, spec: CategorySpec, dialect: SqlDialect, so
 
 
 def _category_text(spec: CategorySpec, table: Spellings, dialect: SqlDialect, source: str) -> Lines:
-    text = dialect.text(source)
+    """Where the table's type has taken the spelling from a value, as BOOLEAN does from `yes`, it is given back."""
+    text, string = dialect.text(source), dialect.string
     branches = [(f"{text} IN {dialect.strings(table.padded)}", text)] if table.padded else []
-    if any(map(_NUMERAL.fullmatch, spec.values)):
-        # A NUMERIC column spells the code 2 as 2.00, which is right only if the training file did so too.
-        if not any(map(_ZERO_PADDED.fullmatch, spec.values)):
-            branches.append((dialect.is_number(source), f"{dialect.shortest(source)} COLLATE {dialect.binary}"))
-    elif not dialect.has_booleans and {"true", "false"} & {value.lower() for value in spec.values}:
-        is_flag = f"typeof({source}) = 'integer' AND {source} IN (0, 1)"
-        branches.append((is_flag, f"CASE {source} WHEN 1 THEN 'true' ELSE 'false' END"))
+    if numerals := _numerals(spec):
+        shortest = f"{dialect.shortest(source)} COLLATE {dialect.binary}"
+        lost = " ".join(f"WHEN '{digits}' THEN '{value}'" for digits, value in numerals.items() if digits != value)
+        branches.append(
+            (dialect.is_number(source), f"CASE {shortest} {lost} ELSE {shortest} END" if lost else shortest)
+        )
+    true, false = (_spelled(spec, words) for words in (_TRUE, _FALSE))
+    if true or false:
+        spelled = f"CASE WHEN {text} IN ('true', '1') THEN {string(true or 'true')} ELSE {string(false or 'false')} END"
+        branches.append((dialect.is_boolean(source), spelled))
     return case(branches, dialect.trim(text))
+
+
+def _numerals(spec: CategorySpec) -> dict[str, str]:
+    """The values that look like numbers, by their shortest digits. Of `7` and `07`, the number 7 is the shorter."""
+    numerals = sorted(filter(_NUMERAL.fullmatch, spec.values), key=len, reverse=True)
+    return {f"{Decimal(value).normalize(Context(prec=len(value))):f}": value for value in numerals}
+
+
+def _spelled(spec: CategorySpec, words: tuple[str, ...]) -> str | None:
+    return next((value for word in words for value in spec.values if value.lower() == word), None)
 
 
 def _value(value: str | None, dialect: SqlDialect) -> str:

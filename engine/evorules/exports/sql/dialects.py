@@ -33,7 +33,6 @@ class SqlDialect(ABC):
     greatest = "greatest"
     binary = '"C"'  # the collation that compares bytes
     max_columns: float
-    has_booleans = True
     correlates = True  # whether a subquery for each row is exact and keeps the order of rows
     fence = ""  # ends a subquery whose columns should be worked out once, and not wherever they are named
 
@@ -82,6 +81,10 @@ class SqlDialect(ABC):
     def trim(self, text: str) -> str: ...
 
     @abstractmethod
+    def is_boolean(self, cell: str) -> str:
+        """Whether the cell is true or false."""
+
+    @abstractmethod
     def is_number(self, cell: str) -> str:
         """Whether the cell has any numeric type."""
 
@@ -117,6 +120,9 @@ class PostgreSQL(SqlDialect):
     def trim(self, text: str) -> str:
         return f"btrim({text}, {self.string(SPACES)})"
 
+    def is_boolean(self, cell: str) -> str:
+        return f"pg_typeof({cell}) = 'boolean'::regtype AND {cell} IS NOT NULL"
+
     def is_number(self, cell: str) -> str:
         return f"pg_typeof({cell}) = ANY ('{{int2,int4,int8,numeric,float4,float8}}'::regtype[])"
 
@@ -135,7 +141,6 @@ class SQLite(SqlDialect):
     greatest = "max"
     binary = "BINARY"
     max_columns = 2000
-    has_booleans = False
 
     def number(self, value: float) -> str:
         # SQLite rounds twice as it reads a decimal, so one that lies almost midway between two floats can end at
@@ -145,7 +150,7 @@ class SQLite(SqlDialect):
         return text if off < 0.49 else f"{value:.18e}"
 
     def shortest(self, cell: str) -> str:
-        return f"CAST({cell} AS TEXT)"
+        return f"CAST(iif({cell} = CAST({cell} AS INTEGER), CAST({cell} AS INTEGER), {cell}) AS TEXT)"
 
     def source(self, table: str, system_names: list[str]) -> str:
         # Even a subquery has a rowid. This join adds nothing, but USING takes only real columns.
@@ -157,6 +162,9 @@ class SQLite(SqlDialect):
 
     def trim(self, text: str) -> str:
         return f"trim({text}, {self._characters(SPACES)})"
+
+    def is_boolean(self, cell: str) -> str:
+        return f"typeof({cell}) = 'integer' AND {cell} IN (0, 1)"
 
     def is_number(self, cell: str) -> str:
         return f"typeof({cell}) IN ('integer', 'real')"
@@ -191,6 +199,9 @@ class DuckDB(SqlDialect):
     def trim(self, text: str) -> str:
         spaces = r"[\pZ\t-\r\x1c-\x1f\x85]+"
         return f"regexp_replace({text}, '^{spaces}|{spaces}$', '', 'g')"
+
+    def is_boolean(self, cell: str) -> str:
+        return f"typeof({cell}) = 'BOOLEAN' AND {cell} IS NOT NULL"
 
     def is_number(self, cell: str) -> str:
         return f"typeof({cell}) SIMILAR TO 'DOUBLE|FLOAT|DECIMAL.*|[A-Z]*INT(EGER)?'"
