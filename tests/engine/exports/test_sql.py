@@ -67,10 +67,12 @@ def test_thresholds_are_read_as_the_very_same_float(engine):
     draw = random.Random(0)
     cuts = [round(draw.uniform(-1000, 1000), draw.randint(1, 16)) for _ in range(20_000)]
     dialect = DIALECTS[engine.dialect]
-    # Those that a database is likeliest to misread are the ones which get another literal.
-    cuts = cuts[:500] + [cut for cut in cuts if dialect.number(cut) != repr(cut)][:1000] + [5e-324, 1e23, 1.7e308]
-    query = "SELECT " + ", ".join(dialect.to_double(dialect.number(cut)) for cut in cuts)
-    assert list(engine.connection.execute(query).fetchone()) == cuts
+    cuts += [5e-324, 1e23, 1.7e308]
+    # SQLite 3.40 misreads the shortest digits of only one of these.
+    for start in range(0, len(cuts) if engine.dialect == "sqlite" else 1, 1000):
+        some = cuts[::-1][start : start + 1000]
+        query = "SELECT " + ", ".join(dialect.to_double(dialect.number(cut)) for cut in some)
+        assert list(engine.connection.execute(query).fetchone()) == some
 
 
 @pytest.mark.parametrize(("fields", "cells"), AWKWARD_CATEGORIES)
