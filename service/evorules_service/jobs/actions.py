@@ -10,7 +10,7 @@ from evorules_service.resources import Resources
 from evorules_store import files, states
 from evorules_store.database import Database
 from evorules_store.errors import ConflictError, NotFoundError
-from evorules_store.queries import datasets, jobs
+from evorules_store.queries import datasets, jobs, models
 from evorules_store.tables import LIVE, File, Job
 
 
@@ -23,14 +23,21 @@ def submit(resources: Resources, request: JobRequest, idempotency_key: str | Non
         submitted_by=caller,
         idempotency_key=idempotency_key,
     )
+    # Checked before the write begins: a large rule set takes a while, and SQLite has one writer at a time.
+    with resources.database.read() as session:
+        if earlier := _earlier(session, job):
+            return earlier
+        profile = Profile.model_validate(datasets.get(session, request.dataset_id).profile)
+        checked = request.check(session, profile, resources.settings)
+    job.model_id, job.against_id = checked.model_id, checked.against_id
+    job.warnings = [warning.model_dump() for warning in checked.warnings]
     try:
         with resources.database.write() as session:
             if earlier := _earlier(session, job):
                 return earlier
-            profile = Profile.model_validate(datasets.get(session, request.dataset_id, keep=True).profile)
-            checked = request.check(session, profile, resources.settings)
-            job.model_id, job.against_id = checked.model_id, checked.against_id
-            job.warnings = [warning.model_dump() for warning in checked.warnings]
+            datasets.get(session, request.dataset_id, keep=True)
+            for model_id in filter(None, (job.model_id, job.against_id)):
+                models.get(session, model_id, keep=True)
             jobs.add(session, job, resources.settings.max_queued_jobs)
     except IntegrityError:  # the same key, in a request that ran at the same time
         with resources.database.read() as session:

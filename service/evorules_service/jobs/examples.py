@@ -6,6 +6,7 @@ from evorules_service.datasets.examples import DATASET_ID
 
 JOB_ID = "job_0d4b7e21c9a6f358"
 MODEL_ID = "mdl_a83e5c1f70b9d264"
+ALIAS = "production"
 
 TRAIN = {"dataset_id": DATASET_ID, "target": "risk"}
 REQUESTS = {
@@ -13,6 +14,11 @@ REQUESTS = {
     "tuned": Example(
         summary="Five rules, measured on repeated hold-outs",
         value={**TRAIN, "params": {"max_rules": 5}, "evaluation": {"kind": "holdout", "test_share": 0.2}},
+    ),
+    "score": Example(summary="Predict every row", value={"kind": "score", "model": ALIAS, "dataset_id": DATASET_ID}),
+    "evaluate": Example(
+        summary="Compare a model with the one in production, by segment",
+        value={"kind": "evaluate", "model": MODEL_ID, "dataset_id": DATASET_ID, "against": ALIAS, "by": "purpose"},
     ),
 }
 
@@ -25,6 +31,7 @@ QUEUED = {
     "crashes": 0,
     "dataset_id": DATASET_ID,
     "model_id": None,
+    "against_id": None,
     "error": None,
     "warnings": [],
     "request": {"kind": "train", **TRAIN},
@@ -49,4 +56,42 @@ EVENTS = (
     "event: end\n"
     f'data: {{"id": "{JOB_ID}", "status": "succeeded", "model_id": "{MODEL_ID}"}}\n\n'
 )
-RESULT = "months,prediction\n36,bad\n12,good\n"
+SCORES = "months,prediction,probability_good,probability_bad,rules,error\n36,bad,0.43,0.57,r1,\n12,good,0.71,0.29,,\n"
+ASSESSMENT = {
+    "rows": 200,
+    "labelled_rows": 0,
+    "predicted": {"good": 0.75, "bad": 0.25},
+    "evaluation": None,
+    "rules": [
+        {
+            "id": "r1",
+            "text": "IF months > 24 THEN bad +1.2",
+            "label": "bad",
+            "matched": 50,
+            "coverage": 0.25,
+            "coverage_interval": {"low": 0.195, "high": 0.314},
+            "labelled": 0,
+            "correct": 0,
+            **dict.fromkeys(["precision", "precision_interval", "as_first_match"]),
+        }
+    ],
+    "drift": {
+        "rules": {"r1": {"training": 0.23, "now": 0.25, "change": 0.02, "drifted": False}},
+        "predicted": {
+            "good": {"training": 0.77, "now": 0.75, "change": -0.02, "drifted": False},
+            "bad": {"training": 0.23, "now": 0.25, "change": 0.02, "drifted": False},
+        },
+        "actual": None,
+    },
+    "against": None,
+    "by": None,
+    "segments": [],
+    "warnings": [
+        {
+            "code": "no_labels",
+            "column": "risk",
+            "message": "The dataset has no labels in a column 'risk', so there is no accuracy.",
+        }
+    ],
+}
+RESULTS = {"text/csv": {"example": SCORES}, "application/json": {"example": ASSESSMENT}}

@@ -8,11 +8,13 @@ from fastapi import APIRouter, Body, Depends, Header, Path, Query, Response
 from fastapi.responses import StreamingResponse
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
+from evorules.evaluation.assessment import Assessment
 from evorules_service.http.bodies import JsonRoute
 from evorules_service.http.openapi import example, listing
 from evorules_service.http.shapes import Listing
 from evorules_service.jobs import actions, events, examples
 from evorules_service.jobs.schemas import AnyJobRequest, Job, JobFilter
+from evorules_service.keys.access import Calling
 from evorules_service.resources import Uses
 from evorules_store import files
 from evorules_store.queries import jobs
@@ -27,10 +29,11 @@ def submit_job(
     body: Annotated[AnyJobRequest, Body(openapi_examples=examples.REQUESTS)],
     response: Response,
     resources: Uses,
+    caller: Calling,
     idempotency_key: Annotated[str | None, Header(min_length=1, max_length=255)] = None,
 ) -> Job:
     """Checks the request and queues it. Sent again with the same `Idempotency-Key`, it gives the same job."""
-    job = actions.submit(resources, body, idempotency_key)
+    job = actions.submit(resources, body, idempotency_key, caller.id)
     response.headers["Location"] = f"/v1/jobs/{job.id}"
     return Job.model_validate(job)
 
@@ -68,7 +71,11 @@ def cancel_job(id: JobId, resources: Uses) -> Job:
     return Job.model_validate(actions.cancel(resources.database, id))
 
 
-@router.get("/{id}/result", response_class=StreamingResponse, responses=example(examples.RESULT, media_type="text/csv"))
+@router.get(
+    "/{id}/result",
+    response_class=StreamingResponse,
+    responses={200: {"model": Assessment, "content": examples.RESULTS}},
+)
 def get_result(id: JobId, resources: Uses) -> StreamingResponse:
     """CSV for a `score` job, and JSON for an `evaluate` job."""
     file = actions.result(resources.database, id)

@@ -1,15 +1,33 @@
 """What is sent and shown of a job."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import Field, WrapValidator
 
 from evorules.warnings import DataWarning
 from evorules_service.http.shapes import Paging, Shown, Time
+from evorules_service.jobs.kinds.evaluate import EvaluateJob
+from evorules_service.jobs.kinds.request import JobRequest
+from evorules_service.jobs.kinds.score import ScoreJob
 from evorules_service.jobs.kinds.train import TrainJob
 from evorules_store.tables import Kind, Status
 
-AnyJobRequest = TrainJob
+_KINDS: dict[str, type[JobRequest]] = {"train": TrainJob, "score": ScoreJob, "evaluate": EvaluateJob}
+
+
+def _of_its_kind(given: object, _: object) -> JobRequest:
+    """A tagged union would put the kind before each fault's place, as in `train.target`, which is no field."""
+    if not isinstance(given, dict):
+        raise ValueError("this must be a JSON object")
+    if "kind" not in given and "model" in given:
+        raise ValueError('a job with a `model` needs "kind": "score" or "kind": "evaluate"')
+    kind = given.get("kind", "train")
+    if not isinstance(kind, str) or kind not in _KINDS:
+        raise ValueError(f"`kind` must be one of: {', '.join(_KINDS)}")
+    return _KINDS[kind].model_validate(given)
+
+
+AnyJobRequest = Annotated[TrainJob | ScoreJob | EvaluateJob, WrapValidator(_of_its_kind)]
 
 
 class JobFilter(Paging):
@@ -25,6 +43,7 @@ class Job(Shown):
     crashes: int = Field(description="How many of those attempts lost their worker.")
     dataset_id: str | None = Field(description="Null once the dataset is deleted.")
     model_id: str | None = Field(description="The model that it made or uses. Null once that is deleted.")
+    against_id: str | None = Field(description="The model that an `evaluate` job compares it with.")
     error: str | None = Field(description="Why it failed.")
     warnings: list[DataWarning]
     request: dict[str, Any] = Field(description="As submitted, with the defaults filled in.")

@@ -2,6 +2,7 @@
 
 from fastapi.openapi.models import Example
 
+from evorules.exports.formats import export
 from evorules.rules.rule_set import RuleSet
 from evorules_service.datasets.examples import DATASET_ID, SHA256
 from evorules_service.jobs.examples import JOB_ID, MODEL_ID, TRAIN
@@ -17,7 +18,19 @@ RULE_SET = {
         {"id": "r1", "label": "bad", "weight": 1.2, "conditions": [{"column": "months", "op": ">", "value": 24}]},
     ],
 }
-REQUESTS = {"import": Example(summary="A rule set of one rule", value={"rule_set": RULE_SET})}
+REQUESTS = {
+    "import": Example(summary="A rule set of one rule", value={"rule_set": RULE_SET}),
+    "edit": Example(summary="An edit of a stored model", value={"rule_set": RULE_SET, "parent_id": MODEL_ID}),
+}
+
+_RULE_SET = RuleSet.from_dict(RULE_SET)
+EXPORTS = {
+    "text/plain": {"example": export(_RULE_SET, "text").content},
+    "application/json": {"schema": {"type": "object"}, "example": RULE_SET},
+    "application/sql": {"example": export(_RULE_SET, "sql").content},
+    "application/xml": {"example": export(_RULE_SET, "pmml").content},
+    "text/x-python": {"example": export(_RULE_SET, "python").content},
+}
 
 _ORIGIN = {"id": MODEL_ID, "job_id": JOB_ID, "dataset_id": DATASET_ID, "parent_id": None}
 _MADE = {"created_at": "2026-05-04T09:31:02Z"}
@@ -35,7 +48,7 @@ IMPORTED: dict[str, object] = {
     **_ORIGIN,
     **_MADE,
     "rule_set": RULE_SET,
-    "text": str(RuleSet.from_dict(RULE_SET)),
+    "text": str(_RULE_SET),
     "warnings": [],
     "history": [],
     "engine_version": "0.1.0",

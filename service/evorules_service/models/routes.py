@@ -9,7 +9,7 @@ from evorules_service.http.openapi import example, listing
 from evorules_service.http.shapes import Listing, Paging
 from evorules_service.jobs.examples import MODEL_ID
 from evorules_service.models import actions, examples
-from evorules_service.models.schemas import Model, ModelImport, ModelSummary
+from evorules_service.models.schemas import ExportRequest, Model, ModelImport, ModelSummary
 from evorules_service.resources import Uses
 from evorules_store.queries import models
 
@@ -40,6 +40,14 @@ def get_model(ref: Ref, resources: Uses) -> Model:
     """The rules, as JSON and as text, with their figures and how they were made."""
     with resources.database.read() as session:
         return Model.model_validate(models.get(session, ref))
+
+
+@router.get("/{ref}/export", response_class=Response, responses={200: {"content": examples.EXPORTS}})
+def export_model(ref: Ref, query: Annotated[ExportRequest, Query()], resources: Uses) -> Response:
+    """The rules as a file. SQL, PMML and Python predict as the API does, and name their answer `prediction`."""
+    model_id, file = actions.export(resources.database, ref, query)
+    headers = {"Content-Disposition": f'attachment; filename="{model_id}{file.suffix}"'}
+    return Response(file.content, headers=headers, media_type=file.media_type)
 
 
 @router.delete("/{ref}", status_code=204)

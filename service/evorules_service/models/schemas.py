@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, SkipValidation
 
 from evorules.evaluation.report import Evaluation
+from evorules.exports.formats import Dialect, Format
 from evorules.rules.rule_set import Coverage, Policy, RuleSet
 from evorules.warnings import DataWarning
 from evorules_service.http.shapes import Shown, Strict, Time
@@ -15,6 +16,12 @@ class ModelImport(Strict):
     # Typed for /docs alone. It stays JSON until its size has been checked.
     rule_set: Annotated[RuleSet, SkipValidation]
     parent_id: str | None = Field(default=None, description="The model that this one is an edit of.")
+
+
+class ExportRequest(Strict):
+    format: Format = "text"
+    dialect: Dialect = Field(default="postgresql", description="For `sql`.")
+    table: str = Field(default="records", description="For `sql`: the table that the query reads.")
 
 
 class _Origin(Shown):

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from importlib.metadata import version
 
-from sqlalchemy import or_, select
+from sqlalchemy import func, or_, select
 from sqlalchemy.orm import Session, defer
 
 from evorules.rules.rule_set import Coverage, RuleSet
@@ -45,9 +45,10 @@ def resolve(session: Session, refs: Collection[str]) -> dict[str, str]:
 
 def get(session: Session, ref: str, *, keep: bool = False) -> Model:
     """With `keep`, nobody can delete it until the transaction ends."""
-    model_id = resolve(session, [ref]).get(ref)
-    lock = {"read": True} if keep else None
-    model = None if model_id is None else session.get(Model, model_id, with_for_update=lock)
+    # One statement, or an alias could move on, and its old model be deleted, between two.
+    aliased = select(Alias.model_id).where(Alias.name == ref).scalar_subquery()
+    query = select(Model).where(Model.id == func.coalesce(aliased, ref))
+    model = session.scalar(query.with_for_update(read=True) if keep else query)
     if model is None:
         raise NotFoundError.of("model", ref)
     return model

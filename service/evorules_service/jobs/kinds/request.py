@@ -28,4 +28,4 @@ class JobRequest(Strict):
 
     @abstractmethod
     def check(self, session: Session, profile: Profile, settings: Settings) -> Checked:
-        """Raises for all that can be refused without the rows. It runs in the transaction that queues the job."""
+        """Raises for all that can be refused without the rows. It only reads."""

@@ -1,0 +1,1 @@
+"""Names, such as `production`, that point to a model and can be moved."""

@@ -1,0 +1,77 @@
+"""Reading, moving and deleting aliases. These block, so call them from a thread."""
+
+import re
+
+from sqlalchemy.orm import Session
+
+from evorules.errors import InputError
+from evorules_service.aliases.schemas import LISTED_CHANGES, Alias, AliasSummary, Change
+from evorules_service.http.shapes import Listing, Paging
+from evorules_service.resources import Resources
+from evorules_store import tables
+from evorules_store.database import Database
+from evorules_store.queries import aliases
+
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
+_CHANGE_ID = re.compile(r"[0-9]{1,18}")
+
+
+def point(resources: Resources, name: str, ref: str, caller: str = "", expected: str | None = None) -> Alias:
+    """`caller` is the id of an API key. With `expected`, the alias moves only from that model."""
+    _check_name(name)
+    with resources.database.write() as session:
+        alias = _with_history(session, aliases.point(session, name, ref, caller or None, expected))
+    resources.predictors.forget(name)
+    return alias
+
+
+def roll_back(resources: Resources, name: str, caller: str = "", expected: str | None = None) -> Alias:
+    with resources.database.write() as session:
+        alias = _with_history(session, aliases.roll_back(session, name, caller or None, expected))
+    resources.predictors.forget(name)
+    return alias
+
+
+def remove(resources: Resources, name: str) -> None:
+    with resources.database.write() as session:
+        aliases.delete(session, name)
+    resources.predictors.forget(name)
+
+
+def describe(database: Database, name: str) -> Alias:
+    with database.read() as session:
+        return _with_history(session, aliases.get(session, name))
+
+
+def by_name(database: Database, paging: Paging) -> Listing[AliasSummary]:
+    with database.read() as session:
+        rows = aliases.by_name(session, paging.limit + 1, paging.cursor)
+    items = [AliasSummary.model_validate(row) for row in rows[: paging.limit]]
+    return Listing[AliasSummary](items=items, next=items[-1].name if len(rows) > len(items) else None)
+
+
+def history(database: Database, name: str, paging: Paging) -> Listing[Change]:
+    if paging.cursor is not None and not _CHANGE_ID.fullmatch(paging.cursor):
+        raise InputError("cursor: this is no cursor. Pass the `next` of the page before, unchanged.")
+    with database.read() as session:
+        aliases.get(session, name)
+        rows = aliases.history(session, name, paging.limit + 1, None if paging.cursor is None else int(paging.cursor))
+    items = [Change.model_validate(row) for row in rows[: paging.limit]]
+    return Listing[Change](items=items, next=str(rows[-2].id) if len(rows) > len(items) else None)
+
+
+def _with_history(session: Session, alias: tables.Alias) -> Alias:
+    changes = [Change.model_validate(row) for row in aliases.history(session, alias.name, LISTED_CHANGES)]
+    # On PostgreSQL a reader may see a change that came after it read the alias. The answer must agree with itself.
+    model_id = changes[0].model_id if changes else alias.model_id
+    return Alias(name=alias.name, model_id=model_id, created_at=alias.created_at, history=changes)
+
+
+def _check_name(name: str) -> None:
+    if not _NAME.fullmatch(name):
+        raise InputError(
+            f"{name[:100]!r} cannot be an alias. Use up to 100 of the characters A-Z, a-z, 0-9, '.', '_' and '-', and"
+            " begin with a letter or a digit."
+        )
+    if name.startswith(tables.MODEL_PREFIX):
+        raise InputError(f"An alias cannot begin with {tables.MODEL_PREFIX!r}, as models' ids do. Choose another name.")

@@ -1,0 +1,37 @@
+"""What is sent and shown of an alias."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from evorules_service.http.shapes import Shown, Strict, Time
+
+LISTED_CHANGES = 50
+
+
+class Expectation(Strict):
+    expected_model_id: str | None = Field(
+        default=None, description="If the alias points to another model by now, nothing changes, and this is a 409."
+    )
+
+
+class AliasTarget(Expectation):
+    model_id: str = Field(description="A model's id, or another alias, for the model that it points to now.")
+
+
+class Change(Shown):
+    action: Literal["set", "rollback"]
+    model_id: str = Field(description="Where the alias pointed after it. That model may have been deleted since.")
+    changed_by: str | None = Field(description="The id of the API key. Null if the service asked for none.")
+    undone: bool = Field(description="Whether a rollback has taken this `set` back.")
+    created_at: Time
+
+
+class AliasSummary(Shown):
+    name: str
+    model_id: str
+    created_at: Time
+
+
+class Alias(AliasSummary):
+    history: list[Change] = Field(description=f"The latest {LISTED_CHANGES} changes, newest first.")

@@ -1,0 +1,21 @@
+"""A rule set that someone wrote or edited."""
+
+from evorules.errors import InputError, LimitError
+from evorules.rules.rule_set import RuleSet
+from evorules.rules.tidying import tidy
+from evorules.warnings import DataWarning
+from evorules_store.settings import Settings, variable
+
+_LIMITS = {"rules": "max_rules", "labels": "max_labels", "columns": "max_columns"}
+
+
+def read_rule_set(given: object, settings: Settings) -> tuple[RuleSet, list[DataWarning]]:
+    """From JSON: within the limits, valid, and without needless conditions."""
+    if not isinstance(given, dict):
+        raise InputError("rule_set: this must be a JSON object, like the `rule_set` of GET /v1/models/{ref}.")
+    for field, setting in _LIMITS.items():
+        limit = getattr(settings, setting)
+        if isinstance(given.get(field), list) and len(given[field]) > limit:
+            count = f"{len(given[field]):,} {field}"
+            raise LimitError(f"The rule set has {count}, and the limit is {limit:,} ({variable(setting)}).")
+    return tidy(RuleSet.from_dict(given))

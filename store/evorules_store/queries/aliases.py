@@ -1,0 +1,87 @@
+"""Aliases and their histories. A change locks the alias's row, so changes to one alias take turns."""
+
+from contextlib import suppress
+
+from sqlalchemy import insert, select
+from sqlalchemy.exc import IntegrityError
+from sqlalchemy.orm import Session
+
+from evorules_store.errors import ConflictError, NotFoundError
+from evorules_store.queries import models
+from evorules_store.tables import Alias, AliasChange
+
+
+def get(session: Session, name: str, *, lock: bool = False) -> Alias:
+    alias = session.get(Alias, name, with_for_update=lock or None)
+    if alias is None:
+        raise NotFoundError(f"There is no alias {name[:100]!r}. It may have been deleted; GET /v1/aliases lists them.")
+    return alias
+
+
+def by_name(session: Session, limit: int, after: str | None = None) -> list[Alias]:
+    query = select(Alias) if after is None else select(Alias).where(Alias.name > after)
+    return list(session.scalars(query.order_by(Alias.name).limit(limit)))
+
+
+def pointing_to(session: Session, model_id: str) -> list[str]:
+    return list(session.scalars(select(Alias.name).where(Alias.model_id == model_id).order_by(Alias.name)))
+
+
+def history(session: Session, name: str, limit: int, before: int | None = None) -> list[AliasChange]:
+    """Newest first. `before` is a change's id."""
+    query = select(AliasChange).where(AliasChange.alias == name)
+    if before is not None:
+        query = query.where(AliasChange.id < before)
+    return list(session.scalars(query.order_by(AliasChange.id.desc()).limit(limit)))
+
+
+def point(session: Session, name: str, ref: str, changed_by: str | None, expected: str | None = None) -> Alias:
+    """Makes the alias if it is new. Pointing it where it points already is no change, so a call can be repeated."""
+    model_id = models.get(session, ref, keep=True).id
+    created = False
+    while (alias := session.get(Alias, name, with_for_update=True)) is None:
+        with suppress(IntegrityError), session.begin_nested():  # another transaction may make it first
+            session.execute(insert(Alias).values(name=name, model_id=model_id))
+            created = True
+    if created or alias.model_id != model_id:
+        _check_expected(name, None if created else alias.model_id, expected)
+        _change(session, alias, "set", model_id, changed_by)
+    return alias
+
+
+def roll_back(session: Session, name: str, changed_by: str | None, expected: str | None = None) -> Alias:
+    """Undoes the latest `set` that stands."""
+    alias = get(session, name, lock=True)
+    _check_expected(name, alias.model_id, expected)
+    standing = select(AliasChange).filter_by(alias=name, action="set", undone=False)
+    latest, *earlier = session.scalars(standing.order_by(AliasChange.id.desc()).limit(2))
+    if not earlier:
+        raise ConflictError(f"The alias {name!r} is at the start of its history, so there is nothing to go back to.")
+    model_id = earlier[0].model_id
+    try:
+        models.get(session, model_id, keep=True)
+    except NotFoundError:
+        raise ConflictError(
+            f"The alias {name!r} would go back to the model {model_id}, which has been deleted. Choose a model from"
+            f" its history, and PUT it to /v1/aliases/{name}."
+        ) from None
+    latest.undone = True
+    _change(session, alias, "rollback", model_id, changed_by)
+    return alias
+
+
+def delete(session: Session, name: str) -> None:
+    """Its history goes with it."""
+    session.delete(get(session, name, lock=True))
+
+
+def _check_expected(name: str, model_id: str | None, expected: str | None) -> None:
+    if expected is not None and expected != model_id:
+        state = "does not exist" if model_id is None else f"points to {model_id}"
+        raise ConflictError(f"The alias {name!r} {state}, but you expected {expected[:100]!r}. Nothing was changed.")
+
+
+def _change(session: Session, alias: Alias, action: str, model_id: str, changed_by: str | None) -> None:
+    alias.model_id = model_id
+    session.add(AliasChange(alias=alias.name, action=action, model_id=model_id, changed_by=changed_by))
+    session.flush()

@@ -1,0 +1,73 @@
+"""`score` jobs, through the real worker."""
+
+import csv
+import io
+
+import pytest
+
+from tests.harness.api import PENGUINS, RULE_SET, answer, refusal
+
+LOANS = b"who,months,purpose\n=1+1,36,car\nBo,12,boat\nCy,long,tv\nDi,30,\n"
+
+
+def rows_of(content):
+    return list(csv.DictReader(io.StringIO(content.decode())))
+
+
+def submit(api, ref, dataset, **fields):
+    return api.post("/v1/jobs", json={"kind": "score", "model": ref, "dataset_id": dataset["id"], **fields})
+
+
+def score(api, ref, dataset):
+    job = api.wait(answer(submit(api, ref, dataset), 202))
+    assert job["status"] == "succeeded", job
+    return job, api.get(f"/v1/jobs/{job['id']}/result")
+
+
+@pytest.fixture(scope="module")
+def loans(api):
+    return api.upload(LOANS, "loans.csv")
+
+
+def test_scores_are_the_rows_in_order_with_what_the_predict_route_says(api, penguins):
+    model = api.model_of(api.submit(penguins))
+    job, response = score(api, model["id"], penguins)
+    assert (job["kind"], job["model_id"], job["progress"]) == ("score", model["id"], 1)
+    assert response.headers["content-type"] == "text/csv; charset=utf-8"
+    assert response.headers["content-disposition"] == f'attachment; filename="{job["id"]}.csv"'
+    records, rows = rows_of(PENGUINS), rows_of(response.content)
+    assert [{name: row[name] for name in records[0]} for row in rows] == records
+    predictions = api.predict(model["id"], *records)["predictions"]
+    assert [(row["prediction"], row["rules"].split()) for row in rows] == [
+        (found["label"], found["rules"]) for found in predictions
+    ]
+
+
+def test_a_row_that_cannot_be_read_has_an_error_and_the_others_are_scored(api, loans):
+    job, response = score(api, api.import_model()["id"], loans)
+    rows = rows_of(response.content)
+    assert [row["prediction"] for row in rows] == ["bad", "good", "", "bad"]
+    assert [row["error"] for row in rows] == ["", "", "Row 4, column 'months': 'long' is not a number", ""]
+    assert float(rows[0]["probability_bad"]) == pytest.approx(0.574, abs=1e-3)
+    assert rows[0]["who"] == "'=1+1"
+    assert {"unreadable_number", "unseen_category", "escaped_formula"} <= {each["code"] for each in job["warnings"]}
+
+
+def test_what_can_be_refused_is_refused_at_once(api, loans, penguins):
+    model = api.import_model()["id"]
+    assert "'months', 'purpose'" in refusal(submit(api, model, penguins), 422)
+    assert "'nobody'" in refusal(submit(api, "nobody", loans), 404)
+    assert refusal(submit(api, model, loans, by="who"), 422).startswith("by: there is no such field")
+    assert "train, score, evaluate" in refusal(submit(api, model, loans, kind=["score"]), 422)
+    assert '"kind": "score"' in refusal(api.post("/v1/jobs", json={"model": model, "dataset_id": loans["id"]}), 422)
+    assert "JSON object" in refusal(api.post("/v1/jobs", json=[1]), 422)
+
+
+def test_a_result_outlives_its_model_and_goes_with_its_dataset(api):
+    model, dataset = api.import_model(RULE_SET), api.upload(LOANS)
+    job, response = score(api, model["id"], dataset)
+    assert api.delete(f"/v1/models/{model['id']}").status_code == 204
+    assert api.get(response.url).content == response.content
+    assert api.job(job)["model_id"] is None
+    assert api.delete(f"/v1/datasets/{dataset['id']}").status_code == 204
+    assert "deleted with its dataset" in refusal(api.get(response.url), 404)
