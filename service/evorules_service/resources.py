@@ -7,6 +7,8 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from evorules_service.datasets.parsers import Parsers
+from evorules_service.keys.ring import KeyRing
+from evorules_service.metrics.requests import RequestMetrics
 from evorules_service.predictions.cache import PredictorCache
 from evorules_store.database import Database
 from evorules_store.settings import Settings
@@ -20,12 +22,14 @@ class Resources:
         self.settings = settings
         self.database = Database(settings.database)
         self.broker = Broker(settings)
+        self.keys = KeyRing(settings)
+        self.requests = RequestMetrics()
         self.parsers = Parsers(settings)
         self.predictors = PredictorCache(self.database, settings.cached_models)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        async with self.parsers.running(), self.predictors.following():
+        async with self.parsers.running(), self.keys.following(), self.predictors.following():
             yield
         self.database.close()
 

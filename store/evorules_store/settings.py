@@ -24,6 +24,8 @@ class Settings(BaseSettings):
     broker_url: SecretStr | None = None
     api_key: SecretStr | None = None
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
+    log_format: Literal["text", "json"] | None = None
+    sign_in_seconds: int = Field(12 * 3600, ge=1, le=400 * 86400)  # browsers keep no cookie for longer
 
     lease_seconds: float = Field(30, ge=0.5)
     worker_concurrency: PositiveInt = 1
@@ -59,6 +61,16 @@ class Settings(BaseSettings):
     @classmethod
     def _upper(cls, level: str) -> str:
         return level.upper()
+
+    @field_validator("api_key")
+    @classmethod
+    def _fits_a_header(cls, secret: SecretStr | None) -> SecretStr | None:
+        if secret is None:
+            return None
+        key = secret.get_secret_value().strip()  # one that was read from a file ends in a newline
+        if not (key and key.isascii() and key.isprintable()):
+            raise ValueError("a key must be printable ASCII, as from `openssl rand -hex 32`")
+        return SecretStr(key)
 
     @field_validator("database_url")
     @classmethod

@@ -22,6 +22,7 @@ from evorules_store.clock import now
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 Kind = Literal["train", "score", "evaluate"]
+KeyScope = Literal["predict", "train", "admin"]
 LIVE: tuple[Status, ...] = ("queued", "running")
 MODEL_PREFIX = "mdl_"
 
@@ -52,9 +53,9 @@ class Base(DeclarativeBase):
         float: Double,
         Status: Text,
         Kind: Text,
+        KeyScope: Text,
         Document: JSON(none_as_null=True),
         Documents: JSON,
-        list[str]: JSON,
     }
     __mapper_args__: ClassVar[dict[str, Any]] = {"eager_defaults": True}  # type: ignore[misc]
 
@@ -172,6 +173,17 @@ class Job(Base):
     finished_at: Mapped[float | None]
 
 
+class DeletedJobs(Base):
+    """A tally of them, so that the counters in /metrics never fall."""
+
+    __tablename__ = "deleted_jobs"
+
+    kind: Mapped[Kind] = mapped_column(primary_key=True)
+    status: Mapped[Status] = mapped_column(primary_key=True)
+    jobs: Mapped[int] = mapped_column(BigInteger)
+    crashes: Mapped[int] = mapped_column(BigInteger)
+
+
 class Event(Base):
     """A step of a running job."""
 
@@ -209,16 +221,28 @@ class AliasChange(Base):
 
 
 class ApiKey(Base):
-    """Only the key's hash is kept."""
+    """Only the key's hash is kept. A revoked key's row stays, since a service with no rows here asks for no key."""
 
     __tablename__ = "api_keys"
+    __table_args__ = (CheckConstraint("scope IN ('predict', 'train', 'admin')", name="scope"),)
 
     id: Mapped[str] = mapped_column(primary_key=True, default=id_maker("key_"))
     name: Mapped[str]
     digest: Mapped[str] = mapped_column(unique=True)
-    scopes: Mapped[list[str]]
+    scope: Mapped[KeyScope]
     created_at: Mapped[Stamp]
     revoked_at: Mapped[float | None]
+
+
+class SignIn(Base):
+    """A signed-in browser. Only a hash of its cookie is kept."""
+
+    __tablename__ = "sign_ins"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    # No foreign key: EVORULES_API_KEY has no row.
+    key_id: Mapped[str] = mapped_column(index=True)
+    expires_at: Mapped[float]
 
 
 class Worker(Base):

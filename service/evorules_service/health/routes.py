@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from evorules_migrations.schema import current_revision, latest_revision
 from evorules_service.http.openapi import example
 from evorules_service.http.problems import problem
+from evorules_service.keys.access import needs
 from evorules_service.resources import Uses
 from evorules_store.database import Database
 from evorules_store.errors import UNAVAILABLE
@@ -33,12 +34,14 @@ class Ready(BaseModel):
 
 
 @router.get("/live", responses=example(Live().model_dump()))
+@needs("public")
 async def live() -> Live:
     """The process answers. Nothing outside it is checked."""
     return Live()
 
 
 @router.get("/ready", response_model=Ready, responses=example(Ready(broker="up", workers=1).model_dump()))
+@needs("public")
 def ready(resources: Uses) -> Ready | Response:
     """The database answers, at the right schema. Jobs are accepted without a broker or a worker, and wait."""
     database, live_workers = _look_at(resources.database)

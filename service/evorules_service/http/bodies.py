@@ -6,11 +6,11 @@ from typing import Any
 from fastapi import HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
-from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from evorules.errors import InputError
 from evorules_service.http.strict_json import parse_json
+from evorules_service.keys.access import CALLER, STRANGER
 from evorules_store.settings import MB, Settings, variable
 
 SMALL_BODY_BYTES = 64 * 1024
@@ -18,6 +18,7 @@ SMALL_BODY_BYTES = 64 * 1024
 
 _LIMIT = "evorules.body_limit"
 _FORM_BYTES = 256 * 1024  # for a form's boundaries and its other fields
+_STRANGER_BYTES = 64 * 1024  # ample for the sign-in form
 
 
 class BodyLimit:
@@ -25,22 +26,30 @@ class BodyLimit:
 
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app, self._settings = app, settings
+        self._least = min(settings.max_request_bytes, settings.max_upload_bytes, _STRANGER_BYTES)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        declared, received = int(Headers(scope=scope).get("content-length", 0)), 0
+        headers = dict(scope["headers"])
+        declared, received = int(headers.get(b"content-length", 0)), 0
+        if declared <= self._least and b"transfer-encoding" not in headers:  # the server holds it to its word
+            await self._app(scope, receive, send)
+            return
 
         async def receive_within_limit() -> Message:
             nonlocal received
             setting, slack = scope.get(_LIMIT, ("max_request_bytes", 0))
-            limit = getattr(self._settings, setting) + slack
+            is_stranger = scope[CALLER] is STRANGER
+            limit = _STRANGER_BYTES if is_stranger else getattr(self._settings, setting) + slack
             if declared <= limit:
                 message = await receive()
                 received += len(message.get("body", b""))
                 if received <= limit:
                     return message
+            if is_stranger:
+                raise HTTPException(413, f"Without a key, the limit for a body is {limit:,} bytes.")
             raise too_large(self._settings, setting)
 
         await self._app(scope, receive_within_limit, send)

@@ -73,7 +73,6 @@ def answer_with_problems(app: FastAPI) -> None:
     app.exception_handler(HTTPException)(_http_error)
     app.exception_handler(RequestValidationError)(_invalid_request)
     app.exception_handler(ClientDisconnect)(_cut_off)
-    app.exception_handler(Exception)(_fault)
 
 
 async def _refusal(status: int, _: Request, error: Exception) -> Response:
@@ -85,11 +84,8 @@ async def _database_down(_: Request, error: Exception) -> Response:
     return problem(503, DATABASE_DOWN)
 
 
-async def _http_error(request: Request, error: HTTPException) -> Response:
-    detail = error.detail
-    if error.status_code in (404, 405) and detail == HTTPStatus(error.status_code).phrase:
-        detail = f"There is no route {request.method} {request.scope['path'][:200]}. /docs lists the routes."
-    return problem(error.status_code, detail, error.headers)
+async def _http_error(_: Request, error: HTTPException) -> Response:
+    return problem(error.status_code, error.detail, error.headers)
 
 
 async def _invalid_request(_: Request, error: RequestValidationError) -> Response:
@@ -99,7 +95,3 @@ async def _invalid_request(_: Request, error: RequestValidationError) -> Respons
 
 async def _cut_off(_: Request, __: Exception) -> Response:
     return problem(400, "The connection closed before the whole body had come.")
-
-
-async def _fault(_: Request, __: Exception) -> Response:
-    return problem(500, "A fault in evorules stopped this request. The service's log has the details.")

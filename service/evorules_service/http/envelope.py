@@ -1,0 +1,84 @@
+"""What every request gets, whatever its end: an id, security headers, a count, and a line in the log."""
+
+import itertools
+import logging
+import re
+import secrets
+from collections.abc import Awaitable
+from time import perf_counter
+
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from evorules_service.http.headers import secured
+from evorules_service.http.problems import problem
+from evorules_service.http.route_table import ENTRY, METHODS, RouteTable, route_path
+from evorules_service.keys.access import CALLER, STRANGER
+from evorules_service.metrics.requests import RequestMetrics
+from evorules_store.logs import CONTEXT
+
+logger = logging.getLogger(__name__)
+
+_GIVEN_ID = re.compile(rb"[\w.:=-]{1,128}")
+_STORED_ID = re.compile(r"\b(ds|job|mdl)_[0-9a-f]{16}\b")
+_ID_FIELDS = {"ds": "dataset_id", "job": "job_id", "mdl": "model_id"}
+
+
+class Envelope:
+    """The outermost middleware. It is on the path of every prediction, so it is one layer and does little."""
+
+    def __init__(self, app: ASGIApp, table: RouteTable, metrics: RequestMetrics) -> None:
+        self._app, self._table, self._metrics = app, table, metrics
+        self._prefix, self._numbers = secrets.token_hex(6).encode(), itertools.count(1)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        began, method = perf_counter(), scope["method"]
+        entry = scope[ENTRY] = self._table.find(method, route_path(scope))
+        request_id = self._request_id(scope)
+        status = 0
+
+        def send_secured(message: Message) -> Awaitable[None]:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                headers = message["headers"] = secured(method, message.get("headers", []))
+                headers.append((b"x-request-id", request_id))
+                status, seconds = message["status"], perf_counter() - began
+                # Neither label is the caller's own text, so there are only so many of them.
+                labels = (method if method in METHODS else "other", entry.path if entry else "none")
+                self._metrics.count(labels, status, seconds)
+                routine = status < 400 and (method in ("GET", "HEAD") or (entry and entry.need == "predict"))
+                if logger.isEnabledFor(level := logging.DEBUG if routine else logging.INFO):
+                    _log(level, scope, message, labels, seconds)
+            return send(message)
+
+        token = CONTEXT.set({"request_id": request_id.decode()})
+        try:
+            await self._app(scope, receive, send_secured)
+        except Exception:
+            logger.exception("A fault stopped a request.")
+            if not status:
+                detail = f"A fault in evorules stopped this request. The log has it under the id {request_id.decode()}."
+                await problem(500, detail)(scope, receive, send_secured)
+        finally:
+            CONTEXT.reset(token)
+
+    def _request_id(self, scope: Scope) -> bytes:
+        for name, value in scope["headers"]:
+            if name == b"x-request-id" and _GIVEN_ID.fullmatch(value):
+                return bytes(value)
+        return b"%s-%d" % (self._prefix, next(self._numbers))
+
+
+def _log(level: int, scope: Scope, start: Message, labels: tuple[str, str], seconds: float) -> None:
+    """Of the URL only the route and our own ids are logged: the rest is the caller's text, and may be anything."""
+    fields = {"method": labels[0], "route": labels[1], "status": start["status"], "ms": round(seconds * 1000, 1)}
+    location = dict(start["headers"]).get(b"location", b"").decode("latin-1")
+    for found in _STORED_ID.finditer(f"{scope['path']} {location}"):
+        fields[_ID_FIELDS[found[1]]] = found[0]
+    if key_id := scope.get(CALLER, STRANGER).id:
+        fields["key_id"] = key_id
+    if client := scope.get("client"):
+        fields["client"] = client[0]
+    logger.log(level, "A request was answered.", extra=fields)

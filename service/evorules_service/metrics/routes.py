@@ -1,0 +1,20 @@
+"""/metrics"""
+
+from fastapi import APIRouter, Response
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+
+from evorules_service.http.openapi import example
+from evorules_service.metrics.jobs import JobMetrics
+from evorules_service.resources import Uses
+
+router = APIRouter(tags=["health"])
+
+_EXAMPLE = "# TYPE evorules_queue_depth gauge\nevorules_queue_depth 2.0\n"
+
+
+@router.get("/metrics", response_class=PlainTextResponse, responses=example(_EXAMPLE, media_type="text/plain"))
+def metrics(resources: Uses) -> Response:
+    """For Prometheus: requests, latency, the queue, job outcomes and live workers."""
+    text = generate_latest(resources.requests) + generate_latest(JobMetrics(resources.database))
+    return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
