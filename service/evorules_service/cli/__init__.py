@@ -1,20 +1,53 @@
-"""The `evorules` command. Each command is a module, and imports what is heavy only when it runs."""
+"""The `evorules` command. What is heavy is imported only when a command runs, so that --help is quick."""
+
+import io
+import sys
+from collections.abc import Callable
 
 import typer
 
-from evorules_service.cli import demo, migrate, serve, worker
+from evorules_service.cli import alias, demo, evaluate, keys, migrate, models, predict, records, serve, train, worker
+from evorules_service.cli.display.terminal import complain
+from evorules_service.cli.exits import CommandError
 
 app = typer.Typer(
     help="Evolves a few readable if-then rules from a table, and serves their predictions.",
+    epilog="Try `evorules demo`. The first two groups of commands call the service at --url or EVORULES_URL,"
+    " with the key in EVORULES_API_KEY if it needs one.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command()(demo.demo)
-app.command()(serve.serve)
-app.command()(worker.worker)
-app.command()(migrate.migrate)
+
+_MODELS, _STORED, _SERVICE = "Models", "What is stored", "The service"
+_PANELS: dict[str, list[Callable[..., None]]] = {
+    _MODELS: [train.train, predict.predict, evaluate.evaluate, records.show, models.export, models.import_],
+    _STORED: [
+        records.models,
+        records.jobs,
+        records.datasets,
+        records.upload,
+        train.wait,
+        records.cancel,
+        records.delete,
+    ],
+    _SERVICE: [demo.demo, serve.serve, worker.worker, migrate.migrate],
+}
+for panel, commands in _PANELS.items():
+    for command in commands:
+        app.command(command.__name__.removesuffix("_"), rich_help_panel=panel)(command)
+app.add_typer(alias.app, name="alias", rich_help_panel=_MODELS)
+app.add_typer(keys.app, name="keys", rich_help_panel=_SERVICE)
 
 
 def main() -> None:
-    app(prog_name="evorules")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a label may be outside the terminal's encoding
+    try:
+        app(prog_name="evorules")
+    except CommandError as error:
+        complain(str(error))
+        sys.exit(1)
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
+        sys.exit(1)

@@ -1,1 +1,1 @@
-"""The Palmer penguins table, and the tour that `evorules demo` takes with it."""
+"""The Palmer penguins table, which the demo and the first page offer."""

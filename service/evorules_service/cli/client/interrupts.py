@@ -1,0 +1,49 @@
+"""Ctrl-C, at moments when stopping at once would leave something on the service that nobody knows of."""
+
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+_ENDINGS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+
+
+class Hold:
+    """Keeps back the first Ctrl-C until `release`. A second one gets through at once."""
+
+    def __init__(self) -> None:
+        self.interrupted = False
+
+    def release(self) -> None:
+        if self.interrupted:
+            raise KeyboardInterrupt
+
+    def _handle(self, *_: object) -> None:
+        self.release()
+        self.interrupted = True
+
+
+@contextmanager
+def held() -> Iterator[Hold]:
+    """A block that Ctrl-C ends only at its close, or where it calls `release`."""
+    hold = Hold()
+    with _handling(signal.default_int_handler, hold._handle):
+        yield hold
+    hold.release()
+
+
+@contextmanager
+def endings_as_interrupts() -> Iterator[None]:
+    """`kill` and a closed terminal act as Ctrl-C does, so that the block can tidy up."""
+    with _handling(signal.SIG_DFL, signal.default_int_handler):
+        yield
+
+
+@contextmanager
+def _handling(old: object, new: Callable[..., Any]) -> Iterator[None]:
+    """Only the signals whose handler is `old` change, so one that is ignored, as under nohup, stays so."""
+    with ExitStack() as stack:
+        for number in _ENDINGS:
+            if signal.getsignal(number) == old:
+                stack.callback(signal.signal, number, signal.signal(number, new))
+        yield

@@ -1,0 +1,108 @@
+"""The result of an `evaluate` job."""
+
+from typing import Any
+
+from rich.text import Text
+
+from evorules_service.cli.display.figures import show_labels, show_scores
+from evorules_service.cli.display.models import rule_line
+from evorules_service.cli.display.terminal import count, heading, percent, say, styled, table
+from evorules_service.cli.display.warnings import show_warnings
+
+_TRANSITIONS = 10
+
+
+def show_assessment(assessment: Any, model: str, against: str | None, file: str, seen: bool) -> None:
+    """`seen` says that the file is one that a model was trained on."""
+    size = f"{count(assessment['rows'], 'row')}, {assessment['labelled_rows']:,} with a label"
+    say(styled(f"{model} on {file}: {size}", "bold"))
+    if seen:
+        say(styled("These are training rows, so the figures promise more than new rows will give.", "yellow"))
+    comparison = assessment["against"]
+    if outcomes := assessment["evaluation"]:
+        other = [(against, comparison["evaluation"])] if against and comparison["evaluation"] else []
+        say("")
+        show_scores([(model, outcomes), *other], outcomes)
+        show_labels(outcomes)
+    _show_predicted(assessment)
+    if assessment["rules"]:
+        _show_rules(assessment)
+    if against is not None:
+        _show_comparison(comparison, against)
+    if assessment["by"] is not None:
+        _show_segments(assessment, against)
+    show_warnings(assessment["warnings"])
+
+
+def _show_predicted(assessment: Any) -> None:
+    drift = assessment["drift"]
+    rows = [
+        [label, percent(share), *([_in_training(drift["predicted"].get(label))] if drift else [])]
+        for label, share in assessment["predicted"].items()
+    ]
+    say("")
+    table(["predicted", "share", *(["in training"] if drift else [])], rows, right=(1, 2))
+
+
+def _show_rules(assessment: Any) -> None:
+    drift, rows = assessment["drift"], []
+    for rule in assessment["rules"]:
+        counts = rule["as_first_match"] or rule
+        shift = [_in_training(drift["rules"].get(rule["id"]))] if drift else []
+        interval = counts["precision_interval"]
+        between = f"{interval['low']:.0%} to {interval['high']:.0%}" if interval else "-"
+        decides = [percent(counts["coverage"])] if rule["as_first_match"] else []
+        rows.append([rule["id"], percent(rule["coverage"]), *shift, *decides, percent(counts["precision"]), between])
+    in_order = assessment["rules"][0]["as_first_match"] is not None
+    titles = ["rule", "matches", *["in training"] * bool(drift), *["decides"] * in_order, "precision", "95% interval"]
+    heading("Rules")
+    width = max(styled(rule["id"]).cell_len for rule in assessment["rules"])
+    say(*(rule_line(f"{rule['id']:<{width}}  {rule['text']}") for rule in assessment["rules"]), "", hang=width + 5)
+    table(titles, rows, right=range(1, len(titles)))
+
+
+def _in_training(shift: Any) -> Text:
+    if shift is None:
+        return styled("-")
+    share = percent(shift["training"])
+    return styled(f"drift: {share}", "yellow") if shift["drifted"] else styled(share)
+
+
+def _show_comparison(comparison: Any, against: str) -> None:
+    heading(f"Against {against}")
+    for change in comparison["rules"]:
+        if change["against_text"] is not None:
+            say(styled("- ", "red") + rule_line(f"{change['against_id']}  {change['against_text']}"), hang=9)
+        if change["text"] is not None:
+            say(styled("+ ", "green") + rule_line(f"{change['id']}  {change['text']}"), hang=9)
+    if comparison["other_changes"]:
+        say(f"They differ in: {', '.join(comparison['other_changes'])}.")
+    summary = f"The prediction changes in {count(comparison['changed'], 'row')}"
+    if comparison["changed"] and comparison["better"] is not None:
+        chance = "" if comparison["p_value"] is None else f" (McNemar's p = {comparison['p_value']:.2g})"
+        summary += f": {comparison['better']:,} for the better, {comparison['worse']:,} for the worse{chance}"
+    say(f"{summary}.")
+    if moves := sorted(comparison["transitions"], key=lambda move: -move["rows"])[:_TRANSITIONS]:
+        rows = [[move["against_prediction"], move["prediction"], f"{move['rows']:,}"] for move in moves]
+        table(["from", "to", "rows"], rows, right=(2,))
+
+
+def _show_segments(assessment: Any, against: str | None) -> None:
+    def accuracy(outcomes: Any) -> str:
+        return percent(outcomes and outcomes["accuracy"]["mean"])
+
+    # The label of interest, or else the one that is predicted most.
+    predicted = assessment["predicted"]
+    label = (assessment["evaluation"] or {}).get("positive") or max(predicted, key=predicted.get)
+    rows = [
+        [
+            styled("missing", "italic") if segment["value"] is None else segment["value"],
+            f"{segment['rows']:,}",
+            percent(segment["predicted"].get(label, 0)),
+            accuracy(segment["evaluation"]),
+            *([accuracy(segment["against"])] if against else []),
+        ]
+        for segment in assessment["segments"]
+    ]
+    heading(f"By {assessment['by']}")
+    table(["value", "rows", f"as {label}", "accuracy", *([against] if against else [])], rows, right=(1, 2, 3, 4))

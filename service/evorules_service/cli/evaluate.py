@@ -1,0 +1,50 @@
+"""evorules evaluate"""
+
+import json
+from typing import Annotated
+
+import typer
+
+from evorules_service.cli.client.jobs import result_for
+from evorules_service.cli.display.assessments import show_assessment
+from evorules_service.cli.display.terminal import answer
+from evorules_service.cli.display.warnings import reading_warnings
+from evorules_service.cli.options import (
+    DEFAULT_PATIENCE,
+    DEFAULT_URL,
+    AsJson,
+    File,
+    Model,
+    Patience,
+    Reading,
+    Url,
+    connect,
+    grouped,
+)
+
+
+@grouped
+def evaluate(
+    model: Model,
+    file: File,
+    reading: Reading,
+    against: Annotated[str | None, typer.Option(metavar="MODEL", help="Compare it with this model.")] = None,
+    by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Give figures for each value of it.")] = None,
+    as_json: AsJson = False,
+    url: Url = DEFAULT_URL,
+    patience: Patience = DEFAULT_PATIENCE,
+) -> None:
+    """Measure a model and each of its rules on a table.
+
+    No copy of the file stays on the service. Without the target column, it gives coverage and drift.
+    """
+    client = connect(url, patience)
+    models = [client.get("models", ref) for ref in (model, against) if ref is not None]
+    request = {"kind": "evaluate", "model": models[0]["id"], "against": against and models[1]["id"], "by": by}
+    with result_for(client, file, reading, request) as result:
+        assessment = json.load(result.content)
+    rule_sets = [stored["rule_set"] for stored in models]
+    also = [by, rule_sets[0]["target"]]
+    assessment["warnings"] = reading_warnings(result.dataset, assessment["warnings"], *rule_sets, also=also)
+    seen = any(stored["dataset_hash"] == result.dataset["sha256"] for stored in models)
+    answer(assessment, as_json, lambda _: show_assessment(assessment, model, against, result.dataset["name"], seen))

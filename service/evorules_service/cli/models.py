@@ -1,0 +1,73 @@
+"""evorules export, and evorules import"""
+
+import json
+from io import BytesIO
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from evorules_service.cli.display.models import show_model
+from evorules_service.cli.display.terminal import answer, deliver, note
+from evorules_service.cli.exits import fail
+from evorules_service.cli.options import DEFAULT_URL, AsJson, Model, Output, Url, connect
+
+Format = Literal["text", "json", "sql", "pmml", "python"]
+Dialect = Literal["postgresql", "sqlite", "duckdb"]
+
+_SUFFIXES = {".txt": "text", ".json": "json", ".sql": "sql", ".pmml": "pmml", ".xml": "pmml", ".py": "python"}
+
+
+def export(
+    model: Model,
+    format: Annotated[
+        Format | None,
+        typer.Option(
+            "--format",
+            "-f",
+            metavar="FORMAT",
+            help="text, json, sql, pmml or python. By default, what the suffix of --output says, or json.",
+        ),
+    ] = None,
+    output: Output = None,
+    dialect: Annotated[
+        Dialect | None, typer.Option(metavar="NAME", help="For sql: postgresql (the default), sqlite or duckdb.")
+    ] = None,
+    table: Annotated[str | None, typer.Option(metavar="NAME", help="For sql: the table to select from.")] = None,
+    url: Url = DEFAULT_URL,
+) -> None:
+    """Write a model as text, JSON, SQL, PMML or Python."""
+    for_sql = {name: value for name, value in (("dialect", dialect), ("table", table)) if value is not None}
+    chosen = format or _SUFFIXES.get(output.suffix.lower() if output else "", "sql" if for_sql else "json")
+    if for_sql and chosen != "sql":
+        raise typer.BadParameter("--dialect and --table are only for --format sql.")
+    content = BytesIO()
+    connect(url).download(content, "models", model, "export", format=chosen, **for_sql)
+    deliver(content, output)
+    if output is not None:
+        note(f"Wrote {output}.")
+
+
+def import_(
+    file: Annotated[
+        typer.FileBinaryRead,
+        typer.Argument(metavar="FILE", help="A rule set as `export` writes it, or - for standard input."),
+    ],
+    parent: Annotated[str | None, typer.Option(metavar="MODEL", help="The model that it is an edit of.")] = None,
+    as_json: AsJson = False,
+    url: Url = DEFAULT_URL,
+) -> None:
+    """Store a rule set that you edited or wrote, as a new model."""
+    rule_set = _rule_set(file)
+    client = connect(url)
+    parent_id = None if parent is None else client.get("models", parent)["id"]
+    answer(client.send("POST", "models", body={"rule_set": rule_set, "parent_id": parent_id}), as_json, show_model)
+
+
+def _rule_set(file: typer.FileBinaryRead) -> Any:
+    """It may also be inside a model, as `show --json` prints one."""
+    try:
+        document = json.load(file)
+    except (ValueError, RecursionError) as error:
+        fail(f"{Path(file.name).name} is not JSON: {error}. Start from `evorules export MODEL --format json`.")
+    return document.get("rule_set", document) if isinstance(document, dict) else document
