@@ -70,5 +70,6 @@ def _group(spelled: Counter[str], case_sensitive: bool) -> list[list[str]]:
 
 
 def _loosely(key: str) -> str:
-    """Without doubled spaces, a closing full stop or full-width letters. Such spellings are listed in the spec."""
-    return " ".join(unicodedata.normalize("NFKC", key).split()).removesuffix(".") or key
+    """Without doubled or invisible spaces, a closing full stop or full-width letters. The spec lists such spellings."""
+    visible = key.replace("\u200b", "").replace("\ufeff", "")
+    return " ".join(unicodedata.normalize("NFKC", visible).split()).removesuffix(".") or key

@@ -47,7 +47,7 @@ def not_numbers(name: str, count: int, cited: str) -> DataWarning:
 
 def mostly_numbers(name: str, cited: str) -> DataWarning:
     message = (
-        f"{name!r} holds many numbers, but was read as text because of {cited}."
+        f"{name!r} holds numbers, but was read as text because of {cited}."
         " To read those as missing, make it a number column with `types`."
     )
     return DataWarning(code="numbers_as_text", column=name, message=message)

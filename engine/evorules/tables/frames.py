@@ -112,10 +112,17 @@ def _numbers(series: Any) -> Floats | None:
     """The values of a column whose type is a number's."""
     if isinstance(series, pl.Series):
         return series.cast(pl.Float64).to_numpy() if series.dtype.is_numeric() else None
-    if getattr(series.dtype, "kind", "O") not in "iuf":
+    if getattr(series.dtype, "kind", "O") not in "iuf" and not _are_plain_numbers(series):
         return None
     values = series if isinstance(series, np.ndarray) else series.to_numpy(np.float64, na_value=np.nan)
     return np.ascontiguousarray(values, np.float64)
+
+
+def _are_plain_numbers(series: Any) -> bool:
+    """The usual object column of a mixed NumPy array, which is quicker to convert than to code."""
+    if not isinstance(series, np.ndarray) or not len(series) or type(series[0]) not in (int, float):
+        return False
+    return set(map(type, series.tolist())) <= {int, float}
 
 
 def _code(name: str, series: Any) -> _Coded:

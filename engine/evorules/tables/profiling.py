@@ -96,7 +96,8 @@ class _Profiler:
         present, whole = int(counts.sum()), bool((distinct == np.floor(distinct)).all())
         if not given:
             if not _mostly_numbers(cells, refused, len(distinct), present):
-                if len(distinct) > 20:
+                slips = int(cells.counts[refused].sum())
+                if len(distinct) > 5 or 0 < slips == _kinds(cells, refused) <= present / 4:
                     self.warnings.append(warn.mostly_numbers(name, cells.cite(refused, self.row_numbers)))
                 return None
             if whole and self._are_codes(name, cells, distinct, present):
@@ -222,7 +223,8 @@ class _Profiler:
 
     def _number_role(self, name: str, by_row: Floats, distinct: Floats, present: int, whole: bool) -> LeftOut | None:
         role: LeftOut | None = None
-        unnamed_index = name in self.source.unnamed and len(distinct) == present >= 5
+        first = name == self.source.names[0] and self.source.reading.header_row != 0
+        unnamed_index = first and name in self.source.unnamed and len(distinct) == present >= 5
         if whole and (roles.names_rows(name, len(distinct), present) or unnamed_index or roles.counts_rows(by_row)):
             role = "identifier" if len(distinct) == present else "group"
         elif roles.holds_dates(name, distinct[0], distinct[-1]):
@@ -265,7 +267,7 @@ def _mostly_numbers(cells: Cells, refused: Flags, distinct: int, present: int) -
     slips = int(cells.counts[refused].sum())
     if not slips or not present:
         return present > 0
-    if distinct <= 12:
+    if distinct <= 20:
         return (slips == 1 and distinct > 3) or (slips <= present / 100 and slips == _kinds(cells, refused))
     return slips <= present / 10 or (slips <= present and distinct > 4 * _kinds(cells, refused))
 

@@ -52,11 +52,15 @@ SKIPPED = {
     "title": f"Loans, 2024\n\n{CLEAN}",
     "title padded by Excel": f"Loans,,,,\n,,,,\n{CLEAN}",
     "details of the export": f"Report,Loans\nExported,2024-01-31,by,Ada\nRows,60\n\n{CLEAN}",
+    "title with as many commas": f"Loans, by age, income, city, and risk\n{CLEAN}",
+    "title with more commas": f"One,two,three,four,five,six\n{CLEAN}",
+    "joined files": f"\ufeff{HEADER}\n" + BODY.replace("\n", f"\n\ufeff{HEADER}\n", 1),
     "comments": f"# written by a, b, c, d, and e\n# version 2\n{CLEAN}",
     "headings over the names": f"Person,,Place,,\n{CLEAN}",
     "units": f"{HEADER}\nyears,EUR,,,\n{BODY}",
     "line under the header": f"{HEADER}\n---,------,----,---,----\n{BODY}",
     "header again": f"{HEADER}\n" + BODY.replace("\n", f"\n{HEADER}\n", 1),
+    "empty cells among the rows": f"{HEADER}\n" + BODY.replace("good\n", "good\n,,,,\n", 1),
     "total": f"{CLEAN}Total,123456.7,,,\n",
     "row count": f"{CLEAN}\n(60 rows affected)\n",
     "source note": f"{CLEAN},,,,\nSource: the loan book,,,,\n",
@@ -122,10 +126,22 @@ def test_an_index_beside_words_alone_leaves_the_header_a_header(names):
     assert len(dataset) == 12
 
 
-@pytest.mark.parametrize("title", ["", "Survey\n", "Survey,\n\n", "Site,North\n\n"])
+@pytest.mark.parametrize("title", ["", "Survey\n", "Survey,\n\n", "Site,North\n\n", "Survey, north, March\n\n"])
 def test_a_header_is_found_above_words_alone(title):
     dataset = read(title + "colour,size,kind\n" + "red,big,a\nblue,,b\n" * 6)
     assert rows_of(dataset, ["colour", "size", "kind"]) == [["red", "big", "a"], ["blue", None, "b"]] * 6
+
+
+def test_details_as_wide_as_the_table_are_told_from_it_by_the_gap():
+    dataset = read("Report,Sales\nDate,2024-01-01\n\nkind,x\n" + "a,1\nb,2\nb,4\n" * 5)
+    assert (dataset.cells.columns, len(dataset)) == (["kind", "x"], 15)
+
+
+@pytest.mark.parametrize("rows", ["a,1\nb,2\n", "a,x\nb,y\n"])
+@pytest.mark.parametrize("before", [0, 1, 2])
+def test_a_gap_below_the_header_hides_no_row(rows, before):
+    dataset = read("kind,value\n" + rows * before + "\n" + rows * 9)
+    assert (dataset.cells.columns, len(dataset)) == (["kind", "value"], 18 + 2 * before)
 
 
 @pytest.mark.parametrize("names", [["kind", "2019", "2020"], ["0", "1", "2", "3"]])
@@ -135,7 +151,9 @@ def test_years_and_positions_can_be_names(names):
     assert codes(dataset) == ["doubtful_header"]
 
 
-@pytest.mark.parametrize("content", [BODY, "red,big,a\nblue,small,b\n" * 3 + "red,small,a\nblue,big,a\n", "1,2\n"])
+@pytest.mark.parametrize(
+    "content", [BODY, "red,big,a\nblue,small,b\n" * 3 + "red,small,a\nblue,big,a\n", "a,x\nb,y\n" * 9, "1,2\n"]
+)
 def test_a_file_without_a_header_is_refused_until_that_is_said(content):
     with pytest.raises(InputError, match=r"no header row: row 1 .*`header_row` to 0"):
         read(content)
@@ -150,6 +168,7 @@ def test_a_file_without_a_header_is_refused_until_that_is_said(content):
         (f"{CLEAN}1,2,Oslo,10115,good,extra\n", "Row 62 has 6 cells, but the header has 5"),
         (f"{CLEAN}1,2,Smith, John,10115,\n", "Row 62 has 6 cells"),
         ("x,label\n1,5,a\n2,5,b\n7,25,a\n", "Row 2 has 3 cells"),
+        ("id,x,label\n1,0,5,a\n2,7,25,b\n3,1,5,a\n", "Row 2 has 4 cells"),
         ('a,b\n1,x\n2,"open\n3,y\n4,z\n', "Row 3 has a quote"),
         ('a,b\n1,"open\n2,y\n3,"open\n4,z\n', "Row 2 has a quote"),
         ("a,b, a\n1,2,3\n", r"Two columns are named 'a' \(columns 1 and 3\)"),

@@ -210,6 +210,12 @@ def test_a_file_that_unpacks_past_the_limit_is_refused(make):
         read(content, limits={"max_unpacked_bytes": 1_000_000})
 
 
+def test_a_gzip_bomb_is_refused_by_its_start():
+    never_reached = b"this is no gzip member"
+    with pytest.raises(SizeError):
+        read(gzip.compress(bytes(1 << 20)) * 1000 + never_reached * 100_000)
+
+
 def test_a_cell_in_a_sheets_far_corner_is_refused_before_the_sheet_is_laid_out():
     with pytest.raises(SizeError):
         read(workbook(lambda sheet: sheet.write(1_048_575, 16_383, "x"), data=[["a"], [1]]))
@@ -222,6 +228,14 @@ def test_formatting_far_below_a_table_does_not_count_as_cells():
         sheet.write_column(0, 0, ["a", 1, 2])
         sheet.write_blank(1_048_575, 16_383, None, book.add_format({"bold": True}))
     assert rows_of(read(out.getvalue())) == [[1], [2]]
+
+
+def test_a_duration_that_python_cannot_hold_is_named():
+    out = io.BytesIO()
+    with xlsxwriter.Workbook(out, {"in_memory": True}) as book:
+        book.add_worksheet().write_column(0, 0, ["a", 1, 1e10], book.add_format({"num_format": "[h]:mm"}))
+    with pytest.raises(InputError, match="Row 3 has a number that is formatted as a date or time"):
+        read(out.getvalue())
 
 
 def test_a_zip_that_understates_its_size_is_not_unpacked_past_it():

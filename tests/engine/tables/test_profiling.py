@@ -113,6 +113,7 @@ def test_codes_are_categories_that_keep_their_spelling(cells):
 def test_numbers_that_stay_text_say_why():
     assert "'A0' in row 2" in message(read_cells([f"A{at}" for at in range(30)] + NUMBERS[:60] * 2), "numbers_as_text")
     assert "leading zeros" in message(read_cells([f"{at:03}" for at in NUMBERS[:99]] * 2), "numbers_as_text")
+    assert "'name' in row 20" in message(read_cells([1, 2] * 9 + ["name", "total"]), "numbers_as_text")
     assert "units" in message(read_cells([f"{at} kg" for at in range(30)] * 2), "numbers_as_text")
 
 

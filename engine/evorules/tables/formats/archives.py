@@ -14,15 +14,20 @@ from evorules.tables.options import ReadLimits
 
 PIECE = 1 << 20
 _MOST_MEMBERS = 5000
+# Counting to the limit takes seconds. A stream that packs this well for this long is judged by its start.
+_BOMB_BYTES, _BOMB_RATIO = 128 << 20, 100
 
 
 def gunzip(data: bytes, limits: ReadLimits) -> bytes:
     with unpacking("gzip"):
         # The size in gzip's trailer wraps at 4 GB and can lie, so the stream is counted.
-        with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+        with gzip.GzipFile(fileobj=(packed := io.BytesIO(data))) as stream:
             size = 0
             while piece := stream.read(PIECE):
-                if (size := size + len(piece)) > limits.max_unpacked_bytes:
+                size += len(piece)
+                ratio = size / packed.tell()
+                foreseen = ratio * len(data) * 0.9 if size > _BOMB_BYTES and ratio > _BOMB_RATIO else 0
+                if max(size, foreseen) > limits.max_unpacked_bytes:
                     raise too_large(limits)
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
             return stream.read(size)

@@ -18,30 +18,37 @@ _TAIL = 10
 
 def data_rows(blocks: Iterable[Block], source: Source) -> Iterator[Block]:
     """No block that comes out is empty. What is skipped is told in the source's warnings or reading."""
-    copies: list[int] = []
-    held: Block | None = None
-    empty_rows, unnamed = 0, set(source.unnamed)
+    unnamed = set(source.unnamed)
     header = ["" if name in unnamed else name for name in source.names]
+    copies: list[int] = []
+    empties: list[int] = []
+    held: Block | None = None
+    first = 0
     for block in blocks:
-        empty = _matching(block, [""] * len(source.names))
-        empty_rows += len(empty)
+        empty = _matching(block, [""] * len(header))
         again = _matching(block, header) if sum(map(bool, header)) > 1 else empty[:0]
+        empties += block.row_numbers[empty].tolist()
         copies += block.row_numbers[again].tolist()
         block = _without(block, np.concatenate([empty, again]))
         if held is None and len(block.cells):
             block = _without_subheader(block, source)
         if not len(block.cells):
             continue
+        first = first or int(block.row_numbers[0])
         if held and len(block.cells) <= _TAIL:  # The last rows are judged together.
             block = Block(pl.concat([held.cells, block.cells]), np.concatenate([held.row_numbers, block.row_numbers]))
         elif held:
             yield held
         held = block
-    source.reading = source.reading.model_copy(update={"empty_rows": source.reading.empty_rows + empty_rows})
+    source.reading = source.reading.model_copy(update={"empty_rows": source.reading.empty_rows + len(empties)})
     if copies:
         source.warn("skipped_rows", f"The header comes again in {cite_rows(copies)}, which was skipped.")
     if held:
-        yield _without_footer(held, source)
+        held = _without_footer(held, source)
+        # Among the rows, one of empty cells may be a record, and its place will be lacking in a scored file.
+        if inner := [number for number in empties if first < number < held.row_numbers[-1]]:
+            source.warn("skipped_rows", f"All cells are empty in {cite_rows(inner)}, which was skipped.")
+        yield held
 
 
 def _matching(block: Block, texts: list[str]) -> Indices:
@@ -108,7 +115,11 @@ def _without_footer(block: Block, source: Source) -> Block:
         text, others = rows[at][0], [row[0] for row in rows[:alone]]
         after_gap = numbers[at] > numbers[at - 1] + 1
         unlike = len(text.split()) > max(len(other.split()) for other in others) and not is_figure(text)
-        if _ROW_COUNT.fullmatch(text) or text.startswith(("# ", "```")) or (unlike and (after_gap or len(rows[0]) > 2)):
+        if (
+            _ROW_COUNT.fullmatch(text)
+            or text.startswith(("# ", "```"))
+            or (unlike and (after_gap or (len(rows[0]) > 2 and not re.fullmatch(r"\w+ \w+", text))))
+        ):
             end = at
             break
     if end > 1 and _is_total(rows[end - 1], block.cells.to_series(start)):

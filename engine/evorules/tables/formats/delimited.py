@@ -14,7 +14,7 @@ from evorules.tables.formats.body import data_rows
 from evorules.tables.formats.header import HEAD_ROWS, read_header
 from evorules.tables.formats.records import RecordReader
 from evorules.tables.formats.regular import read_regular
-from evorules.tables.formats.source import Block, Row, Source, blocks_of, check_width, cite_rows
+from evorules.tables.formats.source import Block, Row, Source, blocks_of, check_width, cite_rows, made_up_name
 from evorules.tables.formats.text import Text
 from evorules.tables.options import ReadLimits, ReadOptions
 from evorules.tables.profile import Reading
@@ -36,8 +36,8 @@ def open_delimited(text: Text, options: ReadOptions, limits: ReadLimits) -> Sour
     header_row = source.reading.header_row or 0
     body = [cells for number, cells in head if number > header_row]
     if _has_row_names(body, source, text):
-        source.names.insert(0, name := "column_1" + "_" * max(map(len, source.names)) * ("column_1" in source.names))
-        source.unnamed.insert(0, name)
+        source.names.insert(0, made_up_name(0, source.names))
+        source.unnamed.insert(0, source.names[0])
     if len(source.names) == 1 and not options.delimiter:
         message = "The table was read as one column. If it has more, give the character between them in `delimiter`."
         source.warn("one_column", message)
@@ -77,6 +77,7 @@ def _find_delimiter(text: Text) -> str:
     lines = [line + "\n" for line in lines if line.strip()][:HEAD_ROWS]
 
     def fit(delimiter: str) -> tuple[float, bool, int]:
+        """A score, whether the first row that splits looks like names, and the usual number of cells."""
         rows: list[list[str]] = []
         try:
             rows.extend(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
@@ -106,11 +107,9 @@ def _has_row_names(body: list[list[str]], source: Source, text: Text) -> bool:
     width = len(source.names) + 1
     if len(body) < 2 or any(len(cells) != width for cells in body) or len({cells[0] for cells in body}) < len(body):
         return False
-    if not any(cells[-1].strip() for cells in body):
-        return False
-    counting = [cells[0] for cells in body] == [str(number) for number in range(1, len(body) + 1)]
-    quoted = text.open().read(200_000).count(f'\n"{body[0][0]}"{source.reading.delimiter}') > 0
-    return counting or (quoted and body[0][0].isdigit())
+    # Without R's quotes around a row's number, the cell too many could be any other.
+    quoted = f'\n"{body[0][0]}"{source.reading.delimiter}' in text.open().read(200_000)
+    return quoted and all(cells[0].isdigit() for cells in body) and any(cells[-1].strip() for cells in body)
 
 
 class _Body:
@@ -135,13 +134,7 @@ class _Body:
 
     def _stretches(self, stream: io.TextIOBase, lines_read: int) -> Iterator[Block]:
         while stretch := stream.read(STRETCH):
-            stretch += stream.readline()
-            if "\0" in stretch or stretch.endswith(
-                "\x1a"
-            ):  # Fixed-width exports pad with one; DOS ends with the other.
-                self._padding = True
-                stretch = stretch.replace("\0", "").removesuffix("\x1a")
-            stretch += "" if stretch.endswith("\n") else "\n"
+            stretch = self._cleaned(stretch + stream.readline())
             if regular := self._read_regular(stretch, lines_read):
                 yield regular[0]
                 lines_read += regular[1]
@@ -151,10 +144,19 @@ class _Body:
             lines_read = records.lines_read
             self._literal += records.literal
 
+    def _cleaned(self, stretch: str) -> str:
+        # Fixed-width exports pad with zero bytes, and DOS ends a file with Ctrl-Z.
+        if "\0" in stretch or stretch.endswith("\x1a"):
+            self._padding = True
+            stretch = stretch.replace("\0", "").removesuffix("\x1a")
+        if "\ufeff" in stretch:  # Files that were joined keep their byte order marks.
+            stretch = stretch.removeprefix("\ufeff").replace("\n\ufeff", "\n")
+        return stretch if stretch.endswith("\n") else stretch + "\n"
+
     def _rows(self, records: RecordReader, last_line: int) -> Iterator[Row]:
         width, source, empty = self._width, self._source, 0
         for number, cells in records:
-            if not any(map(str.strip, cells)):
+            if len(cells) != width and not any(map(str.strip, cells)):
                 empty += 1
             else:
                 if len(cells) != width:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from dataclasses import dataclass
 from itertools import pairwise
 
 from evorules.errors import InputError
@@ -21,12 +22,13 @@ def read_header(head: list[Row], given: int | None, reading: Reading, limits: Re
     """`head` has the first rows that are not empty. The body starts below the source's `reading.header_row`."""
     if not head and not given:
         raise InputError("The file is empty.")
+    prose = {at for at, (_, cells) in enumerate(head) if all(cell.startswith(" ") for cell in cells[1:])}
     head = [(number, [cell.strip() for cell in cells]) for number, cells in head]
     if given == 0:
         width = Counter(len(cells) for _, cells in head).most_common(1)[0][0]
         return named_source([""] * width, reading.model_copy(update={"header_row": 0}), limits)
     if given is None:
-        at, doubt = _find(head)
+        at, doubt = _find(head, prose)
     else:
         at, doubt = next((at for at, (number, _) in enumerate(head) if number == given), -1), None
         if at < 0:
@@ -45,53 +47,77 @@ def read_header(head: list[Row], given: int | None, reading: Reading, limits: Re
     return source
 
 
-def _find(head: list[Row]) -> tuple[int, str | None]:
-    """The header's position: the fullest row above the first that looks like data. With it, any cause for doubt."""
-    body = [cells for _, cells in head[len(head) // 2 :]]
-    filled = Counter(at for cells in body for at, cell in enumerate(cells) if not is_no_number(cell))
-    figures = Counter(at for cells in body for at, cell in enumerate(cells) if is_figure(cell))
-    numeric = sorted(at for at, count in figures.items() if count > 0.7 * filled[at])
-    usual = sorted(map(_filled, body))[len(body) // 2]
-    wide = [at for at, (_, cells) in enumerate(head) if 2 * _filled(cells) >= usual and _filled(cells) >= min(2, usual)]
+@dataclass(frozen=True)
+class _Shape:
+    """What rows of data look like, judged by the later half of the first rows."""
+
+    numeric: list[int]
+    """The columns of numbers or dates."""
+    usual: int
+    """How many cells a row fills."""
+    used: int
+    """How many columns are ever filled."""
+    width: int
+
+    @classmethod
+    def of(cls, head: list[Row]) -> "_Shape":
+        body = [cells for _, cells in head[len(head) // 2 :]]
+        filled = Counter(at for cells in body for at, cell in enumerate(cells) if not is_no_number(cell))
+        figures = Counter(at for cells in body for at, cell in enumerate(cells) if is_figure(cell))
+        numeric = sorted(at for at, count in figures.items() if count > 0.7 * filled[at])
+        return cls(numeric, sorted(map(_filled, body))[len(body) // 2], len(filled), max(map(len, body)))
+
+    def words(self, cells: list[str]) -> int:
+        return sum(map(is_word, _cells_at(cells, self.numeric)))
+
+    def figures(self, cells: list[str]) -> int:
+        return sum(map(is_figure, _cells_at(cells, self.numeric)))
+
+    def fits_data(self, cells: list[str]) -> bool:
+        words, figures = self.words(cells), self.figures(cells)
+        if not figures and _filled(cells) < self.usual:
+            return False
+        # Names such as 2019 and 2020 are figures too, but a row of data has few words among its numbers.
+        return not words or (figures > 3 * words and not _in_steps(_cells_at(cells, self.numeric)))
+
+
+def _find(head: list[Row], prose: set[int]) -> tuple[int, str | None]:
+    """The header's position, and any cause for doubt. `prose` has the rows with a space after each delimiter."""
+    shape = _Shape.of(head)
+    wide = [at for at, (_, cells) in enumerate(head) if _filled(cells) >= max(shape.usual / 2, min(2, shape.usual))]
     wide = [at for at in wide if not head[at][1][0].startswith("# ")] if _has_comments(head, wide) else wide
-
-    def words(at: int) -> int:
-        return sum(map(is_word, _cells_at(head[at][1], numeric)))
-
-    if numeric:
-        first_data = next((at for at in wide if _is_data(head[at][1], numeric, usual)), len(head))
-        above = [at for at in wide if at < first_data or (_is_fullest(head, at) and words(at) == len(numeric))]
-        if first_data == 1 and not head[0][1][0] and _filled(head[0][1]):
-            above = [0]  # One name beside that of pandas' index, which is empty.
-        if not above:
-            return first_data, _numbered_header(head, first_data, numeric)
+    if not shape.numeric:
+        above = wide[:1] + [at for at in wide[1:20] if _follows_title(head, at) and _repeats_follow(head, at)]
     else:
-        above = wide[:1] + [at for at in wide[1:10] if _follows_title(head, at)]
+        first_data = next((at for at in wide if shape.fits_data(head[at][1])), len(head))
+        named = (at for at in wide[:50] if at > first_data and _follows_title(head, at))
+        above = [at for at in wide if at < first_data]
+        above += [at for at in named if shape.words(head[at][1]) == len(shape.numeric)]
+        if first_data == 1 and not head[0][1][0]:
+            above = [0]  # One name, beside that of pandas' index, which is empty.
+        if not above:
+            return first_data, _numbered_header(head, first_data, shape.numeric)
 
-    def rank(at: int) -> tuple[int, int, bool, int]:
-        # A row label's column often has no name. Of equal rows, one after a gap follows a title.
-        return min(_filled(head[at][1][1:]), len(filled)), words(at), _after_gap(head, at), -at
+    def rank(at: int) -> tuple[int, ...]:
+        """The fullest row that is as wide as the data, a row label's column aside. Then one that follows a title."""
+        cells = head[at][1]
+        names = min(_filled(cells[1:]), shape.used, shape.width - 1)
+        return names, shape.words(cells), _filled(cells) <= shape.width, _after_gap(head, at), at not in prose, -at
 
     at = max(above, key=rank)
-    if 0 < words(at) <= sum(map(is_figure, _cells_at(head[at][1], numeric))):
-        return at, _doubt(head[at][0], "it holds numbers")
-    recurring = 0 if words(at) else 2 * _recurring(head, at)
-    if recurring > _filled(head[at][1]):
+    number, cells = head[at]
+    if shape.words(cells):
+        return at, _doubt(number, "it holds numbers") if shape.figures(cells) >= shape.words(cells) else None
+    recurring = 2 * _recurring(head, at)
+    if recurring > _filled(cells):
         raise _no_header(head[at], "its cells come again as values in their columns")
-    return at, _doubt(head[at][0], "some of its cells come again below") if recurring == _filled(head[at][1]) else None
+    return at, _doubt(number, "some of its cells come again below") if recurring == _filled(cells) else None
 
 
 def _has_comments(head: list[Row], wide: list[int]) -> bool:
     """Whether words follow the rows that start with #. If numbers do, the last of those rows is the header."""
     rest = [head[at][1] for at in wide if not head[at][1][0].startswith("# ")]
     return bool(rest) and not any(map(is_figure, rest[0]))
-
-
-def _is_data(cells: list[str], numeric: list[int], usual: int) -> bool:
-    under = _cells_at(cells, numeric)
-    words, figures = sum(map(is_word, under)), sum(map(is_figure, under))
-    # Names such as 2019 and 2020 are figures too, but a row of data has few words among its numbers.
-    return (figures > 0 or _filled(cells) >= usual) and (words == 0 or (figures > 3 * words and not _in_steps(under)))
 
 
 def _numbered_header(head: list[Row], at: int, numeric: list[int]) -> str | None:
@@ -113,18 +139,23 @@ def _in_steps(cells: list[str]) -> bool:
 
 
 def _follows_title(head: list[Row], at: int) -> bool:
-    """Among words alone, a later row is the header only if it is fuller than all above, and unlike those below."""
-    return _is_fullest(head, at) and not _recurring(head, at) and (_after_gap(head, at) or _recurring(head, at + 1) > 0)
+    """Whether a row is fuller than all above it, or comes after a few rows and a gap, and is unlike those below."""
+    fullest = all(_filled(above[1:]) < _filled(head[at][1][1:]) for _, above in head[:at])
+    return (fullest or (at < min(10, len(head) / 3) and _after_gap(head, at))) and not _recurring(head, at)
 
 
-def _is_fullest(head: list[Row], at: int) -> bool:
-    return all(_filled(above[1:]) < _filled(head[at][1][1:]) for _, above in head[:at])
+def _repeats_follow(head: list[Row], at: int) -> bool:
+    """Among words alone, names stand out only above values that repeat, or after a title and a gap."""
+    narrower = _filled(head[at - 1][1]) < _filled(head[at][1])
+    return (narrower and _after_gap(head, at)) or 2 * _recurring(head, at + 1) > _filled(head[at][1])
 
 
 def _recurring(head: list[Row], at: int) -> int:
-    """How many of a row's cells come again in their column, other than in a copy of the whole row."""
+    """How many of a row's cells come again in their column. A few copies of the first row are a header's."""
     cells = head[at][1] if at < len(head) else []
-    below = [row for _, row in head[at + 1 :] if row != cells]
+    below = [row for _, row in head[at + 1 :]]
+    if at == 0 and below.count(cells) <= max(1, len(below) / 12):
+        below = [row for row in below if row != cells]
     return sum(any(row[i : i + 1] == [cell] for row in below) for i, cell in enumerate(cells) if cell)
 
 

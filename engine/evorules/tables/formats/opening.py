@@ -100,7 +100,7 @@ def _decoding(options: ReadOptions) -> Iterator[None]:
     except UnicodeEncodeError:
         raise InputError("The file holds half of a surrogate pair, such as \\ud83d, which is no character.") from None
     except UnicodeError as error:
-        encoding = options.encoding or getattr(error, "encoding", "its encoding")
+        encoding = options.encoding or getattr(error, "encoding", "its encoding").replace("charmap", "cp1252")
         near = ""
         if isinstance(error, UnicodeDecodeError):
             near = f" near {error.object[max(0, error.start - 20) : error.end + 20]!r}"

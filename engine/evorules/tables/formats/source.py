@@ -1,6 +1,6 @@
 """What every format gives: names, then blocks of rows."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -68,11 +68,16 @@ def named_source(header: Sequence[str], reading: Reading, limits: ReadLimits) ->
     source = Source(names, reading)
     for at, name in enumerate(names):
         if not name:
-            names[at] = f"column_{at + 1}"
-            while names[at] in position:
-                names[at] += "_"
+            names[at] = made_up_name(at, position)
             source.unnamed.append(names[at])
     return source
+
+
+def made_up_name(at: int, taken: Container[str]) -> str:
+    name = f"column_{at + 1}"
+    while name in taken:
+        name += "_"
+    return name
 
 
 def check_width(columns: int, limits: ReadLimits) -> None:

@@ -104,8 +104,7 @@ def _rows(sheet: CalamineSheet, with_fractions: set[int]) -> Iterator[Row]:
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
         merged[top].append((left - sheet.start[1], bottom))
     running: dict[int, tuple[str, int]] = {}  # A cell that is merged downwards holds for each of its rows.
-    rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)  # type: ignore[assignment]
-    for number, row in enumerate(rows, 1):
+    for number, row in enumerate(_values(sheet), 1):
         cells = [cell if type(cell) is str else _text(cell) for cell in row]
         running = {at: run for at, run in running.items() if number - 1 <= run[1]}
         running |= {at: (cells[at], bottom) for at, bottom in merged.get(number - 1, ()) if 0 <= at < len(cells)}
@@ -113,6 +112,19 @@ def _rows(sheet: CalamineSheet, with_fractions: set[int]) -> Iterator[Row]:
             cells[at] = cell
         with_fractions.update(at for at, cell in enumerate(row) if type(cell) is float and "." in cells[at])
         yield number, cells
+
+
+def _values(sheet: CalamineSheet) -> Iterator[list[Any]]:
+    number = 1
+    try:
+        for row in sheet.iter_rows(preserve_errors=True):
+            yield row
+            number += 1
+    except (OverflowError, ValueError):
+        raise InputError(
+            f"Row {number} has a number that is formatted as a date or time, but is too large to be one."
+            " Format it as a number."
+        ) from None
 
 
 def _text(cell: object) -> str:
