@@ -25,4 +25,6 @@ def draw_rows(table: BinnedTable, most: int, rng: np.random.Generator) -> Indice
     shuffled = rng.permutation(len(order))
     order = shuffled[np.argsort(table.y[shuffled].astype(np.uint16), kind="stable")]
     ends = np.cumsum(weights[order] / weights.max())
-    return order[np.searchsorted(ends[:-1], (np.arange(draws) + rng.random()) * ends[-1] / draws, side="right")]
+    marks = (np.arange(draws) + rng.random()) * ends[-1] / draws
+    rows: Indices = order[np.searchsorted(ends[:-1], marks, side="right")]
+    return rows

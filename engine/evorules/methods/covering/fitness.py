@@ -4,7 +4,7 @@ import numpy as np
 
 from evorules.arrays import Bitset, Floats, Indices
 from evorules.methods.bitsets import popcount
-from evorules.methods.covering.genes import FIRST, NEGATED, OPERATOR, VALUE, WEIGHT, WITH_MISSING
+from evorules.methods.covering.genes import FIRST, NEGATED, OPERATOR, OPERATORS, VALUE, VALUES, WEIGHT, WITH_MISSING
 from evorules.methods.jit import kernel
 
 NO_BITS, ALL_BITS = np.uint64(0), ~np.uint64(0)
@@ -39,3 +39,25 @@ def rule_fitness(rule: Floats, threshold: float, most: int, tests: Tests, goal: 
         covered += popcount(matched[word])
         true_positives += popcount(matched[word] & positive[word])
     return true_positives / positives * ((negatives - covered + true_positives) / negatives)
+
+
+@kernel
+def best_alone(tests: Tests, goal: Goal, genes: Floats) -> None:
+    """Fills `genes` with each gene's fittest operator and value as a rule by itself, and that fitness as weight."""
+    layout, passing, missing = tests
+    left, positive, positives, negatives = goal
+    for gene in range(len(layout)):
+        genes[gene, WEIGHT] = -1
+        for value in range(layout[gene, VALUES]):
+            test = layout[gene, FIRST] + value
+            for operator in range(layout[gene, OPERATORS]):
+                with_missing = ALL_BITS if operator & WITH_MISSING else NO_BITS
+                negated = ALL_BITS if operator & NEGATED else NO_BITS
+                covered = true_positives = 0
+                for word in range(len(left)):
+                    passed = (passing[test, word] | missing[gene, word] & with_missing) ^ negated
+                    covered += popcount(passed & left[word])
+                    true_positives += popcount(passed & positive[word])
+                fitness = true_positives / positives * ((negatives - covered + true_positives) / negatives)
+                if fitness > genes[gene, WEIGHT]:
+                    genes[gene, WEIGHT], genes[gene, OPERATOR], genes[gene, VALUE] = fitness, operator, value

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evorules.arrays import Bitset, Flags, Floats, Indices
+from evorules.arrays import Bins, Bitset, Flags, Floats, Indices
 from evorules.methods.bitsets import pack
 from evorules.methods.decoding import decode
 from evorules.rules.conditions import Condition
@@ -44,7 +44,7 @@ class Alleles:
 
     def conditions(self, gene: int, fields: Floats) -> list[Condition]:
         column, operator = self.columns[gene], int(fields[OPERATOR])
-        accepted = _passes(column, np.arange(len(column.counts)), int(fields[VALUE]))
+        accepted = _passes(column, np.arange(len(column.counts), dtype=np.uint16), int(fields[VALUE]))
         accepted[-1] = bool(operator & WITH_MISSING)
         return decode(column, ~accepted if operator & NEGATED else accepted)
 
@@ -78,7 +78,7 @@ def _values(column: ColumnBins) -> int:
     return len(column.counts) - 2 + bool(column.counts[-1])
 
 
-def _passes(column: ColumnBins, bins: np.typing.NDArray[np.integer], value: int) -> Flags:
-    if isinstance(column, NumberBins) or value == len(column.counts) - 2:
-        return bins <= value
-    return np.equal(bins, value)
+def _passes(column: ColumnBins, bins: Bins, value: int) -> Flags:
+    by_order = isinstance(column, NumberBins) or value == len(column.counts) - 2
+    passed: Flags = bins <= value if by_order else bins == value
+    return passed

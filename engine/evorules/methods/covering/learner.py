@@ -1,5 +1,6 @@
 """Sequential covering: evolve a rule, keep it, take out the rows that it matches, and go on with the rest."""
 
+import math
 from dataclasses import dataclass
 from functools import partial, reduce
 
@@ -60,7 +61,7 @@ def learn(table: BinnedTable, params: CoveringParams, rng: np.random.Generator, 
 @dataclass(frozen=True, eq=False)
 class _Offer:
     rule: Listed
-    precision: float
+    merit: float  # the certainty factor plus the fitness
     history: Floats
 
 
@@ -87,7 +88,7 @@ class _Covering:
 
     def cover(self, most: int) -> None:
         while len(self.rules) < most and self.alleles.columns and (offers := self._offers()):
-            best = max(offers, key=lambda offer: offer.precision)
+            best = max(offers, key=lambda offer: offer.merit)
             self.rules.append(best.rule)
             self._left = self._left & ~best.rule.rows
             self._done = len(self.rules) / most
@@ -114,15 +115,18 @@ class _Covering:
         if len(switched_on) > params.max_conditions:
             return None
         passing = {gene: self.alleles.rows(gene, evolved.rule[gene]) for gene in switched_on}
-        genes = supported(passing, left, positive, params.evidence * self.draws_per_row)
+        # The more columns there are, the better the best of them looks by chance.
+        needed = params.evidence * math.log1p(len(self.alleles.columns)) * self.draws_per_row
+        genes = supported(passing, left, positive, needed)
         if not genes:
             return None
         rows = reduce(np.bitwise_and, (passing[gene] for gene in genes))
         # Laplace's estimate, so that a pure rule of two rows does not beat a nearly pure one of hundreds.
         precision = (count(rows & positive) + self.draws_per_row) / (count(rows & left) + 2 * self.draws_per_row)
-        return _Offer(
-            Listed(label, {gene: evolved.rule[gene].copy() for gene in genes}, rows), precision, evolved.history
-        )
+        # By precision alone, a sweeping rule for a common label would take the rare label's rows with it.
+        share = count(positive) / count(left)
+        merit = (precision - share) / (1 - share) + evolved.history[-1, 0]
+        return _Offer(Listed(label, {gene: evolved.rule[gene].copy() for gene in genes}, rows), merit, evolved.history)
 
     def _pause(self) -> None:
         self._progress(Step(self._done, self.generation))

@@ -1,12 +1,13 @@
 """Evolves one rule for one label."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from evorules.arrays import Bitset, Flags, Floats
-from evorules.methods.covering.fitness import Goal, Tests, rule_fitness
+from evorules.methods.covering.fitness import Goal, Tests, best_alone, rule_fitness
 from evorules.methods.covering.genes import OPERATOR, OPERATORS, VALUE, VALUES, WEIGHT, Alleles
 from evorules.methods.covering.mutation import mutate
 from evorules.methods.covering.params import CoveringParams
@@ -16,6 +17,7 @@ from evorules.methods.selection import tournament
 
 # Words and genes handled between two chances to cancel: some tens of milliseconds.
 WORK_AT_ONCE = 50_000_000
+SEEDED_SHARE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,14 +26,22 @@ class Evolved:
     history: Floats  # for each generation, the best and the mean fitness
 
 
-def first_population(alleles: Alleles, params: CoveringParams, rng: np.random.Generator) -> Floats:
-    """Random rules with one gene switched on. With most genes on, a rule would match no row of a wide table."""
-    population = rng.random((params.population, len(alleles.layout), 3))
-    population[..., OPERATOR] = np.floor(population[..., OPERATOR] * alleles.layout[:, OPERATORS])
-    population[..., VALUE] = np.floor(population[..., VALUE] * alleles.layout[:, VALUES])
+def first_population(tests: Tests, goal: Goal, params: CoveringParams, rng: np.random.Generator) -> Floats:
+    """Random rules with one gene switched on; with most genes on, a rule would match no row of a wide table.
+
+    A few rules start from the genes that are fittest alone, which chance would miss among thousands of columns.
+    """
+    layout, size = tests[0], params.population
+    population = rng.random((size, len(layout), 3))
+    population[..., OPERATOR] = np.floor(population[..., OPERATOR] * layout[:, OPERATORS])
+    population[..., VALUE] = np.floor(population[..., VALUE] * layout[:, VALUES])
+    alone = np.empty((len(layout), 3))
+    best_alone(tests, goal, alone)
+    fittest = np.argsort(-alone[:, WEIGHT], kind="stable")[: math.ceil(size * SEEDED_SHARE)]
+    population[np.arange(len(fittest)), fittest] = alone[fittest]
+    genes = np.concatenate([fittest, np.resize(rng.permutation(len(layout)), size - len(fittest))])
     population[..., WEIGHT] *= params.threshold
-    genes = np.resize(rng.permutation(len(alleles.layout)), params.population)
-    population[np.arange(params.population), genes, WEIGHT] = rng.uniform(params.threshold, 1, params.population)
+    population[np.arange(size), genes, WEIGHT] = rng.uniform(params.threshold, 1, size)
     return population
 
 
@@ -39,11 +49,11 @@ def evolve(
     alleles: Alleles, goal: Goal, params: CoveringParams, rng: np.random.Generator, pause: Callable[[], None]
 ) -> Evolved:
     """The goal has rows with the label and rows without. `pause` is called between runs of generations."""
-    first = first_population(alleles, params, rng)
+    tests = alleles.layout, alleles.passing, alleles.missing
+    first = first_population(tests, goal, params, rng)
     populations, fitness = np.stack([first, first]), np.zeros((2, len(first)))
     history = np.empty((params.generations, 2))
     scratch = np.empty(len(alleles.layout), np.bool_), np.empty_like(goal[0])
-    tests = alleles.layout, alleles.passing, alleles.missing
     settings = params.tournament, params.crossover_points, params.mutation_rate, params.threshold, params.max_conditions
     work = params.population * (len(goal[0]) * (params.max_conditions + 2) + 10 * len(alleles.layout) + 500)
     step = max(1, WORK_AT_ONCE // work)

@@ -13,21 +13,32 @@ from evorules.methods.selection import tournament
 
 
 def first_population(encoding: Encoding, params: EntropyParams, rng: np.random.Generator) -> Flags:
-    """Each rule draws a label and a few columns, and accepts there the values in which that label is in excess.
+    """Each rule draws a label and a few columns, and accepts there the values in which that label is most in excess.
 
-    Random bits would match no row of a wide table, and leave the search nothing to climb.
+    Random bits would match no row of a wide table, and leave the search nothing to climb. A column that tells
+    more about the label is drawn more often.
     """
-    counts, starts = encoding.counts, encoding.starts
-    rows = encoding.label_rows
-    in_excess = (counts * rows.sum() >= counts.sum(axis=1, keepdims=True) * rows).T
-    size = params.population * params.rules
-    labels = rng.integers(len(rows), size=size)
-    columns = rng.integers(len(starts) - 1, size=(size, params.first_conditions))
+    starts, size = encoding.starts, params.population * params.rules
+    excess = _standardised_excess(encoding)
+    telling = 1 + np.add.reduceat(excess**2, starts[:-1], axis=1) / (np.diff(starts) - 1)
+    labels = rng.integers(len(excess), size=size)
+    columns = np.empty((size, params.first_conditions), np.int64)
+    for label, odds in enumerate(telling):
+        columns[labels == label] = rng.choice(len(odds), columns[labels == label].shape, p=odds / odds.sum())
     population = np.ones((size, starts[-1]), np.bool_)
     for column in np.unique(columns):
         rules, bits = np.flatnonzero((columns == column).any(axis=1)), slice(starts[column], starts[column + 1])
-        population[rules, bits] = in_excess[labels[rules], bits]
+        by_value = excess[labels[rules], bits]
+        population[rules, bits] = by_value >= by_value.max(axis=1, keepdims=True) * rng.uniform(0, 0.5, (len(rules), 1))
     return population.reshape(params.population, params.rules, -1)
+
+
+def _standardised_excess(encoding: Encoding) -> Floats:
+    """Labels by bits: Pearson's residuals. Their signs are exact, so every column has one that is not negative."""
+    rows = encoding.label_rows.sum()
+    expected = np.outer(encoding.label_rows, encoding.counts.sum(axis=1))
+    residuals: Floats = (encoding.counts.T * rows - expected) / np.sqrt(np.maximum(expected, 1) * float(rows))
+    return residuals
 
 
 def next_population(

@@ -9,8 +9,8 @@ import numpy as np
 from evorules.arrays import Floats, Indices
 from evorules.methods.entropy.params import MAX_INTERVALS
 
-# Candidate cuts are scored in slices, so that a million values by a hundred labels need no arrays of that size.
-CELLS_AT_ONCE = 1 << 18
+# Past this many values times labels, only every so many values is a candidate, to bound time and memory.
+MAX_CELLS = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,10 @@ def information(counts: Floats) -> Floats:
 
 def information_cuts(by_value: Floats, intervals: int | Literal["mdl"]) -> Indices:
     """A Cutter. It splits the interval that gains most, until there are enough or each holds one label."""
+    if by_value.size > MAX_CELLS:
+        step = math.ceil(by_value.size / MAX_CELLS)
+        merged = np.add.reduceat(by_value, np.arange(0, len(by_value), step))
+        return (information_cuts(merged, intervals) + 1) * step - 1
     below = np.zeros((len(by_value) + 1, by_value.shape[1]))
     np.cumsum(by_value, axis=0, out=below[1:])
     # The MDL test counts rows, and there is at least one in each filled cell, however small the weights are.
@@ -54,9 +58,8 @@ def information_cuts(by_value: Floats, intervals: int | Literal["mdl"]) -> Indic
 
 def _best_split(below: Floats, start: int, stop: int) -> _Split:
     # Fayyad and Irani showed that the best cut is always a class boundary, so no other needs ruling out.
-    step = max(1, CELLS_AT_ONCE // below.shape[1])
-    slices = (below[at : min(at + step, stop)] for at in range(start + 1, stop, step))
-    left_over = np.concatenate([information(part - below[start]) + information(below[stop] - part) for part in slices])
+    inside = below[start + 1 : stop]
+    left_over = information(inside - below[start]) + information(below[stop] - inside)
     best = int(left_over.argmin())
     return _Split(start, start + 1 + best, stop, float(information(below[stop] - below[start]) - left_over[best]))
 

@@ -49,7 +49,7 @@ class Scorer:
     def __init__(self, encoding: Encoding, params: EntropyParams) -> None:
         (bits, words), rules, labels = encoding.value_rows.shape, params.rules, len(encoding.label_rows)
         self._weights = np.array(params.term_weights)
-        self._batch = max(1, WORK_AT_ONCE // (rules * (bits + 2 * rules) * (words + 8)))
+        self._batch = max(1, WORK_AT_ONCE // (rules * (bits * words + 2 * rules * (words + 16 * labels))))
         self._settings = inconsistency_table(rules, params.unmatched_inconsistency), params.min_support
         self._columns = encoding.starts, encoding.ordered, encoding.value_rows
         self._rows = encoding.all_rows, encoding.blocks, encoding.label_rows
@@ -66,7 +66,7 @@ class Scorer:
             np.empty(labels, np.int64),
             np.empty((3, rules + 2, min(words, BLOCK_WORDS)), np.uint64),
             np.empty((rules + 2, rules + 2), np.int64),
-            np.empty(rules, np.int64),
+            np.empty((2, rules), np.int64),
         )
 
     def score(self, population: Flags, pause: Callable[[], None]) -> Scores:
@@ -96,7 +96,8 @@ def _score(
     all_rows, blocks, label_rows = rows
     inconsistency, min_support = settings
     known, matches, known_labels, entropies, known_lengths = memory
-    spare_rows, counts, tallies, pairs, slots = scratch
+    spare_rows, counts, tallies, pairs, voters = scratch
+    slots, votes = voters[0], voters[1]
     terms, labels, lengths = out
     individuals, rules, bits = population.shape
     for individual in range(individuals):
@@ -106,7 +107,7 @@ def _score(
             digest = 0
             for bit in range(bits):
                 digest += rule[bit] * (bit * bit ^ bit)
-            slot = slots[place] = place * SLOTS + digest % SLOTS
+            slot = place * SLOTS + digest % SLOTS
             differs = False
             for bit in range(bits):
                 differs |= known[slot, bit] != rule[bit]
@@ -116,12 +117,18 @@ def _score(
                 known_labels[slot], entropies[slot] = judge_rule(matches[slot], blocks, label_rows, min_support, counts)
                 known_lengths[slot] = rule_length(rule, starts, ordered)
             labels[individual, place] = known_labels[slot]
+            at = place  # an insertion sort, as the votes are counted in the order of their labels
+            while at > 0 and votes[at - 1] > known_labels[slot]:
+                slots[at], votes[at] = slots[at - 1], votes[at - 1]
+                at -= 1
+            slots[at], votes[at] = slot, known_labels[slot]
             entropy += entropies[slot]
             length += known_lengths[slot]
-        correct = count_votes(matches, slots, labels[individual], all_rows, blocks, tallies, pairs)
-        total, inconsistent = pairs[0, 0], 0.0
-        for right in range(rules + 1):
-            for wrong in range(rules + 1 - right):
+        correct = count_votes(matches, slots, votes, all_rows, blocks, tallies, pairs)
+        total, only_wrong = pairs[0, 0], pairs[0, 1] - pairs[1, 1]
+        inconsistent = only_wrong * inconsistency[0, 1] + (total - pairs[1, 0] - only_wrong) * inconsistency[0, 0]
+        for right in range(1, rules):
+            for wrong in range(1, rules + 1 - right):
                 just_so_wrong = pairs[right, wrong] - pairs[right, wrong + 1]
                 with_more_right = pairs[right + 1, wrong] - pairs[right + 1, wrong + 1]
                 inconsistent += (just_so_wrong - with_more_right) * inconsistency[right, wrong]

@@ -30,11 +30,11 @@ def learn(table: BinnedTable, params: EntropyParams, rng: np.random.Generator, p
         progress(Step(1.0))
         return assemble(table, "majority", [])
     rules, labels = _evolve(encoding, params, rng, progress)
-    drafts = [
-        Draft(int(labels[at]), encoding.conditions(rules[at]))
-        for at in np.argsort(labels, kind="stable")
-        if labels[at] != ABSTAINS
-    ]
+    drafts = []
+    for at in np.argsort(labels, kind="stable"):
+        if labels[at] != ABSTAINS:
+            progress(Step(1.0, params.generations))  # each threshold takes a pass over the rows
+            drafts.append(Draft(int(labels[at]), encoding.conditions(rules[at])))
     return assemble(table, "majority", drafts)
 
 
