@@ -88,14 +88,9 @@ def _sqlite(url: URL) -> Engine:
 
 
 def _postgresql(url: URL) -> Engine:
-    # A server that has gone must give an error soon, not hang a request. The URL may set other values.
-    timeouts = {"connect_timeout": "2", "tcp_user_timeout": "10000", "keepalives_idle": "10"}
-    engine = create_engine(url.set(query={**timeouts, **url.query}), pool_pre_ping=True, **_ENGINE_OPTIONS)
+    from evorules_store.postgresql import Server  # the driver is slow to import, and SQLite does without it
 
-    @event.listens_for(engine, "connect")
-    def configure(connection: Any, _: object) -> None:
-        # A process that is frozen inside a transaction must not keep its job's row locked.
-        connection.execute(f"SET idle_in_transaction_session_timeout = '{_BUSY_SECONDS}s'")
-        connection.commit()
-
+    engine = create_engine(url, pool_pre_ping=True, **_ENGINE_OPTIONS)
+    server = Server(dict(engine.dialect.create_connect_args(url)[1]))
+    event.listen(engine, "do_connect", lambda *_: server.connect())
     return engine

@@ -19,6 +19,8 @@ from evorules_store.clock import now
 from evorules_store.tables import LIVE, Documents, Job, Model
 
 MAX_CRASHES = 3
+CERTAIN = 0.0
+"""The end of a lease whose process is known to be dead: before any time that `recover` may be given."""
 
 _QUEUED = {"status": "queued", "lease_until": None, "progress": 0.0, "resend_at": now(), "resend_after": 0.0}
 _ENDED = {"lease_until": None, "finished_at": now()}
@@ -97,12 +99,12 @@ def hand_back_all(session: Session, worker: str) -> list[str]:
 def end_leases(session: Session, worker: str, job_id: str | None = None) -> None:
     """Spares the wait for leases whose process is known to be dead: all of a worker's, or one."""
     running = _runs_on(worker) if job_id is None else and_(_runs_on(worker), Job.id == job_id)
-    _move(session, running, lease_until=0.0)
+    _move(session, running, lease_until=CERTAIN)
 
 
-def recover(session: Session) -> list[str]:
-    """Counts a crash for each job whose lease ran out, and queues it again or fails it. Returns their ids."""
-    expired = select(Job.id).where(Job.status == "running", Job.lease_until < now())
+def recover(session: Session, cutoff: float | None = None) -> list[str]:
+    """Counts a crash for each job whose lease had run out at `cutoff`, or now, and queues it again or fails it."""
+    expired = select(Job.id).where(Job.status == "running", Job.lease_until <= (now() if cutoff is None else cutoff))
     ids = list(session.scalars(expired.with_for_update(skip_locked=True)))
     if ids:
         error = (

@@ -6,8 +6,10 @@ import shutil
 import signal
 import subprocess
 import tempfile
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import psycopg
 import pytest
 import redis
@@ -15,7 +17,7 @@ import redis
 from tests.harness.processes import Process, free_port
 
 
-def _postgresql_programs():
+def postgresql_programs():
     on_path = shutil.which("initdb")
     found = [Path(on_path).resolve()] if on_path else sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
     if not found:
@@ -23,23 +25,35 @@ def _postgresql_programs():
     return found[-1].parent
 
 
+def unprivileged(folder):
+    """Options for Popen, as PostgreSQL refuses to run as root. Not for pytest's folders, which others cannot enter."""
+    if os.geteuid() != 0:
+        return {"cwd": folder}
+    shutil.chown(folder, "nobody")
+    return {"cwd": folder, "user": "nobody"}
+
+
+def _signal_each(processes, number):
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.send_signal(number)
+
+
 class PostgreSQL(Process):
     """`stop()` and `start()` keep its data and its port."""
 
     stop_signal = signal.SIGINT  # its fast shutdown, which does not wait for clients
 
-    def __init__(self):
-        programs = _postgresql_programs()
-        # Not under pytest's folder, which only its owner may enter: PostgreSQL refuses to run as root.
+    def __init__(self, *settings):
+        """Each setting is "name=value"."""
+        programs = postgresql_programs()
         self.folder, self.port = Path(tempfile.mkdtemp(prefix="evorules-postgresql-")), free_port()
-        options = {"cwd": self.folder}
-        if os.geteuid() == 0:
-            options["user"] = "nobody"
-            shutil.chown(self.folder, "nobody")
+        options = unprivileged(self.folder)
         data = self.folder / "data"
         initdb = [programs / "initdb", data, "-U", "evorules", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"]
         subprocess.run(initdb, check=True, capture_output=True, **options)
         command = [programs / "postgres", "-D", data, "-h", "127.0.0.1", "-p", self.port, "-k", "", "-F"]
+        command += [f"--{setting}" for setting in settings]
         super().__init__(command, self.folder / "log", **options)
 
     def url(self, name="postgres"):
@@ -65,6 +79,31 @@ class PostgreSQL(Process):
         except psycopg.OperationalError:
             return False
         return True
+
+    @contextmanager
+    def frozen(self):
+        """As when its machine stalls: its sockets stay open, and nothing answers."""
+        self.popen.send_signal(signal.SIGSTOP)
+        children = self.descendants()  # each leads a process group of its own
+        try:
+            _signal_each(children, signal.SIGSTOP)
+            yield
+        finally:
+            _signal_each(self.descendants(), signal.SIGCONT)
+            self.popen.send_signal(signal.SIGCONT)
+
+    @contextmanager
+    def stopped(self):
+        self.stop()
+        try:
+            yield
+        finally:
+            self.start()
+
+    def crash(self):
+        """Its immediate shutdown: no checkpoint, so the next start replays the log."""
+        self.popen.send_signal(signal.SIGQUIT)
+        self.popen.wait(30)
 
     def __exit__(self, *_):
         self.stop()

@@ -68,9 +68,10 @@ class Site(ExitStack):
         """Returns once it answers. With no broker it has a worker, unless it is given "--no-worker"."""
         return self.enter_context(Service(arguments, self._log_path("serve"), self.environment(**settings)))
 
-    def worker(self, **settings):
-        command = [*EVORULES, "worker"]
-        return self.enter_context(Process(command, self._log_path("worker"), env=self.environment(**settings)))
+    def worker(self, variables=None, **settings):
+        """`variables` are added to its environment as they are."""
+        env = self.environment(**settings) | (variables or {})
+        return self.enter_context(Process([*EVORULES, "worker"], self._log_path("worker"), env=env))
 
     def run(self, *arguments, **settings):
         """Runs an `evorules` command to its end."""

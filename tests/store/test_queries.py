@@ -39,12 +39,24 @@ def test_resending_backs_off_and_keeps_to_the_head_of_the_queue(database):
         with database.write() as session:
             for order, job in enumerate(queued):
                 session.execute(update(Job).where(Job.id == job.id).values(resend_at=0, created_at=order))
-        assert write(database, jobs.take_unanswered) == [job.id for job in queued[: jobs.QUEUE_HEAD]]
-        assert write(database, jobs.take_unanswered) == []
+        assert write(database, jobs.take_unanswered, True) == [job.id for job in queued[: jobs.QUEUE_HEAD]]
+        assert write(database, jobs.take_unanswered, True) == []
         waits.append(reread(database, queued[0]).resend_after)
     assert waits == [4, 8, 16, 30, 30]
     write(database, jobs.mark_unsent, [queued[1].id])
-    assert write(database, jobs.take_unanswered) == [queued[1].id]
+    assert write(database, jobs.take_unanswered, True) == [queued[1].id]
+
+
+def test_a_busy_worker_sends_again_only_what_was_never_sent_or_was_overtaken(database):
+    dataset = add_dataset(database)
+    overtaken, running, waiting, unsent = queued = [add_job(database, dataset) for _ in range(4)]
+    with database.write() as session:
+        for order, job in enumerate(queued):
+            session.execute(update(Job).where(Job.id == job.id).values(resend_at=0, created_at=order))
+    write(database, jobs.mark_unsent, [unsent.id])
+    claim(database, running)
+    assert write(database, jobs.take_unanswered, False) == [overtaken.id, unsent.id]
+    assert write(database, jobs.take_unanswered, True) == [waiting.id]
 
 
 def test_a_full_queue_refuses(database):

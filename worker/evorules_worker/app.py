@@ -30,8 +30,6 @@ def create_celery(settings: Settings) -> Celery:
         worker_proc_alive_timeout=120,  # a new process imports numba first
         worker_lost_wait=1,
         worker_concurrency=settings.worker_concurrency,
-        # The lease's thread enforces the time limit. This is for a process so stuck that its threads do not run.
-        task_time_limit=settings.max_job_seconds + 60,
         **(
             _database_broker(settings)
             if settings.broker_url is None
@@ -46,7 +44,11 @@ def _redis(url: str) -> dict[str, Any]:
         # Not `broker_url`, which another project's CELERY_BROKER_URL would override.
         "broker_read_url": url,
         "broker_write_url": url,
-        "broker_transport_options": {"socket_timeout": _SOCKET_SECONDS, "socket_connect_timeout": _SOCKET_SECONDS},
+        "broker_transport_options": {
+            "socket_timeout": _SOCKET_SECONDS,
+            "socket_connect_timeout": _SOCKET_SECONDS,
+            "socket_keepalive": True,  # or a worker would listen for ever to a host that has vanished
+        },
         "worker_disable_prefetch": True,  # a busy worker leaves messages to idle ones
     }
 

@@ -1,12 +1,14 @@
 """One attempt at a job, from its claim to its last move."""
 
 import logging
+from contextlib import suppress
 from importlib import import_module
 
 from evorules.errors import InputError
 from evorules_store import files, states
 from evorules_store.database import Database
 from evorules_store.errors import UNAVAILABLE, NotFoundError, cause
+from evorules_store.logs import log_context
 from evorules_store.settings import Settings
 from evorules_worker.context import JobContext
 from evorules_worker.lease import Lease, Stopped
@@ -24,11 +26,12 @@ def attempt(database: Database, settings: Settings, worker: str, job_id: str) ->
         return
     if job is None:
         return
-    logger.info("Job %s (%s) began attempt %d.", job.id, job.kind, job.attempt)
     claim = states.Claim(job.id, job.attempt)
-    with Lease(database, settings, claim) as lease:
-        ending = _work(JobContext(job, database, settings, lease.report), claim, lease)
-    logger.info("Job %s %s.", job.id, ending or "was stopped")
+    with log_context(job_id=job.id, attempt=job.attempt):
+        logger.info("Job %s (%s) began attempt %d.", job.id, job.kind, job.attempt)
+        with Lease(database, settings, claim) as lease:
+            ending = _work(JobContext(job, database, settings, lease.report), claim, lease)
+        logger.info("Job %s %s.", job.id, ending or "was stopped")
 
 
 def _work(context: JobContext, claim: states.Claim, lease: Lease) -> str | None:
@@ -42,14 +45,15 @@ def _work(context: JobContext, claim: states.Claim, lease: Lease) -> str | None:
         return None
     except Stopped:
         return None
-    except UNAVAILABLE:
+    except UNAVAILABLE as error:
+        logger.warning("Job %s needed the database: %s", claim.job_id, cause(error))
         return "was handed back" if lease.end(lambda session: states.hand_back(session, claim)) else None
     except (InputError, NotFoundError) as error:
         reason = str(error)
     except MemoryError:
         reason = "The worker ran out of memory. Give it more, or use fewer rows or columns."
     except (SystemExit, KeyboardInterrupt):  # a signal to this process, which is no fault of the job's
-        with context.database.write() as session:
+        with suppress(*UNAVAILABLE), context.database.write() as session:
             states.hand_back(session, claim)
         raise
     except BaseException as error:  # a panic in a library's Rust code is no Exception

@@ -1,11 +1,11 @@
 """Keeps a running job's lease, writes its progress, and tells its work when to stop."""
 
 import logging
-import os
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
+from contextvars import copy_context
 from typing import Self
 
 from sqlalchemy.orm import Session
@@ -24,8 +24,6 @@ logger = logging.getLogger(__name__)
 _RENEW_SECONDS = 0.5
 # A step becomes an event once the job has come this much further, which bounds a job's events however long it runs.
 _EVENT_SPACING = 0.002
-# Work that has not reached its next step this long after it was told to stop is ended with its process.
-_STOP_SECONDS = 30
 
 
 class Stopped(Exception):
@@ -39,14 +37,15 @@ class Lease:
         self._database, self._settings, self._claim = database, settings, claim
         self._pause = min(_RENEW_SECONDS, settings.lease_seconds / 4)
         self._deadline = time.monotonic() + settings.max_job_seconds
-        self._done = 0.0
+        self._done, self._ending = 0.0, False
         self._last_event: Step | None = None
         self._unwritten: deque[Document] = deque()
         self._writing = threading.Lock()
         self._lost, self._left = threading.Event(), threading.Event()
 
     def __enter__(self) -> Self:
-        threading.Thread(target=self._keep, name="lease", daemon=True).start()
+        # In a copy of the context, so that its logs name the job too.
+        threading.Thread(target=copy_context().run, args=[self._keep], name="lease", daemon=True).start()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -66,12 +65,11 @@ class Lease:
 
     def end(self, move: Callable[[Session], object]) -> bool:
         """Makes the job's last move, waiting for the database if need be. False if the claim was lost."""
+        self._ending = True
         while not self._lost.is_set():
             try:
                 return self._write(move)
             except UNAVAILABLE:
-                if time.monotonic() > self._deadline + _STOP_SECONDS:
-                    raise
                 self._lost.wait(self._pause)
         return False
 
@@ -85,9 +83,11 @@ class Lease:
                 if not failing:
                     logger.warning("Job %s goes on without the database: %s", self._claim.job_id, cause(error))
                 failing = True
-        if not self._left.wait(_STOP_SECONDS):
-            logger.error("Job %s did not stop, so its process ends.", self._claim.job_id)
-            os._exit(1)
+                if self._ending:  # work that is done must not run out of time while it waits to be stored
+                    self._deadline = max(self._deadline, time.monotonic() + self._settings.lease_seconds)
+            except Exception:
+                logger.exception("The lease of job %s cannot be kept, so its work stops.", self._claim.job_id)
+                self._lost.set()
 
     def _write(self, last_move: Callable[[Session], object] | None) -> bool:
         with self._writing:

@@ -5,6 +5,7 @@ import os
 import secrets
 import signal
 import socket
+import sys
 import threading
 import time
 from contextlib import suppress
@@ -41,6 +42,10 @@ def run_worker(settings: Settings, name: str | None = None) -> int:
     signal.signal(signal.SIGTERM, stop)
     signal.signal(signal.SIGINT, stop)
 
+    # billiard's tracker removes the pool's semaphores when this process is cut short, which is no cause for a warning.
+    # It is a new interpreter, started with these options.
+    sys.warnoptions.append("ignore:semaphore_tracker:UserWarning")
+
     app = create_celery(settings)
     app.conf.evorules_worker_name = name
     app.loader.import_default_modules()
@@ -48,13 +53,10 @@ def run_worker(settings: Settings, name: str | None = None) -> int:
     # The controller, unlike `app.Worker`, installs no signal handlers and prints no banner.
     worker = app.WorkController(hostname=name, without_mingle=True, without_gossip=True, without_heartbeat=True)
 
-    def sweep_then_leave() -> None:
-        Sweeper(database, settings, name).run(stopping)
-        while True:  # again and again, as the pool may yet claim a job whose message it holds
-            _leave(database, name)
-            time.sleep(0.2)
-
-    threading.Thread(target=sweep_then_leave, name="sweeper", daemon=True).start()
+    sweeper = Sweeper(database, settings, name)
+    threading.Thread(target=sweeper.run, args=[stopping], name="sweeper", daemon=True).start()
+    # Not in the sweeper's thread, which may be waiting for a broker that is down.
+    threading.Thread(target=_keep_leaving, args=[database, name, stopping], name="leaving", daemon=True).start()
     threading.Thread(target=_bound_shutdown, args=[stopping], name="shutdown", daemon=True).start()
     logger.info("Worker %s runs %d job(s) at a time.", name, settings.worker_concurrency)
     worker.start()
@@ -63,11 +65,19 @@ def run_worker(settings: Settings, name: str | None = None) -> int:
     return int(worker.exitcode or 0)
 
 
+def _keep_leaving(database: Database, name: str, stopping: threading.Event) -> None:
+    """Again and again, as the pool may yet claim a job whose message it holds."""
+    stopping.wait()
+    while True:
+        _leave(database, name)
+        time.sleep(0.2)
+
+
 def _leave(database: Database, name: str) -> None:
     """Hands the jobs back. Their processes stop at the next step, as after a cancel."""
     with suppress(*UNAVAILABLE), database.write() as session:  # without the database, the leases run out instead
         for job_id in states.hand_back_all(session, name):
-            logger.info("Job %s was handed back.", job_id)
+            logger.info("Job %s was handed back.", job_id, extra={"job_id": job_id})
         workers.remove(session, name)
 
 

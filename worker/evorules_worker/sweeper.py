@@ -4,20 +4,27 @@ import logging
 import math
 import threading
 import time
+from collections import deque
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from evorules_store import files, states
+from evorules_store.clock import now
 from evorules_store.database import Database
 from evorules_store.errors import UNAVAILABLE, cause
 from evorules_store.queries import jobs, workers
 from evorules_store.settings import Settings
 from evorules_worker.broker import Broker
+from evorules_worker.pool import Pool
 
 logger = logging.getLogger(__name__)
 
 _SWEEP_SECONDS = 1.0
 _TIDY_SECONDS = 60
-# Nobody could renew a lease while the database was down, so workers get this long to do so afterwards.
-_AMNESTY_SECONDS = 5
+# A lease also runs out while the database is down or the machine sleeps, through no fault of its worker's. So a crash
+# is counted only after the database has answered for this long (or one lease, if less) and no renewal has come.
+_GRACE_SECONDS = 5
 
 
 class Sweeper:
@@ -25,36 +32,61 @@ class Sweeper:
 
     def __init__(self, database: Database, settings: Settings, worker: str) -> None:
         self._database, self._settings, self._worker = database, settings, worker
-        self._broker = Broker(settings)
-        self._beat_at = self._tidied_at = self._failed_at = -math.inf
+        self._broker, self._pool = Broker(settings), Pool(database, settings, worker)
+        self._beat_at = self._tidied_at = -math.inf
+        self._failing = self._had_room = False
+        self._sweeps: deque[tuple[float, float]] = deque()  # recent ones, on our clock and on the database's
+        self._cutoff = states.CERTAIN
 
     def run(self, stopping: threading.Event) -> None:
         while not stopping.is_set():
             try:
                 self.sweep()
-            except UNAVAILABLE as error:
-                if time.monotonic() > self._failed_at + _AMNESTY_SECONDS:
-                    logger.warning("The database is down, or needs `evorules migrate`: %s", cause(error))
-                self._failed_at = time.monotonic()
             except Exception:
                 logger.exception("A sweep failed.")
             stopping.wait(min(_SWEEP_SECONDS, self._settings.lease_seconds / 2))
 
     def sweep(self) -> None:
-        started = time.monotonic()
+        try:
+            self._rescue()
+            self._pool.end_stuck_processes()
+            self._tidy()
+        except UNAVAILABLE as error:
+            if not self._failing:
+                logger.warning("The database is down, or needs `evorules migrate`: %s", cause(error))
+            self._failing, self._cutoff = True, states.CERTAIN
+            self._sweeps.clear()
+        else:
+            if self._failing:
+                logger.info("The database answers again.")
+            self._failing = False
+
+    def _rescue(self) -> None:
+        # At two sweeps running, since a busy worker has room for a moment between jobs.
+        idle, self._had_room = self._had_room and self._pool.has_room(), self._pool.has_room()
         with self._database.write() as session:
-            if started > self._beat_at + workers.BEAT_SECONDS:
+            if time.monotonic() > self._beat_at + workers.BEAT_SECONDS:
                 workers.beat(session, self._worker, self._settings.worker_concurrency)
-                self._beat_at = started
-            crashed = states.recover(session) if started > self._failed_at + _AMNESTY_SECONDS else []
-            unanswered = jobs.take_unanswered(session)
+                self._beat_at = time.monotonic()
+            crashed = states.recover(session, self._before_grace(session))
+            unanswered = jobs.take_unanswered(session, idle)
         for job_id in crashed:
-            logger.warning("Job %s lost its worker.", job_id)
+            logger.warning("Job %s lost its worker.", job_id, extra={"job_id": job_id})
         if unanswered and not self._broker.send(unanswered):
             with self._database.write() as session:
                 jobs.mark_unsent(session, unanswered)
-        if started > self._tidied_at + _TIDY_SECONDS:
-            self._tidied_at = started
+
+    def _before_grace(self, session: Session) -> float:
+        """The database's time at the latest sweep that is a whole grace ago, with none failed since."""
+        database_time = session.execute(select(now())).scalar_one()
+        self._sweeps.append((time.monotonic(), database_time))
+        while self._sweeps[0][0] < self._sweeps[-1][0] - min(_GRACE_SECONDS, self._settings.lease_seconds):
+            _, self._cutoff = self._sweeps.popleft()
+        return self._cutoff
+
+    def _tidy(self) -> None:
+        if time.monotonic() > self._tidied_at + _TIDY_SECONDS:
+            self._tidied_at = time.monotonic()
             files.discard_abandoned(self._database)
             with self._database.write() as session:
                 workers.remove_silent(session)

@@ -3,7 +3,9 @@
 import os
 import threading
 import time
+from contextlib import suppress
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 from billiard.exceptions import WorkerLostError
@@ -11,9 +13,11 @@ from celery import shared_task, signals
 
 from evorules_store import states
 from evorules_store.database import Database
+from evorules_store.errors import UNAVAILABLE
 from evorules_store.logs import configure_logging
 from evorules_store.settings import Settings
 from evorules_worker.app import TASK
+from evorules_worker.pool import runs_elsewhere
 
 _idle = threading.Event()
 
@@ -43,6 +47,7 @@ def _log_our_way(**_: Any) -> None:
 @signals.worker_process_init.connect  # type: ignore[untyped-decorator]
 def _start_process(**_: Any) -> None:
     threading.Thread(target=_end_with_parent, args=[os.getppid()], name="parent", daemon=True).start()
+    import_module("evorules_worker.attempts")  # now, so that no message waits unclaimed for the engine to load
     _idle.set()
     if _resources()[1].warm_up:
         from evorules_worker.warming import start_warming  # the parent process does without the engine
@@ -51,10 +56,10 @@ def _start_process(**_: Any) -> None:
 
 
 @signals.task_failure.connect  # type: ignore[untyped-decorator]
-def _notice_dead_process(sender: Any, exception: BaseException, args: list[str], **_: Any) -> None:
+def _notice_dead_process(sender: Any, task_id: str, exception: BaseException, args: list[str], **_: Any) -> None:
     """In the parent, which knows of a death long before the lease runs out."""
-    if isinstance(exception, WorkerLostError):
-        with _resources()[0].write() as session:
+    if isinstance(exception, WorkerLostError) and not runs_elsewhere(args[0], task_id):
+        with suppress(*UNAVAILABLE), _resources()[0].write() as session:  # or else the lease runs out
             states.end_leases(session, sender.app.conf.evorules_worker_name, args[0])
 
 

@@ -1,6 +1,10 @@
-"""Compiles the kernels, or loads them from numba's cache, before the first job needs them."""
+"""Compiles the kernels, or loads them from numba's cache, before the first job needs them.
+
+`python -m evorules_worker.warming` fills that cache, as when an image is built.
+"""
 
 import logging
+import sys
 import threading
 import time
 
@@ -20,8 +24,8 @@ def start_warming(idle: threading.Event) -> None:
     threading.Thread(target=_warm_up, args=[idle], name="warming", daemon=True).start()
 
 
-def _warm_up(idle: threading.Event) -> None:
-    """Trains each method on a tiny table, the default first.
+def _warm_up(idle: threading.Event) -> bool:
+    """Trains each method on a tiny table, the default first. False if one failed.
 
     numba compiles one kernel at a time, so this pauses between steps while a job runs: the job then compiles
     what it needs itself, and does not wait behind other methods.
@@ -31,6 +35,7 @@ def _warm_up(idle: threading.Event) -> None:
         idle.wait()
 
     table = read_dataset(_tiny_table(), "warm.csv", ReadOptions(), ReadLimits())
+    warm = True
     for method in sorted(METHODS, key=lambda name: name != DEFAULT_METHOD):
         idle.wait()
         started = time.monotonic()
@@ -39,10 +44,18 @@ def _warm_up(idle: threading.Event) -> None:
             train(table, request, give_way, 2)
         except Exception:
             logger.exception("The method %s could not be warmed up.", method)
+            warm = False
         else:
             logger.debug("The method %s is warm after %.1f s.", method, time.monotonic() - started)
+    return warm
 
 
 def _tiny_table() -> bytes:
     rows = (f"{row % 13},{'abc'[row % 3]},{'yes' if row % 13 > 5 and row % 3 else 'no'}" for row in range(120))
     return "\n".join(["number,category,y", *rows]).encode()
+
+
+if __name__ == "__main__":
+    always_idle = threading.Event()
+    always_idle.set()
+    sys.exit(not _warm_up(always_idle))

@@ -1,10 +1,11 @@
 """Jobs. Their status is changed by `evorules_store.states` alone."""
 
-from sqlalchemy import ColumnElement, func, select, update
+from sqlalchemy import ColumnElement, func, or_, select, update
 from sqlalchemy.orm import Session
 
 from evorules_store.clock import now
 from evorules_store.errors import ConflictError, NotFoundError, QueueFullError
+from evorules_store.queries import tallies
 from evorules_store.queries.paging import Page, page
 from evorules_store.settings import variable
 from evorules_store.tables import LIVE, Job, Status
@@ -51,9 +52,11 @@ def count(session: Session, status: Status) -> int:
 
 def delete(session: Session, job_id: str) -> str | None:
     """Returns the id of its result, which the caller discards after the commit."""
+    session.get(Job, job_id, with_for_update=True)  # of two deletions at once, one counts it
     job = get(session, job_id)
     if job.status in LIVE:
         raise ConflictError(f"The job {job_id} is {job.status}. Cancel it first, or wait for its end.")
+    tallies.count_deleted(session, job)
     session.delete(job)
     return job.result_id
 
@@ -64,10 +67,22 @@ def refuse_if_live(session: Session, using: ColumnElement[bool], what: str) -> N
         raise ConflictError(f"{what} is in use by the job {job_id}. Cancel that first, or wait for its end.")
 
 
-def take_unanswered(session: Session) -> list[str]:
-    """Queued jobs whose message is overdue, oldest first. Each is given twice as long for the next one."""
+def attempts_of(session: Session, worker: str, job_ids: list[str]) -> dict[str, int]:
+    """The attempt of each of these jobs that the worker is running, or has brought to success."""
+    held = Job.id.in_(job_ids), Job.worker == worker, Job.status.in_(("running", "succeeded"))
+    return dict(session.execute(select(Job.id, Job.attempt).where(*held)).all())
+
+
+def take_unanswered(session: Session, worker_is_idle: bool) -> list[str]:
+    """Queued jobs whose message is overdue, oldest first. Each is given twice as long for the next one.
+
+    While workers are busy, a message that was sent is only waiting its turn, unless a later job has overtaken it.
+    """
     head = select(Job.id).where(Job.status == "queued").order_by(Job.created_at).limit(QUEUE_HEAD)
     due = select(Job.id, Job.resend_after).where(Job.id.in_(head), Job.resend_at <= now()).order_by(Job.created_at)
+    if not worker_is_idle:
+        latest_running = select(func.max(Job.created_at)).where(Job.status == "running").correlate(None)
+        due = due.where(or_(Job.resend_after == 0, Job.created_at < latest_running.scalar_subquery()))
     rows = session.execute(due.with_for_update(skip_locked=True)).all()
     for job_id, waited in rows:
         wait = min(max(2 * waited, FIRST_RESEND_SECONDS), LAST_RESEND_SECONDS)

@@ -20,6 +20,11 @@ def count_live(session: Session) -> int:
     return session.execute(select(func.count()).where(Worker.seen_at > now() - SILENT_SECONDS)).scalar_one()
 
 
+def is_live_on(session: Session, host: str) -> bool:
+    on_host = Worker.name.endswith(f"@{host}", autoescape=True)
+    return session.scalar(select(Worker.name).where(on_host, Worker.seen_at > now() - SILENT_SECONDS)) is not None
+
+
 def remove(session: Session, name: str) -> None:
     session.execute(delete(Worker).where(Worker.name == name))
 
