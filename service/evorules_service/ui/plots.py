@@ -1,0 +1,137 @@
+"""The geometry of plots. `templates/parts/plots.html` draws it as SVG."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+from evorules.evaluation.report import Performance
+from evorules_service.ui.wording import amount, percent
+
+_COLOURS = 8  # the classes label-0 to label-7 of the style sheet
+_MISTAKES = 10
+_MARGINS = {"left": 56, "right": 18, "top": 12, "bottom": 44}
+
+Point = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str
+    ticks: dict[float, str]  # the first and the last are its ends
+
+    def share(self, value: float) -> float:
+        low, high = min(self.ticks), max(self.ticks)
+        return (value - low) / (high - low)
+
+
+@dataclass(frozen=True)
+class Line:
+    """`look` is its classes in the style sheet. With `notes`, one for each point, the points are marked."""
+
+    name: str
+    look: str
+    points: Sequence[Point]
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Plot:
+    across: Axis
+    up: Axis
+    lines: Sequence[Line]
+    width: int = 400
+    height: int = 330
+
+    def x(self, value: float) -> float:
+        span = self.width - _MARGINS["left"] - _MARGINS["right"]
+        return round(_MARGINS["left"] + span * self.across.share(value), 1)
+
+    def y(self, value: float) -> float:
+        span = self.height - _MARGINS["top"] - _MARGINS["bottom"]
+        return round(_MARGINS["top"] + span * (1 - self.up.share(value)), 1)
+
+    def path(self, line: Line) -> str:
+        """The first point comes twice, so that a line of one point shows as a dot."""
+        return " ".join(f"{self.x(x)},{self.y(y)}" for x, y in (*line.points[:1], *line.points))
+
+    @property
+    def legend(self) -> list[Line]:
+        return list({(line.name, line.look): line for line in self.lines}.values())
+
+
+def colour(label: str, labels: Sequence[str]) -> str:
+    """A label has one colour on all of a model's pages."""
+    return f"label-{labels.index(label) % _COLOURS}" if label in labels else "label-none"
+
+
+def roc(figures: Performance) -> Plot:
+    """With more labels than colours, the curves of the commonest."""
+    curves = [
+        Line(label, colour(label, figures.labels), [(at.false_positive_rate, at.true_positive_rate) for at in curve])
+        for label, curve in list(figures.roc.items())[:_COLOURS]
+    ]
+    chance = Line("Guessing", "guide", [(0, 0), (1, 1)])
+    return Plot(_shares("False positive rate"), _shares("True positive rate"), [chance, *curves])
+
+
+def calibration(figures: Performance) -> Plot:
+    bands = figures.calibration
+    found = Line(
+        "The likeliest label" if figures.positive is None else figures.positive,
+        "main" if figures.positive is None else colour(figures.positive, figures.labels),
+        [(band.predicted, band.observed) for band in bands],
+        [
+            f"{percent(band.predicted)} predicted, {percent(band.observed)} observed; rows: {band.rows:,}"
+            for band in bands
+        ],
+    )
+    perfect = Line("Perfect", "guide", [(0, 0), (1, 1)])
+    return Plot(_shares("Predicted probability"), _shares("Observed rate"), [perfect, found])
+
+
+def commonest_mistakes(figures: Performance) -> list[tuple[float, str, str]]:
+    """The largest cells off the confusion matrix's diagonal, as (count, actual label, predicted label)."""
+    cells = [
+        (count, actual, predicted)
+        for actual, counts in zip(figures.labels, figures.confusion_matrix, strict=True)
+        for predicted, count in zip(figures.labels, counts, strict=True)
+        if count and predicted != actual
+    ]
+    return sorted(cells, key=lambda cell: -cell[0])[:_MISTAKES]
+
+
+def fitness(steps: Sequence[Mapping[str, Any]], method: str) -> Plot | None:
+    """The latest fit's best and mean fitness, before the best of each earlier fold. None before the first step."""
+    steps = [step for step in steps if step.get("best_fitness") is not None and step.get("mean_fitness") is not None]
+    if not steps:
+        return None
+    *earlier, latest = (list(fit) for _, fit in groupby(steps, lambda step: step.get("fold")))
+
+    def curve(fit: Iterable[Mapping[str, Any]], figure: str) -> list[Point]:
+        return [(step["generation"], step[figure]) for step in fit]
+
+    lines = [
+        *(Line("Best in earlier folds", "faint", curve(fit, "best_fitness")) for fit in earlier),
+        Line("Mean of the population", "second", curve(latest, "mean_fitness")),
+        Line("Best", "main", curve(latest, "best_fitness")),
+    ]
+    generations, values = zip(*(point for line in lines for point in line.points), strict=True)
+    title = f"Fitness ({'lower' if method == 'entropy' else 'higher'} is better)"
+    return Plot(_axis("Generation", 0, max(*generations, 5)), _axis(title, min(values), max(values)), lines, 640, 300)
+
+
+def _shares(title: str) -> Axis:
+    return Axis(title, {quarter / 4: f"{25 * quarter}%" for quarter in range(5)})
+
+
+def _axis(title: str, low: float, high: float) -> Axis:
+    """About five round steps that span the values."""
+    if math.isclose(low, high, rel_tol=1e-4, abs_tol=1e-9):
+        margin = abs(low) / 10 + 0.01
+        low, high = low - margin, high + margin
+    power = 10.0 ** math.floor(math.log10((high - low) / 6))
+    step = next(power * factor for factor in (1, 2, 5, 10, 20) if 6 * power * factor >= high - low)
+    ticks = (step * at for at in range(math.floor(low / step), math.ceil(high / step) + 1))
+    return Axis(title, {tick: amount(tick) for tick in ticks})

@@ -1,0 +1,69 @@
+"""The form for one record, and the same record as a curl command."""
+
+import json
+import math
+import shlex
+
+from evorules.errors import InputError
+from evorules.rules.conditions import thresholds
+from evorules.rules.rule_set import RuleSet
+from evorules.rules.text import number_text
+from evorules.tables.columns import MISSING, UNLISTED, CategorySpec, NumberSpec
+from evorules.tables.profile import Profile
+from evorules.tables.values import category_reader, number_reader
+from evorules_service.ui.forms import Form, item_at, number
+
+Record = dict[str, str | float | None]
+
+_OTHER = "other"
+
+
+def record_of(form: Form, rule_set: RuleSet) -> Record:
+    """An empty field is a missing value."""
+    return {spec.name: _value(form.text(f"c{at}"), spec) for at, spec in enumerate(rule_set.used_columns)}
+
+
+def filled_from(profile: Profile, row: int, rule_set: RuleSet) -> Form:
+    """The form with a row of the dataset's preview."""
+    cells = dict(zip((column.name for column in profile.columns), profile.preview[row], strict=True))
+    return Form((f"c{at}", _field(cells.get(spec.name), spec)) for at, spec in enumerate(rule_set.used_columns))
+
+
+def thresholds_by_column(rule_set: RuleSet) -> dict[str, list[float]]:
+    found: dict[str, set[float]] = {spec.name: set() for spec in rule_set.columns}
+    for rule in rule_set.rules:
+        for condition in rule.conditions:
+            found[condition.column].update(thresholds(condition))
+    return {name: sorted(values) for name, values in found.items()}
+
+
+def curl(url: str, record: Record, with_key: bool) -> str:
+    """For a POSIX shell. The JSON is ASCII, so that no name or value can put a control character into a terminal."""
+    key = ['-H "Authorization: Bearer $EVORULES_API_KEY"'] if with_key else []
+    body = shlex.quote(json.dumps({"records": [record]}))
+    return " \\\n  ".join([f"curl {shlex.quote(url)}", *key, "-H 'Content-Type: application/json'", f"-d {body}"])
+
+
+def _value(text: str, spec: NumberSpec | CategorySpec) -> str | float | None:
+    if not text:
+        return None
+    if isinstance(spec, NumberSpec):
+        value = number(text, repr(spec.name))
+        return int(value) if value.is_integer() and abs(value) < 2**53 else value
+    if text != _OTHER:
+        return item_at(text, spec.values)
+    read, unlisted = category_reader(spec), "(another value)"
+    while read(unlisted) != UNLISTED:
+        unlisted = f"({unlisted})"
+    return unlisted
+
+
+def _field(cell: str | None, spec: NumberSpec | CategorySpec) -> str:
+    if isinstance(spec, CategorySpec):
+        code = category_reader(spec)(cell)
+        return {MISSING: "", UNLISTED: _OTHER}.get(code, str(code))
+    try:
+        value = number_reader(spec)(cell)
+    except InputError:  # a slip, which training read as missing too
+        return ""
+    return "" if math.isnan(value) else number_text(value)

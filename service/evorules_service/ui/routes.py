@@ -1,0 +1,20 @@
+"""All the pages, as one router."""
+
+from fastapi import APIRouter
+
+from evorules_service.ui.pages import (
+    aliases,
+    assets,
+    datasets,
+    editing,
+    jobs,
+    models,
+    signing_in,
+    trying,
+    uploading,
+    using,
+)
+
+router = APIRouter(include_in_schema=False)
+for group in (uploading, datasets, jobs, models, trying, editing, using, aliases, signing_in, assets):
+    router.include_router(group.router)

@@ -1,0 +1,151 @@
+"""Figures, times and conditions as a reader would say them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from evorules.rules.conditions import Comparison, Condition, Interval, Membership, Presence, passes_missing
+from evorules.rules.text import number_text
+
+UNDEFINED = "\N{EN DASH}"
+MINUS = "\N{MINUS SIGN}"
+
+NOTICES = {
+    "reread": "The file was read again, as a new dataset. The earlier reading is still in the list of datasets.",
+    "deleted": "It was deleted.",
+    "saved": "Saved as a new model. The model that it came from is unchanged.",
+    "imported": "The rules were imported as a new model.",
+    "pointed": "The alias is set. Calls by its name now get this model.",
+    "rolled-back": "The alias was rolled back to its earlier model.",
+}
+METHODS = {
+    "weighted": ("Scorecard", "Each rule adds points to a label. It gives probabilities, and suits most tables."),
+    "entropy": ("Majority vote", "Each rule gives one vote. All the rules evolve together."),
+    "covering": ("Decision list", "The first rule that matches decides. Rules evolve one after another."),
+}
+POLICIES = {"weighted": "Scorecard", "majority": "Majority vote", "first_match": "Decision list"}
+LEFT_OUT = {
+    "identifier": "an identifier",
+    "group": "an identifier that repeats",
+    "date": "a date",
+    "text": "free text",
+    "empty": "empty",
+}
+
+
+@dataclass(frozen=True)
+class Clause:
+    """What a rule asks of one column. `words` alternate: our own wording, a value, our own wording, and so on."""
+
+    column: str
+    words: list[str]
+    or_missing: bool
+
+
+def clauses(conditions: Sequence[Condition]) -> list[Clause]:
+    """A lower and an upper threshold that follow each other on one column are said as one range."""
+    said, left = [], list(conditions)
+    while left:
+        condition = left.pop(0)
+        words, or_missing = _words(condition), passes_missing(condition) and not isinstance(condition, Presence)
+        if left and (both := _range_of(condition, left[0])):
+            words, or_missing = _ranges([both]), passes_missing(left.pop(0)) and or_missing
+        said.append(Clause(condition.column, words, or_missing))
+    return said
+
+
+def _range_of(one: Condition, other: Condition) -> Interval | None:
+    if isinstance(one, Comparison) and isinstance(other, Comparison) and one.column == other.column:
+        ends = {one.op: one.value, other.op: other.value}
+        return (ends[">"], ends["<="]) if len(ends) == 2 else None
+    return None
+
+
+def _words(condition: Condition) -> list[str]:
+    if isinstance(condition, Presence):
+        return ["is missing" if condition.op == "missing" else "is not missing"]
+    if isinstance(condition, Comparison):
+        return _ranges([(condition.value, None) if condition.op == ">" else (None, condition.value)])
+    if not isinstance(condition, Membership):
+        return _ranges(condition.value)
+    words, last = [], len(condition.value) - 1
+    opening, closing = ("is ", " or ") if condition.op == "in" else ("is neither " if last else "is not ", " nor ")
+    for at, value in enumerate(condition.value):
+        words += [opening if at == 0 else closing if at == last else ", ", value]
+    return words
+
+
+def _ranges(intervals: Sequence[Interval]) -> list[str]:
+    words: list[str] = []
+    for above, at_most in intervals:
+        joint = ", or " if words else "is "
+        if above is not None:
+            words += [f"{joint}above ", exact(above)]
+            joint = " and "
+        if at_most is not None:
+            words += [f"{joint}at most ", exact(at_most)]
+    return words
+
+
+def exact(number: float) -> str:
+    """Every digit, as it is a threshold or a weight, and what is printed is what runs."""
+    return number_text(number).replace("-", MINUS)
+
+
+def points(number: float) -> str:
+    """To the thousandth, in which scores are added."""
+    return exact(round(number, 3))
+
+
+def percent(share: float | None, digits: int = 1) -> str:
+    """A share that is neither none nor all is never rounded to one of them."""
+    if share is None:
+        return UNDEFINED
+    least = 10.0 ** -(digits + 2)
+    if 1e-12 < share < least / 2:
+        return f"<{least:.{digits}%}"
+    return f">{1 - least:.{digits}%}" if 1 - least / 2 <= share < 1 - 1e-12 else f"{share:.{digits}%}"
+
+
+def fixed(number: float | None, digits: int = 3) -> str:
+    return UNDEFINED if number is None else f"{number:,.{digits}f}".replace("-", MINUS)
+
+
+def amount(number: float) -> str:
+    """A count, a sum of weights or the end of a range. Four digits stay together, as they may be a year."""
+    text = f"{number:,.12g}" if number == int(number) else f"{number:,.6g}"
+    return (text.replace(",", "") if abs(number) < 10_000 else text).replace("-", MINUS)
+
+
+def counted(count: int, one: str, many: str | None = None) -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def moment(when: float | datetime) -> str:
+    time = when if isinstance(when, datetime) else datetime.fromtimestamp(when, UTC)
+    return f"{time.day} {time:%b %Y, %H:%M} UTC"
+
+
+def size(count: int) -> str:
+    unit = min(max(count.bit_length() - 1, 0) // 10, 3)
+    return f"{count / 1024**unit:.{3 if count < 1000 * 1024**unit else 4}g} {('bytes', 'KB', 'MB', 'GB')[unit]}"
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.1f} s" if seconds < 60 else f"{seconds // 60:.0f} min {int(seconds % 60)} s"
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    "amount": amount,
+    "counted": counted,
+    "duration": duration,
+    "exact": exact,
+    "fixed": fixed,
+    "moment": moment,
+    "percent": percent,
+    "points": points,
+    "size": size,
+    "typed": number_text,
+    "whole": "{:,}".format,
+}
