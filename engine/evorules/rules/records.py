@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain
 from operator import xor
-from typing import Literal, cast
+from typing import Any, Literal, cast
 
 import numpy as np
 from typing_extensions import TypedDict
@@ -24,6 +24,8 @@ from evorules.warnings import DataWarning
 
 # Few sets of matching rules ever occur, so answers are kept. This bounds their rule ids and scores in all.
 _KEPT_ENTRIES = 200_000
+# Between these every whole number is a float too, so it can be compared with a threshold as it comes.
+_LEAST, _MOST = -(2.0**53), 2.0**53
 
 
 class Prediction(TypedDict):
@@ -39,12 +41,17 @@ class Prediction(TypedDict):
 
 @dataclass(frozen=True, slots=True)
 class _Lookup:
-    """`masks[segment(cell)]` has a bit set for each rule that this column's cell does not fail."""
+    """`masks[segment(cell)]` has a bit set for each rule that this column's cell does not fail.
+
+    `by_text` and `edges` spare the usual cells that call: a category as it is listed, and a plain number.
+    """
 
     name: str
     segment: Callable[[object], int]
     masks: list[int]
     surprises: frozenset[int]  # the segments that deserve a warning: -1 is missing, -2 unlisted
+    by_text: dict[str, int]  # masks
+    edges: list[float] | None  # None where a number may be a category, or a marker for missing
 
 
 class RecordPredictor:
@@ -71,14 +78,19 @@ class RecordPredictor:
             mask = self._all
             for lookup in self._lookups:
                 try:
-                    segment = lookup.segment(record[lookup.name])
+                    cell: Any = record[lookup.name]
                 except KeyError:
                     raise self._absent(record, at) from None
-                except InputError as error:
-                    raise InputError(f"records[{at}], column {lookup.name!r}: {error}") from None
-                mask &= lookup.masks[segment]
-                if segment in lookup.surprises:
-                    surprises.setdefault((lookup.name, segment), []).append(at)
+                kind = type(cell)
+                if kind is str and cell in lookup.by_text:
+                    mask &= lookup.by_text[cell]
+                elif (kind is int or kind is float) and lookup.edges is not None and _LEAST < cell < _MOST:
+                    mask &= lookup.masks[bisect_left(lookup.edges, cell)]
+                else:
+                    segment = _segment(lookup, cell, at)
+                    mask &= lookup.masks[segment]
+                    if segment in lookup.surprises:
+                        surprises.setdefault((lookup.name, segment), []).append(at)
             masks.append(mask)
         warnings = [_warning(name, segment, found, records) for (name, segment), found in surprises.items()]
         return self._answers(masks), warnings
@@ -96,6 +108,8 @@ class RecordPredictor:
         fresh = {mask: self._explain(decisions, row) for row, mask in enumerate(new)}
         if len(known) + len(fresh) <= self._room:
             known.update(fresh)
+        elif len(fresh) <= self._room:  # begin again, so that what is kept follows the records that come now
+            self._known = fresh
         return [known.get(mask) or fresh[mask] for mask in masks]
 
     def _explain(self, decisions: Decisions, row: int) -> Prediction:
@@ -133,14 +147,23 @@ def _compile(spec: NumberSpec | CategorySpec, by_rule: Mapping[int, list[Conditi
     masks = list(accumulate(changes, xor, initial=every))[1:]
     surprises = frozenset((-2,) if spec.had_missing else (-2, -1))
     if not isinstance(column, NumberColumn):
-        return _Lookup(spec.name, category_reader(column.spec), masks, surprises)
+        code = category_reader(column.spec)
+        by_text = {value: masks[code(value)] for value in column.spec.values if code(value) >= 0}
+        return _Lookup(spec.name, code, masks, surprises, by_text, None)
     read, edges = number_reader(column.spec), column.values[:-1].tolist()
 
     def segment(cell: object) -> int:
         value = read(cell)
         return bisect_left(edges, value) if value == value else -1
 
-    return _Lookup(spec.name, segment, masks, surprises)
+    return _Lookup(spec.name, segment, masks, surprises, {}, None if spec.missing_markers else edges)
+
+
+def _segment(lookup: _Lookup, cell: object, at: int) -> int:
+    try:
+        return lookup.segment(cell)
+    except InputError as error:
+        raise InputError(f"records[{at}], column {lookup.name!r}: {error}") from None
 
 
 def _warning(name: str, segment: int, found: list[int], records: Sequence[Mapping[str, object]]) -> DataWarning:

@@ -21,21 +21,21 @@ def point(resources: Resources, name: str, ref: str, caller: str = "", expected:
     _check_name(name)
     with resources.database.write() as session:
         alias = _with_history(session, aliases.point(session, name, ref, caller or None, expected))
-    resources.predictors.forget(name)
+    resources.predictors.refresh(name)
     return alias
 
 
 def roll_back(resources: Resources, name: str, caller: str = "", expected: str | None = None) -> Alias:
     with resources.database.write() as session:
         alias = _with_history(session, aliases.roll_back(session, name, caller or None, expected))
-    resources.predictors.forget(name)
+    resources.predictors.refresh(name)
     return alias
 
 
 def remove(resources: Resources, name: str) -> None:
     with resources.database.write() as session:
         aliases.delete(session, name)
-    resources.predictors.forget(name)
+    resources.predictors.refresh(name)
 
 
 def describe(database: Database, name: str) -> Alias:

@@ -10,43 +10,36 @@ import typer
 
 from evorules_service.cli.exits import fail
 
-# A stream of events stays open as long as its job runs, and must not hold up a shutdown.
-_SHUTDOWN_SECONDS = 3
-
 
 def serve(
     host: Annotated[str, typer.Option(help="The address. Any but loopback needs an API key.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="The port; 0 takes a free one.")] = 8000,
-    worker: Annotated[bool, typer.Option(help="With no broker set, also run a worker.")] = True,
+    workers: Annotated[int, typer.Option(min=1, max=256, help="Processes that answer requests, one to a core.")] = 1,
+    worker: Annotated[bool, typer.Option(help="With no broker set, also run one worker for jobs.")] = True,
 ) -> None:
     """Serve the API. With no database or broker set, this is all that is needed."""
-    import uvicorn
-
-    from evorules_service.app import create_app
     from evorules_service.cli.startup import bring_up_to_date, database_name, load_settings
-    from evorules_service.http.guard import is_loopback
+    from evorules_service.keys.opening import refusal_to_listen
+    from evorules_service.server import run_server
     from evorules_worker.embedded import embedded_worker
 
     settings = load_settings()
-    if settings.api_key is None and not is_loopback(host):
-        fail(f"anyone who can reach {host!r} could use the service. Set EVORULES_API_KEY, or leave out --host.")
-    listener = _listen(host, port)
     if settings.database_url is None:
         bring_up_to_date(settings)
-    config = uvicorn.Config(
-        create_app(settings), log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=_SHUTDOWN_SECONDS
-    )
+    if refusal := refusal_to_listen(settings, host):
+        fail(refusal)
+    listener = _listen(host, port)
     url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
     typer.echo(f"Serving on {url} (try {url}/docs), with data in {database_name(settings)}")
     # uvicorn raises the signal again once it has stopped. By default that would not wait for the worker.
     for stop in (signal.SIGTERM, signal.SIGINT):
         signal.signal(stop, lambda *_: sys.exit(0))
     with embedded_worker() if worker and settings.broker_url is None else nullcontext():
-        uvicorn.Server(config).run([listener])
+        run_server(listener, workers)
 
 
 def _listen(host: str, port: int) -> socket.socket:
-    """Before anything starts, so that a port in use is a plain error."""
+    """Before any process starts, so that a port in use is a plain error."""
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:

@@ -30,5 +30,5 @@ def export(database: Database, ref: str, request: ExportRequest) -> tuple[str, f
 def remove(resources: Resources, ref: str) -> None:
     with resources.database.write() as session:
         model_id = models.delete(session, ref)
-    resources.predictors.forget(model_id)
+    resources.predictors.refresh(model_id)
     resources.database.erase_deleted()

@@ -1,24 +1,27 @@
-"""Compiled models by ref. A prediction from one that is here does not wait for the database."""
+"""Models by ref, each compiled once. A prediction from one that is here does not wait for the database."""
 
-import asyncio
 import logging
 import threading
 from collections import OrderedDict
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from weakref import WeakValueDictionary
 
 from fastapi.concurrency import run_in_threadpool
 
 from evorules.rules.records import RecordPredictor
+from evorules.rules.rule_set import RuleSet
+from evorules_service.predictions.threads import off_the_loop
 from evorules_store.database import Database
-from evorules_store.errors import UNAVAILABLE
-from evorules_store.queries import models
+from evorules_store.errors import UNAVAILABLE, NotFoundError
+from evorules_store.queries import aliases, models
+from evorules_store.tables import MODEL_PREFIX, Model
 
 logger = logging.getLogger(__name__)
 
 # How soon this process follows what another has done: a deleted model, or an alias that was moved.
-_FOLLOW_SECONDS = 0.4
+_FOLLOW_SECONDS = 0.3
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,65 +30,101 @@ class Loaded:
     predictor: RecordPredictor
 
 
+class _Entry:
+    """A stored rule set. It is compiled at its first use, once, however many requests are waiting."""
+
+    def __init__(self, model: Model) -> None:
+        self.model_id, self._rule_set = model.id, model.rule_set
+        self.loaded: Loaded | None = None
+        self._compiling = threading.Lock()
+
+    def compile(self) -> Loaded:
+        with self._compiling:
+            if self.loaded is None:
+                self.loaded = Loaded(self.model_id, RecordPredictor(RuleSet.from_dict(self._rule_set)))
+            return self.loaded
+
+
 class PredictorCache:
-    """Keeps the refs that were used last. While the database is down, it keeps what it has."""
+    """Keeps the `size` ids and the `size` aliases that were used last, also while the database is down.
+
+    Aliases are fetched before anyone asks, so that every process of a service can answer for them in an outage.
+    """
 
     def __init__(self, database: Database, size: int) -> None:
         self._database, self._size = database, size
-        self._loaded: OrderedDict[str, Loaded] = OrderedDict()
-        self._forgotten = 0
+        self._ids: OrderedDict[str, _Entry] = OrderedDict()
+        self._aliases: OrderedDict[str, _Entry] = OrderedDict()
+        self._by_model: WeakValueDictionary[str, _Entry] = WeakValueDictionary()
+        self._fetching: dict[object, str] = {}
         self._lock = threading.Lock()
 
     async def get(self, ref: str) -> Loaded:
         """Raises NotFoundError."""
+        shelf = self._shelf(ref)
         with self._lock:
-            if loaded := self._loaded.get(ref):
-                self._loaded.move_to_end(ref)
-                return loaded
-        return await run_in_threadpool(self._load, ref)
+            if entry := shelf.get(ref):
+                shelf.move_to_end(ref)
+            else:
+                entry = self._by_model.get(ref)  # the id of a model that an alias keeps here
+        entry = entry or await run_in_threadpool(self._fetch, ref)
+        return entry.loaded or await off_the_loop(entry.compile)
 
-    def forget(self, ref: str) -> None:
-        """Call it, from any thread, after a commit that changes what `ref` means."""
+    def refresh(self, ref: str) -> None:
+        """Call it from a thread, after a commit that changes what `ref` means. No later `get` gives the old model."""
         with self._lock:
-            self._loaded.pop(ref, None)
-            self._forgotten += 1
+            self._fetching = {ticket: wanted for ticket, wanted in self._fetching.items() if wanted != ref}
+            self._shelf(ref).pop(ref, None)
+            self._by_model.pop(ref, None)
+        with suppress(NotFoundError, *UNAVAILABLE):
+            self._fetch(ref)
 
     @asynccontextmanager
     async def following(self) -> AsyncIterator[None]:
-        task = asyncio.create_task(self._follow())
+        # A thread of its own: a pool's may all be busy, and a database that hangs must not hold up a shutdown.
+        stopping = threading.Event()
+        threading.Thread(target=self._follow, args=[stopping], name="models", daemon=True).start()
         try:
             yield
         finally:
-            task.cancel()
+            stopping.set()
 
-    def _load(self, ref: str) -> Loaded:
-        forgotten = self._forgotten
-        with self._database.read() as session:
-            model = models.get(session, ref)
-        loaded = Loaded(model.id, RecordPredictor(models.to_rule_set(model)))
+    def _shelf(self, ref: str) -> OrderedDict[str, _Entry]:
+        return self._ids if ref.startswith(MODEL_PREFIX) else self._aliases
+
+    def _fetch(self, ref: str) -> _Entry:
+        shelf, ticket = self._shelf(ref), object()
         with self._lock:
-            if forgotten == self._forgotten:  # or what was read may already be out of date
-                self._loaded[ref] = loaded
-                if len(self._loaded) > self._size:
-                    self._loaded.popitem(last=False)
-        return loaded
+            self._fetching[ticket] = ref
+        try:
+            with self._database.read() as session:
+                model = models.get(session, ref)
+            with self._lock:
+                entry = shelf.get(ref) or self._by_model.get(model.id) or _Entry(model)
+                if ticket in self._fetching:  # or a refresh came between, and what was read may be out of date
+                    shelf[ref] = self._by_model[entry.model_id] = entry
+                    if len(shelf) > self._size:
+                        shelf.popitem(last=False)
+                return entry
+        finally:
+            with self._lock:
+                self._fetching.pop(ticket, None)
 
-    async def _follow(self) -> None:
-        while True:
-            await asyncio.sleep(_FOLLOW_SECONDS)
+    def _follow(self, stopping: threading.Event) -> None:
+        while not stopping.wait(_FOLLOW_SECONDS):
             try:
-                if self._loaded:
-                    await asyncio.to_thread(self._drop_outdated)  # not the routes' threads, which may all be busy
+                self._catch_up()
             except UNAVAILABLE:
                 continue
             except Exception:
                 logger.exception("Could not check the loaded models.")
 
-    def _drop_outdated(self) -> None:
+    def _catch_up(self) -> None:
         with self._lock:
-            held = {ref: loaded.model_id for ref, loaded in self._loaded.items()}
+            entries = {**self._by_model, **self._ids, **self._aliases}
+            held, room = {ref: entry.model_id for ref, entry in entries.items()}, self._size - len(self._aliases)
         with self._database.read() as session:
-            current = models.resolve(session, list(held))
-        for ref, model_id in held.items():
-            if current.get(ref) != model_id:
-                self.forget(ref)
+            current = models.resolve(session, list(held)) if held else {}
+            new = aliases.names_beyond(session, list(held), room) if room else []
+        for ref in (*(ref for ref in held if current.get(ref) != held[ref]), *new):
+            self.refresh(ref)

@@ -1,8 +1,11 @@
 """/v1/models/{ref}/predict. The route reads and writes its JSON itself, which is several times as fast."""
 
+from collections.abc import Callable, Coroutine
+from typing import Any
+
 import orjson
 from fastapi import APIRouter, Request, Response
-from fastapi.concurrency import run_in_threadpool
+from fastapi.routing import APIRoute
 from pydantic import ValidationError
 
 from evorules.errors import InputError, LimitError
@@ -13,11 +16,24 @@ from evorules_service.http.strict_json import parse_json
 from evorules_service.models.routes import Ref
 from evorules_service.predictions.cache import Loaded
 from evorules_service.predictions.schemas import ANSWER_EXAMPLE, REQUEST_EXAMPLE, Predictions, Records
+from evorules_service.predictions.threads import off_the_loop
 from evorules_service.resources import resources_of
 from evorules_store.settings import variable
 
-router = APIRouter(tags=["predictions"])
 
+class _DirectRoute(APIRoute):
+    """Skips FastAPI's search for parameters, which takes longer than a prediction. The signature still gives /docs."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        async def handle(request: Request) -> Response:
+            return await predict(request.path_params["ref"], request)
+
+        return handle
+
+
+router = APIRouter(tags=["predictions"], route_class=_DirectRoute)
+
+_FEW_RULES = 20  # past this, the work for a record grows with the rules, and less of it fits on the event loop
 _BODY = {"application/json": {"schema": Records.model_json_schema(), "example": REQUEST_EXAMPLE}}
 
 
@@ -33,9 +49,9 @@ async def predict(ref: Ref, request: Request) -> Response:
     require_json(request)
     body = await request.body()
     loaded, limit = await resources.predictors.get(ref), resources.settings.max_predict_records
-    if len(body) <= SMALL_BODY_BYTES:
+    if len(body) * max(len(loaded.predictor.rule_set.rules), _FEW_RULES) <= SMALL_BODY_BYTES * _FEW_RULES:
         return _answer(loaded, body, limit)
-    return await run_in_threadpool(_answer, loaded, body, limit)
+    return await off_the_loop(lambda: _answer(loaded, body, limit))
 
 
 def _answer(loaded: Loaded, body: bytes, limit: int) -> Response:

@@ -1,5 +1,6 @@
 """Aliases and their histories. A change locks the alias's row, so changes to one alias take turns."""
 
+from collections.abc import Collection
 from contextlib import suppress
 
 from sqlalchemy import insert, select
@@ -21,6 +22,10 @@ def get(session: Session, name: str, *, lock: bool = False) -> Alias:
 def by_name(session: Session, limit: int, after: str | None = None) -> list[Alias]:
     query = select(Alias) if after is None else select(Alias).where(Alias.name > after)
     return list(session.scalars(query.order_by(Alias.name).limit(limit)))
+
+
+def names_beyond(session: Session, known: Collection[str], limit: int) -> list[str]:
+    return list(session.scalars(select(Alias.name).where(Alias.name.not_in(known)).limit(limit)))
 
 
 def pointing_to(session: Session, model_id: str) -> list[str]:

@@ -80,3 +80,18 @@ def test_what_training_never_saw_gets_an_answer_and_one_warning_of_each_kind():
         "unseen_category": "'purpose' has a value that was unseen or rare in training in records[1] and 1 more,"
         " such as 'van'.",
     }
+
+
+@pytest.mark.parametrize("markers", [[], ["-999"]])
+def test_the_shortcut_for_plain_numbers_reads_them_as_their_text_is_read(markers):
+    columns = [{"name": "months", "type": "number", "missing_markers": markers}]
+    tests = [when("months", ">", cut) for cut in (-1000, 0, 2.0**53)] + [when("months", "missing")]
+    predictor = RecordPredictor(credit(columns=columns, rules=numbered(*[("bad", 1, test) for test in tests])))
+    cells = [-999, -999.0, 0, -0.0, 5e-324, 2**53 - 1, 2**53 + 1, 2**53 + 2, float("nan")]
+    as_numbers, as_text = (
+        predictor.predict([{"months": spell(cell)} for cell in cells]) for spell in (lambda x: x, str)
+    )
+    assert as_numbers == as_text
+    for refused in (True, float("inf"), 10**400):
+        with pytest.raises(InputError):
+            predictor.predict([{"months": refused}])

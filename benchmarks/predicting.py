@@ -1,0 +1,208 @@
+"""Prediction speed over HTTP and in the library: `python -m benchmarks.predicting FOLDER`.
+
+It needs wrk, and starts its servers on loopback with the tests' harness, so it needs the `test` extra too.
+"""
+
+import argparse
+import gc
+import re
+import secrets
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import orjson
+import pandas as pd
+import psutil
+from fastapi import FastAPI, Request, Response
+from pydantic import BaseModel
+
+from benchmarks import peers, tables
+from evorules import RuleClassifier
+from tests.harness.api import answer
+from tests.harness.processes import Process, free_port
+from tests.harness.site import Service, Site
+
+ROUNDS = 3
+CONNECTIONS = 16
+BATCH = 1000
+BODIES = 1000  # different one-record bodies, sent in turn
+PATH = "/v1/models/production/predict"
+
+# Sends the lines of a file in turn, and prints its figures on one line.
+_SCRIPT = """
+local requests, at = {}, 0
+function init(args)
+  local headers = {["Content-Type"] = "application/json", Authorization = args[2] and "Bearer " .. args[2]}
+  for body in io.lines(args[1]) do requests[#requests + 1] = wrk.format("POST", nil, headers, body) end
+end
+function request()
+  at = at % #requests + 1
+  return requests[at]
+end
+function done(run, latency)
+  local errors = run.errors.connect + run.errors.read + run.errors.write + run.errors.status + run.errors.timeout
+  print("figures", run.requests, run.duration, errors, latency:percentile(50), latency:percentile(99))
+end
+"""
+
+
+class Records(BaseModel):
+    records: list[dict[str, Any]]
+
+
+def empty_app() -> FastAPI:
+    """The peer takes the same body, and does nothing. Its second route does not even parse it."""
+    app = FastAPI()
+
+    @app.post("/v1/models/{ref}/predict")
+    async def parsed(ref: str, body: Records) -> Response:
+        return Response(b"{}", media_type="application/json")
+
+    @app.post("/unparsed")
+    async def unparsed(request: Request) -> Response:
+        await request.body()
+        return Response(b"{}", media_type="application/json")
+
+    gc.freeze()  # as the service does
+    return app
+
+
+@dataclass(frozen=True)
+class Target:
+    server: "Service | Peer"
+    path: str = PATH
+    key: str | None = None
+
+
+@dataclass(frozen=True)
+class Run:
+    """`cpu_rate` is calls for each CPU second of the server, which other programs on the machine disturb less."""
+
+    rate: float
+    cpu_rate: float
+    p50: float
+    p99: float
+
+
+def load(target: Target, bodies: Path, seconds: int, connections: int = CONNECTIONS) -> Run:
+    script = bodies.with_suffix(".lua")
+    script.write_text(_SCRIPT)
+    command = ["wrk", "-t1", f"-c{connections}", f"-d{seconds}s", "--timeout", "30s", "-s", str(script)]
+    command += [target.server.url + target.path, "--", str(bodies), *filter(None, [target.key])]
+    before = _cpu_seconds(target.server)
+    output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    calls, duration, errors, p50, p99 = map(float, re.findall(r"figures\s(.+)", output)[0].split())
+    if errors:
+        sys.exit(f"{errors:.0f} calls failed:\n{output}")
+    return Run(calls / duration * 1e6, calls / (_cpu_seconds(target.server) - before), p50 / 1e3, p99 / 1e3)
+
+
+def _cpu_seconds(server: Process) -> float:
+    """With those of its children that serve, and not those of a job."""
+    parent = psutil.Process(server.popen.pid)
+    serving = [child for child in server.descendants("spawn_main") if child.ppid() == parent.pid]
+    return sum(sum(each.cpu_times()[:2]) for each in (parent, *serving))
+
+
+def compare(title: str, targets: dict[str, Target], bodies: Path, seconds: int, connections: int = CONNECTIONS) -> None:
+    """Prints a table. The targets take turns, and each figure is the median of the rounds. Ratios are to the first."""
+    for target in targets.values():
+        load(target, bodies, 1, connections)
+    rounds = [[load(target, bodies, seconds, connections) for target in targets.values()] for _ in range(ROUNDS)]
+    print(f"\n| {title} | calls a second | ratio | ratio by CPU time | p50, ms | p99, ms |")
+    print("|---|---:|---:|---:|---:|---:|")
+    for at, name in enumerate(targets):
+        rate, p50, p99 = (median(getattr(runs[at], figure) for runs in rounds) for figure in ("rate", "p50", "p99"))
+        ratio = median(runs[at].rate / runs[0].rate for runs in rounds)
+        cpu_ratio = median(runs[at].cpu_rate / runs[0].cpu_rate for runs in rounds)
+        print(f"| {name} | {rate:,.0f} | {ratio:.2f} | {cpu_ratio:.2f} | {p50:.2f} | {p99:.2f} |", flush=True)
+
+
+def write_bodies(path: Path, frame: pd.DataFrame, records: int, bodies: int) -> Path:
+    """Each record has every column of the table but the target, whether the rules use it or not."""
+    rows = orjson.loads(frame.iloc[: records * bodies, :-1].to_json(orient="records"))
+    lines = [orjson.dumps({"records": rows[at : at + records]}) for at in range(0, len(rows), records)]
+    path.write_bytes(b"\n".join(lines))
+    return path
+
+
+class Peer(Process):
+    def __init__(self, folder: Path) -> None:
+        port = free_port()
+        self.url = f"http://127.0.0.1:{port}"
+        command = [sys.executable, "-m", "uvicorn", "--factory", "benchmarks.predicting:empty_app", "--no-access-log"]
+        super().__init__([*command, "--port", port], folder / "peer.log")
+
+    def is_up(self) -> bool:
+        return "running on" in self.log()
+
+
+def over_http(table: Path, site: Site, seconds: int) -> None:
+    frame = pd.read_csv(table, keep_default_na=False, na_values=[""])
+    one = write_bodies(site.folder / "one", frame, 1, BODIES)
+    many = write_bodies(site.folder / "many", frame, BATCH, 10)
+    service, empty, key = site.serve(), site.enter_context(Peer(site.folder)), secrets.token_urlsafe()
+    api = service.api
+    train = partial(api.submit, api.upload(table.read_bytes(), table.name), {}, frame.columns[-1])
+    model = api.model_of(train(evaluation={"kind": "none"}))
+    answer(api.put("/v1/aliases/production", json={"model_id": model["id"]}))
+    print(f"{len(model['rule_set']['rules'])} rules on {len(model['rule_set']['columns'])} columns")
+
+    pair = {"empty FastAPI endpoint": Target(empty), "evorules": Target(service)}
+    others = {
+        "evorules, with a key": Target(site.serve("--no-worker", api_key=key), key=key),
+        "evorules, `--workers 2`": Target(site.serve("--no-worker", "--workers", 2)),
+        "empty endpoint that does not parse": Target(empty, "/unparsed"),
+    }
+    compare(f"1 record, {CONNECTIONS} connections", pair | others, one, seconds)
+    compare("1 record, 1 connection", pair, one, seconds, 1)
+    compare(f"{BATCH:,} records, 2 connections", pair, many, seconds, 2)
+    jobs = [train(evaluation={"kind": "cv", "folds": 20}, seed=seed) for seed in range(30)]
+    api.wait_for_work(jobs[0])
+    compare(f"while a job trains: 1 record, {CONNECTIONS} connections", pair, one, seconds)
+    compare("while a job trains: 1 record, 1 connection", pair, one, seconds, 1)
+    if api.job(jobs[-1])["finished_at"]:
+        sys.exit("The jobs ended before the measurement did.")
+
+
+def in_library(table: Path) -> None:
+    X, y = tables.load(table)
+    X = peers.plain_names(X)
+    ours, peer = RuleClassifier().fit(X, y), peers.lightgbm_model().fit(X, y)
+    print("\n| library, one thread | evorules, ms | LightGBM, ms | times as fast |\n|---|---:|---:|---:|")
+    for method in ("predict", "predict_proba"):
+        for rows in (X, X.head(BATCH), X.head(1)):
+            our_ms, peer_ms = (_milliseconds(partial(getattr(model, method), rows)) for model in (ours, peer))
+            print(f"| `{method}`, {len(rows):,} rows | {our_ms:.2f} | {peer_ms:.2f} | {peer_ms / our_ms:.1f} |")
+
+
+def _milliseconds(call: Callable[[], object]) -> float:
+    """The median CPU time."""
+    times = []
+    for _ in range(9):
+        start = time.process_time()
+        call()
+        times.append(time.process_time() - start)
+    return 1000 * median(times)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="holds adult.csv")
+    parser.add_argument("--seconds", type=int, default=2, help="of each run of wrk")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder, Site(Path(folder)) as site:
+        over_http(arguments.folder / "adult.csv", site, arguments.seconds)
+    in_library(arguments.folder / "adult.csv")
+
+
+if __name__ == "__main__":
+    main()
