@@ -12,7 +12,7 @@ from evorules_service.http.bodies import BodyLimit
 from evorules_service.http.envelope import Envelope
 from evorules_service.http.guard import Guard
 from evorules_service.http.openapi import complete_openapi
-from evorules_service.http.problems import answer_with_problems, problem
+from evorules_service.http.problems import answer_with_problems
 from evorules_service.http.route_table import RouteTable
 from evorules_service.jobs import routes as jobs
 from evorules_service.keys.access import Need
@@ -20,6 +20,8 @@ from evorules_service.metrics import routes as metrics
 from evorules_service.models import routes as models
 from evorules_service.predictions import routes as predictions
 from evorules_service.resources import Resources
+from evorules_service.ui import routes as pages
+from evorules_service.ui.rendering import refusal_page
 from evorules_store.settings import Settings
 
 # Each with the scope that its routes need, unless one has a `needs` of its own.
@@ -33,6 +35,7 @@ ROUTERS: list[tuple[APIRouter, Need]] = [
     (health.router, "admin"),
     (metrics.router, "predict"),
     (docs.router, "predict"),
+    (pages.router, "train"),
 ]
 
 
@@ -54,6 +57,6 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     complete_openapi(app, table)
     # The last one added sees a request first.
     app.add_middleware(BodyLimit, settings=resources.settings)
-    app.add_middleware(Guard, ring=resources.keys, table=table, refusal_page=lambda _, s, d: problem(s, d))
-    app.add_middleware(Envelope, table=table, metrics=resources.requests)
+    app.add_middleware(Guard, ring=resources.keys, table=table, refusal_page=refusal_page)
+    app.add_middleware(Envelope, table=table, metrics=resources.requests, refusal_page=refusal_page)
     return app

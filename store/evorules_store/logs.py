@@ -4,7 +4,6 @@ import logging
 import re
 import sys
 import threading
-import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -16,6 +15,7 @@ from structlog.typing import EventDict, Processor
 
 from evorules_store.queries.keys import PREFIX
 from evorules_store.settings import Settings
+from evorules_store.tracebacks import describe_error
 
 logger = logging.getLogger(__name__)
 
@@ -23,8 +23,6 @@ CONTEXT: ContextVar[Mapping[str, object]] = ContextVar("log_context", default=Ma
 """Fields for every line. `log_context` is the usual way to set them."""
 
 _OURS = ("evorules", "evorules_store", "evorules_migrations", "evorules_worker", "evorules_service")
-# The text of any other error may quote a cell, as in "could not convert string to float: 'Ann'".
-_QUOTABLE = (OSError, ImportError, MemoryError, RecursionError, AttributeError, NameError)
 _SECRETS = rf"(?<=://)[^/\s:@]*:\S*(?=@)|(?<=password=)[^&\s]+|(?<=Bearer )\S+|{PREFIX}[0-9a-f]{{16,}}"
 _SHORTEST_SECRET = 8  # a shorter one is likely to be part of ordinary words
 
@@ -54,24 +52,6 @@ def configure_logging(settings: Settings) -> None:
     threading.excepthook = lambda failure: _log_uncaught(failure.exc_value)
 
 
-def _describe_error(error: BaseException) -> str:
-    """A traceback, with those of its causes, that has the errors' types but not their texts."""
-    parts: list[str] = []
-    waiting, seen = [error], set()
-    while waiting:
-        error = waiting.pop()
-        if id(error) in seen:
-            continue
-        seen.add(id(error))
-        text = f": {error}" if isinstance(error, _QUOTABLE) else ""
-        parts.append("".join(traceback.format_tb(error.__traceback__)) + type(error).__qualname__ + text)
-        if cause := error.__cause__ or (None if error.__suppress_context__ else error.__context__):
-            waiting.append(cause)
-        if isinstance(error, BaseExceptionGroup):
-            waiting.extend(error.exceptions)
-    return "Traceback (most recent call last):\n" + "\nwhich led to:\n".join(reversed(parts))
-
-
 def _log_uncaught(error: BaseException | None) -> None:
     if not isinstance(error, SystemExit | KeyboardInterrupt):
         logger.critical("A fault was not caught.", exc_info=error)
@@ -96,7 +76,7 @@ class _Formatter(structlog.stdlib.ProcessorFormatter):
         elif "exc_info" in event:  # a library puts the error's text in the arguments, or in further lines
             event["event"] = str(record.msg).partition("\n")[0]
         if error := event.pop("exc_info", (None, None))[1]:
-            event["exception"] = _describe_error(error)
+            event["exception"] = describe_error(error)
         return self.remove_processors_meta(logger, method, event)
 
     def _hide_secrets(self, _: object, __: str, event: EventDict) -> EventDict:

@@ -39,6 +39,7 @@ class Settings(BaseSettings):
     max_labels: PositiveInt = 100
     max_predict_records: PositiveInt = 10_000
     max_request_bytes: PositiveInt = 32 * MB
+    max_json_values: PositiveInt = 200_000
     max_rules: PositiveInt = 1000
     max_queued_jobs: PositiveInt = 1000
     max_job_seconds: PositiveFloat = 3600

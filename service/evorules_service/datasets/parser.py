@@ -8,13 +8,17 @@ from typing import Any
 from evorules.errors import InputError, SizeError
 from evorules.tables.reading import ReadLimits, ReadOptions, read_dataset
 from evorules_service.http.strict_json import parse_json
+from evorules_store.tracebacks import describe_error
 
 _FIELDS_BYTES = 256 * 1024
 
 
 def main() -> None:
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "w")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # so that what a library prints cannot pass for an answer
+    # What a library prints must not pass for an answer, nor reach the log: a panic in Rust quotes the text at fault.
+    with open(os.devnull, "w") as nowhere:
+        os.dup2(nowhere.fileno(), sys.stdout.fileno())
+        os.dup2(nowhere.fileno(), sys.stderr.fileno())
     for line in sys.stdin.buffer:
         order = json.loads(line)
         data = sys.stdin.buffer.read(order["size"])
@@ -29,6 +33,8 @@ def _answer(data: bytes, order: dict[str, Any]) -> dict[str, Any]:
         return {"found": _fields(data) if order["for"] == "fields" else _profile(data, order)}
     except InputError as error:
         return {"error": str(error), "too_large": isinstance(error, SizeError)}
+    except BaseException as error:  # such a panic is no Exception
+        return {"fault": describe_error(error)}
 
 
 def _fields(data: bytes) -> dict[str, Any]:

@@ -85,17 +85,19 @@ class Parsers:
                     parser.stdin.write(piece)
                     await parser.stdin.drain()
                 answer: dict[str, Any] = json.loads(await parser.stdout.readuntil())
-                return answer
         except TimeoutError:
             limit = f"{seconds:g} seconds ({variable('max_parse_seconds')})"
             raise LimitError(f"Reading the file went past the limit of {limit}. Send less, or raise it.") from None
         # uvloop raises RuntimeError for a write to a pipe that it knows is closed.
         except (ConnectionError, RuntimeError, asyncio.IncompleteReadError, asyncio.LimitOverrunError):
-            logger.error("A parser ended without an answer, on a file of %d bytes.", order["size"])
+            answer = {"fault": "It ended without an answer."}
+        if "fault" in answer:
+            logger.error("A parser failed.", extra={"bytes": order["size"], "exception": answer["fault"]})
             raise InputError(
                 "The file could not be read: its parser crashed or ran out of memory. If the file opens elsewhere,"
                 " save it again as CSV, or send fewer rows."
-            ) from None
+            )
+        return answer
 
 
 async def _start() -> Process:

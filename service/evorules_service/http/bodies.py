@@ -9,6 +9,7 @@ from fastapi.routing import APIRoute
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from evorules.errors import InputError
+from evorules_service.http.json_size import check_values
 from evorules_service.http.strict_json import parse_json
 from evorules_service.keys.access import CALLER, STRANGER
 from evorules_store.settings import MB, Settings, variable
@@ -79,9 +80,13 @@ class _JsonRequest(Request):
     async def json(self) -> Any:
         body = await self.body()
         try:
-            return parse_json(body) if len(body) <= SMALL_BODY_BYTES else await run_in_threadpool(parse_json, body)
+            return self._parse(body) if len(body) <= SMALL_BODY_BYTES else await run_in_threadpool(self._parse, body)
         except InputError as error:  # here FastAPI would turn any other error into a bare 400
             raise HTTPException(422, str(error)) from None
+
+    def _parse(self, body: bytes) -> Any:
+        check_values(body, self.app.state.resources.settings)
+        return parse_json(body)
 
 
 class JsonRoute(APIRoute):

@@ -7,10 +7,11 @@ import secrets
 from collections.abc import Awaitable
 from time import perf_counter
 
+from fastapi import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from evorules_service.http.headers import secured
-from evorules_service.http.problems import problem
+from evorules_service.http.problems import RefusalPage, problem, wants_page
 from evorules_service.http.route_table import ENTRY, METHODS, RouteTable, route_path
 from evorules_service.keys.access import CALLER, STRANGER
 from evorules_service.metrics.requests import RequestMetrics
@@ -26,8 +27,8 @@ _ID_FIELDS = {"ds": "dataset_id", "job": "job_id", "mdl": "model_id"}
 class Envelope:
     """The outermost middleware. It is on the path of every prediction, so it is one layer and does little."""
 
-    def __init__(self, app: ASGIApp, table: RouteTable, metrics: RequestMetrics) -> None:
-        self._app, self._table, self._metrics = app, table, metrics
+    def __init__(self, app: ASGIApp, table: RouteTable, metrics: RequestMetrics, refusal_page: RefusalPage) -> None:
+        self._app, self._table, self._metrics, self._refusal_page = app, table, metrics, refusal_page
         self._prefix, self._numbers = secrets.token_hex(6).encode(), itertools.count(1)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -60,7 +61,9 @@ class Envelope:
             logger.exception("A fault stopped a request.")
             if not status:
                 detail = f"A fault in evorules stopped this request. The log has it under the id {request_id.decode()}."
-                await problem(500, detail)(scope, receive, send_secured)
+                request = Request(scope)
+                answer = self._refusal_page(request, 500, detail) if wants_page(request) else problem(500, detail)
+                await answer(scope, receive, send_secured)
         finally:
             CONTEXT.reset(token)
 

@@ -1,6 +1,5 @@
 """Who may call: once there are keys, those who have one; until then, programs on this machine but not web pages."""
 
-from collections.abc import Callable
 from urllib.parse import urlencode
 
 from fastapi import HTTPException, Request, Response
@@ -9,14 +8,11 @@ from starlette.requests import cookie_parser
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from evorules_service.http.origins import RawHeaders, is_own_page, why_not_local
-from evorules_service.http.problems import DATABASE_DOWN, problem
+from evorules_service.http.problems import DATABASE_DOWN, RefusalPage, problem, wants_page
 from evorules_service.http.route_table import ENTRY, METHODS, RouteTable, route_path
 from evorules_service.keys.access import CALLER, LOCAL, STRANGER, Caller
 from evorules_service.keys.browsers import COOKIE, SIGN_IN_PATH
-from evorules_service.keys.opening import is_loopback  # noqa: F401
 from evorules_service.keys.ring import KeyRing
-
-RefusalPage = Callable[[Request, int, str], Response]
 
 _READS = ("GET", "HEAD")
 _NO_KEY = (401, "Send a valid API key, as `Authorization: Bearer KEY`.", {"WWW-Authenticate": "Bearer"})
@@ -101,7 +97,7 @@ class Guard:
 
     def _answer(self, request: Request, refusal: HTTPException) -> Response:
         path, status = route_path(request.scope), refusal.status_code
-        if "text/html" not in request.headers.get("accept", "") or path.startswith("/v1/"):
+        if not wants_page(request):
             return problem(status, refusal.detail, refusal.headers)
         if status == 401:
             query = request.scope["query_string"].decode("latin-1")

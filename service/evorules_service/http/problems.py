@@ -2,9 +2,10 @@
 
 import json
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from http import HTTPStatus
+from itertools import islice
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -32,6 +33,9 @@ _LISTED_FAULTS = 10
 _LONGEST_DETAIL = 4000
 _PLAINER = {"missing": "this field is required", "extra_forbidden": "there is no such field; check its spelling"}
 
+RefusalPage = Callable[[Request, int, str], Response]
+"""Draws a status and its detail for a browser."""
+
 
 class Problem(BaseModel):
     """`detail` says what is wrong, where, and what to do."""
@@ -50,15 +54,20 @@ def problem(status: int, detail: str, headers: Mapping[str, str] | None = None, 
     return Response(content, status, {**retry, **(headers or {})}, MEDIA_TYPE)
 
 
+def wants_page(request: Request) -> bool:
+    return "text/html" in request.headers.get("accept", "") and not request.scope["path"].startswith("/v1/")
+
+
 def describe_faults(faults: Iterable[Mapping[str, Any]]) -> str:
     """pydantic's errors in one sentence each, as `params.rules[2]: ...`. The input is not repeated."""
-    sentences = []
-    for fault in faults:
+    sentences, faults = [], iter(faults)
+    for fault in islice(faults, _LISTED_FAULTS):
         where = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:100]}" for part in fault["loc"])
         what = _PLAINER.get(fault["type"]) or fault["msg"].removeprefix("Value error, ").removesuffix(".")
         sentences.append(f"{where.removeprefix('.') or 'body'}: {what}.")
-    more = [f"And {len(sentences) - _LISTED_FAULTS:,} more."] if len(sentences) > _LISTED_FAULTS else []
-    return " ".join(sentences[:_LISTED_FAULTS] + more)
+    if more := sum(1 for _ in faults):
+        sentences.append(f"And {more:,} more.")
+    return " ".join(sentences)
 
 
 def input_error(error: ValidationError) -> InputError:

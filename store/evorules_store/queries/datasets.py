@@ -1,14 +1,20 @@
 """Datasets. Their bytes are in `evorules_store.files`."""
 
-from sqlalchemy import select
+import re
+
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session, defer
 
 from evorules_store.errors import NotFoundError
 from evorules_store.queries import jobs
 from evorules_store.queries.paging import Page, page
-from evorules_store.tables import Dataset, Job, id_maker
+from evorules_store.tables import Dataset, Documents, Job, Model, id_maker
 
 new_id = id_maker("ds_")
+
+# A text as `repr` writes it. An apostrophe inside a word opens none.
+_QUOTATION = re.compile(r"""(?<!\w)(['"])(?:\\.|(?!\1)[^\\])*+\1""")
+_REMOVED = "[deleted]"
 
 
 def get(session: Session, dataset_id: str, *, keep: bool = False) -> Dataset:
@@ -29,4 +35,26 @@ def delete(session: Session, dataset_id: str) -> None:
     session.get(Dataset, dataset_id, with_for_update=True)  # waits for jobs that are being added, and holds off more
     dataset = get(session, dataset_id)
     jobs.refuse_if_live(session, Job.dataset_id == dataset_id, f"The dataset {dataset_id}")
+    _remove_quotations(session, dataset)
     session.delete(dataset)
+
+
+def _remove_quotations(session: Session, dataset: Dataset) -> None:
+    """Its jobs and models outlive it, and their messages quote cells. Only the names of columns stay quoted."""
+    names = {repr(column["name"]) for column in dataset.profile.get("columns", ())}
+
+    def cleaned(message: str) -> str:
+        return _QUOTATION.sub(lambda found: found[0] if found[0] in names else _REMOVED, message)
+
+    def all_cleaned(warnings: Documents) -> Documents:
+        return [{**warning, "message": cleaned(warning["message"])} for warning in warnings]
+
+    for job_id, warnings, error in session.execute(
+        select(Job.id, Job.warnings, Job.error).where(Job.dataset_id == dataset.id)
+    ).all():
+        values = {"warnings": all_cleaned(warnings), "error": error and cleaned(error)}
+        session.execute(update(Job).where(Job.id == job_id).values(values))
+    for model_id, warnings in session.execute(
+        select(Model.id, Model.warnings).where(Model.dataset_id == dataset.id)
+    ).all():
+        session.execute(update(Model).where(Model.id == model_id).values(warnings=all_cleaned(warnings)))
