@@ -39,7 +39,7 @@ def cell_text(cell: object, error: type[ValueError] = ValueError) -> str:
         return ""
     if isinstance(cell, bool):
         return "true" if cell else "false"
-    if isinstance(cell, Integral):
+    if isinstance(cell, (int, Integral)):  # int first, as the test for Integral is slow
         return str(cell)
     if isinstance(cell, (Real, Decimal)):
         return "" if cell != cell else str(cell)
@@ -84,7 +84,7 @@ def read_numbers(
     def read(cell: object) -> float:
         if type(cell) is float:
             value: float | None = cell
-        elif type(cell) is int and -(10**300) < cell < 10**300:
+        elif type(cell) is int and cell.bit_length() < 1000:
             value = float(cell)
         elif isinstance(cell, str):
             text = cell.strip()
