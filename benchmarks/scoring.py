@@ -1,64 +1,105 @@
-"""Time and memory of batch scoring, beside polars copying the file: `python -m benchmarks.scoring FOLDER`."""
+"""Time and memory of a `score` job, beside polars copying the file: `python -m benchmarks.scoring FOLDER`.
+
+It starts the service and its worker on loopback with the tests' harness, so it needs the `test` extra.
+"""
 
 import argparse
 import io
+import tempfile
 import threading
-import time
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
 from multiprocessing import get_context
 from pathlib import Path
 
 import polars as pl
 import psutil
 
-from evorules.exports.scores import Scoring
-from evorules.rules.rule_set import RuleSet
-from evorules.tables.profile import Profile
-from evorules.tables.reading import read_dataset
-from evorules.training.request import TrainingRequest
-from evorules.training.run import train
+from tests.harness.api import Api, answer
+from tests.harness.site import Site
 
 SIZES = (250_000, 1_000_000, 2_000_000)
 
 
-def measure(data: bytes, rule_set: RuleSet | None, profile: Profile) -> tuple[float, float]:
-    """CPU seconds, and the most MB beyond those held at the start. With no rule set, polars reads and writes."""
-    process, done = psutil.Process(), threading.Event()
-    seen = [process.memory_info().rss]
+@dataclass
+class Cost:
+    """`megabytes` is the most memory beyond what the process held at the start."""
+
+    cpu_seconds: float = 0
+    megabytes: float = 0
+
+
+@contextmanager
+def cost_to(process: psutil.Process) -> Iterator[Cost]:
+    cost, done = Cost(), threading.Event()
+    seen, start = [process.memory_info().rss], sum(process.cpu_times()[:2])
 
     def watch() -> None:
         while not done.wait(0.01):
             seen.append(process.memory_info().rss)
 
-    threading.Thread(target=watch).start()
-    start = time.process_time()
-    if rule_set is None:
-        pl.read_csv(data, infer_schema=False).write_csv(io.BytesIO())
-    else:
-        for _ in Scoring(rule_set, data, "adult.csv", profile).chunks():
-            pass
+    threading.Thread(target=watch, daemon=True).start()
+    yield cost
     done.set()
-    return time.process_time() - start, (max(seen) - seen[0]) / 1e6
+    cost.cpu_seconds, cost.megabytes = sum(process.cpu_times()[:2]) - start, (max(seen) - seen[0]) / 1e6
+
+
+def copy_with_polars(path: Path) -> Cost:
+    with cost_to(psutil.Process()) as cost:
+        pl.read_csv(path.read_bytes(), infer_schema=False).write_csv(io.BytesIO())
+    return cost
+
+
+def score(api: Api, model_id: str, dataset_id: str) -> str:
+    """The path of the result."""
+    job = answer(api.post("/v1/jobs", json={"kind": "score", "model": model_id, "dataset_id": dataset_id}), 202)
+    *_, (_, _, ended) = api.events(job)
+    assert ended["status"] == "succeeded", ended
+    return f"/v1/jobs/{job['id']}/result"
+
+
+def measure(site: Site, path: Path, rows: int, model_id: str, small_id: str) -> str:
+    """A table row. Every process is fresh, so that none finds memory that an earlier run left free."""
+    with_parser = site.serve("--no-worker")
+    dataset = with_parser.api.upload(path.read_bytes(), path.name)
+    with_parser.stop()
+    service = site.serve()
+    score(service.api, model_id, small_id)  # so that all is imported
+    (job_process,) = service.descendants("spawn_main")
+    with cost_to(job_process) as ours:
+        result = score(service.api, model_id, dataset["id"])
+    with cost_to(psutil.Process(service.popen.pid)) as download, service.api.stream("GET", result) as response:
+        lines = sum(piece.count(b"\n") for piece in response.iter_bytes())
+    assert lines == rows + 1
+    service.stop()
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        peer = pool.submit(copy_with_polars, path).result()
+    times = f"{ours.cpu_seconds:.1f} | {peer.cpu_seconds:.1f} | {ours.cpu_seconds / peer.cpu_seconds:.1f}"
+    memory = f"{ours.megabytes:.0f} | {peer.megabytes:.0f} | {download.megabytes:.0f}"
+    return f"| {rows:,} | {path.stat().st_size / 1e6:.0f} | {times} | {memory} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds adult.csv")
-    path = parser.parse_args().folder / "adult.csv"
-    dataset = read_dataset(path.read_bytes(), path.name)
-    request = TrainingRequest(target=dataset.profile.columns[-1].name, evaluation={"kind": "none"})
-    rule_set = train(dataset, request).rule_set
-    print(f"{len(rule_set.rules)} rules\n")
-    print("| rows | file, MB | scoring, CPU s | polars' copy, CPU s | ratio | scoring, MB | polars' copy, MB |")
-    print("|---:|---:|---:|---:|---:|---:|---:|")
-    for rows in SIZES:
-        data = dataset.cells.sample(rows, with_replacement=True, seed=0).write_csv().encode()
-        profile = read_dataset(data, path.name).profile
-        # A fresh process for each, so that neither finds memory that the other left free.
-        with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-            (ours, held), (peer, peer_held) = pool.map(measure, [data] * 2, [rule_set, None], [profile] * 2)
-        times = f"{ours:.1f} | {peer:.1f} | {ours / peer:.1f}"
-        print(f"| {rows:,} | {len(data) / 1e6:.0f} | {times} | {held:.0f} | {peer_held:.0f} |", flush=True)
+    adult = pl.read_csv(parser.parse_args().folder / "adult.csv", infer_schema=False)
+    with tempfile.TemporaryDirectory() as folder, Site(Path(folder)) as site:
+        service = site.serve()
+        api = service.api
+        training = api.submit(
+            api.upload(adult.write_csv().encode()), {"evaluation": {"kind": "none"}}, adult.columns[-1]
+        )
+        model, small = api.model_of(training), api.upload(adult.head(100).write_csv().encode())
+        service.stop()
+        print(f"{len(model['rule_set']['rules'])} rules\n")
+        print("| rows | file, MB | job, CPU s | polars, CPU s | ratio | job, MB | polars, MB | download, MB |")
+        print("|---:|---:|---:|---:|---:|---:|---:|---:|")
+        for rows in SIZES:
+            path = site.folder / "rows.csv"
+            adult.sample(rows, with_replacement=True, seed=0).write_csv(path)
+            print(measure(site, path, rows, model["id"], small["id"]), flush=True)
 
 
 if __name__ == "__main__":

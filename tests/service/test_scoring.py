@@ -5,7 +5,8 @@ import io
 
 import pytest
 
-from tests.harness.api import PENGUINS, RULE_SET, answer, refusal
+from evorules_store.files import CHUNK_BYTES
+from tests.harness.api import PENGUINS, answer, refusal
 
 LOANS = b"who,months,purpose\n=1+1,36,car\nBo,12,boat\nCy,long,tv\nDi,30,\n"
 
@@ -64,10 +65,20 @@ def test_what_can_be_refused_is_refused_at_once(api, loans, penguins):
 
 
 def test_a_result_outlives_its_model_and_goes_with_its_dataset(api):
-    model, dataset = api.import_model(RULE_SET), api.upload(LOANS)
+    model, dataset = api.import_model(), api.upload(LOANS)
     job, response = score(api, model["id"], dataset)
     assert api.delete(f"/v1/models/{model['id']}").status_code == 204
     assert api.get(response.url).content == response.content
     assert api.job(job)["model_id"] is None
     assert api.delete(f"/v1/datasets/{dataset['id']}").status_code == 204
     assert "deleted with its dataset" in refusal(api.get(response.url), 404)
+
+
+def test_a_result_of_many_batches_and_chunks_comes_whole_and_in_order(api):
+    lines = [f"{at},{at % 48},car" for at in range(200_000)]
+    dataset = api.upload("\n".join(["id,months,purpose", *lines]).encode())
+    _, response = score(api, api.import_model()["id"], dataset)
+    assert int(response.headers["content-length"]) == len(response.content) > 2 * CHUNK_BYTES
+    found = [line.rsplit(",", 4)[0] for line in response.text.splitlines()[1:]]
+    assert found == [f"{line},{'bad' if at % 48 > 24 else 'good'}" for at, line in enumerate(lines)]
+    assert api.delete(f"/v1/datasets/{dataset['id']}").status_code == 204

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import Field, SkipValidation
+from pydantic import Field, SkipValidation, model_validator
 
 from evorules.evaluation.report import Evaluation
 from evorules.exports.formats import Dialect, Format
@@ -22,6 +22,13 @@ class ExportRequest(Strict):
     format: Format = "text"
     dialect: Dialect = Field(default="postgresql", description="For `sql`.")
     table: str = Field(default="records", description="For `sql`: the table that the query reads.")
+
+    @model_validator(mode="after")
+    def _only_for_sql(self) -> Self:
+        # The defaults pass, since /docs sends them with every format.
+        if self.format != "sql" and self.model_dump(exclude_defaults=True).keys() - {"format"}:
+            raise ValueError("`dialect` and `table` are for SQL: add format=sql, or leave them out")
+        return self
 
 
 class _Origin(Shown):
