@@ -29,5 +29,5 @@ def audit(database, expected):
         elif [model.id for model in models[job_id]] != [job.model_id]:
             wrong.append(f"{job_id} has not exactly one model")
         elif content(models[job_id][0]) != wanted:
-            wrong.append(f"{job_id} has another model than the undisturbed run's")
+            wrong.append(f"{job_id} has another model than the undisturbed run's, for {job.request}")
     return wrong

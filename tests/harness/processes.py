@@ -25,9 +25,9 @@ def wait_until(condition, seconds=60, what=None):
 
 
 def is_alive(process):
-    """For a psutil.Process. Nobody may be there to reap an orphan."""
+    """For a psutil.Process. Nobody may be there to reap an orphan, and its threads outlast its first one."""
     try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        return process.is_running() and (process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1)
     except psutil.NoSuchProcess:
         return False
 

@@ -1,5 +1,6 @@
 """A service and workers apart, on PostgreSQL and Redis."""
 
+import re
 from signal import SIGCONT, SIGSTOP
 
 import pytest
@@ -49,6 +50,7 @@ def test_a_worker_that_is_frozen_past_its_lease_changes_nothing_when_it_wakes(cl
     cluster.worker()
     api.wait(job, lambda job: job["attempt"] == 2)
     frozen.signal_group(SIGCONT)
-    wait_until(lambda: f"{job['id']} was stopped" in frozen.log(), what=frozen.log)
+    # The second, if it was frozen inside a step as long as compiling.
+    wait_until(lambda: re.search(f"{job['id']} (was stopped|did not stop)", frozen.log()), what=frozen.log)
     assert [api.model_of(job)["id"]] == [model["id"] for model in api.items("models")]
     assert (api.job(job)["attempt"], api.job(job)["crashes"]) == (2, 1)
