@@ -19,25 +19,18 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-_MODELS, _STORED, _SERVICE = "Models", "What is stored", "The service"
-_PANELS: dict[str, list[Callable[..., None]]] = {
-    _MODELS: [train.train, predict.predict, evaluate.evaluate, records.show, models.export, models.import_],
-    _STORED: [
-        records.models,
-        records.jobs,
-        records.datasets,
-        records.upload,
-        train.wait,
-        records.cancel,
-        records.delete,
-    ],
-    _SERVICE: [demo.demo, serve.serve, worker.worker, migrate.migrate],
-}
-for panel, commands in _PANELS.items():
+
+def _add(panel: str, *commands: Callable[..., None]) -> None:
     for command in commands:
         app.command(command.__name__.removesuffix("_"), rich_help_panel=panel)(command)
-app.add_typer(alias.app, name="alias", rich_help_panel=_MODELS)
-app.add_typer(keys.app, name="keys", rich_help_panel=_SERVICE)
+
+
+_add("Models", train.train, predict.predict, evaluate.evaluate, records.show, models.export, models.import_)
+app.add_typer(alias.app, name="alias", rich_help_panel="Models")
+_add("What is stored", records.models, records.jobs, records.datasets, records.upload)
+_add("What is stored", train.wait, records.cancel, records.delete)
+_add("The service", demo.demo, serve.serve, worker.worker, migrate.migrate)
+app.add_typer(keys.app, name="keys", rich_help_panel="The service")
 
 
 def main() -> None:

@@ -11,8 +11,9 @@ from tempfile import TemporaryDirectory
 
 from evorules_service.cli.client.interrupts import endings_as_interrupts
 from evorules_service.cli.client.jobs import wait_for
-from evorules_service.cli.display.models import show_figures, show_predictions, show_rules
+from evorules_service.cli.display.models import show_figures, show_predictions
 from evorules_service.cli.display.records import size_of
+from evorules_service.cli.display.rules import show_rule_set
 from evorules_service.cli.display.terminal import say
 from evorules_service.cli.exits import fail
 
@@ -38,7 +39,7 @@ def demo() -> None:
         job = client.submit({"dataset_id": dataset["id"], "target": "species"})
         say("A worker is evolving rules for species. The first run also compiles.", "")
         model = client.get("models", wait_for(client, job)["model_id"])
-        show_rules(model)
+        show_rule_set(model["text"])
         show_figures(model)
 
         records = [dict(zip(_COLUMNS, bird, strict=True)) for bird in _NEW_BIRDS]

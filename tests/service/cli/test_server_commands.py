@@ -3,20 +3,26 @@ import socket
 import subprocess
 import sys
 
+import pytest
+
 from tests.harness.processes import free_port
 
 
-def test_the_command_line_imports_nothing_heavy():
-    script = "import sys, evorules_service.cli; print(*sys.modules)"
-    modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"celery", "fastapi", "numba", "numpy", "polars", "sqlalchemy"} & set(modules)
+@pytest.mark.parametrize("command", [[], ["train"], ["alias", "set"]])
+def test_help_imports_nothing_heavy(command):
+    python = [sys.executable, "-X", "importtime", "-m", "evorules_service"]
+    result = subprocess.run([*python, *command, "--help"], capture_output=True, text=True, check=True)
+    modules = set(re.findall(r"\| +(\w+)", result.stderr))
+    assert "Usage" in result.stdout
+    assert "typer" in modules
+    assert not {"celery", "fastapi", "httpx", "numba", "numpy", "polars", "sklearn", "sqlalchemy"} & modules
 
 
 def test_the_demo_prints_rules_accuracy_and_predictions_and_leaves_the_users_data_alone(site):
     result = site.run("demo", api_key="mine")
     assert (result.returncode, result.stderr) == (0, "")
     assert re.search(r"^r1 +IF .+ THEN ", result.stdout, re.MULTILINE)
-    assert float(re.search(r"Cross-validated accuracy: ([\d.]+)%", result.stdout)[1]) > 90
+    assert float(re.search(r"cross-validated.*\n +accuracy.*\nRules +([\d.]+)%", result.stdout)[1]) > 90
     assert re.findall(r"-> (\w+)", result.stdout) == ["Adelie", "Chinstrap", "Gentoo"]
     assert not site.settings.data_dir.exists()
 

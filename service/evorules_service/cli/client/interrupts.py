@@ -1,9 +1,12 @@
 """Ctrl-C, at moments when stopping at once would leave something on the service that nobody knows of."""
 
 import signal
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
+
+from evorules_service.cli.display.terminal import note
 
 _ENDINGS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
@@ -13,22 +16,28 @@ class Hold:
 
     def __init__(self) -> None:
         self.interrupted = False
+        # From a thread, since a signal may come in the middle of another write.
+        self.notice = threading.Timer(1, note, ["Waiting, so as to leave nothing behind. Ctrl-C again stops at once."])
 
     def release(self) -> None:
         if self.interrupted:
             raise KeyboardInterrupt
 
-    def _handle(self, *_: object) -> None:
+    def handle(self, *_: object) -> None:
         self.release()
         self.interrupted = True
+        self.notice.start()
 
 
 @contextmanager
 def held() -> Iterator[Hold]:
     """A block that Ctrl-C ends only at its close, or where it calls `release`."""
     hold = Hold()
-    with _handling(signal.default_int_handler, hold._handle):
-        yield hold
+    try:
+        with _handling(signal.default_int_handler, hold.handle):
+            yield hold
+    finally:
+        hold.notice.cancel()
     hold.release()
 
 

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from tempfile import TemporaryFile
 from typing import IO, TYPE_CHECKING, Any
@@ -54,7 +54,7 @@ def wait_for(client: "Client", job: Any) -> Any:
 
 def stop(client: "Client", job_id: str) -> None:
     """Cancels a job for a command that is ending, and says what came of it."""
-    client.patience = min(client.patience, _INTERRUPTED_PATIENCE)
+    _hurry(client)
     try:
         client.cancel(job_id)
     except ServiceError as error:
@@ -72,17 +72,26 @@ def result_for(client: "Client", file: str, reading: Reading, request: dict[str,
     """
     with TemporaryFile() as content:
         with endings_as_interrupts(), ExitStack() as undo:
-            dataset, job = dataset_from(client, file, reading, undo), None
             try:
+                dataset = dataset_from(client, file, reading, undo)
                 with held():
                     job = client.submit({**request, "dataset_id": dataset["id"]})
-                    undo.callback(discard, client, "jobs", job["id"])
+                    undo.callback(_drop, client, job["id"])
                 job = wait_for(client, job)
                 client.download(content, "jobs", job["id"], "result")
             except KeyboardInterrupt:
-                if job is not None and job["status"] != "succeeded":
-                    stop(client, job["id"])
+                _hurry(client)
                 raise
             with held():
                 undo.close()
         yield Result(job, dataset, content)
+
+
+def _drop(client: "Client", job_id: str) -> None:
+    with suppress(ServiceError):  # it has ended already, or else `discard` fails too and says so
+        client.cancel(job_id)
+    discard(client, "jobs", job_id)
+
+
+def _hurry(client: "Client") -> None:
+    client.patience = min(client.patience, _INTERRUPTED_PATIENCE)

@@ -13,7 +13,7 @@ from typing import IO, TYPE_CHECKING, Any
 import typer
 
 from evorules_service.cli.client.interrupts import held
-from evorules_service.cli.display.terminal import progress_bar
+from evorules_service.cli.display.terminal import complain, progress_bar
 from evorules_service.cli.exits import ServiceError, fail
 from evorules_service.cli.options import Reading, resource_of
 
@@ -48,7 +48,8 @@ def discard(client: "Client", resource: str, its_id: str) -> None:
     try:
         client.discard(resource, its_id)
     except ServiceError as error:
-        fail(f"{its_id} is still stored: {error} Remove it with `evorules delete {its_id}`.")
+        complain(f"{its_id} is still stored: {error} Remove it with `evorules delete {its_id}`.")
+        raise typer.Exit(1) from None  # said at once, since a second failure would take the place of this one
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from typing import Any
 from rich.text import Text
 
 from evorules_service.cli.display.figures import show_labels, show_scores
-from evorules_service.cli.display.models import rule_line
+from evorules_service.cli.display.rules import show_rule
 from evorules_service.cli.display.terminal import count, heading, percent, say, styled, table
 from evorules_service.cli.display.warnings import show_warnings
 
@@ -57,7 +57,9 @@ def _show_rules(assessment: Any) -> None:
     titles = ["rule", "matches", *["in training"] * bool(drift), *["decides"] * in_order, "precision", "95% interval"]
     heading("Rules")
     width = max(styled(rule["id"]).cell_len for rule in assessment["rules"])
-    say(*(rule_line(f"{rule['id']:<{width}}  {rule['text']}") for rule in assessment["rules"]), "", hang=width + 5)
+    for rule in assessment["rules"]:
+        show_rule(styled(f"{rule['id']:<{width}}  "), rule["text"])
+    say("")
     table(titles, rows, right=range(1, len(titles)))
 
 
@@ -72,9 +74,9 @@ def _show_comparison(comparison: Any, against: str) -> None:
     heading(f"Against {against}")
     for change in comparison["rules"]:
         if change["against_text"] is not None:
-            say(styled("- ", "red") + rule_line(f"{change['against_id']}  {change['against_text']}"), hang=9)
+            show_rule(styled(f"- {change['against_id']}  ", "red"), change["against_text"])
         if change["text"] is not None:
-            say(styled("+ ", "green") + rule_line(f"{change['id']}  {change['text']}"), hang=9)
+            show_rule(styled(f"+ {change['id']}  ", "green"), change["text"])
     if comparison["other_changes"]:
         say(f"They differ in: {', '.join(comparison['other_changes'])}.")
     summary = f"The prediction changes in {count(comparison['changed'], 'row')}"

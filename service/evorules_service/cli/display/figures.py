@@ -28,18 +28,18 @@ def show_scores(named: Sequence[tuple[str, Any]], outcomes: Any, spread: bool = 
 
 
 def show_labels(outcomes: Any) -> None:
-    """Each true label's figures, and, where the labels are few, its row of the confusion matrix."""
-    labels = outcomes["labels"]
-    shown = labels if len(labels) <= _MATRIX_LABELS else []
-    rows = []
-    for at, (label, counts) in enumerate(zip(labels, outcomes["confusion_matrix"], strict=True)):
-        figures = outcomes["by_label"][label]
-        shares = [percent(figures[name]) for name in ("sensitivity", "specificity", "precision")]
-        cells = [styled(_amount(counts[to]), "bold" if to == at else "") for to in range(len(shown))]
-        rows.append([label, *shares, *cells])
-    titles = ["true label", "sensitivity", "specificity", "precision", *(f"as {label}" for label in shown)]
+    """Each label's figures, and the confusion matrix where the labels are few."""
+    labels, names = outcomes["labels"], ("sensitivity", "specificity", "precision")
+    figures = [[label, *(percent(outcomes["by_label"][label][name]) for name in names)] for label in labels]
     say("")
-    table(titles, rows, right=range(1, len(titles)))
+    table(["label", *names], figures, right=(1, 2, 3))
+    if len(labels) <= _MATRIX_LABELS:
+        matrix = [
+            [labels[true], *(styled(_amount(rows), "bold" if to == true else "") for to, rows in enumerate(counts))]
+            for true, counts in enumerate(outcomes["confusion_matrix"])
+        ]
+        say("")
+        table(["true \\ predicted", *labels], matrix, right=range(1, len(labels) + 1))
 
 
 def _amount(rows: float) -> str:

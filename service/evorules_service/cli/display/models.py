@@ -1,48 +1,20 @@
 """A model: its rules, its figures and its predictions."""
 
-import re
 from typing import Any
 
 from rich.text import Text
 
 from evorules_service.cli.display.figures import show_labels, show_scores
+from evorules_service.cli.display.rules import show_rule, show_rule_set
 from evorules_service.cli.display.terminal import count, heading, local_time, percent, printable, say, styled
 from evorules_service.cli.display.warnings import show_warnings
-
-# A name that has one of these words in it is always in quotes.
-_QUOTED = r'"(?:\\.|[^"\\])*"'
-_PARTS = re.compile(rf"{_QUOTED}|(?P<cyan>\b(?:IF|AND|THEN)\b)|(?P<dim>\[[\d,]+ of [\d,]+\]$)")
-_RULE_START = re.compile(rf'(?:{_QUOTED}|[^"]+?)  +(?=IF )')
-
-
-def rule_line(line: str) -> Text:
-    """A rule as the engine words it, with its keywords and its answer set off."""
-    text, answer_at = styled(line), None
-    for part in _PARTS.finditer(text.plain):
-        if part.lastgroup:
-            text.stylize(part.lastgroup, *part.span())
-        if part[0] == "THEN":
-            answer_at = part.end()
-    if answer_at is not None:
-        text.stylize("bold", answer_at, len(re.sub(r"  \[[\d,]+ of [\d,]+\]$", "", text.plain)))
-    return text
 
 
 def show_model(model: Any) -> None:
     say(Text.assemble(("Model ", "bold"), (printable(model["id"]), "bold"), f", {printable(_origin(model))}"), "")
-    show_rules(model)
+    show_rule_set(model["text"])
     show_figures(model)
     show_warnings(model["warnings"])
-
-
-def show_rules(model: Any) -> None:
-    after_rules = False
-    for line in model["text"].split("\n"):
-        if start := _RULE_START.match(line):
-            after_rules = True
-            say(rule_line(line), hang=start.end() + len("IF "))
-        else:
-            say(styled(line, "dim" if after_rules else ""))
 
 
 def show_figures(model: Any) -> None:
@@ -66,7 +38,8 @@ def show_predictions(records: list[dict[str, Any]], predictions: list[Any]) -> N
         label = prediction["label"]
         say(", ".join(f"{name} {'missing' if value is None else value}" for name, value in record.items()))
         say(styled(f"  -> {label} ({percent(prediction['probabilities'][label])})", "bold"))
-        say(*(rule_line(f"     {reason}") for reason in prediction["reasons"]), hang=8)
+        for reason in prediction["reasons"]:
+            show_rule(Text("     "), reason)
 
 
 def _origin(model: Any) -> str:

@@ -40,11 +40,15 @@ def say(*lines: str | Text, hang: int = 0, aside: bool = False) -> None:
         text = styled(line) if isinstance(line, str) else line
         if console.is_terminal and text.cell_len > console.width > 2 * hang:
             first, *rest = text[hang:].wrap(console, console.width - hang)
-            parts = [text[:hang] + first, *(Text(" " * hang) + part for part in rest)]
+            parts = [Text.assemble(text[:hang], first), *(Text(" " * hang) + part for part in rest)]
             for part in parts:
                 part.rstrip()
             text = Text("\n").join(parts)
         console.print(text, soft_wrap=True)
+
+
+def fits(line: Text) -> bool:
+    return not _out.is_terminal or line.cell_len <= _out.width
 
 
 def heading(text: str) -> None:
@@ -52,11 +56,11 @@ def heading(text: str) -> None:
 
 
 def note(text: str) -> None:
-    _err.print(styled(text, "dim"), soft_wrap=True)
+    say(styled(text, "dim"), aside=True)
 
 
 def complain(message: str) -> None:
-    _err.print(Text.assemble(("evorules: ", "bold red"), printable(message)), soft_wrap=True)
+    say(Text.assemble(("evorules: ", "bold red"), printable(message)), aside=True)
 
 
 def table(titles: Sequence[str], rows: Iterable[Sequence[str | Text]], right: Iterable[int] = ()) -> None:
@@ -95,12 +99,13 @@ def progress_bar() -> Iterator[Callable[[str, float | None], None]]:
     """Gives `show(activity, share)`, with None for a share that is not known. Only a terminal gets the bar."""
     columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
     with Progress(*columns, console=_err, transient=True, disable=not _err.is_interactive) as progress:
-        progress.add_task("", total=None)
+        progress.add_task("", total=None, visible=False)
         [task] = progress.tasks
 
         def show(activity: str, share: float | None) -> None:
             # Set directly, as `update` cannot take a total away again.
             task.description, task.completed, task.total = printable(activity), share or 0, None if share is None else 1
+            task.visible = True
 
         yield show
 
