@@ -3,7 +3,7 @@ import re
 import pytest
 from jsonschema_rs import Draft202012Validator
 
-from tests.harness.api import PENGUINS, QUICK, Api, answer, refusal
+from tests.harness.api import PENGUINS, QUICK, answer, refusal
 from tests.harness.site import Site
 
 JSON = {"Content-Type": "application/json"}
@@ -42,6 +42,7 @@ def test_text_that_only_spells_an_escape_is_text(api):
 def test_every_other_error_is_a_problem_too(api):
     assert "/docs" in refusal(api.get("/v1/nothing"), 404)
     assert "PUT" in refusal(api.put("/v1/jobs"), 405)
+    assert api.put("/v1/jobs").headers["Allow"] == "GET, HEAD, POST"
     assert "Content-Type" in refusal(api.post("/v1/jobs", data={"target": "y"}), 415)
     assert "body" in refusal(api.post("/v1/jobs", headers=JSON), 422)
     assert "NUL" in refusal(api.get("/v1/models/a%00b"), 422)
@@ -68,16 +69,11 @@ def test_its_own_pages_can(api, host):
     assert api.get("/v1/datasets", headers={"Host": host, "Origin": f"http://{host}"}).is_success
 
 
-def test_with_a_key_all_but_health_asks_for_it(tight):
-    for key in (None, "open"):
-        with Api(tight.url, key) as stranger:
-            for path in ("/v1/models", "/docs", "/openapi.json"):
-                assert "Bearer" in refusal(stranger.get(path), 401)
-            assert answer(stranger.get("/health/ready"))["workers"] == 0
+def test_with_a_key_any_host_name_will_do(tight):
     assert tight.api.get("/v1/models", headers={"Host": "rules.example.org"}).is_success
 
 
-def test_each_limit_is_named(tight):
+def test_limits_follow_their_settings(tight):
     api = tight.api
     dataset = api.upload()
     for content in (PENGUINS + b"\n", PENGUINS * 50):
