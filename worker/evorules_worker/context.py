@@ -1,5 +1,6 @@
 """What every kind of job is given."""
 
+import io
 from dataclasses import dataclass
 
 from evorules.progress import Progress
@@ -21,6 +22,10 @@ class JobContext:
     settings: Settings
     progress: Progress
 
+    @property
+    def limits(self) -> ReadLimits:
+        return ReadLimits(max_unpacked_bytes=self.settings.max_unpacked_bytes, max_columns=self.settings.max_columns)
+
     def dataset(self) -> Dataset:
         assert self.job.dataset_id is not None  # a constraint holds this while the job is live
         with self.database.read() as session:
@@ -28,11 +33,11 @@ class JobContext:
 
     def content(self, dataset: Dataset) -> bytes:
         """The bytes that were uploaded."""
-        return b"".join(files.read(self.database, files.describe(self.database, dataset.file_id)))
+        buffer = io.BytesIO()  # b"".join would hold them twice
+        buffer.writelines(files.read(self.database, files.describe(self.database, dataset.file_id)))
+        return buffer.getvalue()
 
     def table(self, dataset: Dataset) -> Table:
         """The dataset's rows, read as they were at the upload."""
-        limits = ReadLimits(max_unpacked_bytes=self.settings.max_unpacked_bytes, max_columns=self.settings.max_columns)
-        return read_dataset(
-            self.content(dataset), dataset.filename, ReadOptions.model_validate(dataset.options), limits
-        )
+        options = ReadOptions.model_validate(dataset.options)
+        return read_dataset(self.content(dataset), dataset.filename, options, self.limits)
