@@ -1,4 +1,7 @@
-"""From an upload's bytes to a dataset. Any bytes give one, or an InputError that names the cause."""
+"""From an upload's bytes to a dataset. Any bytes give one, or an InputError that names the cause.
+
+But for one case: a damaged Parquet file can make polars abort the process, so read uploads in a process of their own.
+"""
 
 from collections.abc import Iterator
 from concurrent.futures import Future, wait
