@@ -47,9 +47,13 @@ def fit(
 
 
 def _coverage(rule_set: RuleSet, examples: Examples) -> dict[str, Coverage]:
-    columns, coverage = examples.by_name, {}
+    """In a `first_match` list a rule is counted on the rows that it decides, as those are all it speaks for."""
+    columns, coverage, undecided = examples.by_name, {}, np.ones(len(examples), np.bool_)
     for rule in rule_set.rules:
         matched = match(rule.conditions, columns)
+        if rule_set.policy == "first_match":
+            matched &= undecided
+            undecided &= ~matched
         correct = matched & (examples.y == examples.labels.index(rule.label))
         coverage[rule.id] = Coverage(matched=np.count_nonzero(matched), correct=np.count_nonzero(correct))
     return coverage

@@ -41,7 +41,7 @@ class Rule(BaseModel):
 
 
 class Coverage(BaseModel):
-    """How many training rows a rule matches, and how many of those have its label."""
+    """How many training rows a rule matches (in a `first_match` list: decides), and how many of those have its label."""
 
     model_config = ConfigDict(frozen=True)
 

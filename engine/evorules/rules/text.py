@@ -66,7 +66,8 @@ def rule_set_text(rule_set: RuleSet) -> str:
     if rule_set.rules:
         lines.append("A missing value passes only a condition that says missing.")
     if rule_set.coverage:
-        lines.append("[a of b]: the rule matches b training rows, and a of them have its label.")
+        verb = "decides" if rule_set.policy == "first_match" else "matches"
+        lines.append(f"[a of b]: the rule {verb} b training rows, and a of them have its label.")
     return "\n".join(lines)
 
 

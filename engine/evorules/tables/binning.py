@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -65,10 +65,7 @@ class BinnedTable:
 
 
 def bin_table(examples: Examples, binning: Binning, threads: int = 1) -> BinnedTable:
-    """Rows of weight 0 are left out, so that they shape nothing, not even a bin."""
-    if examples.weights is not None and not examples.weights.all():
-        examples = examples.take(np.flatnonzero(examples.weights))
-    examples = examples.by_frequency()
+    examples = _weighed(examples).by_frequency()
     bins = np.empty((len(examples.columns), len(examples)), np.uint16)
 
     def bin_column(column: Column, out: Bins) -> ColumnBins:
@@ -79,6 +76,19 @@ def bin_table(examples: Examples, binning: Binning, threads: int = 1) -> BinnedT
     with ThreadPoolExecutor(threads) as pool:
         columns = tuple((pool.map if threads > 1 else map)(bin_column, examples.columns, bins))
     return BinnedTable(examples, columns, bins)
+
+
+def _weighed(examples: Examples) -> Examples:
+    """Rows of weight 0 go, so that they shape nothing, not even a bin.
+
+    The other weights are scaled to sum to Kish's effective number of rows: their unit must not pass for evidence.
+    """
+    if examples.weights is None:
+        return examples
+    rows = np.flatnonzero(examples.weights)
+    weights = np.maximum(examples.weights[rows] / examples.weights.max(), 1e-12)
+    kept = examples if len(rows) == len(examples) else examples.take(rows)
+    return replace(kept, weights=weights * (weights.sum() / np.square(weights).sum()))
 
 
 def _bin_numbers(column: NumberColumn, examples: Examples, cutter: Cutter, out: Bins) -> NumberBins:

@@ -4,16 +4,17 @@ import numpy as np
 
 from evorules.arrays import Floats, Indices
 from evorules.methods.jit import kernel
-from evorules.methods.weighted.knobs import K
 
+_EVEN_BINS = 24
 _TELLING_CUTS = 16
+_TELLING = 10.0  # the chi-squared of a cut that is worth a bin
 
 
 def choose_cuts(totals: Floats) -> Indices:
     """A Cutter. Even cuts alone would blur a narrow band of values, or a thin tail, that decides the label."""
-    if len(totals) <= K["quant"]:
+    if len(totals) <= _EVEN_BINS:
         return np.arange(len(totals) - 1)
-    return np.union1d(even_cuts(totals, K["quant"]), telling_cuts(totals, _TELLING_CUTS, K["sig"]))
+    return np.union1d(even_cuts(totals, _EVEN_BINS), telling_cuts(totals, _TELLING_CUTS, _TELLING))
 
 
 @kernel

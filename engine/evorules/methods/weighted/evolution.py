@@ -7,7 +7,7 @@ from evorules.methods.bitsets import lowest_bit
 from evorules.methods.jit import kernel
 from evorules.methods.selection import tournament
 from evorules.methods.weighted.genes import best_gene, gain, gene_rows, histogram, rule_price
-from evorules.methods.weighted.residuals import Packed, Residuals, Rows, curvature_of, gradient_of
+from evorules.methods.weighted.residuals import Packed, Residuals, Rows, gradient_of
 from evorules.methods.weighted.space import Genes, Space
 
 
@@ -54,8 +54,8 @@ def climb(
             size += column >= 0
         without = gain(total, res.unit, res.gradient, res.curvature, res.l2, res.exact) if size else -np.inf
         column, found = best_gene(space, res, sums, columns, accepted[slot])
-        found -= res.noise * space.length_price * size + space.floor
-        reached = max(found, without) - rule_price(space, columns, accepted, res.noise)
+        found -= res.noise * res.length_price * (size > 0) + space.floor
+        reached = max(found, without) - rule_price(space, columns, accepted, res.noise, res.length_price)
         if found > without:
             columns[slot] = column
             gene_rows(rows.by_column[column], accepted[slot], passing[slot])
@@ -94,11 +94,13 @@ def measure(space: Space, rows: Rows, res: Residuals, columns: Indices, accepted
             total += res.packed[64 * word + lowest_bit(bits)]
             bits &= bits - np.uint64(1)
     found = gain(total, res.unit, res.gradient, res.curvature, res.l2, res.exact)
-    return found - rule_price(space, columns, accepted, res.noise)
+    return found - rule_price(space, columns, accepted, res.noise, res.length_price)
 
 
 @kernel
-def random_gene(space: Space, rows: Rows, res: Residuals, column: int, accepted: Flags, rng: np.random.Generator) -> None:
+def random_gene(
+    space: Space, rows: Rows, res: Residuals, column: int, accepted: Flags, rng: np.random.Generator
+) -> None:
     """A condition on `column` that a badly predicted row of the label passes."""
     row = int(rng.random() * len(res.packed))
     for _ in range(24):
@@ -119,8 +121,15 @@ def random_gene(space: Space, rows: Rows, res: Residuals, column: int, accepted:
 
 @kernel
 def found_population(
-    space: Space, rows: Rows, res: Residuals, whole: Packed, population: Genes, fitness: Floats,
-    founders: Indices, visits: int, rng: np.random.Generator,
+    space: Space,
+    rows: Rows,
+    res: Residuals,
+    whole: Packed,
+    population: Genes,
+    fitness: Floats,
+    founders: Indices,
+    visits: int,
+    rng: np.random.Generator,
 ) -> None:
     """Measures the rules that are left from earlier searches, then lets new founders compete with them.
 
@@ -143,8 +152,15 @@ def found_population(
 
 @kernel
 def breed(
-    space: Space, rows: Rows, res: Residuals, whole: Packed, population: Genes, fitness: Floats,
-    children: int, visits: int, rng: np.random.Generator,
+    space: Space,
+    rows: Rows,
+    res: Residuals,
+    whole: Packed,
+    population: Genes,
+    fitness: Floats,
+    children: int,
+    visits: int,
+    rng: np.random.Generator,
 ) -> None:
     """One generation: tournaments, uniform crossover, mutation and local search. Children replace the least fit."""
     columns, accepted = population.columns[0].copy(), population.accepted[0].copy()

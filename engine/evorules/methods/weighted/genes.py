@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from evorules.arrays import Bins, Bitset, Flags, Indices
+from evorules.arrays import Bins, Bitset, Flags, Floats, Indices
 from evorules.methods.bitsets import lowest_bit, popcount
 from evorules.methods.jit import kernel
 from evorules.methods.weighted.residuals import Packed, Residuals, curvature_of, gradient_of
-from evorules.methods.weighted.space import Space
+from evorules.methods.weighted.space import Offsets, Space
 
 # Categories are ranked as if each had this much more curvature, so that small ones do not lead by luck.
 _SMOOTHING = 3.0
@@ -23,7 +23,7 @@ def gene_rows(bins: Bins, accepted: Flags, out: Bitset) -> None:
 
 
 @kernel
-def histogram(by_row: Bins, offsets: Bitset, packed: Packed, matched: Bitset, whole: Packed, out: Packed) -> None:
+def histogram(by_row: Bins, offsets: Offsets, packed: Packed, matched: Bitset, whole: Packed, out: Packed) -> None:
     """Sums the matched rows into their bins. If `whole` has the sums of all rows, the smaller side is read."""
     count = 0
     for bits in matched:
@@ -59,7 +59,8 @@ def gain(packed: int, unit: float, gradient: float, curvature: float, l2: float,
 
 
 @kernel
-def rule_price(space: Space, columns: Indices, accepted: Flags, noise: float) -> float:
+def rule_price(space: Space, columns: Indices, accepted: Flags, noise: float, length_price: float) -> float:
+    """The price of a rule's conditions, where chance gains are `noise` times their usual size."""
     price, size = 0.0, 0
     for slot in range(len(columns)):
         column = columns[slot]
@@ -70,7 +71,7 @@ def rule_price(space: Space, columns: Indices, accepted: Flags, noise: float) ->
             for at in range(int(space.offsets[column + 1]) - start):
                 inside += space.filled[start + at] and accepted[slot, at]
                 outside += space.filled[start + at] and not accepted[slot, at]
-        price += space.prices[start + min(inside, outside)] + space.length_price * size
+        price += space.prices[start + min(inside, outside)] + length_price * (size > 0)
         size += 1
     return noise * price + size * space.floor
 
@@ -142,7 +143,7 @@ def best_threshold(res: Residuals, sums: Packed, direction: int, to_beat: float,
 
 
 @kernel
-def best_categories(res: Residuals, sums: Packed, prices: Packed, to_beat: float, accepted: Flags) -> float:
+def best_categories(res: Residuals, sums: Packed, prices: Floats, to_beat: float, accepted: Flags) -> float:
     """The highest gain less price among sets of the categories that rank first.
 
     Categories without rows join the larger side, which is the one not listed. `accepted` is written only if
@@ -176,7 +177,7 @@ def best_categories(res: Residuals, sums: Packed, prices: Packed, to_beat: float
 
 
 @kernel
-def _sort_falling(order: Indices, keys: Packed) -> None:
+def _sort_falling(order: Indices, keys: Floats) -> None:
     """Shell sort: on the usual handful of categories it is several times as fast as numba's argsort."""
     gap = len(order)
     while gap > 1:

@@ -1,13 +1,15 @@
-"""Fits bases and weights by Newton steps on cells: groups of rows that match the same rules."""
+"""Fits bases and weights by Newton steps on the cells of `cells.py`."""
 
 import math
 
 import numpy as np
 
-from evorules.arrays import Bitset, Codes, Flags, Floats, Indices
-from evorules.methods.bitsets import lowest_bit
+from evorules.arrays import Flags, Floats, Indices
 from evorules.methods.jit import kernel
 
+LEAST_L2 = 0.5
+# The deviance that a weight must save to be held by LEAST_L2 alone.
+_RELEASE = 25.0
 # Adding one number to all bases changes no probability; this picks one solution.
 _BASE_L2 = 1e-4
 # Pairs of labels rarer than this in a cell are left out of the Hessian, which then stays cheap with many labels.
@@ -15,53 +17,31 @@ _NEGLIGIBLE = 0.002
 
 
 @kernel
-def tally(cells: Codes, y: Codes, weights: Floats, matched: Bitset, out: Floats) -> None:
-    """Adds the weight of each matched row to `out[cell, label]`."""
-    for word in range(len(matched)):
-        bits = matched[word]
-        while bits:
-            row = np.uint64(64 * word + lowest_bit(bits))
-            out[np.uint32(cells[row]), np.uint32(y[row])] += weights[row]
-            bits &= bits - np.uint64(1)
+def weight_penalty(weight: float, l2: float) -> float:
+    """L2, until it is cheaper to pay for release: a small rule that is nearly always right keeps its full weight."""
+    return min(l2 * weight**2, LEAST_L2 * weight**2 + _RELEASE)
 
 
 @kernel
-def split_cells(active: Flags, counts: Floats, inside: Floats) -> tuple[Flags, Floats, Codes]:
-    """Splits each cell by one more rule, which matches the weights `inside`. Empty parts are dropped.
-
-    Returns the new `active` and `counts`, and for each old cell its new cell outside and inside the rule.
-    """
-    cells, rules = active.shape
-    new_active, new_counts = np.empty((2 * cells, rules + 1), np.bool_), np.empty((2 * cells, counts.shape[1]))
-    moves, found = np.zeros((cells, 2), np.int32), 0
-    for cell in range(cells):
-        for side in range(2):
-            filled = False
-            for label in range(counts.shape[1]):
-                part = inside[cell, label] if side else counts[cell, label] - inside[cell, label]
-                new_counts[found, label] = part if part > 1e-12 * counts[cell, label] else 0.0
-                filled |= new_counts[found, label] > 0
-            if filled:
-                for rule in range(rules):
-                    new_active[found, rule] = active[cell, rule]
-                new_active[found, rules] = side == 1
-                found += 1
-            moves[cell, side] = found - 1 if filled or side else found
-    return new_active[:found], new_counts[:found], moves
+def first_weight(inside: Floats, probabilities: Floats, label: int, l2: float) -> float:
+    """Where a new rule's fit starts. The penalty has two basins, and this picks the one that promises more."""
+    hits, expected, weight = 0.0, 0.0, 0.0
+    for cell in range(len(inside)):
+        hits += inside[cell, label]
+        for other in range(inside.shape[1]):
+            expected += inside[cell, other] * probabilities[cell, label]
+            weight += inside[cell, other]
+    free = math.log((hits + 0.5) / (weight - hits + 0.5) * (weight - expected + 0.1) / (expected + 0.1))
+    curvature = (hits + 0.5) * (weight - hits + 0.5) / (weight + 1)
+    shrunk = free * curvature / (curvature + l2)
+    return shrunk if l2 * free * shrunk < _RELEASE else free
 
 
 @kernel
-def move_rows(cells: Codes, moves: Codes, matched: Bitset) -> Codes:
-    """Each row's new cell: `moves[cell, 1]` if it is matched, or else `moves[cell, 0]`."""
-    moved = np.empty(len(cells), np.int32)
-    for row in range(len(cells)):
-        moved[row] = moves[np.uint32(cells[row]), (matched[row >> 6] >> np.uint64(row & 63)) & np.uint64(1)]
-    return moved
-
-
-@kernel
-def fit_weights(active: Flags, counts: Floats, labels: Indices, terms: Floats, l2: float) -> tuple[float, Floats]:
-    """Minimises the deviance plus `l2` times the squared weights. Returns that, and each cell's probabilities.
+def fit_terms(
+    active: Flags, counts: Floats, labels: Indices, terms: Floats, l2: float, steps: int
+) -> tuple[float, Floats]:
+    """Minimises the deviance plus the penalty on the weights. Returns that, and each cell's probabilities.
 
     `active` is cells by rules, `counts` cells by labels, and `labels` has each rule's. `terms` holds the bases,
     then the weights; it is the starting point, and is changed in place.
@@ -69,13 +49,14 @@ def fit_weights(active: Flags, counts: Floats, labels: Indices, terms: Floats, l
     size, probabilities = len(terms), np.empty(counts.shape)
     gradient, hessian = np.empty(size), np.empty((size, size))
     loss = penalised_deviance(active, counts, labels, terms, l2, probabilities)
-    for _ in range(40):
+    tolerance = 0.01 * counts.shape[1]
+    for _ in range(steps):
         _derivatives(active, counts, labels, terms, l2, probabilities, gradient, hessian)
         step = _solve(hessian, gradient)
         expected, longest = 0.0, 0.0
         for at in range(size):
             expected, longest = expected + step[at] * gradient[at], max(longest, abs(step[at]))
-        if expected < 0.02:
+        if expected < tolerance:
             break
         length, before = min(1.0, 5 / longest), loss
         for _ in range(20):
@@ -86,7 +67,7 @@ def fit_weights(active: Flags, counts: Floats, labels: Indices, terms: Floats, l
                 break
             length = -abs(length) / 2
         # Near the optimum the loss is quadratic, and a step that did as expected leaves nothing to gain.
-        if abs(before - loss - expected) < 0.05:
+        if abs(before - loss - expected) < 2 * tolerance:
             break
     return loss, probabilities
 
@@ -100,7 +81,8 @@ def penalised_deviance(active: Flags, counts: Floats, labels: Indices, terms: Fl
         for label in range(bases):
             out[cell, label] = terms[label]
         for rule in range(len(labels)):
-            out[cell, labels[rule]] += active[cell, rule] * terms[bases + rule]
+            if active[cell, rule]:
+                out[cell, labels[rule]] += terms[bases + rule]
         for label in range(bases):
             top = max(top, out[cell, label])
         for label in range(bases):
@@ -113,23 +95,30 @@ def penalised_deviance(active: Flags, counts: Floats, labels: Indices, terms: Fl
         for label in range(bases):
             out[cell, label] /= total
     for at in range(len(terms)):
-        loss += (l2 if at >= bases else _BASE_L2) * terms[at] ** 2
+        loss += weight_penalty(terms[at], l2) if at >= bases else _BASE_L2 * terms[at] ** 2
     return loss
 
 
 @kernel
 def _derivatives(
-    active: Flags, counts: Floats, labels: Indices, terms: Floats, l2: float, probabilities: Floats,
-    gradient: Floats, hessian: Floats,
+    active: Flags,
+    counts: Floats,
+    labels: Indices,
+    terms: Floats,
+    l2: float,
+    probabilities: Floats,
+    gradient: Floats,
+    hessian: Floats,
 ) -> None:
     """The downhill gradient, and the lower triangle of the Hessian, of half the loss."""
     bases, size = counts.shape[1], len(terms)
     for at in range(size):
         for other in range(size):
             hessian[at, other] = 0.0
-        hessian[at, at] = l2 if at >= bases else _BASE_L2
+        released = (l2 - LEAST_L2) * terms[at] ** 2 > _RELEASE
+        hessian[at, at] = _BASE_L2 if at < bases else LEAST_L2 if released else l2
         gradient[at] = -hessian[at, at] * terms[at]
-    used, used_labels = np.empty(size + 1, np.uint32), np.empty(size + 1, np.uint32)
+    used, used_labels = np.empty(size, np.uint32), np.empty(size, np.uint32)
     for cell in range(len(counts)):
         weight, count = 0.0, 0
         for label in range(bases):
@@ -137,8 +126,9 @@ def _derivatives(
             used[count], used_labels[count] = label, label
             count += 1
         for rule in range(len(labels)):
-            used[count], used_labels[count] = bases + rule, labels[rule]
-            count += active[cell, rule]
+            if active[cell, rule]:
+                used[count], used_labels[count] = bases + rule, labels[rule]
+                count += 1
         for first in range(count):
             at, label = used[first], used_labels[first]
             expected = weight * probabilities[cell, label]
@@ -169,3 +159,24 @@ def _solve(hessian: Floats, gradient: Floats) -> Floats:
             step[row] -= hessian[at, row] * step[at]
         step[row] /= hessian[row, row]
     return step
+
+
+@kernel
+def worth_of_rules(
+    active: Flags, counts: Floats, labels: Indices, terms: Floats, l2: float, probabilities: Floats
+) -> Floats:
+    """Wald's estimate of how much the loss rises if a rule is dropped and the others are fitted again."""
+    size, bases = len(terms), counts.shape[1]
+    gradient, factor, worth = np.empty(size), np.empty((size, size)), np.empty(len(labels))
+    _derivatives(active, counts, labels, terms, l2, probabilities, gradient, factor)
+    _solve(factor, gradient)
+    for rule in range(bases, size):
+        variance = 0.0
+        for row in range(rule, size):
+            rest = 1.0 * (row == rule)
+            for at in range(rule, row):
+                rest -= factor[row, at] * gradient[at]
+            gradient[row] = rest / factor[row, row]
+            variance += gradient[row] ** 2
+        worth[rule - bases] = terms[rule] ** 2 / variance
+    return worth

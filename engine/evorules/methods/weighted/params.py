@@ -25,7 +25,7 @@ class WeightedParams(Params):
     population: int = Field(8, ge=2, le=200, description="Rules in each label's population.")
     generations: int = Field(2, ge=0, le=200, description="Generations in the search for each rule.")
     price: float = Field(1.0, ge=0.01, le=100, description="Scales what a condition must gain to be kept.")
-    l2: float = Field(2.0, ge=0.01, le=1000, description="How strongly weights are held towards 0.")
+    shrinkage: float = Field(1.0, ge=0, le=100, description="Scales how strongly weights are held towards 0.")
 
     def check(self, labels: Sequence[str], types: Mapping[str, Literal["number", "category"]]) -> None:
         monotone = self.monotone or {}

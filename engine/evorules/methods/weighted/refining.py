@@ -9,11 +9,13 @@ from evorules.methods.bitsets import lowest_bit, pack
 from evorules.methods.jit import kernel
 from evorules.methods.weighted.evolution import intersect
 from evorules.methods.weighted.genes import gene_rows
-from evorules.methods.weighted.knobs import K
 from evorules.methods.weighted.residuals import Packed, Residuals, gradient_of
 from evorules.methods.weighted.space import Genes
 from evorules.tables.binning import BinnedTable, NumberBins
 from evorules.tables.thresholds import shortest_between
+
+# In units of deviance: a threshold gets another digit only where that tells rows apart.
+DIGIT_PRICE = 1.0
 
 
 def cut_of(column: NumberBins, accepted: Flags) -> int | None:
@@ -36,9 +38,9 @@ def refine(table: BinnedTable, genes: Genes, res: Residuals | None) -> tuple[dic
     passing, rows = passing_rows(table, genes), len(table.y)
     matched = np.empty(passing.shape[1], np.uint64)
     thresholds = {}
-    for slot, at in enumerate(genes.columns.tolist() if res is not None else ()):
+    for slot, at in enumerate(genes.columns.tolist()):
         column, accepted = table.columns[at], genes.accepted[slot]
-        if at < 0 or not isinstance(column, NumberBins) or (cut := cut_of(column, accepted)) is None:
+        if res is None or at < 0 or not isinstance(column, NumberBins) or (cut := cut_of(column, accepted)) is None:
             continue
         others = genes.columns.copy()
         others[slot] = -1
@@ -48,7 +50,7 @@ def refine(table: BinnedTable, genes: Genes, res: Residuals | None) -> tuple[dic
             continue
         order = np.argsort(values)
         scale = 2 * res.unit if accepted[0] else -2 * res.unit
-        low, high = best_gap(values[order], gains[order] * scale, K["digit"])
+        low, high = best_gap(values[order], gains[order] * scale, DIGIT_PRICE)
         if not low < high:
             continue
         thresholds[slot] = threshold = shortest_between(low, high)

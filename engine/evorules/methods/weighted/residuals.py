@@ -33,6 +33,7 @@ class Residuals(NamedTuple):
     gradient: float
     curvature: float
     l2: float
+    length_price: float
     noise: float
     label: int
     exact: bool
@@ -63,9 +64,14 @@ def pack_rows(
     return packed
 
 
-def unit_for(gradients: Floats, curvatures: Floats, counts: Floats) -> float:
-    """A unit with which no sum overflows. `counts[cell]` holds the weight without the label, then with it."""
-    return float((np.abs(gradients) * counts).sum() + (curvatures[:, None] * counts).sum() + 1e-9) / _RANGE
+@kernel
+def unit_for(gradients: Floats, curvatures: Floats, counts: Floats, label: int) -> float:
+    """A unit with which no sum of rows overflows. `counts` is cells by labels."""
+    total = 1e-9
+    for cell in range(len(counts)):
+        for other in range(counts.shape[1]):
+            total += counts[cell, other] * (abs(gradients[cell, np.uint8(other == label)]) + curvatures[cell])
+    return total / _RANGE
 
 
 @kernel

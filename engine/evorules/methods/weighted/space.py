@@ -1,31 +1,30 @@
-"""The conditions that the search may use, and what each one costs."""
+"""The conditions that the search may use, and how a rule is encoded."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evorules.arrays import Flags, Floats, Indices
-from evorules.methods.weighted.knobs import K
 from evorules.methods.weighted.params import WeightedParams
+from evorules.methods.weighted.prices import condition_prices
 from evorules.tables.binning import BinnedTable, NumberBins
+
+Offsets = NDArray[np.uint64]
+
+# On a large table nearly any condition is significant. To be worth reading it must also explain this share.
+_LEAST_SHARE = 0.0004
 
 
 class Space(NamedTuple):
-    """Bins of all columns lie end to end, and column c has those from `offsets[c]` to `offsets[c + 1]`.
+    """Bins of all columns lie end to end, and column c has those from `offsets[c]` to `offsets[c + 1]`."""
 
-    Prices are in units of deviance. `prices[offsets[c] + k]` is that of a condition that lists k categories;
-    a number column has one price, at k = 0.
-    """
-
-    offsets: NDArray[np.uint64]
+    offsets: Offsets
     is_number: Flags
     filled: Flags  # the bins that hold a training row
     direction: Indices  # +1 where a rise may only speak for label 1, -1 for label 0, and 0 where it is free
-    prices: Floats
-    length_price: float  # for each condition after a rule's first
-    floor: float  # for each condition, however sure its gain is
+    prices: Floats  # as `condition_prices` gives them
+    floor: float  # added to each condition's price, however many rows there are
 
 
 class Genes(NamedTuple):
@@ -38,28 +37,17 @@ class Genes(NamedTuple):
     accepted: Flags
 
 
-def search_space(table: BinnedTable, params: WeightedParams, deviance: float) -> Space:
-    """A condition costs more, the more others it was chosen from: the best of many gains more by chance."""
-    of_column = K["a"] + K["b"] * math.log(max(len(table.columns), 1))
-    prices = []
-    for column in table.columns:
-        choices = max(int(np.count_nonzero(column.counts)), 2)
-        if isinstance(column, NumberBins):
-            prices.append(np.full(len(column.counts), K["cnum"] * math.log(choices - 1)))
-        else:
-            listed = np.arange(1, len(column.counts))
-            log_subsets = np.log(np.maximum(choices + 1 - listed, 1) / listed).cumsum()
-            prices.append(K["ccat"] * np.maximum(np.r_[0, log_subsets] - math.log(2), 0))
-    rising = params.monotone or {}
+def search_space(table: BinnedTable, params: WeightedParams, weights: Floats, deviance: float) -> Space:
+    """`deviance` is that of the model without rules."""
     sign = dict(zip(table.labels, (-1, 1), strict=False))
+    rising = {name: sign.get(label, 0) for name, label in (params.monotone or {}).items()}
     return Space(
         offsets=np.cumsum([0, *(len(column.counts) for column in table.columns)]).astype(np.uint64),
         is_number=np.array([isinstance(column, NumberBins) for column in table.columns]),
         filled=np.concatenate([column.counts > 0 for column in table.columns]),
-        direction=np.array([sign.get(rising.get(column.spec.name), 0) for column in table.columns], np.int64),
-        prices=params.price * (of_column + np.concatenate(prices)),
-        length_price=params.price * K["length"],
-        floor=params.price * K["floor"] * deviance,
+        direction=np.array([rising.get(column.spec.name, 0) for column in table.columns], np.int64),
+        prices=params.price * condition_prices(table, weights),
+        floor=params.price * _LEAST_SHARE * deviance / (len(table.labels) - 1) ** 0.5,
     )
 
 

@@ -1,10 +1,9 @@
 """Writes a scorecard as the rule set that people read."""
 
-import math
+from dataclasses import replace
 
 import numpy as np
 
-from evorules.methods.bitsets import unpack
 from evorules.methods.decoding import Draft, assemble, decode
 from evorules.methods.weighted.params import WeightedParams
 from evorules.methods.weighted.scorecard import Candidate, Scorecard
@@ -16,14 +15,28 @@ from evorules.tables.thresholds import round_threshold
 
 def write_rule_set(table: BinnedTable, card: Scorecard, params: WeightedParams) -> RuleSet:
     """The strongest rule comes first. Weights and bases have two decimals, and the lowest base is 0."""
-    bases = card.terms[: len(table.labels)].copy()
-    drafts = [
-        Draft(rule.label, _conditions(table, rule), round(float(weight), 2))
-        for rule, weight in zip(card.rules, card.weights, strict=True)
-    ]
+    bases, drafts = card.bases.copy(), []
+    for rule, weight in zip(card.rules, card.weights.tolist(), strict=True):
+        if _reads_better_turned(table, rule):
+            bases[rule.label] += weight
+            rule = replace(rule, label=1 - rule.label, genes=rule.genes._replace(accepted=~rule.genes.accepted))
+        drafts.append(Draft(rule.label, _conditions(table, rule), round(weight, 2)))
     drafts.sort(key=lambda draft: -(draft.weight or 0))
     base = {label: round(float(value), 2) for label, value in zip(table.labels, bases - bases.min(), strict=True)}
     return assemble(table, "weighted", drafts, base=base, costs=_costs(table, card, params))
+
+
+def _reads_better_turned(table: BinnedTable, rule: Candidate) -> bool:
+    """With two labels, one condition says the same as its opposite for the other label. A rule names the exception."""
+    if len(table.labels) != 2 or rule.size != 1:
+        return False
+    slot = rule.genes.columns.argmax()
+    column = table.columns[rule.genes.columns[slot]]
+    accepted = rule.genes.accepted[slot, : len(column.counts)]
+    of_values = accepted[:-1][column.counts[:-1] > 0]
+    if of_values.all() or not of_values.any():
+        return not accepted[-1]
+    return bool(2 * column.counts[accepted].sum() > len(table.y))
 
 
 def _conditions(table: BinnedTable, rule: Candidate) -> list[Condition]:
