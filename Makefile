@@ -1,0 +1,43 @@
+PYTHON ?= python3
+DATASETS ?= ../shared/datasets
+BIN := .venv/bin
+export DATASETS
+
+.PHONY: demo serve test lint soak bench papers speed up down lock
+
+demo: .venv/installed  ## Train on the example through the service, and print rules and predictions
+	$(BIN)/evorules demo
+
+serve: .venv/installed  ## The API and the pages, with SQLite and a worker
+	$(BIN)/evorules serve
+
+test: .venv/installed-test  ## Tests that need PostgreSQL, Redis, Chromium or Java skip where those are absent
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+lint: .venv/installed-lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/installed-bench  ## Accuracy, size and fit time beside the peers, on every CSV file in DATASETS
+	$(BIN)/python -m benchmarks.accuracy $(DATASETS) $(ARGS)
+
+papers: .venv/installed-bench  ## Both papers' experiments
+	$(BIN)/python -m benchmarks.papers $(DATASETS)
+
+lock: .venv/installed-lint  ## Pin the newest versions that fit together
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --upgrade \
+		--no-header --no-annotate --quiet --output-file constraints.txt
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "evorules needs Python 3.11 or later: set PYTHON to one.")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	@touch $@
+
+.venv/installed-%: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$*]'
+	@touch $@ .venv/installed
