@@ -9,7 +9,7 @@ from typing import Any
 
 import orjson
 from pydantic_core import to_json
-from sqlalchemy import URL, Connection, Engine, create_engine, event
+from sqlalchemy import URL, Connection, Engine, create_engine, event, text
 from sqlalchemy.orm import Session, sessionmaker
 
 logger = logging.getLogger(__name__)
@@ -23,6 +23,14 @@ _ENGINE_OPTIONS: dict[str, Any] = {
     "max_overflow": 15,
     "pool_timeout": _BUSY_SECONDS,
 }
+
+_END_STALLED = text("""
+    SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+    WHERE datname = current_database() AND usename = current_user
+      AND application_name = current_setting('application_name')
+      AND state = 'active' AND wait_event_type = 'Client'
+      AND state_change < clock_timestamp() - make_interval(secs => :seconds)
+""")
 
 
 class Database:
@@ -54,6 +62,16 @@ class Database:
                     logger.warning("A long reader keeps deleted rows in SQLite's write-ahead log for now.")
                     return
                 time.sleep(0.05)
+
+    def end_stalled_sessions(self, seconds: float) -> int:
+        """Frees the locks of our processes that froze while they were sending a batch or a large value.
+
+        PostgreSQL does not count such a session as idle, and would wait for the rest of the statement for ever.
+        """
+        if self.engine.dialect.name != "postgresql":
+            return 0
+        with self.read() as session:
+            return len(session.execute(_END_STALLED, {"seconds": seconds}).all())
 
     def close(self) -> None:
         self.engine.dispose()

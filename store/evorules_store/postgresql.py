@@ -18,7 +18,7 @@ from psycopg.errors import ConnectionTimeout
 T = TypeVar("T")
 
 # The URL may set other values. psycopg raises a lower `connect_timeout` to 2.
-_TIMEOUTS = {"connect_timeout": "2", "tcp_user_timeout": "10000", "keepalives_idle": "10"}
+_DEFAULTS = {"application_name": "evorules", "connect_timeout": 2, "tcp_user_timeout": 10_000, "keepalives_idle": 10}
 _PATIENCE_SECONDS = 1.0
 _LONGEST_PATIENCE_SECONDS = 8.0
 # How long a finding, that the server answers or that it does not, is taken on trust.
@@ -30,7 +30,7 @@ class Server:
     """While it is silent, one thread at a time tries it and the others fail at once, so requests do not pile up."""
 
     def __init__(self, parameters: dict[str, Any]) -> None:
-        self._parameters = {**_TIMEOUTS, **parameters}
+        self._parameters = {**_DEFAULTS, **parameters}
         self._silent, self._tried_at = False, -math.inf
         self._trying = threading.Lock()
 

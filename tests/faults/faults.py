@@ -29,7 +29,7 @@ def kill_a_jobs_process(rig):
 def freeze_a_worker(rig):
     """Freeze a worker past its lease, and wake it"""
     worker, job = rig.freeze_in_mid_job()
-    wait_until(lambda: rig.job(job.id).attempt > job.attempt, 120, rig.logs)
+    wait_until(lambda: rig.job(job.id).attempt > job.attempt, 120, lambda: vars(rig.job(job.id)))
     worker.signal_group(SIGCONT)
 
 
@@ -99,4 +99,4 @@ FAULTS = [
 
 
 def _wait_for_crash(rig, job):
-    wait_until(lambda: rig.job(job.id).crashes > job.crashes, 120, rig.logs)
+    wait_until(lambda: rig.job(job.id).crashes > job.crashes, 120, lambda: vars(rig.job(job.id)))

@@ -2,11 +2,11 @@
 
 import itertools
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from signal import SIGCONT, SIGSTOP
 
 import httpx
-from sqlalchemy import select
+from sqlalchemy import select, text
 
 from evorules_store.errors import UNAVAILABLE
 from evorules_store.tables import Job
@@ -23,6 +23,7 @@ _METHODS = [
     {"method": "entropy", "params": {"population": 100, "generations": 200}, "evaluation": {"kind": "cv", "folds": 2}},
     {"method": "covering", "params": {"population": 50, "generations": 50}, "evaluation": {"kind": "cv", "folds": 2}},
 ]
+_AT_WORK = "backend_xid IS NOT NULL AND wait_event_type IS DISTINCT FROM 'Client'"
 
 
 class Rig(ExitStack):
@@ -87,7 +88,7 @@ class Rig(ExitStack):
                     # A worker takes a new name each time it starts.
                     if job.worker in worker.log().rpartition("Worker ")[2]:
                         worker.signal_group(SIGSTOP)
-                        time.sleep(0.2)  # for a commit that was on its way
+                        self._wait_for_commits()
                         held = self.job(job.id)
                         if (held.status, held.attempt) == ("running", job.attempt):
                             return worker, held
@@ -99,6 +100,16 @@ class Rig(ExitStack):
     def wait_for_work(self):
         """So that what happens next meets a job in mid-run."""
         self.freeze_in_mid_job()[0].signal_group(SIGCONT)
+
+    def _wait_for_commits(self):
+        """One that a worker sent just before it froze may yet end its job."""
+
+        def are_done():
+            with suppress(*UNAVAILABLE), self.site.database.read() as session:
+                return not session.scalar(text("SELECT count(*) FROM pg_stat_activity WHERE " + _AT_WORK))
+
+        time.sleep(0.2)
+        wait_until(are_done)
 
     def logs(self):
         return "\n".join(worker.log()[-3000:] for worker in self.workers)

@@ -1,10 +1,13 @@
 import time
+from contextlib import ExitStack
 
 from sqlalchemy.exc import OperationalError
 
 from evorules_store import states
 from evorules_store.queries import jobs
 from evorules_worker.sweeper import Sweeper
+from tests.harness.processes import wait_until
+from tests.harness.site import Site
 from tests.store.rows import add_job, claim, reread, write
 
 EXPIRED, LEASE = -100, 0.5
@@ -41,3 +44,23 @@ def test_that_time_begins_again_after_an_outage(any_site, monkeypatch):
         sweeper.sweep()
     sweeper.sweep()
     assert reread(database, job).status == "running"
+
+
+def test_a_job_is_recovered_from_a_process_that_froze_halfway_through_a_statement(tmp_path, postgresql):
+    with Site(tmp_path, database_url=postgresql.new_schema()) as site, ExitStack() as frozen:
+        database = site.migrate().database
+        job = add_job(database)
+        held = claim(database, job, EXPIRED)
+        session = frozen.enter_context(database.read())
+        states.renew(session, held, 60, 0.5)
+        # As in a batch of events: the server awaits the rest, so it does not count the session as idle.
+        connection = session.connection().connection.driver_connection.pgconn
+        connection.enter_pipeline_mode()
+        connection.send_query_params(b"SELECT 1", None)
+        connection.send_flush_request()
+        connection.flush()
+        frozen.callback(session.invalidate)
+
+        time.sleep(LEASE)
+        sweeper = sweeper_of(site)
+        wait_until(lambda: sweeper.sweep() or reread(database, job).status == "queued", 20)

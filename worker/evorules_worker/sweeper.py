@@ -48,6 +48,7 @@ class Sweeper:
 
     def sweep(self) -> None:
         try:
+            self._beat()
             self._rescue()
             self._pool.end_stuck_processes()
             self._tidy()
@@ -61,13 +62,18 @@ class Sweeper:
                 logger.info("The database answers again.")
             self._failing = False
 
+    def _beat(self) -> None:
+        if time.monotonic() > self._beat_at + workers.BEAT_SECONDS:
+            with self._database.write() as session:
+                workers.beat(session, self._worker, self._settings.worker_concurrency)
+            self._beat_at = time.monotonic()
+            if ended := self._database.end_stalled_sessions(self._settings.lease_seconds):
+                logger.warning("Ended %d database session(s) of a process that froze in mid-statement.", ended)
+
     def _rescue(self) -> None:
         # At two sweeps running, since a busy worker has room for a moment between jobs.
         idle, self._had_room = self._had_room and self._pool.has_room(), self._pool.has_room()
         with self._database.write() as session:
-            if time.monotonic() > self._beat_at + workers.BEAT_SECONDS:
-                workers.beat(session, self._worker, self._settings.worker_concurrency)
-                self._beat_at = time.monotonic()
             crashed = states.recover(session, self._before_grace(session))
             unanswered = jobs.take_unanswered(session, idle)
         for job_id in crashed:
