@@ -25,11 +25,17 @@ class Resources:
         self.keys = KeyRing(settings)
         self.requests = RequestMetrics()
         self.parsers = Parsers(settings)
-        self.predictors = PredictorCache(self.database, settings.cached_models)
+        # Connections of its own: following an alias must not queue behind busy routes.
+        self.predictors = PredictorCache(Database(settings.database), settings.cached_models)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        async with self.parsers.running(), self.keys.following(), self.predictors.following():
+        async with (
+            self.parsers.running(),
+            self.keys.following(),
+            self.requests.publishing(),
+            self.predictors.following(),
+        ):
             yield
         self.database.close()
 

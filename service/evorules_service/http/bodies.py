@@ -9,6 +9,7 @@ from fastapi.routing import APIRoute
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from evorules.errors import InputError
+from evorules_service.http.headers import HEADERS
 from evorules_service.http.json_size import check_values
 from evorules_service.http.strict_json import parse_json
 from evorules_service.keys.access import CALLER, STRANGER
@@ -33,7 +34,7 @@ class BodyLimit:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        headers = dict(scope["headers"])
+        headers = scope[HEADERS]
         declared, received = int(headers.get(b"content-length", 0)), 0
         if declared <= self._least and b"transfer-encoding" not in headers:  # the server holds it to its word
             await self._app(scope, receive, send)

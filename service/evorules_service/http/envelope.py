@@ -1,5 +1,7 @@
 """What every request gets, whatever its end: an id, security headers, a count, and a line in the log."""
 
+from __future__ import annotations  # or those of `send_secured` would be evaluated for every request
+
 import itertools
 import logging
 import re
@@ -10,11 +12,11 @@ from time import perf_counter
 from fastapi import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from evorules_service.http.headers import secured
+from evorules_service.http.headers import HEADERS, secured
 from evorules_service.http.problems import RefusalPage, problem, wants_page
 from evorules_service.http.route_table import ENTRY, METHODS, RouteTable, route_path
 from evorules_service.keys.access import CALLER, STRANGER
-from evorules_service.metrics.requests import RequestMetrics
+from evorules_service.metrics.requests import RequestMetrics, Series
 from evorules_store.logs import CONTEXT
 
 logger = logging.getLogger(__name__)
@@ -29,29 +31,30 @@ class Envelope:
 
     def __init__(self, app: ASGIApp, table: RouteTable, metrics: RequestMetrics, refusal_page: RefusalPage) -> None:
         self._app, self._table, self._metrics, self._refusal_page = app, table, metrics, refusal_page
-        self._prefix, self._numbers = secrets.token_hex(6).encode(), itertools.count(1)
+        self._id_format, self._numbers = f"{secrets.token_hex(6)}-%d".encode(), itertools.count(1)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        began, method = perf_counter(), scope["method"]
+        began, method, status = perf_counter(), scope["method"], 0
         entry = scope[ENTRY] = self._table.find(method, route_path(scope))
-        request_id = self._request_id(scope)
-        status = 0
+        given = scope[HEADERS] = dict(scope["headers"])
+        request_id = given.get(b"x-request-id")
+        if request_id is None or not _GIVEN_ID.fullmatch(request_id):
+            request_id = self._id_format % next(self._numbers)
 
         def send_secured(message: Message) -> Awaitable[None]:
             nonlocal status
             if message["type"] == "http.response.start":
-                headers = message["headers"] = secured(method, message.get("headers", []))
-                headers.append((b"x-request-id", request_id))
+                message["headers"] = secured(method, message.get("headers", ()), request_id)
                 status, seconds = message["status"], perf_counter() - began
                 # Neither label is the caller's own text, so there are only so many of them.
-                labels = (method if method in METHODS else "other", entry.path if entry else "none")
-                self._metrics.count(labels, status, seconds)
-                routine = status < 400 and (method in ("GET", "HEAD") or (entry and entry.need == "predict"))
+                series = (method, entry.path, status) if entry else (_known(method), "none", status)
+                self._metrics.count(series, seconds)
+                routine = status < 400 and entry and (entry.need == "predict" or method in ("GET", "HEAD"))
                 if logger.isEnabledFor(level := logging.DEBUG if routine else logging.INFO):
-                    _log(level, scope, message, labels, seconds)
+                    _log(level, scope, message, series, seconds)
             return send(message)
 
         token = CONTEXT.set({"request_id": request_id.decode()})
@@ -67,16 +70,14 @@ class Envelope:
         finally:
             CONTEXT.reset(token)
 
-    def _request_id(self, scope: Scope) -> bytes:
-        for name, value in scope["headers"]:
-            if name == b"x-request-id" and _GIVEN_ID.fullmatch(value):
-                return bytes(value)
-        return b"%s-%d" % (self._prefix, next(self._numbers))
+
+def _known(method: str) -> str:
+    return method if method in METHODS else "other"
 
 
-def _log(level: int, scope: Scope, start: Message, labels: tuple[str, str], seconds: float) -> None:
+def _log(level: int, scope: Scope, start: Message, series: Series, seconds: float) -> None:
     """Of the URL only the route and our own ids are logged: the rest is the caller's text, and may be anything."""
-    fields = {"method": labels[0], "route": labels[1], "status": start["status"], "ms": round(seconds * 1000, 1)}
+    fields = {"method": series[0], "route": series[1], "status": series[2], "ms": round(seconds * 1000, 1)}
     location = dict(start["headers"]).get(b"location", b"").decode("latin-1")
     for found in _STORED_ID.finditer(f"{scope['path']} {location}"):
         fields[_ID_FIELDS[found[1]]] = found[0]

@@ -7,6 +7,7 @@ from fastapi.responses import RedirectResponse
 from starlette.requests import cookie_parser
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from evorules_service.http.headers import HEADERS
 from evorules_service.http.origins import RawHeaders, is_own_page, why_not_local
 from evorules_service.http.problems import DATABASE_DOWN, RefusalPage, problem, wants_page
 from evorules_service.http.route_table import ENTRY, METHODS, RouteTable, route_path
@@ -35,7 +36,7 @@ class Guard:
                 self._app(scope, receive, send) if scope["type"] == "lifespan" else send({"type": "websocket.close"})
             )
             return
-        headers, entry = dict(scope["headers"]), scope[ENTRY]
+        headers, entry = scope[HEADERS], scope[ENTRY]
         need = "predict" if entry is None else entry.need
         caller = self._identify(headers)
         if caller is STRANGER and need != "public" and self._may_be_news(headers):
@@ -78,7 +79,7 @@ class Guard:
             own = is_own_page(headers)
             if own is False or (own is None and caller is not STRANGER):
                 raise HTTPException(403, _CROSS_SITE)
-        if "\0" in scope["path"] or b"%00" in scope["query_string"]:
+        if "\0" in scope["path"] or (scope["query_string"] and b"%00" in scope["query_string"]):
             raise HTTPException(422, "The URL has a NUL character (%00). Remove it.")
         if entry is None:
             raise self._no_route(scope)

@@ -1,5 +1,10 @@
 """The headers that tell a browser what an answer may do."""
 
+from collections.abc import Sequence
+
+HEADERS = "evorules.headers"
+"""Where a request's scope has its own headers, as a dict of bytes."""
+
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; font-src 'self';"
     " connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
@@ -18,10 +23,11 @@ _FOR_BROWSERS = [
 _JSON = (b"content-type", b"application/json")
 
 
-def secured(method: str, headers: list[tuple[bytes, bytes]]) -> list[tuple[bytes, bytes]]:
-    """A new list. The JSON answer to a POST, as a prediction is, can be neither cached, embedded nor run."""
+def secured(method: str, headers: Sequence[tuple[bytes, bytes]], request_id: bytes) -> list[tuple[bytes, bytes]]:
+    """With the request's id. The JSON answer to a POST, as a prediction is, can be neither cached, embedded nor run."""
+    named = (b"x-request-id", request_id)
     if method == "POST" and _JSON in headers:
-        return [*headers, _NO_SNIFFING]
-    if any(name == b"cache-control" for name, _ in headers):
-        return [*headers, *_FOR_BROWSERS]
-    return [*headers, *_FOR_BROWSERS, _NO_STORING]
+        return [*headers, named, _NO_SNIFFING]
+    if b"cache-control" in dict(headers):
+        return [*headers, named, *_FOR_BROWSERS]
+    return [*headers, named, *_FOR_BROWSERS, _NO_STORING]

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from tempfile import TemporaryDirectory
 
-VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
+VARIABLE = "_EVORULES_COUNTS"
 
 
 @contextmanager
 def shared_counts() -> Iterator[None]:
-    """Start the processes inside this block: prometheus_client reads the variable as it is imported."""
+    """Start the processes inside this block, so that they inherit the variable."""
     with TemporaryDirectory(prefix="evorules-metrics-") as folder:
         os.environ[VARIABLE] = folder
         try:

@@ -52,6 +52,8 @@ def capped(service, megabytes=250, seconds=10):
     finally:
         done.set()
         watcher.join()
+        if service.popen.poll() is not None:
+            service.start()  # for the tests that follow
         assert peak[0] < megabytes
         assert peak[1] < seconds
 
@@ -114,6 +116,11 @@ def test_a_body_is_cut_off_as_it_passes_its_limit(locked, model, dataset, path, 
     assert not [file for file in psutil.Process(locked.popen.pid).open_files() if file.position > 100 * MB]
 
 
+def wide(columns):
+    rows = [",".join(f"c{n}" for n in range(columns)), *(",".join([digit] * columns) for digit in "012")]
+    return "\n".join(rows).encode()
+
+
 def zip_bomb():
     with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("t.csv", b"1\n" * MB)
@@ -124,7 +131,7 @@ def zip_bomb():
 UPLOADS = {
     "gzip": (lambda: gzip.compress(b"1\n" * 8 * MB) * 200, 413, "unpack"),
     "zip": (zip_bomb, 413, "unpack"),
-    "a column too many": (lambda: b"\n".join([b",".join(b"c%d" % n for n in range(2001))] * 3), 422, "2,000"),
+    "a column too many": (lambda: wide(2001), 422, "2,000"),
     "a million columns": (lambda: b"\n".join([b",".join([b"1"] * 1_000_000)] * 3), 422, "2,000"),
 }
 
@@ -186,11 +193,10 @@ def test_input_at_the_limits_is_taken(locked, model):
         {"id": f"r{n}", "label": "bad", "weight": 0.1, "conditions": [{"column": "months", "op": ">", "value": n}]}
         for n in range(1000)
     ]
-    rows = [",".join(f"c{n}" for n in range(2000)), *(",".join([digit] * 2000) for digit in "012")]
     with capped(locked, seconds=30):
         assert len(locked.api.predict(model, *[braces] * 10_000)["predictions"]) == 10_000
         assert len(locked.api.import_model({**RULE_SET, "rules": rules})["rule_set"]["rules"]) == 1000
-        assert len(locked.api.upload("\n".join(rows).encode())["columns"]) == 2000
+        assert len(locked.api.upload(wide(2000))["columns"]) == 2000
 
 
 @given(st.lists(st.text('{["\\,a')))
