@@ -5,6 +5,7 @@ It needs wrk, and starts its servers on loopback with the tests' harness, so it 
 
 import argparse
 import gc
+import random
 import re
 import secrets
 import subprocess
@@ -12,8 +13,10 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -26,13 +29,14 @@ from pydantic import BaseModel
 
 from benchmarks import peers, tables
 from evorules import RuleClassifier
-from tests.harness.api import answer
+from tests.harness.api import Api, answer
 from tests.harness.processes import Process, free_port
 from tests.harness.site import Service, Site
 
 ROUNDS = 3
 CONNECTIONS = 16
 BATCH = 1000
+SWITCHING_SECONDS = 10
 BODIES = 1000  # different one-record bodies, sent in turn
 PATH = "/v1/models/production/predict"
 
@@ -145,6 +149,25 @@ class Peer(Process):
         return "running on" in self.log()
 
 
+def switching(api: Api, server: Service, model_ids: list[str], bodies: Path) -> None:
+    """One service moves the alias while wrk calls another. `load` gives up if a single call fails."""
+    record, delays = orjson.loads(bodies.read_bytes().partition(b"\n")[0])["records"][0], []
+    with ThreadPoolExecutor(1) as thread:
+        loading = thread.submit(load, Target(server), bodies, SWITCHING_SECONDS)
+        for model_id in cycle(model_ids):
+            time.sleep(random.random() / 3)  # so that switches do not fall in step with the other's checks
+            answer(api.put("/v1/aliases/production", json={"model_id": model_id}))
+            start = time.perf_counter()
+            while server.api.predict("production", record)["model_id"] != model_id:
+                time.sleep(0.005)
+            delays.append(1000 * (time.perf_counter() - start))
+            if loading.done():
+                break
+    calls = loading.result().rate * SWITCHING_SECONDS
+    print("\n| switches | calls meanwhile | another process follows: median, ms | slowest, ms |\n|---:|---:|---:|---:|")
+    print(f"| {len(delays)} | {calls:,.0f} | {median(delays):.0f} | {max(delays):.0f} |", flush=True)
+
+
 def over_http(table: Path, site: Site, seconds: int) -> None:
     frame = pd.read_csv(table, keep_default_na=False, na_values=[""])
     one = write_bodies(site.folder / "one", frame, 1, BODIES)
@@ -165,6 +188,8 @@ def over_http(table: Path, site: Site, seconds: int) -> None:
     compare(f"1 record, {CONNECTIONS} connections", pair | others, one, seconds)
     compare("1 record, 1 connection", pair, one, seconds, 1)
     compare(f"{BATCH:,} records, 2 connections", pair, many, seconds, 2)
+    copy = api.import_model(model["rule_set"])
+    switching(api, site.serve("--no-worker"), [copy["id"], model["id"]], one)
     jobs = [train(evaluation={"kind": "cv", "folds": 20}, seed=seed) for seed in range(30)]
     api.wait_for_work(jobs[0])
     compare(f"while a job trains: 1 record, {CONNECTIONS} connections", pair, one, seconds)

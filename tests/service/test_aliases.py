@@ -1,10 +1,13 @@
 import secrets
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
 import pytest
 
 from evorules_service.aliases.schemas import LISTED_CHANGES
-from tests.harness.api import answer, refusal
+from evorules_store.queries import keys
+from tests.harness.api import Api, answer, refusal
+from tests.store.rows import write
 
 RECORD = {"months": 30, "purpose": "car"}
 
@@ -66,6 +69,20 @@ def test_each_rollback_goes_one_step_further_back_and_is_on_record(api, name):
     ]
     assert {change["changed_by"] for change in history} == {None}
     assert "start of its history" in refusal(roll_back(api, name), 409)
+
+
+def test_the_history_says_when_and_by_which_key(site):
+    site.migrate()
+    (ann, ann_secret), (bo, bo_secret) = (write(site.database, keys.create, who, "admin") for who in ("Ann", "Bo"))
+    url = site.serve("--no-worker").url
+    with Api(url, ann_secret) as as_ann, Api(url, bo_secret) as as_bo:
+        began = datetime.now(UTC)
+        for model_id in new_models(as_ann, 2):
+            put(as_ann, "production", model_id)
+        history = answer(roll_back(as_bo, "production"))["history"][::-1]
+    assert [change["changed_by"] for change in history] == [ann.id, ann.id, bo.id]
+    times = [began, *(datetime.fromisoformat(change["created_at"]) for change in history), datetime.now(UTC)]
+    assert times == sorted(times)
 
 
 def test_a_repeated_put_is_no_step_to_roll_back(api, name):

@@ -1,5 +1,6 @@
 import pytest
 
+from evorules.rules.rule_set import RuleSet
 from evorules_store.queries import models
 from tests.harness.api import RULE_SET, answer, refusal
 from tests.harness.processes import wait_until
@@ -28,7 +29,24 @@ def test_an_edit_names_its_parent_but_has_none_of_its_figures(api, penguins):
     parent = api.model_of(api.submit(penguins, evaluation={"kind": "cv", "folds": 2}))
     child = api.import_model(parent["rule_set"], parent_id=parent["id"])
     assert (child["parent_id"], child["rule_set"]) == (parent["id"], parent["rule_set"])
+    assert child["text"] == str(RuleSet.from_dict(parent["rule_set"])) != parent["text"]  # which has its counts
     assert (child["evaluation"], child["coverage"], child["history"]) == (None, None, [])
+
+
+def test_an_edit_is_a_new_model_that_leaves_its_parent_as_it_was_and_outlives_it(api):
+    parent = api.import_model()
+    child = api.import_model(with_condition(column="months", op="<=", value=28), parent_id=parent["id"])
+    assert [api.predict(each["id"], RECORD)["predictions"][0]["label"] for each in (parent, child)] == ["bad", "good"]
+    assert answer(api.get(f"/v1/models/{parent['id']}")) == parent
+    assert api.delete(f"/v1/models/{parent['id']}").status_code == 204
+    assert answer(api.get(f"/v1/models/{child['id']}")) == {**child, "parent_id": None}
+
+
+def test_dropping_the_last_rule_leaves_a_model_that_needs_no_column(api, model):
+    child = api.import_model({**RULE_SET, "rules": []}, parent_id=model["id"])
+    assert child["rule_set"]["columns"] == []
+    [prediction] = api.predict(child["id"], {})["predictions"]
+    assert (prediction["label"], prediction["decided_by"]) == ("good", "default")
 
 
 def test_a_needless_condition_is_dropped_with_a_warning(api):
@@ -44,6 +62,12 @@ def test_a_needless_condition_is_dropped_with_a_warning(api):
         ({"rule_set": with_condition(column="age", op=">", value=10)}, 422, "rule r1, condition 3"),
         ({"rule_set": {**RULE_SET, "rules": RULE_SET["rules"] * 1001}}, 422, "EVORULES_MAX_RULES"),
         ({"rule_set": {**RULE_SET, "labels": [*map(str, range(101))]}}, 422, "EVORULES_MAX_LABELS"),
+        (
+            {"rule_set": with_condition(column="months", op=">", value="9")},
+            422,
+            "conditions[2].value: must be a number",
+        ),
+        ({"rule_set": with_condition(column="purpose", op="in", value=["cra"])}, 422, "'cra' is not among the values"),
         ({"rule_set": [1]}, 422, "rule_set"),
         ({"rule_set": RULE_SET, "parent_id": "mdl_none"}, 404, "mdl_none"),
         (RULE_SET, 422, "rule_set: this field is required"),

@@ -108,7 +108,8 @@ def test_several_processes_share_one_worker_replace_one_that_dies_and_end_togeth
     api = service.api
     model = api.model_of(api.submit(api.upload()))
     assert answer(api.get("/health/ready"))["workers"] == 1
-    assert len(service.descendants("-m evorules_worker")) == 1
+    [worker] = service.descendants("-m evorules_worker")
+    assert worker.nice() == min(19, psutil.Process().nice() + 10)
     first, _ = servers_of(service)
     first.kill()
     wait_until(lambda: not is_alive(first))

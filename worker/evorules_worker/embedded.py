@@ -20,6 +20,7 @@ logger = logging.getLogger(__name__)
 
 _NAME = "embedded@localhost"
 _RESTART_SECONDS = 1
+_NICENESS = 10  # it shares its cores with the service, where callers are waiting for predictions
 
 
 @contextmanager
@@ -52,6 +53,7 @@ def _supervise(stopping: threading.Event) -> None:
 
 def run_embedded() -> None:
     """In the child."""
+    os.nice(_NICENESS)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # no traceback for Ctrl-C before the worker is up
     threading.Thread(target=_end_with_parent, name="parent", daemon=True).start()
     settings = Settings()

@@ -49,6 +49,7 @@ class PredictorCache:
     """Keeps the `size` ids and the `size` aliases that were used last, also while the database is down.
 
     Aliases are fetched before anyone asks, so that every process of a service can answer for them in an outage.
+    `database` is the cache's own, and is closed when `following` ends.
     """
 
     def __init__(self, database: Database, size: int) -> None:
@@ -88,6 +89,7 @@ class PredictorCache:
             yield
         finally:
             stopping.set()
+            self._database.close()
 
     def _shelf(self, ref: str) -> OrderedDict[str, _Entry]:
         return self._ids if ref.startswith(MODEL_PREFIX) else self._aliases

@@ -1,6 +1,7 @@
 """/v1/models/{ref}/predict. The route reads and writes its JSON itself, which is several times as fast."""
 
 from collections.abc import Callable, Coroutine
+from itertools import islice
 from typing import Any
 
 import orjson
@@ -10,6 +11,7 @@ from pydantic import ValidationError
 
 from evorules.errors import InputError, LimitError
 from evorules_service.http.bodies import SMALL_BODY_BYTES, require_json
+from evorules_service.http.json_size import check_records
 from evorules_service.http.openapi import example
 from evorules_service.http.problems import input_error
 from evorules_service.http.strict_json import parse_json
@@ -18,7 +20,7 @@ from evorules_service.predictions.cache import Loaded
 from evorules_service.predictions.schemas import ANSWER_EXAMPLE, REQUEST_EXAMPLE, Predictions, Records
 from evorules_service.predictions.threads import off_the_loop
 from evorules_service.resources import resources_of
-from evorules_store.settings import variable
+from evorules_store.settings import Settings, variable
 
 
 class _DirectRoute(APIRoute):
@@ -48,14 +50,15 @@ async def predict(ref: Ref, request: Request) -> Response:
     resources = await resources_of(request)
     require_json(request)
     body = await request.body()
-    loaded, limit = await resources.predictors.get(ref), resources.settings.max_predict_records
+    loaded, settings = await resources.predictors.get(ref), resources.settings
     if len(body) * max(len(loaded.predictor.rule_set.rules), _FEW_RULES) <= SMALL_BODY_BYTES * _FEW_RULES:
-        return _answer(loaded, body, limit)
-    return await off_the_loop(lambda: _answer(loaded, body, limit))
+        return _answer(loaded, body, settings)
+    return await off_the_loop(lambda: _answer(loaded, body, settings))
 
 
-def _answer(loaded: Loaded, body: bytes, limit: int) -> Response:
-    given = parse_json(body)
+def _answer(loaded: Loaded, body: bytes, settings: Settings) -> Response:
+    check_records(body, settings)
+    given, limit = parse_json(body), settings.max_predict_records
     if not isinstance(given, dict) or "records" not in given:
         raise InputError('records: this field is required. Send {"records": [{...}]}, even for one record.')
     records = given["records"]
@@ -65,8 +68,8 @@ def _answer(loaded: Loaded, body: bytes, limit: int) -> Response:
             " Split it, or upload the records and submit a `score` job."
         )
     if not (isinstance(records, list) and len(given) == 1 and all(type(record) is dict for record in records)):
-        try:
-            records = Records.model_validate(given).records
+        try:  # of a million unknown fields, the first few are enough to name
+            records = Records.model_validate(dict(islice(given.items(), 10), records=records)).records
         except ValidationError as error:
             raise input_error(error) from None
     predictions, warnings = loaded.predictor.predict(records)

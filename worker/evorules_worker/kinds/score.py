@@ -1,7 +1,7 @@
 """Predicts every row of a dataset, into a CSV file."""
 
 from evorules.exports.scores import Scoring
-from evorules.tables.options import ReadLimits, ReadOptions
+from evorules.tables.options import ReadOptions
 from evorules.tables.profile import Profile
 from evorules_store import files
 from evorules_store.queries import models
@@ -10,7 +10,7 @@ from evorules_worker.context import JobContext
 
 
 def run(context: JobContext) -> Outcome:
-    job, dataset, settings = context.job, context.dataset(), context.settings
+    job, dataset = context.job, context.dataset()
     assert job.model_id is not None  # a model cannot be deleted while a live job uses it
     with context.database.read() as session:
         rule_set = models.to_rule_set(models.get(session, job.model_id))
@@ -20,7 +20,7 @@ def run(context: JobContext) -> Outcome:
         dataset.filename,
         Profile.model_validate(dataset.profile),
         ReadOptions.model_validate(dataset.options),
-        ReadLimits(max_unpacked_bytes=settings.max_unpacked_bytes, max_columns=settings.max_columns),
+        context.limits,
         context.progress,
     )
     with files.new_file(context.database, dataset.id, "text/csv; charset=utf-8", scoring.chunks()) as file:
