@@ -4,6 +4,7 @@ from signal import SIGSTOP
 
 import pytest
 
+from evorules_service.datasets import parser as parser_process
 from evorules_store import files
 from evorules_store.queries import datasets
 from evorules_store.tables import File
@@ -99,3 +100,10 @@ def test_a_parser_that_dies_or_hangs_costs_only_its_upload(site):
     assert "EVORULES_MAX_PARSE_SECONDS" in refusal(api.post("/v1/datasets", files=TABLE), 422)
     assert not is_alive(parser)
     assert api.upload()["rows"] == 344
+
+
+def test_a_parsers_fault_is_told_without_what_it_quotes(monkeypatch):
+    monkeypatch.setattr(parser_process, "read_dataset", lambda data, *_: float(data))
+    fault = parser_process._answer(b"hush", {"for": "profile", "filename": "t", "options": {}, "limits": {}})["fault"]
+    assert fault.endswith("ValueError")
+    assert "hush" not in fault

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from evorules_service.cli.exits import fail
+from evorules_service.cli.options import AsJson
 
 if TYPE_CHECKING:
     from sqlalchemy.orm import Session
@@ -18,8 +19,6 @@ if TYPE_CHECKING:
     from evorules_store.tables import ApiKey
 
 app = typer.Typer(help="Make, list and revoke API keys, in the database that is set.", no_args_is_help=True)
-
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 
 
 class Scope(StrEnum):
@@ -40,6 +39,7 @@ def create(
     as_json: AsJson = False,
 ) -> None:
     """Make a key and print it, this one time. From the first key on, every caller needs one."""
+    from evorules_service.cli.startup import database_name, load_settings
     from evorules_store.queries import keys
 
     if len(name) > 100 or not name.isprintable():
@@ -49,7 +49,8 @@ def create(
         key, secret = keys.create(session, name, widest.value)
     _let_services_follow()
     typer.echo(json.dumps({**_facts(key), "key": secret}) if as_json else secret)
-    typer.echo(f"Made {key.id}, with the scope {key.scope}. Keep the key now: only its hash is stored.", err=True)
+    made = f"Made {key.id}, with the scope {key.scope}, in {database_name(load_settings())}."
+    typer.echo(f"{made} Keep the key now: only its hash is stored.", err=True)
 
 
 @app.command("list")
@@ -64,8 +65,10 @@ def list_keys(as_json: AsJson = False) -> None:
     elif not rows:
         typer.echo("No keys are stored. `evorules keys create --scope admin` makes one.")
     else:
-        for row in ({field: field.removesuffix("_at") for field in rows[0]}, *rows):
-            typer.echo("{:20}  {:7}  {:20}  {:20}  {}".format(*(value or "-" for value in row.values())))
+        line = "{:20}  {:7}  {:20}  {:20}  {}"
+        typer.echo(line.format("id", "scope", "created", "revoked", "name"))
+        for row in rows:
+            typer.echo(line.format(*(value or "-" for value in row.values())))
 
 
 @app.command()

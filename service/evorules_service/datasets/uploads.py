@@ -27,6 +27,7 @@ from evorules_store.queries import datasets
 from evorules_store.settings import MB
 from evorules_store.tables import Dataset
 
+_FIELD_BYTES = 256 * 1024  # enough for the `types` of the widest table; fields, unlike the file, are held in memory
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
@@ -43,7 +44,7 @@ async def receive(resources: Resources, request: Request) -> AsyncIterator[Uploa
     """Takes a multipart form or JSON records."""
     allow_upload(request)
     if media_type(request) == "multipart/form-data":
-        async with request.form(max_files=1, max_fields=200) as form:
+        async with request.form(max_files=1, max_fields=120, max_part_size=_FIELD_BYTES) as form:
             file = form.get("file")
             if not isinstance(file, UploadFile):
                 raise InputError("file: send the table as a file in this field, as with `curl -F file=@table.csv`.")

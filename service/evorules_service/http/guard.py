@@ -31,10 +31,11 @@ class Guard:
         self._app, self._ring, self._table, self._refusal_page = app, ring, table, refusal_page
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            await (
-                self._app(scope, receive, send) if scope["type"] == "lifespan" else send({"type": "websocket.close"})
-            )
+        if scope["type"] == "lifespan":
+            await self._app(scope, receive, send)
+            return
+        if scope["type"] == "websocket":
+            await send({"type": "websocket.close"})
             return
         headers, entry = scope[HEADERS], scope[ENTRY]
         need = "predict" if entry is None else entry.need

@@ -1,5 +1,6 @@
 """Every error is an RFC 9457 problem. The errors of the engine and the store get their status here."""
 
+import errno
 import json
 import logging
 from collections.abc import Callable, Iterable, Mapping
@@ -79,6 +80,7 @@ def answer_with_problems(app: FastAPI) -> None:
         app.exception_handler(kind)(partial(_refusal, status))
     for kind in UNAVAILABLE:
         app.exception_handler(kind)(_database_down)
+    app.exception_handler(OSError)(_disk_full)
     app.exception_handler(HTTPException)(_http_error)
     app.exception_handler(RequestValidationError)(_invalid_request)
     app.exception_handler(ClientDisconnect)(_cut_off)
@@ -91,6 +93,13 @@ async def _refusal(status: int, _: Request, error: Exception) -> Response:
 async def _database_down(_: Request, error: Exception) -> Response:
     logger.warning("A request needed the database: %s", cause(error))
     return problem(503, DATABASE_DOWN)
+
+
+async def _disk_full(_: Request, error: OSError) -> Response:
+    if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        raise error
+    logger.error("There is no room for an upload: %s", error.strerror)
+    return problem(503, "The service has no room for this upload in its TMPDIR. Try again later, or send less.")
 
 
 async def _http_error(_: Request, error: HTTPException) -> Response:

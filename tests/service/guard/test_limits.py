@@ -116,6 +116,25 @@ def test_a_body_is_cut_off_as_it_passes_its_limit(locked, model, dataset, path, 
     assert not [file for file in psutil.Process(locked.popen.pid).open_files() if file.position > 100 * MB]
 
 
+@pytest.mark.parametrize("opening", [b"GET /", b"GET / HTTP/1.1\r\nName: "])
+def test_so_is_a_url_or_a_header(locked, opening):
+    with capped(locked), socket.create_connection(("127.0.0.1", locked.api.base_url.port), timeout=20) as connection:
+        connection.sendall(opening.ljust(64 * 1024 + 1, b"a"))
+        assert connection.recv(4096).startswith(b"HTTP/1.1 431")
+
+
+@pytest.mark.skipif(not hasattr(psutil.Process, "rlimit"), reason="Only Linux can limit another process.")
+def test_an_upload_that_finds_no_room_is_a_503(locked, dataset):
+    process = psutil.Process(locked.popen.pid)
+    before = process.rlimit(psutil.RLIMIT_FSIZE)
+    process.rlimit(psutil.RLIMIT_FSIZE, (2 * MB, before[1]))
+    try:
+        response = locked.api.post("/v1/datasets", files={"file": ("t.csv", b"1\n" * 2 * MB)})
+    finally:
+        process.rlimit(psutil.RLIMIT_FSIZE, before)
+    assert "no room" in refusal(response, 503)
+
+
 def wide(columns):
     rows = [",".join(f"c{n}" for n in range(columns)), *(",".join([digit] * columns) for digit in "012")]
     return "\n".join(rows).encode()

@@ -12,9 +12,9 @@ from tests.service.guard.locked import ADMIN_KEY, new_key
 
 def table():
     """Each `hush` is in a place that gets it quoted: the preview, a label count, a warning, a result."""
+    towns = ("hush-town", "HUSH-town", "it's hush")
     rows = [
         f"hush{row}@example.org,{'hush-typo' if row == 3 else row % 50},{towns[row % 3]},{'ab'[row % 50 > 24]}"
-        for towns in [("hush-town", "HUSH-town", "it's hush")]
         for row in range(600)
     ]
     return "\n".join(["email,age,town,y", *rows]).encode()

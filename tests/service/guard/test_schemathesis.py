@@ -85,7 +85,6 @@ def test_no_request_gets_a_5xx_or_an_answer_outside_the_schema(any_site):
         timeout=900,
     )
     assert run.returncode == 0, run.stdout + run.stderr
-    print(run.stdout)
 
     answered = [
         name.split()[1:]
