@@ -20,8 +20,21 @@ lint: .venv/installed-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+soak: .venv/installed-test  ## The long fault test; needs PostgreSQL's and Redis's programs
+	$(BIN)/python -m tests.faults.soak
+
+up:  ## PostgreSQL, Redis, the service and a worker under Docker Compose
+	$(PYTHON) deploy/write_secrets.py
+	docker compose up --build --detach --wait
+
+down:
+	docker compose down
+
 bench: .venv/installed-bench  ## Accuracy, size and fit time beside the peers, on every CSV file in DATASETS
 	$(BIN)/python -m benchmarks.accuracy $(DATASETS) $(ARGS)
+
+speed: .venv/installed-bench  ## Fit time beside LightGBM's, and how time and memory grow with the rows
+	$(BIN)/python -m benchmarks.fitting $(DATASETS)
 
 papers: .venv/installed-bench  ## Both papers' experiments
 	$(BIN)/python -m benchmarks.papers $(DATASETS)

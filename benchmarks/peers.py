@@ -44,6 +44,12 @@ def plain_names(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.set_axis([f"c{at}" for at in range(frame.shape[1])], axis=1)
 
 
+def warm_up() -> None:
+    """Loads the kernels of `weighted`, which a worker does once as it starts."""
+    table = np.random.default_rng(0).random((5000, 3))
+    RuleClassifier().fit(table, table.sum(axis=1) > 1.5)
+
+
 def rules(method: str = "weighted", seed: int = 0) -> Learner:
     def learn(train: pd.DataFrame, y: pd.Series, test: pd.DataFrame) -> Outcome:
         model = RuleClassifier(method=method, random_state=seed, n_jobs=1)
