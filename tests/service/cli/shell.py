@@ -23,6 +23,12 @@ ENDLESS = ["--method", "entropy", "-p", "population=500", "-p", "generations=100
 _STEERING = ("EVORULES_", "FORCE_COLOR", "NO_COLOR", "TTY_", "GITHUB_ACTIONS", "PY_COLORS")
 
 
+def _heed_signals():
+    """Tests that were started in the background, or under nohup, would hand these down as ignored."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
 class Shell(ExitStack):
     """Commands run in `folder`. Leaving the `with` block ends those that still run."""
 
@@ -70,8 +76,7 @@ class Shell(ExitStack):
             stdin=stdin,
             stdout=output,
             stderr=output,
-            # Tests that were started in the background would hand down an ignored SIGINT.
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            preexec_fn=_heed_signals,
         )
         self.enter_context(process)
         self.callback(process.kill)

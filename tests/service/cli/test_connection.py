@@ -76,7 +76,7 @@ def test_an_interrupted_prediction_leaves_no_copy_or_says_where_it_is(shell_for,
     service = site.serve("--no-worker")
     shell, api = shell_for(service.url), service.api
     command = ["predict", api.import_model()["id"], shell.write("loans.csv", LOANS)]
-    for ending in (signal.SIGINT, signal.SIGTERM):
+    for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         terminal = shell.terminal(*command)
         terminal.expect("Waiting for a worker")
         assert terminal.end(ending) == 130

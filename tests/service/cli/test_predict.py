@@ -76,7 +76,7 @@ def test_evaluate_compares_two_models_by_segment_and_leaves_no_copy(shell, api, 
     assert [loans, "66.7%", "75.0%", "0.750"] in lines
     assert re.search(r"^tv +1 +\S+ +100.0% +0.0%$", printed, re.M)
     assert "+ r1  IF months > 24 THEN bad +1.2" in printed
-    assert "changes in 1 row: 1 for the better, 0 for the worse" in printed
+    assert "changes in 1 row: 1 better, 0 worse" in printed
     assert shell.json(*arguments)["against"]["better"] == 1
 
 

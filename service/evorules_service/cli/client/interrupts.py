@@ -8,7 +8,8 @@ from typing import Any
 
 from evorules_service.cli.display.terminal import note
 
-_ENDINGS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+_KILL = [signal.SIGTERM]
+_HANG_UP = [number for number in signal.Signals if number.name == "SIGHUP"]  # Windows has none
 
 
 class Hold:
@@ -34,7 +35,7 @@ def held() -> Iterator[Hold]:
     """A block that Ctrl-C ends only at its close, or where it calls `release`."""
     hold = Hold()
     try:
-        with _handling(signal.default_int_handler, hold.handle):
+        with _handling([signal.SIGINT, *_KILL], signal.default_int_handler, hold.handle):
             yield hold
     finally:
         hold.notice.cancel()
@@ -44,15 +45,21 @@ def held() -> Iterator[Hold]:
 @contextmanager
 def endings_as_interrupts() -> Iterator[None]:
     """`kill` and a closed terminal act as Ctrl-C does, so that the block can tidy up."""
-    with _handling(signal.SIG_DFL, signal.default_int_handler):
+    with _handling(_KILL, signal.SIG_DFL, signal.default_int_handler), _handling(_HANG_UP, signal.SIG_DFL, _hang_up):
         yield
 
 
+def _hang_up(number: int, _: object) -> None:
+    """It comes twice, from the shell and from the kernel, and the second must not cut the tidying short."""
+    signal.signal(number, signal.SIG_IGN)
+    signal.raise_signal(signal.SIGTERM)
+
+
 @contextmanager
-def _handling(old: object, new: Callable[..., Any]) -> Iterator[None]:
+def _handling(numbers: list[signal.Signals], old: object, new: Callable[..., Any]) -> Iterator[None]:
     """Only the signals whose handler is `old` change, so one that is ignored, as under nohup, stays so."""
     with ExitStack() as stack:
-        for number in _ENDINGS:
+        for number in numbers:
             if signal.getsignal(number) == old:
                 stack.callback(signal.signal, number, signal.signal(number, new))
         yield

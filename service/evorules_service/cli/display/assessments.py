@@ -82,7 +82,7 @@ def _show_comparison(comparison: Any, against: str) -> None:
     summary = f"The prediction changes in {count(comparison['changed'], 'row')}"
     if comparison["changed"] and comparison["better"] is not None:
         chance = "" if comparison["p_value"] is None else f" (McNemar's p = {comparison['p_value']:.2g})"
-        summary += f": {comparison['better']:,} for the better, {comparison['worse']:,} for the worse{chance}"
+        summary += f": {comparison['better']:,} better, {comparison['worse']:,} worse{chance}"
     say(f"{summary}.")
     if moves := sorted(comparison["transitions"], key=lambda move: -move["rows"])[:_TRANSITIONS]:
         rows = [[move["against_prediction"], move["prediction"], f"{move['rows']:,}"] for move in moves]

@@ -36,7 +36,7 @@ def show_predictions(records: list[dict[str, Any]], predictions: list[Any]) -> N
     heading("Predictions for new records")
     for record, prediction in zip(records, predictions, strict=True):
         label = prediction["label"]
-        say(", ".join(f"{name} {'missing' if value is None else value}" for name, value in record.items()))
+        say("", ", ".join(f"{name}={'missing' if value is None else value}" for name, value in record.items()))
         say(styled(f"  -> {label} ({percent(prediction['probabilities'][label])})", "bold"))
         for reason in prediction["reasons"]:
             show_rule(Text("     "), reason)
