@@ -43,8 +43,7 @@ def binning(params: CoveringParams) -> Binning:
 
 def learn(table: BinnedTable, params: CoveringParams, rng: np.random.Generator, progress: Progress) -> RuleSet:
     covering = _Covering(table, params, rng, progress)
-    labels = len(table.labels)
-    covering.cover(params.max_rules or (10 if labels == 2 else 5 * labels))
+    covering.cover(params.max_rules or 5 * len(table.labels))
     default = int(covering.labels_left().argmax())
     rules = worthwhile(covering.rules, covering.label_rows, default, params.price * covering.draws_per_row)
     if not rules:
@@ -78,7 +77,7 @@ class _Covering:
         self.rules: list[Listed] = []
         self.generation = 0
         self._left = pack(np.ones(len(rows), np.bool_))
-        self._failures = np.zeros(len(table.labels), np.int64)
+        self._last_merits = np.zeros(len(table.labels))
         self._done = 0.0
         self._params, self._rng, self._progress = params, rng, progress
 
@@ -95,15 +94,14 @@ class _Covering:
             self._report(best.history)
 
     def _offers(self) -> list[_Offer]:
-        """Asks the labels with the most rows left, but last those that have often had no rule to offer."""
+        """Asks every label for the first rule, and after that those whose last offers were best."""
         left = self.labels_left()
         offers: list[_Offer] = []
-        for label in np.lexsort((-left, self._failures)).tolist():
-            if 0 < left[label] < left.sum() and len(offers) < OFFERS:
-                if offer := self._offer(label):
-                    offers.append(offer)
-                else:
-                    self._failures[label] += 1
+        for label in np.argsort(-self._last_merits, kind="stable").tolist():
+            if 0 < left[label] < left.sum() and (len(offers) < OFFERS or not self.rules):
+                offer = self._offer(label)
+                self._last_merits[label] = offer.merit if offer else -np.inf
+                offers += [offer] if offer else []
         return offers
 
     def _offer(self, label: int) -> _Offer | None:

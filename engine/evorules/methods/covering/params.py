@@ -6,9 +6,7 @@ from evorules.methods.method import Params
 
 
 class CoveringParams(Params):
-    max_rules: int | None = Field(
-        None, ge=1, le=500, description="The most rules. Default: 10 for two labels, else 5 a label."
-    )
+    max_rules: int | None = Field(None, ge=1, le=500, description="The most rules. Default: 5 for each label.")
     max_conditions: int = Field(6, ge=1, le=20, description="The most genes that a rule may have switched on.")
     population: int = Field(50, ge=2, le=1000, description="Rules in a generation.")
     generations: int = Field(100, ge=1, le=10_000, description="Generations in each search: the paper's cycles.")

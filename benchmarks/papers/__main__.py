@@ -1,0 +1,36 @@
+"""Reruns both papers' experiments, prints the tables, and writes them into the two methods' pages."""
+
+import argparse
+from pathlib import Path
+
+from benchmarks.papers import muntean, speed, yang
+from benchmarks.papers.pages import write_tables
+from benchmarks.papers.trials import run_all
+
+PAPERS = {"entropy": yang, "covering": muntean}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.papers", description=__doc__)
+    parser.add_argument("folder", type=Path, help="the CSV files, each with its target in the last column")
+    parser.add_argument("--method", choices=PAPERS, help="run only this method's paper")
+    parser.add_argument("--docs", type=Path, default=Path(__file__).parents[2] / "docs", help="the pages' folder")
+    arguments = parser.parse_args()
+    methods = [arguments.method] if arguments.method else list(PAPERS)
+    trials = [trial for method in methods for trial in PAPERS[method].trials()]
+    needed = {f"{table}.csv" for table in (*speed.TABLES, *(protocol.table for protocol, _ in trials))}
+    if absent := sorted(name for name in needed if not (arguments.folder / name).is_file()):
+        parser.error(f"{arguments.folder} lacks {', '.join(absent)}")
+
+    # Timing comes first: it has the machine to itself, and compiles the kernels once for all the processes.
+    times = speed.fit_times(arguments.folder, methods)
+    results = run_all(arguments.folder, trials)
+    for method in methods:
+        tables = {**PAPERS[method].tables(results), "speed": times[method]}
+        for name, table in tables.items():
+            print(f"## {method}: {name}\n\n{table}\n")
+        write_tables(arguments.docs / f"{method}.md", tables)
+
+
+if __name__ == "__main__":
+    main()
