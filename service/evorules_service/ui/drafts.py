@@ -93,7 +93,10 @@ class Draft:
         specs = form.choices("column", rule_set.columns)
         conditions = [OpenCondition.posted(form, f"c{place}", spec) for place, spec in enumerate(specs)]
         label = item_at(form.text("label"), rule_set.labels)
-        rule_id = rule_set.rules[at].id if at < len(rule_set.rules) else form.text("id")
+        rule_id = form.text("id")
+        if at < len(rule_set.rules):
+            rule_id = rule_set.rules[at].id
+            _keep_order_of_values(conditions, rule_set.rules[at])
         return cls(rule_set, OpenRule(at, rule_id, label, form.text("weight"), conditions))
 
     def open_rule(self, position: str) -> None:
@@ -175,6 +178,13 @@ def testable_columns(rule_set: RuleSet, profile: Profile | None, case_sensitive:
             specs[column.name] = _spec_of(column, case_sensitive)
     specs |= {spec.name: spec for spec in rule_set.columns}
     return sorted(specs.values(), key=lambda spec: (spec.name.casefold(), spec.name))
+
+
+def _keep_order_of_values(conditions: list[OpenCondition], rule: Rule) -> None:
+    """Checkboxes come in the column's order, which would make a rule that was only opened count as changed."""
+    orders = {frozenset(old.value): old.value for old in rule.conditions if isinstance(old, Membership)}
+    for condition in conditions:
+        condition.values = list(orders.get(frozenset(condition.values), condition.values))
 
 
 def _spec_of(column: ColumnProfile, case_sensitive: bool) -> Spec:

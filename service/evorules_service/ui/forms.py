@@ -9,8 +9,11 @@ from fastapi import Depends, Request
 from pydantic import BaseModel, ValidationError
 
 from evorules.errors import InputError
+from evorules_service.http.json_size import check_values
 from evorules_service.http.problems import input_error
+from evorules_service.http.strict_json import parse_json
 from evorules_service.resources import Uses
+from evorules_store.settings import Settings
 
 Item = TypeVar("Item")
 Checked = TypeVar("Checked", bound=BaseModel)
@@ -62,6 +65,12 @@ def number(text: str, what: str) -> float:
     if not math.isfinite(value):
         raise InputError(f"{what} needs a number.")
     return value
+
+
+def json_of(content: bytes, settings: Settings) -> Any:
+    """A field or a file that holds JSON, under the limits of the API's bodies."""
+    check_values(content, settings)
+    return parse_json(content)
 
 
 def validated(kind: type[Checked], fields: dict[str, Any]) -> Checked:

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any
 
 from evorules.evaluation.report import Performance
-from evorules_service.ui.wording import amount, percent
+from evorules_service.ui.wording import amount, counted, percent
 
 _COLOURS = 8  # the classes label-0 to label-7 of the style sheet
 _MISTAKES = 10
@@ -28,12 +28,12 @@ class Axis:
 
 @dataclass(frozen=True)
 class Line:
-    """`look` is its classes in the style sheet. With `notes`, one for each point, the points are marked."""
+    """`look` is its classes in the style sheet. With `marks`, a radius and a note for each point, it is dots."""
 
     name: str
     look: str
     points: Sequence[Point]
-    notes: Sequence[str] = ()
+    marks: Sequence[tuple[float, str]] = ()
 
 
 @dataclass(frozen=True)
@@ -73,17 +73,23 @@ def roc(figures: Performance) -> Plot:
         for label, curve in list(figures.roc.items())[:_COLOURS]
     ]
     chance = Line("Guessing", "guide", [(0, 0), (1, 1)])
-    return Plot(_shares("False positive rate"), _shares("True positive rate"), [chance, *curves])
+    return Plot(_shares("False positive rate"), _shares("True positive rate"), [chance, *reversed(curves)])
 
 
 def calibration(figures: Performance) -> Plot:
+    """A mark grows with its rows, since a band of a few rows strays from the diagonal by chance."""
     bands = figures.calibration
+    most = max(band.rows for band in bands)
+    note = "{} predicted and {} observed, in {}"
     found = Line(
         "The likeliest label" if figures.positive is None else figures.positive,
         "main" if figures.positive is None else colour(figures.positive, figures.labels),
         [(band.predicted, band.observed) for band in bands],
         [
-            f"{percent(band.predicted)} predicted, {percent(band.observed)} observed; rows: {band.rows:,}"
+            (
+                round(3.5 + 6.5 * math.sqrt(band.rows / most), 1),
+                note.format(percent(band.predicted), percent(band.observed), counted(band.rows, "row")),
+            )
             for band in bands
         ],
     )

@@ -10,20 +10,18 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from fastapi.routing import APIRoute
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from starlette.exceptions import HTTPException
 
 from evorules_service.http.problems import STATUSES
 from evorules_service.keys.access import caller_of
 from evorules_service.ui import plots, wording
 
-REFUSALS = (*STATUSES, HTTPException)
+REFUSALS: tuple[type[Exception], ...] = tuple(STATUSES)
 """The errors that a user can mend. A form catches them, to be shown again with what was typed."""
 
 _TEMPLATES = Environment(
     loader=PackageLoader(__package__),
     autoescape=True,
     undefined=StrictUndefined,
-    trim_blocks=True,
     lstrip_blocks=True,
     auto_reload=False,
 )
@@ -36,9 +34,7 @@ def page(
 ) -> Response:
     """With `error`, one of REFUSALS, the page shows its message and has the status that the API would give."""
     message = None
-    if isinstance(error, HTTPException):
-        status, message = error.status_code, error.detail
-    elif error is not None:
+    if error is not None:
         status, message = next(STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES), str(error)
     notice = wording.NOTICES.get(request.query_params.get("done", ""))
     shared = {"request": request, "caller": caller_of(request), "error": message, "notice": notice}

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from evorules.rules.conditions import Comparison, Condition, Interval, Membership, Presence, passes_missing
+from evorules.rules.rule_set import thousandths
 from evorules.rules.text import number_text
 
 UNDEFINED = "\N{EN DASH}"
@@ -95,7 +96,7 @@ def exact(number: float) -> str:
 
 def points(number: float) -> str:
     """To the thousandth, in which scores are added."""
-    return exact(round(number, 3))
+    return exact(thousandths(number) / 1000)
 
 
 def percent(share: float | None, digits: int = 1) -> str:
@@ -103,7 +104,7 @@ def percent(share: float | None, digits: int = 1) -> str:
     if share is None:
         return UNDEFINED
     least = 10.0 ** -(digits + 2)
-    if 1e-12 < share < least / 2:
+    if 1e-12 < share <= least / 2:
         return f"<{least:.{digits}%}"
     return f">{1 - least:.{digits}%}" if 1 - least / 2 <= share < 1 - 1e-12 else f"{share:.{digits}%}"
 

@@ -7,7 +7,6 @@ from fastapi import Request, Response
 from evorules.errors import InputError
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.tidying import tidy
-from evorules_service.http.strict_json import parse_json
 from evorules_service.jobs import actions as job_actions
 from evorules_service.jobs.kinds.evaluate import EvaluateJob
 from evorules_service.keys.access import Calling
@@ -16,7 +15,7 @@ from evorules_service.models.importing import read_rule_set
 from evorules_service.resources import Resources, Uses
 from evorules_service.ui import lookups
 from evorules_service.ui.drafts import Draft, Spec, testable_columns
-from evorules_service.ui.forms import Form, Posted, item_at
+from evorules_service.ui.forms import Form, Posted, item_at, json_of
 from evorules_service.ui.rendering import REFUSALS, go_to, page, page_router
 from evorules_store.queries import jobs
 from evorules_store.tables import Document
@@ -35,7 +34,7 @@ def editor(ref: str, request: Request, resources: Uses, job: str | None = None) 
 @router.post("/models/{ref}/edit")
 def edit(ref: str, request: Request, form: Posted, resources: Uses, caller: Calling) -> Response:
     model = lookups.subject(resources.database, ref)
-    given = parse_json(form.text("draft").encode())
+    given = json_of(form.text("draft").encode(errors="replace"), resources.settings)
     read_rule_set(given, resources.settings)  # for its limits; the tidied set would lack the open rule's new columns
     draft = Draft.posted(form, RuleSet.from_dict(given))
     action, _, position = form.text("action").partition(":")

@@ -75,6 +75,7 @@ def _assessment(resources: Resources, job: Job, model: Model | None) -> dict[str
     """The rules are those of an unsaved edit or of a stored model, or None once that is deleted."""
     result = files.read(resources.database, actions.result(resources.database, job.id))
     given = job.request.get("rule_set") or (model.rule_set if model else None)
+    rule_set = RuleSet.from_dict(given) if given else None
     trained_on = None
     if source := job.model_id or job.against_id:
         trained_on = lookups.subject(resources.database, source).dataset
@@ -83,7 +84,8 @@ def _assessment(resources: Resources, job: Job, model: Model | None) -> dict[str
         rival = models.to_rule_set(models.get(session, job.against_id)) if job.against_id else None
     return {
         "result": Assessment.model_validate_json(b"".join(result)),
-        "rule_set": RuleSet.from_dict(given) if given else None,
+        "rule_set": rule_set,
         "rival": rival,
+        "by_id": [{rule.id: rule for rule in side.rules} if side else {} for side in (rival, rule_set)],
         "on_training_rows": trained_on is not None and trained_on.sha256 == measured_on.sha256,
     }

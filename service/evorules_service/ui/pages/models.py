@@ -8,14 +8,13 @@ from starlette.datastructures import UploadFile
 
 from evorules.errors import InputError
 from evorules.evaluation.report import Evaluation
-from evorules_service.http.strict_json import parse_json
 from evorules_service.jobs import actions as job_actions
 from evorules_service.jobs.kinds.train import TrainJob
 from evorules_service.keys.access import Calling
 from evorules_service.models import actions
 from evorules_service.resources import Resources, Uses
 from evorules_service.ui import lookups
-from evorules_service.ui.forms import Posted, item_at, validated
+from evorules_service.ui.forms import Posted, item_at, json_of, validated
 from evorules_service.ui.rendering import REFUSALS, go_to, page, page_router
 from evorules_store.queries import models
 from evorules_store.tables import Job, Model
@@ -35,7 +34,7 @@ async def import_file(request: Request, resources: Uses) -> Response:
             file = form.get("file")
             if not isinstance(file, UploadFile):
                 raise InputError("Choose the JSON file of a rule set.")
-            given = await run_in_threadpool(parse_json, await file.read())
+            given = await run_in_threadpool(json_of, await file.read(), resources.settings)
         model = await run_in_threadpool(actions.import_rule_set, resources, given)
     except REFUSALS as error:
         return await run_in_threadpool(_list, request, resources, None, error)

@@ -1,6 +1,6 @@
 """The pages' side of signing in. `keys.browsers` makes and ends the session."""
 
-from fastapi import HTTPException, Request, Response
+from fastapi import Request, Response
 
 from evorules_service.keys.access import LOCAL, Calling, needs
 from evorules_service.keys.browsers import SIGN_IN_PATH, sign_in, sign_out
@@ -13,17 +13,16 @@ router = page_router()
 @router.get(SIGN_IN_PATH)
 @needs("public")
 async def sign_in_page(request: Request, caller: Calling, next: str = "/") -> Response:
-    return go_to("/") if caller == LOCAL else page(request, "sign_in.html", next=next)
+    return go_to("/") if caller == LOCAL else page(request, "sign_in.html", next=next, refused=False)
 
 
 @router.post(SIGN_IN_PATH)
 @needs("public")
 async def check_key(request: Request, form: Posted) -> Response:
     next_path = form.text("next", "/")
-    if signed_in := await sign_in(request, form.text("key").strip(), next_path):
+    if signed_in := await sign_in(request, form.text("key"), next_path):
         return signed_in
-    error = HTTPException(401, "This key is not known, or has been revoked. Paste it again, or ask for a new one.")
-    return page(request, "sign_in.html", error, next=next_path)
+    return page(request, "sign_in.html", status=401, next=next_path, refused=True)
 
 
 @router.post("/sign-out")

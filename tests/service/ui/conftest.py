@@ -1,0 +1,63 @@
+"""A browser on the shared service. Whatever it reports, or asks of another host, fails the test."""
+
+import re
+import shutil
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.service.ui.steps import loans_csv
+
+_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+_PATIENCE_MILLISECONDS = 30_000
+
+
+@pytest.fixture(scope="package")
+def browser():
+    """Not for the whole session, since Playwright holds the thread's event loop while it is open."""
+    program = shutil.which("chromium") or shutil.which("chromium-browser") or pytest.skip("Chromium is not on PATH.")
+    expect.set_options(timeout=_PATIENCE_MILLISECONDS)
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program, args=_FLAGS) as browser:
+        yield browser
+
+
+@pytest.fixture(scope="package")
+def visit(browser):
+    """`with visit(url) as page`. A test that means to be refused adds the status to `page.refusals`."""
+
+    @contextmanager
+    def visit(url, **options):
+        with browser.new_context(base_url=url, **options) as context:
+            page, complaints = context.new_page(), []
+            page.refusals = set()
+
+            def heard(message):
+                if not any(re.match(f"Failed to load resource.*{status}", message.text) for status in page.refusals):
+                    complaints.append(message.text)
+
+            page.on("console", heard)  # where the browser tells of a breach of the content security policy, too
+            page.on("pageerror", complaints.append)
+            page.on("dialog", lambda dialog: (complaints.append(dialog.message), dialog.dismiss()))
+            page.on("request", lambda request: request.url.startswith(url) or complaints.append(request.url))
+            yield page
+        assert complaints == []
+
+    return visit
+
+
+@pytest.fixture
+def page(visit, service):
+    with visit(service.url) as page:
+        yield page
+
+
+@pytest.fixture(scope="package")
+def loans(api):
+    return api.upload(loans_csv(), "loans.csv")
+
+
+@pytest.fixture(scope="package")
+def scorecard(api, loans):
+    """A model of the default method, with its figures."""
+    return api.model_of(api.submit(loans, {}, target="risk"))

@@ -1,0 +1,105 @@
+"""The rule editor."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.harness.api import RULE_SET, answer
+from tests.service.ui.rule_sets import EVERY_OP, voting
+from tests.service.ui.steps import complains, id_in, says, submit, unfold
+
+
+def saved(page, api):
+    submit(page, "Save as a new model")
+    return answer(api.get(f"/v1/models/{id_in(page)}"))["rule_set"]
+
+
+def test_opening_and_closing_a_rule_changes_nothing(page, api):
+    page.refusals.add(422)
+    page.goto(f"/models/{api.import_model(EVERY_OP)['id']}/edit")
+    for rule in EVERY_OP["rules"]:
+        submit(page, f"Edit {rule['id']}")
+    submit(page, "Save as a new model")
+    complains(page, "Nothing has changed yet")
+
+
+def test_a_new_rule_may_test_a_column_that_the_model_did_not_use(page, api, scorecard):
+    without = {**RULE_SET, "rules": []}
+    page.goto(f"/models/{api.import_model(without, parent_id=scorecard['id'])['id']}/edit")
+    submit(page, "Add a rule")
+    for column in ("months", "purpose", "income"):
+        page.get_by_role("combobox", name="condition, on").select_option(label=column)
+        submit(page, "Add the condition")
+    submit(page, "Remove condition 1")
+    page.get_by_role("checkbox", name="tv").check()
+    page.get_by_label("Test of income").select_option("within")
+    page.get_by_label("and at most").fill("2000")
+    submit(page, "Add a range")
+    page.get_by_label("or above").fill("8000.5")
+    page.get_by_role("group", name="Condition 2").get_by_label("or is missing").check()
+    page.get_by_label("Points").fill("0.25")
+    unfold(page, "Starting scores")
+    page.get_by_role("spinbutton", name="good").fill("-1")
+
+    rule_set = saved(page, api)
+    conditions = [
+        {"column": "purpose", "op": "in", "value": ["tv"]},
+        {"column": "income", "op": "within", "value": [[None, 2000], [8000.5, None]], "or_missing": True},
+    ]
+    assert rule_set["rules"] == [{"id": "r1", "label": "bad", "weight": 0.25, "conditions": conditions}]
+    assert rule_set["base"] == {"good": -1, "bad": 0}
+
+
+def test_a_rule_that_cannot_match_stays_open_as_typed(page, api):
+    page.refusals.add(422)
+    page.goto(f"/models/{api.import_model()['id']}/edit")
+    submit(page, "Edit r1")
+    submit(page, "Add the condition")
+    submit(page, "Done")
+    complains(page, "The condition on 'months' needs a number")
+    third = page.get_by_role("group", name="Condition 3")
+    third.get_by_label("Test of months").select_option("<=")
+    third.get_by_label("Threshold").fill("12")
+    submit(page, "Done")
+    complains(page, "Rule r1 can never match")
+    expect(third.get_by_label("Threshold")).to_have_value("12")
+    submit(page, "Cancel")
+    expect(page.locator(".clauses li")).to_have_count(2)
+
+
+def test_a_list_is_put_in_another_order_and_given_another_default(page, api):
+    page.goto(f"/models/{api.import_model(voting('first_match'))['id']}/edit")
+    submit(page, "Move up r3")
+    submit(page, "Remove r1")
+    says(page, "Removed: r1")
+    unfold(page, "The answer if no rule matches")
+    page.get_by_label("Default label").select_option(label="bad")
+    rule_set = saved(page, api)
+    assert [rule["id"] for rule in rule_set["rules"]][:3] == ["r3", "r2", "r4"]
+    assert rule_set["default"] == "bad"
+
+
+@pytest.mark.parametrize("script", [True, False])
+def test_a_rule_is_edited_by_keyboard_alone(visit, service, api, script):
+    def tab_to(name):
+        for _ in range(40):
+            page.keyboard.press("Tab")
+            if page.get_by_role("button", name=name).and_(page.locator(":focus")).count():
+                return
+        pytest.fail(f"Tab does not reach {name}.")
+
+    def enter():
+        with page.expect_navigation():
+            page.keyboard.press("Enter")
+
+    with visit(service.url, java_script_enabled=script) as page:
+        page.goto(f"/models/{api.import_model()['id']}/edit")
+        tab_to("Edit r1")
+        enter()
+        expect(page.get_by_label("Test of months")).to_be_focused()
+        page.keyboard.press("Tab")
+        page.keyboard.type("18")
+        enter()
+        expect(page.get_by_label("Edit r1")).to_be_focused()
+        tab_to("Save as a new model")
+        enter()
+        says(page, "months is above 18")
