@@ -5,6 +5,7 @@ import pytest
 
 from evorules.errors import InputError, LimitError
 from evorules.tables.formats import delimited
+from evorules.tables.reading import read_dataset
 from tests.engine.tables.samples import NAMES, codes, loans, message, read, rows_of, written
 
 ROWS = loans()
@@ -264,3 +265,13 @@ def test_the_delimiter_is_the_one_that_fits_the_header_too(content, names):
 def test_too_many_columns_are_refused():
     with pytest.raises(LimitError, match="5 columns, and the limit is 4"):
         read(CLEAN, limits={"max_columns": 4})
+
+
+@pytest.mark.parametrize(("delimiter", "inner"), [(",", ";"), (",", "|"), (",", "\t"), (";", "\t"), (";", ",")])
+def test_another_delimiter_in_every_quoted_cell_is_text(delimiter, inner):
+    text = "".join(f'"{a}{inner}x"{delimiter}"{b}{inner}y"\n' for a, b in ("ab", "cd", "ef"))
+    dataset = read_dataset(text.encode(), "table.csv")
+    assert dataset.cells.to_dict(as_series=False) == {
+        f"a{inner}x": [f"c{inner}x", f"e{inner}x"],
+        f"b{inner}y": [f"d{inner}y", f"f{inner}y"],
+    }

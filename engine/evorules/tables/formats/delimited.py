@@ -76,29 +76,30 @@ def _find_delimiter(text: Text) -> str:
     lines = (stream.read(200_000) + stream.readline(1_000_000)).split("\n")
     lines = [line + "\n" for line in lines if line.strip()][:HEAD_ROWS]
 
-    def fit(delimiter: str) -> tuple[float, bool, int]:
-        """A score, whether the first row that splits looks like names, and the usual number of cells."""
+    def fit(delimiter: str) -> tuple[float, bool, bool, int]:
+        """A score, whether the first row that splits looks like names, whether quotes pair up, and the usual width."""
         rows: list[list[str]] = []
         try:
             rows.extend(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
         except csv.Error:
-            return 0, False, 0
+            return 0, False, False, 0
         widths = Counter(len(row) for row in rows if len(row) > 1)
         if not widths:
-            return 0, False, 0
+            return 0, False, False, 0
         width, count = max(widths.items(), key=lambda item: (item[1], item[0]))
         first = next(row for row in rows if len(row) > 1)
         # Decimal commas split each row evenly too, but not the header, and lists in cells are as ragged.
         named = len(first) >= width - 1 and any(re.search(r"[^\W\d]", cell) for cell in first)
         split_first = len(rows[0]) > 1
         share = (count + widths.total()) / (2 * len(rows))
-        return round(share + 0.2 * named + 0.2 * split_first, 1) if share > 0.25 else 0, named, width
+        paired = 2 * sum(any(cell.count('"') % 2 for cell in row) for row in rows) < len(rows)
+        return round(share + 0.2 * named + 0.2 * split_first, 1) if share > 0.25 else 0, named, paired, width
 
     fits = {delimiter: fit(delimiter) for delimiter in _DELIMITERS}
-    best = max(fits, key=lambda delimiter: fits[delimiter][:2])
+    best = max(fits, key=lambda delimiter: fits[delimiter][:3])
     if fits[best][0]:
         # One semicolon in each line, of a name and its cells, does not outweigh ten commas.
-        return "," if fits[","][:2] == fits[best][:2] and fits[","][2] > 2 * fits[best][2] else best
+        return "," if fits[","][:3] == fits[best][:3] and fits[","][3] > 2 * fits[best][3] else best
     return " " if lines and re.fullmatch(r'"[^"]*"( "[^"]*")+\s*', lines[0]) else ","  # as R's write.table does
 
 
