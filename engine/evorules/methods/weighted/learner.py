@@ -20,6 +20,7 @@ from evorules.tables.binning import BinnedTable, Binning
 # a noisy table it only overfits. The first rules are sought as for a clean table, or none might pay for its length.
 _CLEAN = 0.3
 _CLEAN_REVISIONS = 3
+_FAINT = 0.05
 _TRIALS = 4
 _EPSILON = 1e-6
 
@@ -128,8 +129,15 @@ class _Builder:
         def loss_but_for_luck(card: Scorecard) -> float:
             return card.loss + self._params.price * chance_gain(self._table, len(card.rules), card.size)
 
-        while (card := self._card).rules and loss_but_for_luck(card) > self._null:
-            self._card = min(map(card.dropping, card.weakest()[: self._trials]), key=loss_but_for_luck)
+        card = self._card
+        # Where the rules explain little and barely pass, one lucky rule may be carrying the rest: each must pass.
+        faint = self._null - card.loss < min(_FAINT * self._null, 2 * (loss_but_for_luck(card) - card.loss))
+        while card.rules and (faint or loss_but_for_luck(card) > self._null):
+            rest = min(map(card.dropping, card.weakest()[: self._trials]), key=loss_but_for_luck)
+            if loss_but_for_luck(card) <= min(self._null, loss_but_for_luck(rest)):
+                break
+            card = rest
+        self._card = card
 
     def _temper(self) -> None:
         self._card = self._card.with_caution(caution_for(self._unexplained(), self._params))
