@@ -118,16 +118,17 @@ def _cpu_seconds(server: Process) -> float:
 
 def compare(title: str, targets: dict[str, Target], bodies: Path, seconds: int, connections: int = CONNECTIONS) -> None:
     """Prints a table. The targets take turns, and each figure is the median of the rounds. Ratios are to the first."""
+    records = len(records_in(bodies))
     for target in targets.values():
         load(target, bodies, 1, connections)
     rounds = [[load(target, bodies, seconds, connections) for target in targets.values()] for _ in range(ROUNDS)]
-    print(f"\n| {title} | calls a second | ratio | ratio by CPU time | p50, ms | p99, ms |")
+    print(f"\n| {title} | records a second | ratio | ratio by CPU time | p50, ms | p99, ms |")
     print("|---|---:|---:|---:|---:|---:|")
     for at, name in enumerate(targets):
         rate, p50, p99 = (median(getattr(runs[at], figure) for runs in rounds) for figure in ("rate", "p50", "p99"))
         ratio = median(runs[at].rate / runs[0].rate for runs in rounds)
         cpu_ratio = median(runs[at].cpu_rate / runs[0].cpu_rate for runs in rounds)
-        print(f"| {name} | {rate:,.0f} | {ratio:.2f} | {cpu_ratio:.2f} | {p50:.2f} | {p99:.2f} |", flush=True)
+        print(f"| {name} | {rate * records:,.0f} | {ratio:.2f} | {cpu_ratio:.2f} | {p50:.2f} | {p99:.2f} |", flush=True)
 
 
 def write_bodies(path: Path, frame: pd.DataFrame, records: int, bodies: int) -> Path:
@@ -136,6 +137,11 @@ def write_bodies(path: Path, frame: pd.DataFrame, records: int, bodies: int) -> 
     lines = [orjson.dumps({"records": rows[at : at + records]}) for at in range(0, len(rows), records)]
     path.write_bytes(b"\n".join(lines))
     return path
+
+
+def records_in(bodies: Path) -> list[dict[str, Any]]:
+    """Those of the first body."""
+    return list(orjson.loads(bodies.read_bytes().partition(b"\n")[0])["records"])
 
 
 class Peer(Process):
@@ -151,7 +157,7 @@ class Peer(Process):
 
 def switching(api: Api, server: Service, model_ids: list[str], bodies: Path) -> None:
     """One service moves the alias while wrk calls another. `load` gives up if a single call fails."""
-    record, delays = orjson.loads(bodies.read_bytes().partition(b"\n")[0])["records"][0], []
+    (record,), delays = records_in(bodies), []
     with ThreadPoolExecutor(1) as thread:
         loading = thread.submit(load, Target(server), bodies, SWITCHING_SECONDS)
         for model_id in cycle(model_ids):
@@ -202,11 +208,11 @@ def in_library(table: Path) -> None:
     X, y = tables.load(table)
     X = peers.plain_names(X)
     ours, peer = RuleClassifier().fit(X, y), peers.lightgbm_model().fit(X, y)
-    print("\n| library, one thread | evorules, ms | LightGBM, ms | times as fast |\n|---|---:|---:|---:|")
+    print("\n| library | rows | evorules, ms | LightGBM, ms | times as fast |\n|---|---:|---:|---:|---:|")
     for method in ("predict", "predict_proba"):
         for rows in (X, X.head(BATCH), X.head(1)):
             our_ms, peer_ms = (_milliseconds(partial(getattr(model, method), rows)) for model in (ours, peer))
-            print(f"| `{method}`, {len(rows):,} rows | {our_ms:.2f} | {peer_ms:.2f} | {peer_ms / our_ms:.1f} |")
+            print(f"| `{method}` | {len(rows):,} | {our_ms:.2f} | {peer_ms:.2f} | {peer_ms / our_ms:.1f} |")
 
 
 def _milliseconds(call: Callable[[], object]) -> float:

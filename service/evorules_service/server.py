@@ -13,6 +13,7 @@ import uvicorn
 from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
+from evorules_service.http.protocol import BoundedProtocol
 from evorules_service.metrics.folder import shared_counts
 from evorules_store.logs import configure_logging
 from evorules_store.settings import Settings
@@ -24,6 +25,7 @@ _OPTIONS: dict[str, Any] = {
     "factory": True,
     "log_config": None,
     "access_log": False,
+    "http": BoundedProtocol,
     "ws": "none",
     "lifespan": "on",
     # A stream of events stays open as long as its job runs, and must not hold up a shutdown.

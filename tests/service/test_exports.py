@@ -107,7 +107,7 @@ def test_text_is_the_default_and_json_imports_as_the_same_model(api):
         ({"format": "xml"}, "'pmml'"),
         ({"format": "sql", "dialect": "oracle"}, "'duckdb'"),
         ({"format": "sql", "table": ""}, "table"),
-        ({"dialect": "sqlite"}, "format=sql"),
+        ({"dialect": "sqlite"}, "dialect: this is for SQL alone"),
         ({"format": "sql", "dialekt": "sqlite"}, "dialekt: there is no such field"),
     ],
 )

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import Field, SkipValidation, model_validator
+from pydantic import Field, SkipValidation, ValidationInfo, field_validator
 
 from evorules.evaluation.report import Evaluation
 from evorules.exports.formats import Dialect, Format
@@ -23,12 +23,13 @@ class ExportRequest(Strict):
     dialect: Dialect = Field(default="postgresql", description="For `sql`.")
     table: str = Field(default="records", description="For `sql`: the table that the query reads.")
 
-    @model_validator(mode="after")
-    def _only_for_sql(self) -> Self:
+    @field_validator("dialect", "table")
+    @classmethod
+    def _only_for_sql(cls, value: str, info: ValidationInfo) -> str:
         # The defaults pass, since /docs sends them with every format.
-        if self.format != "sql" and self.model_dump(exclude_defaults=True).keys() - {"format"}:
-            raise ValueError("`dialect` and `table` are for SQL: add format=sql, or leave them out")
-        return self
+        if info.data.get("format", "sql") != "sql" and value != cls.model_fields[str(info.field_name)].default:
+            raise ValueError("this is for SQL alone: add format=sql, or leave it out")
+        return value
 
 
 class _Origin(Shown):
