@@ -12,7 +12,7 @@ from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
 from benchmarks import peers
-from benchmarks.papers.pages import write_tables
+from benchmarks.pages import write_tables
 from benchmarks.report import DOCS, plot, tables_text
 from benchmarks.tables import load
 

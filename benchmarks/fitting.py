@@ -14,8 +14,8 @@ import typer
 from threadpoolctl import threadpool_limits
 
 from benchmarks import peers
-from benchmarks.papers.pages import markdown, write_tables
-from benchmarks.papers.speed import fit_times
+from benchmarks.fit_times import fit_times
+from benchmarks.pages import markdown, write_tables
 from benchmarks.report import DOCS
 from benchmarks.tables import load
 from evorules import RuleClassifier

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from benchmarks.papers.pages import markdown
+from benchmarks.pages import markdown
 
 DOCS = Path(__file__).parent.parent / "docs"
 

@@ -3,8 +3,9 @@
 import argparse
 from pathlib import Path
 
-from benchmarks.papers import muntean, speed, yang
-from benchmarks.papers.pages import write_tables
+from benchmarks import fit_times
+from benchmarks.pages import write_tables
+from benchmarks.papers import muntean, yang
 from benchmarks.papers.trials import run_all
 
 PAPERS = {"entropy": yang, "covering": muntean}
@@ -18,12 +19,12 @@ def main() -> None:
     arguments = parser.parse_args()
     methods = [arguments.method] if arguments.method else list(PAPERS)
     trials = [trial for method in methods for trial in PAPERS[method].trials()]
-    needed = {f"{table}.csv" for table in (*speed.TABLES, *(protocol.table for protocol, _ in trials))}
+    needed = {f"{table}.csv" for table in (*fit_times.TABLES, *(protocol.table for protocol, _ in trials))}
     if absent := sorted(name for name in needed if not (arguments.folder / name).is_file()):
         parser.error(f"{arguments.folder} lacks {', '.join(absent)}")
 
     # Timing comes first: it has the machine to itself, and compiles the kernels once for all the processes.
-    times = speed.fit_times(arguments.folder, methods)
+    times = fit_times.fit_times(arguments.folder, methods)
     results = run_all(arguments.folder, trials)
     for method in methods:
         tables = {**PAPERS[method].tables(results), "speed": times[method]}

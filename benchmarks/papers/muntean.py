@@ -1,6 +1,6 @@
 """Muntean et al.'s Tables 2 to 5."""
 
-from benchmarks.papers.pages import markdown
+from benchmarks.pages import markdown
 from benchmarks.papers.trials import Learner, Protocol, Results, Trial, learner
 from benchmarks.peers import has_weka
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from benchmarks.papers.pages import markdown
+from benchmarks.pages import markdown
 from benchmarks.papers.trials import Protocol, Results, Trial, learner
 
 SEEDS = (1, 2, 3)

@@ -8,7 +8,7 @@ from time import process_time
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
-from benchmarks.papers.pages import markdown
+from benchmarks.pages import markdown
 from benchmarks.peers import lightgbm_model, plain_names
 from benchmarks.tables import load
 from evorules import RuleClassifier
