@@ -40,7 +40,8 @@ class Ballot:
     def decide(self, matches: Flags) -> Decisions:
         points = np.repeat(self._base, matches.shape[1], axis=1)
         unmatched = np.ones(matches.shape[1], np.bool_)
-        for matched, label, worth in zip(matches, self._labels, self._points, strict=True):
+        for rule in np.flatnonzero(matches.any(axis=1)).tolist():
+            matched, label, worth = matches[rule], self._labels[rule], self._points[rule]
             points[label] += worth * (matched & unmatched if self._policy == "first_match" else matched)
             unmatched &= ~matched
         totals = points + self._costs

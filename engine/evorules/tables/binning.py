@@ -15,6 +15,9 @@ Cutter = Callable[[Floats], Indices]
 (shape: values by labels, two values at least). It returns rising indices i, each a cut between i and i + 1.
 """
 
+# Values times labels that a cutter is shown, which bounds the memory for a column.
+_MOST_TOTALS = 4_000_000
+
 
 @dataclass(frozen=True)
 class Binning:
@@ -95,6 +98,11 @@ def _bin_numbers(column: NumberColumn, examples: Examples, cutter: Cutter, out: 
     distinct, position = np.unique(column.values, return_inverse=True)  # NaN comes last, once
     had_missing = bool(np.isnan(distinct[-1]))
     present, labels = len(distinct) - had_missing, len(examples.labels)
+    if (run := -(-present * labels // _MOST_TOTALS)) > 1:
+        # Runs of neighbouring values count as their highest one.
+        highest = distinct[:present][::-run][::-1]
+        position = np.where(position < present, len(highest) - 1 - (present - 1 - position) // run, len(highest))
+        distinct, present = np.append(highest, distinct[present:]), len(highest)
     totals = np.bincount(position * labels + examples.y, examples.weights, len(distinct) * labels)
     by_value = totals.reshape(-1, labels)[:present].astype(np.float64)
     cuts = cutter(by_value) if present > 1 else np.empty(0, np.int64)

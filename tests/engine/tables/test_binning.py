@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from evorules.tables import binning
 from evorules.tables.binning import Binning, bin_table
 from evorules.tables.columns import MISSING, CategoryColumn, CategorySpec, NumberColumn, NumberSpec
 from evorules.tables.examples import Examples
@@ -31,3 +32,11 @@ def test_rare_categories_are_pooled_and_leave_no_trace_in_the_spec():
     table = bin_table(examples(column, [0, 1] * 3 + [0]), Binning(None))
     assert table.bins.tolist() == [[2, 1, 1, 0, 0, 0, 3]]
     assert table.columns[0].spec == CategorySpec(name="c", values=("Bern", "Oslo"), spellings={"OSLO": "Oslo"})
+
+
+def test_too_many_values_reach_the_cutter_in_runs(monkeypatch):
+    monkeypatch.setattr(binning, "_MOST_TOTALS", 6)
+    column = NumberColumn(NumberSpec(name="x"), np.array([*range(8), np.nan]))
+    table = bin_table(examples(column, [0, 1] * 4 + [0]), Binning(lambda totals: np.arange(len(totals) - 1)))
+    assert table.columns[0].edges.tolist() == [1, 4]
+    assert table.bins.tolist() == [[0, 0, 1, 1, 1, 2, 2, 2, 3]]
