@@ -102,6 +102,17 @@ def test_votes_are_explained(page, api, policy, verdict, explanation):
     says(page, explanation)
 
 
+def test_a_measurement_needs_no_labels(phone, api, scorecard):
+    unlabelled = api.upload(b"months,purpose,income\n" + b"48,car,2000\n42,tv,3000\n" * 50)
+    request = {"model": scorecard["id"], "against": api.import_model()["id"], "by": "purpose"}
+    job = answer(api.post("/v1/jobs", json={"kind": "evaluate", "dataset_id": unlabelled["id"], **request}), 202)
+    phone.goto(f"/jobs/{api.wait(job)['id']}")
+    says(phone, "0 with a label")
+    says(phone, "Drifted")
+    expect(phone.locator(".tiles dt")).to_have_text(["Answers that change"])
+    is_sound(phone)
+
+
 def test_a_long_list_comes_in_pages(page, api):
     oldest, *_ = [api.import_model()["id"] for _ in range(PAGE_ROWS + 1)]
     page.goto("/models")
