@@ -53,7 +53,7 @@ def test_a_job_is_recovered_from_a_process_that_froze_halfway_through_a_statemen
         held = claim(database, job, EXPIRED)
         session = frozen.enter_context(database.read())
         states.renew(session, held, 60, 0.5)
-        # As in a batch of events: the server awaits the rest, so it does not count the session as idle.
+        # As with a large value: the server awaits the rest, so it does not count the session as idle.
         connection = session.connection().connection.driver_connection.pgconn
         connection.enter_pipeline_mode()
         connection.send_query_params(b"SELECT 1", None)

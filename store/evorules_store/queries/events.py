@@ -9,7 +9,8 @@ from evorules_store.tables import Documents, Event
 def add(session: Session, job_id: str, events: Documents) -> None:
     """Only in a transaction that has renewed the job's lease, whose lock also keeps the events in order."""
     if events:
-        session.execute(insert(Event), [{"job_id": job_id, "data": data} for data in events])
+        # With RETURNING, SQLAlchemy sends one statement for them all, and not one for each.
+        session.execute(insert(Event).returning(Event.id), [{"job_id": job_id, "data": data} for data in events])
 
 
 def after(session: Session, job_id: str, event_id: int) -> list[Event]:
