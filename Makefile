@@ -23,7 +23,7 @@ lint: .venv/installed-lint
 soak: .venv/installed-test  ## The long fault test; needs PostgreSQL's and Redis's programs
 	$(BIN)/python -m tests.faults.soak
 
-up:  ## PostgreSQL, Redis, the service and a worker under Docker Compose
+up:  ## PostgreSQL, Redis, the service and two workers under Docker Compose
 	$(PYTHON) deploy/write_secrets.py
 	docker compose up --build --detach --wait
 

@@ -21,6 +21,7 @@ from evorules.tables.binning import BinnedTable, Binning
 _CLEAN = 0.3
 _CLEAN_REVISIONS = 3
 _FAINT = 0.05
+_LENIENCE = 0.8
 _TRIALS = 4
 _EPSILON = 1e-6
 
@@ -126,12 +127,16 @@ class _Builder:
     def _outdo_chance(self) -> None:
         """A weak rule is believed beside strong ones, but the rules together must gain more than luck would."""
 
+        def luck(card: Scorecard) -> float:
+            return self._params.price * chance_gain(self._table, len(card.rules), card.size)
+
         def loss_but_for_luck(card: Scorecard) -> float:
-            return card.loss + self._params.price * chance_gain(self._table, len(card.rules), card.size)
+            return card.loss + luck(card) * (1 if faint else _LENIENCE)
 
         card = self._card
         # Where the rules explain little and barely pass, one lucky rule may be carrying the rest: each must pass.
-        faint = self._null - card.loss < min(_FAINT * self._null, 2 * (loss_but_for_luck(card) - card.loss))
+        # Where they explain much, wrongly dropping them loses much, so they get the benefit of the doubt.
+        faint = self._null - card.loss < min(_FAINT * self._null, 2 * luck(card))
         while card.rules and (faint or loss_but_for_luck(card) > self._null):
             rest = min(map(card.dropping, card.weakest()[: self._trials]), key=loss_but_for_luck)
             if loss_but_for_luck(card) <= min(self._null, loss_but_for_luck(rest)):
