@@ -12,6 +12,7 @@ from evorules.methods.covering.genes import MAX_CATEGORIES, WEIGHT, affordable_r
 from evorules.methods.covering.params import CoveringParams
 from evorules.methods.covering.pruning import Listed, count, supported, worthwhile
 from evorules.methods.covering.search import evolve
+from evorules.methods.covering.sharpening import sharpened
 from evorules.methods.decoding import Draft, assemble
 from evorules.methods.method import Method
 from evorules.methods.sampling import draw_rows
@@ -112,7 +113,10 @@ class _Covering:
         switched_on = np.flatnonzero(evolved.rule[:, WEIGHT] >= params.threshold).tolist()
         if len(switched_on) > params.max_conditions:
             return None
-        passing = {gene: self.alleles.rows(gene, evolved.rule[gene]) for gene in switched_on}
+        rule = {gene: evolved.rule[gene] for gene in switched_on}
+        if params.sharpen:
+            rule = sharpened(self.alleles, rule, left, positive)
+        passing = {gene: self.alleles.rows(gene, fields) for gene, fields in rule.items()}
         # The more columns there are, the better the best of them looks by chance.
         needed = params.evidence * math.log1p(len(self.alleles.columns)) * self.draws_per_row
         genes = supported(passing, left, positive, needed)
@@ -124,7 +128,7 @@ class _Covering:
         # By precision alone, a sweeping rule for a common label would take the rare label's rows with it.
         share = count(positive) / count(left)
         merit = (precision - share) / (1 - share) + evolved.history[-1, 0]
-        return _Offer(Listed(label, {gene: evolved.rule[gene].copy() for gene in genes}, rows), merit, evolved.history)
+        return _Offer(Listed(label, {gene: rule[gene].copy() for gene in genes}, rows), merit, evolved.history)
 
     def _pause(self) -> None:
         self._progress(Step(self._done, self.generation))

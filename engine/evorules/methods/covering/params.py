@@ -17,6 +17,7 @@ class CoveringParams(Params):
     )
     threshold: float = Field(0.3, ge=0.01, le=0.99, description="A gene whose weight is under this is switched off.")
     bins: int = Field(16, ge=2, le=256, description="The most intervals that a number column's thresholds make.")
+    sharpen: bool = Field(True, description="Move an evolved rule's thresholds to where the labels change.")
     evidence: float = Field(
         2.0, ge=0, le=1000, description="The G statistic that a condition needs, over ln(1 + the number of columns)."
     )
