@@ -30,7 +30,7 @@ def serve(
         fail(refusal)
     listener = _listen(host, port)
     url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-    typer.echo(f"Serving on {url} (try {url}/docs), with data in {database_name(settings)}")
+    typer.echo(f"Serving on {url} (pages; the API is at {url}/docs), with data in {database_name(settings)}")
     # uvicorn raises the signal again once it has stopped. By default that would not wait for the worker.
     for stop in (signal.SIGTERM, signal.SIGINT):
         signal.signal(stop, lambda *_: sys.exit(0))
