@@ -41,7 +41,7 @@ class Rule(BaseModel):
 
 
 class Coverage(BaseModel):
-    """How many training rows a rule matches (in a `first_match` list: decides), and how many of those have its label."""
+    """The training rows that a rule matches (in a `first_match` list: decides), and how many have its label."""
 
     model_config = ConfigDict(frozen=True)
 
