@@ -1,9 +1,16 @@
 """Why the store refuses. The service gives each its HTTP status."""
 
+import sqlite3
+
 from sqlalchemy import exc
 
 UNAVAILABLE = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.ProgrammingError, exc.TimeoutError)
 """The database is down, busy, full or not migrated (which PostgreSQL calls a ProgrammingError): try again later."""
+
+# SQLSTATEs, or their starts: a lost connection, a standby, an idle session that was ended, a deadlock, too many
+# clients, a lock that is taken, a shutdown.
+_OUTAGE_STATES = ("08", "25006", "25P03", "40", "53300", "55P03", "57P")
+_OUTAGE_CODES = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
 
 
 class NotFoundError(Exception):
@@ -20,6 +27,15 @@ class ConflictError(Exception):
 
 class QueueFullError(Exception):
     """Too many jobs are waiting."""
+
+
+def is_refusal(error: Exception) -> bool:
+    """Whether the database was there and would not do it, as with a full disk, rather than down or busy."""
+    driver_error = getattr(error, "orig", None)
+    if code := getattr(driver_error, "sqlite_errorcode", None):
+        return code & 0xFF not in _OUTAGE_CODES  # the higher bytes only refine it
+    state: str | None = getattr(driver_error, "sqlstate", None)
+    return state is not None and not state.startswith(_OUTAGE_STATES)
 
 
 def cause(error: Exception) -> str:

@@ -11,9 +11,12 @@ from evorules_store.errors import UNAVAILABLE, NotFoundError, cause
 from evorules_store.logs import log_context
 from evorules_store.settings import Settings
 from evorules_worker.context import JobContext
-from evorules_worker.lease import Lease, Stopped
+from evorules_worker.lease import MAX_REFUSALS, Lease, Refused, Stopped
 
 logger = logging.getLogger(__name__)
+
+# An outage costs a job one attempt, however long it lasts. One that meets this many is bringing them about itself.
+MAX_ATTEMPTS = 25
 
 
 def attempt(database: Database, settings: Settings, worker: str, job_id: str) -> None:
@@ -37,8 +40,9 @@ def attempt(database: Database, settings: Settings, worker: str, job_id: str) ->
 def _work(context: JobContext, claim: states.Claim, lease: Lease) -> str | None:
     """Returns how the attempt ended, or None if its claim was lost."""
     try:
-        outcome: states.Outcome = import_module(f"evorules_worker.kinds.{context.job.kind}").run(context)
-        if lease.end(lambda session: states.succeed(session, claim, outcome)):
+        kind = import_module(f"evorules_worker.kinds.{context.job.kind}")
+        outcome: states.Outcome = lease.insist(lambda: kind.run(context))
+        if lease.store(lambda session: states.succeed(session, claim, outcome)):
             return "succeeded"
         if outcome.result_id is not None:
             files.discard(context.database, outcome.result_id)
@@ -47,7 +51,11 @@ def _work(context: JobContext, claim: states.Claim, lease: Lease) -> str | None:
         return None
     except UNAVAILABLE as error:
         logger.warning("Job %s needed the database: %s", claim.job_id, cause(error))
-        return "was handed back" if lease.end(lambda session: states.hand_back(session, claim)) else None
+        if claim.attempt < MAX_ATTEMPTS:
+            return "was handed back" if lease.end(lambda session: states.hand_back(session, claim)) else None
+        reason = f"The job lost the database again at attempt {claim.attempt}. The worker's log has the details."
+    except Refused as error:
+        reason = f"The database refused the job {MAX_REFUSALS} times: {error}. Mend that, and submit the job again."
     except (InputError, NotFoundError) as error:
         reason = str(error)
     except MemoryError:

@@ -6,28 +6,36 @@ import time
 from collections import deque
 from collections.abc import Callable
 from contextvars import copy_context
-from typing import Self
+from typing import Self, TypeVar
 
 from sqlalchemy.orm import Session
 
 from evorules.progress import Step
 from evorules_store import states
 from evorules_store.database import Database
-from evorules_store.errors import UNAVAILABLE, cause
+from evorules_store.errors import UNAVAILABLE, cause, is_refusal
 from evorules_store.queries import events
 from evorules_store.settings import Settings, variable
 from evorules_store.tables import Document
 
 logger = logging.getLogger(__name__)
 
+T = TypeVar("T")
+
 # One write this often renews the lease, stores the steps since the last one, and notices a cancel.
 _RENEW_SECONDS = 0.5
 # A step becomes an event once the job has come this much further, which bounds a job's events however long it runs.
 _EVENT_SPACING = 0.002
+MAX_REFUSALS = 3
+_REFUSAL_PAUSE_SECONDS = 5
 
 
 class Stopped(Exception):
     """The job is no longer this attempt's: it was cancelled, ran out of time, or was queued again."""
+
+
+class Refused(Exception):
+    """The database keeps refusing something that this job needs, while it takes other writes."""
 
 
 class Lease:
@@ -63,13 +71,41 @@ class Lease:
             figures = {name: float(value) for name, value in step.figures.items()}
             self._unwritten.append({**where, "generation": int(step.generation), **figures})
 
+    def insist(self, work: Callable[[], T]) -> T:
+        """Does it again if the database refuses it, and at last raises Refused. An outage's error is passed on."""
+        refusals = 0
+        while True:
+            try:
+                return work()
+            except UNAVAILABLE as error:
+                if not is_refusal(error):
+                    raise
+                refusals += 1
+                logger.warning("The database refused job %s: %s", self._claim.job_id, cause(error))
+                if refusals == MAX_REFUSALS:
+                    raise Refused(cause(error)) from error
+            self._lost.wait(min(_REFUSAL_PAUSE_SECONDS, self._settings.lease_seconds))
+            # A database that takes no write at all is as good as down, which must not use up the tries.
+            if not self._write_patiently(None):
+                raise Stopped
+
+    def store(self, move: Callable[[Session], object]) -> bool:
+        """As `end`, for a move that holds the job's outcome, which the database may refuse for good."""
+        self._ending = True
+        return self.insist(lambda: self._write_patiently(move, raise_refusals=True))
+
     def end(self, move: Callable[[Session], object]) -> bool:
         """Makes the job's last move, waiting for the database if need be. False if the claim was lost."""
         self._ending = True
+        return self._write_patiently(move)
+
+    def _write_patiently(self, move: Callable[[Session], object] | None, *, raise_refusals: bool = False) -> bool:
         while not self._lost.is_set():
             try:
                 return self._write(move)
-            except UNAVAILABLE:
+            except UNAVAILABLE as error:
+                if raise_refusals and is_refusal(error):
+                    raise
                 self._lost.wait(self._pause)
         return False
 
