@@ -16,7 +16,7 @@ from evorules.methods.weighted.space import Genes
 # Weights are printed to two decimals, and must be positive.
 _LEAST_WEIGHT = 0.01
 # Two rules that share a weight halve its penalty, so the fit would buy near copies if it could.
-_NEAR_COPY = 0.9
+_NEAR_COPY = 0.8
 _NEWTON_STEPS = 40
 
 MANY_LABELS = 10
