@@ -109,11 +109,12 @@ def commonest_mistakes(figures: Performance) -> list[tuple[float, str, str]]:
 
 
 def fitness(steps: Sequence[Mapping[str, Any]], method: str) -> Plot | None:
-    """The latest fit's best and mean fitness, before the best of each earlier fold. None before the first step."""
+    """The latest fit's best and mean fitness, before the best of each earlier fold. None until there is a line."""
     steps = [step for step in steps if step.get("best_fitness") is not None and step.get("mean_fitness") is not None]
-    if not steps:
+    fits = [list(fit) for _, fit in groupby(steps, lambda step: step.get("fold"))]
+    if all(len(fit) < 2 for fit in fits):
         return None
-    *earlier, latest = (list(fit) for _, fit in groupby(steps, lambda step: step.get("fold")))
+    *earlier, latest = fits
 
     def curve(fit: Iterable[Mapping[str, Any]], figure: str) -> list[Point]:
         return [(step["generation"], step[figure]) for step in fit]

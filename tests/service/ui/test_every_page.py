@@ -102,6 +102,14 @@ def test_votes_are_explained(page, api, policy, verdict, explanation):
     says(page, explanation)
 
 
+def test_a_label_beside_its_points_is_not_broken_in_two(page, api):
+    rules = [{**RULE_SET["rules"][0], "label": "Chinstrap", "weight": 2.155}]
+    model = api.import_model({**RULE_SET, "labels": ["good", "Chinstrap"], "base": None, "rules": rules})
+    page.goto(f"/models/{model['id']}")
+    one_line = page.locator(".start .label").first.bounding_box()["height"]
+    assert page.locator(".rules .label").bounding_box()["height"] < 1.5 * one_line
+
+
 def test_a_measurement_needs_no_labels(phone, api, scorecard):
     unlabelled = api.upload(b"months,purpose,income\n" + b"48,car,2000\n42,tv,3000\n" * 50)
     request = {"model": scorecard["id"], "against": api.import_model()["id"], "by": "purpose"}

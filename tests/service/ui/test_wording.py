@@ -45,9 +45,15 @@ def test_a_share_is_never_rounded_to_none_or_all():
     assert shown == ["0%", "<1%", "<1%", "50%", ">99%", ">99%", "100%"]
 
 
-@given(st.lists(st.floats(-1e9, 1e9), min_size=1, max_size=6))
+@given(st.lists(st.floats(-1e9, 1e9), min_size=2, max_size=6))
 def test_a_fitness_curve_stays_within_its_axes(values):
     steps = [{"generation": at, "best_fitness": value, "mean_fitness": value} for at, value in enumerate(values)]
     plot = plots.fitness(steps, "weighted")
     assert all(-1e-6 <= plot.up.share(value) <= 1 + 1e-6 for value in values)
     assert 2 <= len(set(plot.up.ticks.values())) == len(plot.up.ticks) <= 9
+
+
+@pytest.mark.parametrize("folds", [[], [1], [1, 2, None]])
+def test_there_is_no_fitness_plot_without_a_line_to_draw(folds):
+    steps = [{"fold": fold, "generation": 1, "best_fitness": 0.5, "mean_fitness": 0.4} for fold in folds]
+    assert plots.fitness(steps, "weighted") is None
