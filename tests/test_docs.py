@@ -36,6 +36,18 @@ def test_the_readmes_commands_lead_from_a_table_to_a_prediction(site, tmp_path):
     assert "Gentoo" in by_command
 
 
+@pytest.mark.skipif(not (shutil.which("curl") and shutil.which("jq")), reason="needs curl and jq")
+@pytest.mark.parametrize("pages", [("api", "serving"), ("cli",)], ids="+".join)
+def test_the_manuals_commands_lead_to_a_scored_file(site, tmp_path, pages):
+    url = site.serve().url
+    script = "\n".join(examples(f"docs/{page}.md", "sh") for page in pages).replace("http://127.0.0.1:8000", url)
+    output = run(["bash", "-euo", "pipefail", "-c", script], tmp_path, EVORULES_URL=url)
+    assert '"detail"' not in output  # curl ends well after a refusal
+    header, *rows = (tmp_path / "scored.csv").read_text().splitlines()
+    assert ",prediction," in header
+    assert len(rows) == 344
+
+
 def test_the_readmes_python_prints_rules(tmp_path):
     assert "THEN Gentoo" in run([sys.executable, "-c", examples("README.md", "python")], tmp_path)
 
