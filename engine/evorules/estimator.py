@@ -195,6 +195,8 @@ def _encode_labels(y: Any) -> tuple[NDArray[Any], Codes]:
         positions, seen = y.factorize(use_na_sentinel=False)
         classes, codes = _encode_labels(np.asarray(seen))
         return classes, codes[positions]
+    if hasattr(y, "isna") and not np.any(y.isna()):
+        y = y.to_numpy()  # scikit-learn would make floats of pandas' nullable integers and booleans
     values = column_or_1d(y, warn=True)
     if values.dtype == object:  # hashing the rows is much quicker than sorting them
         cells = values.tolist()

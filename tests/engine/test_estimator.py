@@ -112,8 +112,8 @@ def test_threads_change_nothing(table, model, monkeypatch):
 def test_any_parameter_of_a_method_can_be_cloned_and_searched(table):
     assert clone(RuleClassifier("entropy", rules=3)).get_params()["rules"] == 3
     assert "rules=3" in repr(RuleClassifier("entropy", rules=3))
-    search = GridSearchCV(RuleClassifier(), {"max_rules": np.array([1, 3]), "l2": [4]}, cv=2, scoring="roc_auc")
-    assert search.fit(*table).best_params_ == {"max_rules": 3, "l2": 4}
+    search = GridSearchCV(RuleClassifier(), {"max_rules": np.array([1, 3]), "shrinkage": [4]}, cv=2, scoring="roc_auc")
+    assert search.fit(*table).best_params_ == {"max_rules": 3, "shrinkage": 4}
 
 
 def test_a_pickled_model_keeps_its_text(model):
@@ -137,3 +137,26 @@ def test_a_pickled_model_keeps_its_text(model):
 def test_bad_input_is_refused_with_its_cause(params, labels, message):
     with pytest.raises(ValueError, match=message):
         RuleClassifier(**params).fit([[1], [2], [3]], labels)
+
+
+@pytest.mark.parametrize(("dtype", "kind"), [("Int64", "i"), ("boolean", "b")])
+def test_nullable_labels_keep_their_type(table, dtype, kind):
+    X, y = table
+    model = RuleClassifier().fit(X, (y == y[0]).astype(dtype))
+    assert model.classes_.dtype.kind == model.predict(X).dtype.kind == kind
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize(("trained_as", "sent_as"), [(bool, int), (bool, float), (int, bool)])
+def test_a_flag_is_the_same_as_a_boolean_or_a_number(frame, trained_as, sent_as):
+    y = np.arange(100) % 3 == 0
+    model = RuleClassifier().fit(frame({"flag": y.astype(trained_as)}), y)
+    assert (model.predict(frame({"flag": y.astype(sent_as)})) == y).all()
+
+
+def test_bands_from_cut_are_categories():
+    ages = np.arange(200) % 90
+    X, y = pd.DataFrame({"age": pd.cut(ages, [-1, 30, 60, 90])}), ages > 60
+    model = RuleClassifier().fit(X, y)
+    assert "(60, 90]" in model.rule_set_.columns[0].values
+    assert (model.predict(X) == y).all()

@@ -42,7 +42,7 @@ def columns_from(table: Any) -> tuple[Column, ...]:
 
 
 def columns_as(table: Any, specs: Iterable[NumberSpec | CategorySpec]) -> dict[str, Column]:
-    """The columns that the specs name, read as a predict call would read them."""
+    """The columns that the specs name, read as a predict call would read them, but that 1 is True and 0 is False."""
     table = _as_table(table)
     position = {name: at for at, name in enumerate(column_names(table))}
     columns = {}
@@ -100,6 +100,11 @@ def _read(spec: NumberSpec | CategorySpec, series: Any) -> Column:
     if isinstance(spec, NumberSpec) and not spec.missing_markers and (values := _numbers(series)) is not None:
         return NumberColumn(spec, _finite(spec.name, values))
     distinct, positions = _code(spec.name, series)
+    # pandas and NumPy turn one into the other unasked, as when a dummy column is filled with 0.
+    if isinstance(spec, NumberSpec):
+        distinct = [int(cell) if isinstance(cell, bool) else cell for cell in distinct]
+    elif {value.lower() for value in spec.values} <= {"true", "false"}:
+        distinct = [bool(cell) if _is_number(cell) and cell in (0, 1) else cell for cell in distinct]
     try:
         if isinstance(spec, NumberSpec):
             return NumberColumn(spec, np.array(list(map(number_reader(spec), distinct)), np.float64)[positions])
@@ -146,7 +151,7 @@ def _code(name: str, series: Any) -> _Coded:
 def _code_polars(series: pl.Series) -> _Coded:
     if series.dtype.is_nested() or series.dtype in (pl.Object, pl.Binary):
         raise TypeError
-    if series.dtype.is_numeric():
+    if series.dtype.is_numeric() or series.dtype == pl.Boolean:
         distinct, positions = np.unique(series.drop_nulls().to_numpy(), return_inverse=True)
         every = np.full(len(series), -1)
         every[series.is_not_null().to_numpy()] = positions
@@ -161,6 +166,8 @@ def _plain(cell: object) -> object:
         cell = cell.item()
     if isinstance(cell, bytes):
         return cell.decode(errors="replace")
+    if type(cell).__name__ == "Interval":  # a band from `pandas.cut`
+        return str(cell)
     return None if type(cell).__name__ in ("NAType", "NaTType") else cell
 
 
