@@ -24,4 +24,4 @@ def run(context: JobContext) -> Outcome:
         context.progress,
     )
     with files.new_file(context.database, dataset.id, "text/csv; charset=utf-8", scoring.chunks()) as file:
-        return Outcome([warning.model_dump() for warning in scoring.warnings], result_id=file.id)
+        return Outcome([*job.warnings, *(warning.model_dump() for warning in scoring.warnings)], result_id=file.id)

@@ -6,7 +6,9 @@ from pydantic import Field, model_validator
 from sqlalchemy.orm import Session
 
 from evorules.evaluation.assessment import check_assessment
+from evorules.exports.checks import scale_doubts
 from evorules.tables.profile import Profile
+from evorules.warnings import DataWarning
 from evorules_service.jobs.kinds.request import Checked, JobRequest
 from evorules_service.models.importing import read_rule_set
 from evorules_store.queries import models
@@ -33,4 +35,6 @@ class EvaluateJob(JobRequest):
         against = None if self.against is None else models.get(session, self.against)
         rule_set, warnings = (models.to_rule_set(model), []) if model else read_rule_set(self.rule_set, settings)
         check_assessment(rule_set, profile, models.to_rule_set(against) if against else None, self.by)
-        return Checked(warnings, model.id if model else None, against.id if against else None)
+        origin = model or against  # a draft is compared with the model that it is an edit of
+        doubts = scale_doubts(rule_set, profile, map(DataWarning.model_validate, origin.warnings if origin else []))
+        return Checked([*warnings, *doubts], model.id if model else None, against.id if against else None)

@@ -5,8 +5,9 @@ from typing import Literal
 from pydantic import Field
 from sqlalchemy.orm import Session
 
-from evorules.exports.checks import check_scoring
+from evorules.exports.checks import check_scoring, scale_doubts
 from evorules.tables.profile import Profile
+from evorules.warnings import DataWarning
 from evorules_service.jobs.kinds.request import Checked, JobRequest
 from evorules_store.queries import models
 from evorules_store.settings import Settings
@@ -20,5 +21,6 @@ class ScoreJob(JobRequest):
 
     def check(self, session: Session, profile: Profile, settings: Settings) -> Checked:
         model = models.get(session, self.model)
-        check_scoring(models.to_rule_set(model), profile)
-        return Checked([], model.id)
+        rule_set = models.to_rule_set(model)
+        check_scoring(rule_set, profile)
+        return Checked(scale_doubts(rule_set, profile, map(DataWarning.model_validate, model.warnings)), model.id)
