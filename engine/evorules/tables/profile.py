@@ -97,9 +97,14 @@ class Profile(_Frozen):
         raise no_such_column(name, [column.name for column in self.columns])
 
 
-def no_such_column(name: str, names: list[str]) -> InputError:
+def closest_name(name: str, names: list[str]) -> str | None:
     by_lower = {other.lower(): other for other in names}
-    if close := get_close_matches(name.lower()[:200], by_lower, n=1):
-        return InputError(f"The table has no column {name!r}. Did you mean {by_lower[close[0]]!r}?")
+    close = get_close_matches(name.lower()[:200], by_lower, n=1)
+    return by_lower[close[0]] if close else None
+
+
+def no_such_column(name: str, names: list[str]) -> InputError:
+    if close := closest_name(name, names):
+        return InputError(f"The table has no column {name!r}. Did you mean {close!r}?")
     listed = ", ".join(map(repr, names[:20])) + (f" and {len(names) - 20:,} more" if len(names) > 20 else "")
     return InputError(f"The table has no column {name!r}. It has {listed}.")

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from evorules.errors import InputError, LimitError
 from evorules.tables.columns import CategorySpec
-from evorules.tables.profile import MAX_LISTED_LABELS, ColumnProfile, Profile
+from evorules.tables.profile import MAX_LISTED_LABELS, ColumnProfile, Profile, closest_name
 from evorules.tables.values import category_reader
 from evorules.warnings import DataWarning
 
@@ -18,7 +18,8 @@ def target_labels(name: str, profile: Profile, max_labels: int) -> dict[str, int
     """The rows of each label, commonest first. Raises InputError if the column is no target."""
     names = [column.name for column in profile.columns]
     if name not in names:
-        raise InputError(f"target: the table has no column {name!r}. Its columns are {listed(names, 200)}.")
+        hint = f" Did you mean {close!r}?" if (close := closest_name(name, names)) else ""
+        raise InputError(f"target: the table has no column {name!r}.{hint} Its columns are {listed(names, 200)}.")
     column = profile.column(name)
     rows, count = profile.rows - column.missing, column.distinct if column.labels is None else len(column.labels)
     if count == 0:

@@ -38,7 +38,7 @@ def plan(profile, max_labels=100, **request):
 @pytest.mark.parametrize(
     ("fields", "message"),
     [
-        ({"target": "Risk"}, "no column 'Risk'. Its columns are 'months', 'income', 'purpose', 'risk'"),
+        ({"target": "Risk"}, r"no column 'Risk'. Did you mean 'risk'\? Its columns are 'months', 'income', 'purpose'"),
         ({"target": "country"}, "only one value, 'NO'"),
         ({"target": "balance"}, "looks like a measurement"),
         ({"target": "months"}, "looks like a measurement"),
