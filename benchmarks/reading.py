@@ -8,7 +8,7 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -96,12 +96,19 @@ def _timed(work: Callable[[], object]) -> tuple[float, float]:
     return time.perf_counter() - wall, time.process_time() - cpu
 
 
+def _upload(url: str, path: Path) -> float:
+    from tests.harness.api import Api
+
+    return _timed(lambda: Api(url).upload(path.read_bytes(), path.name))[0]
+
+
 def _during_upload(path: Path) -> None:
     """One client sends a record at a time, first to an idle service and then while the file is uploaded."""
     from tests.harness.site import Site
 
-    with Site(path.parent) as site, ThreadPoolExecutor(1) as pool:
-        api = site.serve("--no-worker").api
+    with Site(path.parent) as site, ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        service = site.serve("--no-worker")
+        api = service.api
         model = api.import_model()["id"]
 
         def waits(until: Callable[[], bool]) -> list[float]:
@@ -114,10 +121,11 @@ def _during_upload(path: Path) -> None:
         api.upload()
         end = time.monotonic() + 3
         idle = waits(lambda: time.monotonic() > end)
-        upload = pool.submit(_timed, lambda: api.upload(path.read_bytes(), path.name))
+        # From another process, since an upload in this one would hold up the client that is timed.
+        upload = pool.submit(_upload, service.url, path)
         busy = waits(upload.done)
         print("\n| predictions | answered | median, ms | 99th percentile, ms | slowest, ms |\n|---|---|---|---|---|")
-        for name, found in (("idle", idle), (f"during the upload, which took {upload.result()[0]:.1f} s", busy)):
+        for name, found in (("idle", idle), (f"during the upload, which took {upload.result():.1f} s", busy)):
             figures = (statistics.median(found), np.percentile(found, 99), max(found))
             print(f"| {name} | {len(found)} | " + " | ".join(f"{figure:.1f}" for figure in figures) + " |")
 

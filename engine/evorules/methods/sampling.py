@@ -12,15 +12,14 @@ DRAWS_PER_ROW = 16
 def draw_rows(table: BinnedTable, most: int, rng: np.random.Generator) -> Indices:
     """At most `most` rows, ordered by label. Each is drawn in proportion to its weight, to within one draw.
 
-    Where they fit, rows of equal weight are drawn once, and rows of small whole weights just that many times.
+    Where they fit, rows whose weights are small multiples of the lightest are drawn just that many times.
     """
     order = np.argsort(table.y.astype(np.uint16), kind="stable")  # 16 bits get a radix sort
     weights = table.examples.weights
-    if weights is None or weights.min() == weights.max():
-        weights = np.ones(len(order))
+    weights = np.ones(len(order)) if weights is None else weights / weights.min()
     draws = min(most, DRAWS_PER_ROW * len(order))
-    if weights.max() <= draws and weights.sum() <= draws and (weights == np.rint(weights)).all():
-        return np.repeat(order, weights[order].astype(np.int64))
+    if weights.max() <= draws and weights.sum() <= draws and np.allclose(weights, np.rint(weights), rtol=1e-9):
+        return np.repeat(order, np.rint(weights[order]).astype(np.int64))
     # Evenly spaced draws keep each label's share. Shuffling keeps them from falling in step with the file's order.
     shuffled = rng.permutation(len(order))
     order = shuffled[np.argsort(table.y[shuffled].astype(np.uint16), kind="stable")]

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import reduce
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from evorules.methods.covering.sharpening import sharpened
 from evorules.methods.decoding import Draft, assemble
 from evorules.methods.method import Method
 from evorules.methods.sampling import draw_rows
+from evorules.methods.telling_cuts import telling_cuts
 from evorules.progress import Progress, Step
 from evorules.rules.rule_set import RuleSet
 from evorules.tables.binning import BinnedTable, Binning
@@ -24,6 +25,9 @@ from evorules.tables.binning import BinnedTable, Binning
 OFFERS = 5
 # Of each rule's search, so many generations are kept in the history.
 CHECKPOINTS = 20
+# So many thresholds are added where the labels change with a chi-squared of TELLING or more.
+TELLING_CUTS = 4
+TELLING = 30.0
 
 
 def even_cuts(by_value: Floats, bins: int) -> Indices:
@@ -39,7 +43,11 @@ def even_cuts(by_value: Floats, bins: int) -> Indices:
 
 
 def binning(params: CoveringParams) -> Binning:
-    return Binning(partial(even_cuts, bins=params.bins), MAX_CATEGORIES)
+    def cuts(by_value: Floats) -> Indices:
+        # With even cuts alone, a clean boundary falls inside a bin, and further rules patch that bin with noise.
+        return np.union1d(even_cuts(by_value, params.bins), telling_cuts(by_value, TELLING_CUTS, TELLING))
+
+    return Binning(cuts, MAX_CATEGORIES)
 
 
 def learn(table: BinnedTable, params: CoveringParams, rng: np.random.Generator, progress: Progress) -> RuleSet:

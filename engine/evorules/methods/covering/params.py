@@ -16,7 +16,7 @@ class CoveringParams(Params):
         0.3, ge=0, le=1, description="The chance of each of a child's mutations: of a weight, an operator, a value."
     )
     threshold: float = Field(0.3, ge=0.01, le=0.99, description="A gene whose weight is under this is switched off.")
-    bins: int = Field(16, ge=2, le=256, description="The most intervals that a number column's thresholds make.")
+    bins: int = Field(16, ge=2, le=256, description="The even intervals that a number column is cut into.")
     sharpen: bool = Field(True, description="Move an evolved rule's thresholds to where the labels change.")
     evidence: float = Field(
         2.0, ge=0, le=1000, description="The G statistic that a condition needs, over ln(1 + the number of columns)."

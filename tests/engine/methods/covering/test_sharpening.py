@@ -11,3 +11,10 @@ def test_a_threshold_moves_from_the_middle_to_where_the_label_changes():
     sharp, blunt = (RuleClassifier("covering", sharpen=on, max_rules=1).fit(x[:, None], y) for on in (True, False))
     assert sharp.rule_set_.rules[0].conditions[0].value == 13
     assert sharp.score(x[:, None], y) > blunt.score(x[:, None], y)
+
+
+def test_a_clean_boundary_inside_a_bin_gets_one_rule():
+    rng = np.random.default_rng(3)
+    table = np.column_stack((rng.permutation(1000) // 2, rng.random(1000)))
+    [rule] = RuleClassifier("covering").fit(table, table[:, 0] > 137).rule_set_.rules
+    assert [condition.value for condition in rule.conditions] == [137]
