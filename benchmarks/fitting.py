@@ -1,6 +1,5 @@
 """Fit time beside LightGBM's, one thread each, and how time and memory grow with the table."""
 
-import resource
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -15,6 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import peers
 from benchmarks.fit_times import fit_times
+from benchmarks.memory import memory
 from benchmarks.pages import markdown, write_tables
 from benchmarks.report import DOCS
 from benchmarks.tables import load
@@ -51,9 +51,9 @@ def growth(folder: Path) -> str:
 
 def measure(make: Callable[..., Table], *arguments: Any) -> tuple[float, float, float, float]:
     peers.warm_up()
-    before = peak_megabytes()
+    before = memory("VmRSS") / 1e6
     table = make(*arguments)
-    ours, peak = seconds(RuleClassifier(), table), peak_megabytes()
+    ours, peak = seconds(RuleClassifier(), table), memory("VmHWM") / 1e6
     return ours, seconds(peers.lightgbm_model(), table), peak - before, peak
 
 
@@ -76,10 +76,6 @@ def seconds(model: Any, table: Table) -> float:
         start = perf_counter()
         model.fit(*table)
         return perf_counter() - start
-
-
-def peak_megabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
 if __name__ == "__main__":

@@ -46,7 +46,7 @@ def plain_names(frame: pd.DataFrame) -> pd.DataFrame:
 
 def warm_up() -> None:
     """Loads the kernels of `weighted`, which a worker does once as it starts."""
-    table = np.random.default_rng(0).random((5000, 3))
+    table = pd.DataFrame(np.random.default_rng(0).random((5000, 3)))
     RuleClassifier().fit(table, table.sum(axis=1) > 1.5)
 
 
