@@ -66,42 +66,6 @@ def _write(name: str, megabytes: int, path: Path) -> None:
     make(rng, int(megabytes * 1e6 / row_size)).write_csv(path, **style)
 
 
-def _measurements(rng: np.random.Generator, rows: int) -> pl.DataFrame:
-    return pl.DataFrame(rng.normal(size=(rows, 20)).round(6)).with_columns(risk=_choice(rng, rows, ["good", "bad"]))
-
-
-def _letters(rng: np.random.Generator, rows: int) -> pl.DataFrame:
-    return pl.DataFrame({f"site_{at}": _choice(rng, rows, list("ACGT")) for at in range(40)})
-
-
-def _export(rng: np.random.Generator, rows: int) -> pl.DataFrame:
-    return _mixed(rng, rows).with_columns(
-        order_id=pl.Series(rng.integers(2**62, size=rows)).cast(pl.String) + "-A",
-        placed=pl.from_epoch(pl.Series(rng.integers(1_600_000_000, 1_700_000_000, rows))).dt.to_string("%F %T"),
-    )
-
-
-TABLES: dict[str, tuple[Maker, dict[str, object]]] = {
-    "numbers and categories": (_mixed, {}),
-    "measurements, all different": (_measurements, {}),
-    "cells of one letter": (_letters, {}),
-    "quoted, with identifiers and timestamps": (_export, {"quote_style": "non_numeric"}),
-    "semicolons and decimal commas": (_mixed, {"separator": ";", "decimal_comma": True}),
-}
-
-
-def _write(name: str, megabytes: int, path: Path) -> None:
-    make, style = TABLES[name]
-    rng = np.random.default_rng(0)
-    row_size = len(make(rng, 2000).write_csv(**style)) / 2000
-    make(rng, int(megabytes * 1e6 / row_size)).write_csv(path, **style)
-
-
-def memory(field: str) -> int:
-    lines = Path("/proc/self/status").read_text().splitlines()
-    return next(int(line.split()[1]) * 1024 for line in lines if line.startswith(field))
-
-
 def _measure(path: Path, separator: str) -> str:
     """In a new process: peak memory over that after the imports, the file's bytes included; then the best of three."""
     read_dataset(b"x,y\n1.5,a\n2,b\n", "warm.csv")
