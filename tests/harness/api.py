@@ -5,6 +5,7 @@ from importlib.resources import files
 
 import httpx
 
+from tests.engine.rules.samples import credit_json
 from tests.harness.processes import wait_until
 
 PENGUINS = files("evorules_service.example").joinpath("penguins.csv").read_bytes()
@@ -16,28 +17,7 @@ SLOW = {**QUICK, "params": {"population": 200, "generations": 3000}}
 ENDLESS = {**QUICK, "params": {"population": 500, "generations": 10_000}, "evaluation": {"kind": "cv", "folds": 20}}
 """A job of many minutes, to be stopped."""
 
-RULE_SET = {
-    "format": 1,
-    "policy": "weighted",
-    "target": "risk",
-    "labels": ["good", "bad"],
-    "base": {"good": 0.9, "bad": 0.0},
-    "columns": [
-        {"name": "months", "type": "number"},
-        {"name": "purpose", "type": "category", "values": ["car", "study", "tv"]},
-    ],
-    "rules": [
-        {
-            "id": "r1",
-            "label": "bad",
-            "weight": 1.2,
-            "conditions": [
-                {"column": "months", "op": ">", "value": 24},
-                {"column": "purpose", "op": "in", "value": ["car", "study"], "or_missing": True},
-            ],
-        }
-    ],
-}
+RULE_SET = credit_json()
 
 
 def answer(response, status=200):

@@ -41,7 +41,7 @@ class Search:
         """The best scorecard with one more rule for `label`, even if that does not pay; `card` if there is none.
 
         The fittest `finalists` are judged by a full fit on all rows.
-        A `wide` search starts from every column, which finds columns that matter only together, as in XOR.
+        A `wide` search starts from many columns, which finds columns that matter only together, as in XOR.
         """
         population = self._populations[label]
         fitness = self._evolve(card, label, self._founders(wide))
