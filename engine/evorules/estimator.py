@@ -18,9 +18,9 @@ from evorules.methods.method import Params
 from evorules.methods.registry import DEFAULT_METHOD, parse_params
 from evorules.rules.predictor import predict
 from evorules.rules.voting import Decisions
-from evorules.tables.columns import Column
 from evorules.tables.examples import Examples
 from evorules.tables.frames import column_names, columns_as, columns_from
+from evorules.tables.values.columns import Column
 
 _ROWS_AT_ONCE = 65_536
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evorules.methods.binning import bin_table
 from evorules.methods.method import Params
 from evorules.methods.registry import load_method
 from evorules.progress import Progress, Step, silent
 from evorules.rules.predictor import match
 from evorules.rules.rule_set import Coverage, RuleSet
-from evorules.tables.binning import bin_table
 from evorules.tables.examples import Examples
 
 

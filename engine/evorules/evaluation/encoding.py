@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from evorules.arrays import Floats
-from evorules.tables.columns import CategoryColumn, Column, NumberColumn
+from evorules.tables.values.columns import CategoryColumn, Column, NumberColumn
 
 Encoding = Literal["ordinal", "one_hot", "binned"]
 """`ordinal`: numbers as they are and a code for each category, NaN where missing.

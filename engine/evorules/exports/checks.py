@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from evorules.errors import InputError
 from evorules.rules.rule_set import RuleSet
-from evorules.tables.columns import NumberSpec
-from evorules.tables.profile import ColumnProfile, Profile, no_such_column
+from evorules.tables.profile.schema import ColumnProfile, Profile, no_such_column
+from evorules.tables.values.columns import NumberSpec
 from evorules.warnings import DataWarning
 
 

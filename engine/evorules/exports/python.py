@@ -7,8 +7,8 @@ from functools import cache
 from evorules.rules.conditions import Comparison, Condition, Interval, Membership, Presence
 from evorules.rules.rule_set import Rule, RuleSet, thousandths
 from evorules.rules.text import number_text
-from evorules.tables import scalars
-from evorules.tables.columns import CategorySpec, NumberSpec
+from evorules.tables.values import scalars
+from evorules.tables.values.columns import CategorySpec, NumberSpec
 
 _DOCSTRING = '''"""A rule set from evorules. `predict(record)` gives the label for a dict of column names and values.
 

@@ -15,11 +15,11 @@ from evorules.exports.spreadsheet import as_text
 from evorules.progress import Progress, Step, silent
 from evorules.rules.predictor import predict
 from evorules.rules.rule_set import RuleSet
-from evorules.tables.columns import UNLISTED, CategoryColumn, Column
 from evorules.tables.dataset import Rows
 from evorules.tables.options import ReadLimits, ReadOptions
-from evorules.tables.profile import Profile
+from evorules.tables.profile.schema import Profile
 from evorules.tables.reading import read_batches
+from evorules.tables.values.columns import UNLISTED, CategoryColumn, Column
 from evorules.warnings import DataWarning
 
 CHUNK_BYTES = 4 * 1024**2

@@ -13,8 +13,8 @@ from itertools import product
 from evorules.errors import InputError
 from evorules.rules.conditions import Membership
 from evorules.rules.rule_set import RuleSet
-from evorules.tables.columns import MISSING, UNLISTED, CategorySpec, NumberSpec
-from evorules.tables.values import category_reader, number_reader
+from evorules.tables.values.columns import MISSING, UNLISTED, CategorySpec, NumberSpec
+from evorules.tables.values.readers import category_reader, number_reader
 
 SPACES = "".join(char for char in map(chr, range(0x3001)) if char.isspace())
 """What the readers trim from a cell."""

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from evorules.arrays import Flags
+from evorules.methods.binning import BinnedTable, CategoryBins, ColumnBins, NumberBins
+from evorules.methods.thresholds import round_threshold
 from evorules.rules.conditions import Comparison, Condition, Membership, Presence, Within, holds
 from evorules.rules.rule_set import Policy, Rule, RuleSet
 from evorules.rules.tidying import needed
-from evorules.tables.binning import BinnedTable, CategoryBins, ColumnBins, NumberBins
-from evorules.tables.thresholds import round_threshold
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from typing import Generic, Literal, TypeVar
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
+from evorules.methods.binning import BinnedTable, Binning
 from evorules.progress import Progress
 from evorules.rules.rule_set import RuleSet
-from evorules.tables.binning import BinnedTable, Binning
 
 
 class Params(BaseModel):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from evorules.arrays import Indices
-from evorules.tables.binning import BinnedTable
+from evorules.methods.binning import BinnedTable
 
 # With this many draws for the mean row, rounding to whole draws blurs a weight by a few per cent.
 DRAWS_PER_ROW = 16

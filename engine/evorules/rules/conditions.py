@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, model_validator
 
 from evorules.arrays import Flags
-from evorules.tables.columns import Column, NumberColumn
+from evorules.tables.values.columns import Column, NumberColumn
 
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Interval = tuple[Number | None, Number | None]

@@ -8,7 +8,7 @@ from evorules.arrays import Flags
 from evorules.rules.conditions import Condition, holds
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.voting import Ballot, Decisions
-from evorules.tables.columns import Column
+from evorules.tables.values.columns import Column
 
 
 def match(conditions: Sequence[Condition], columns: Mapping[str, Column]) -> Flags:

@@ -18,8 +18,8 @@ from evorules.rules.rule_set import RuleSet
 from evorules.rules.segments import segments
 from evorules.rules.text import rule_text
 from evorules.rules.voting import DECIDED_BY, Ballot, Decisions
-from evorules.tables.columns import CategorySpec, NumberColumn, NumberSpec
-from evorules.tables.values import category_reader, number_reader
+from evorules.tables.values.columns import CategorySpec, NumberColumn, NumberSpec
+from evorules.tables.values.readers import category_reader, number_reader
 from evorules.warnings import DataWarning
 
 # Few sets of matching rules ever occur, so answers are kept. This bounds their rule ids and scores in all.

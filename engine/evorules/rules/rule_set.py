@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError,
 from evorules.errors import InputError
 from evorules.rules.conditions import Condition, Membership, Presence, size
 from evorules.rules.faults import describe
-from evorules.tables.columns import CategorySpec, ColumnSpec, NumberSpec
+from evorules.tables.values.columns import CategorySpec, ColumnSpec, NumberSpec
 
 Policy = Literal["weighted", "majority", "first_match"]
 

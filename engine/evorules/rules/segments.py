@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from evorules.rules.conditions import Condition, thresholds
-from evorules.tables.columns import (
+from evorules.tables.values.columns import (
     MISSING,
     UNLISTED,
     CategoryColumn,

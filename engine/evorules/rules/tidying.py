@@ -10,7 +10,7 @@ from evorules.rules.conditions import Condition, holds
 from evorules.rules.rule_set import Rule, RuleSet
 from evorules.rules.segments import segments
 from evorules.rules.text import condition_text
-from evorules.tables.columns import CategorySpec, NumberSpec
+from evorules.tables.values.columns import CategorySpec, NumberSpec
 from evorules.warnings import DataWarning
 
 

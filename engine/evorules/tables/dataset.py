@@ -8,13 +8,13 @@ import polars as pl
 
 from evorules.arrays import Floats, Indices
 from evorules.errors import InputError
-from evorules.tables.categories import find_categories, read_categories
-from evorules.tables.cells import Cells
-from evorules.tables.columns import CategoryColumn, CategorySpec, Column, NumberColumn, NumberSpec
-from evorules.tables.dates import read_dates
-from evorules.tables.numeric import read_texts
 from evorules.tables.options import ReadOptions
-from evorules.tables.profile import ColumnProfile, Profile
+from evorules.tables.profile.schema import ColumnProfile, Profile
+from evorules.tables.values.categories import find_categories, read_categories
+from evorules.tables.values.cells import Cells
+from evorules.tables.values.columns import CategoryColumn, CategorySpec, Column, NumberColumn, NumberSpec
+from evorules.tables.values.dates import read_dates
+from evorules.tables.values.numeric import read_texts
 
 
 class Rows:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from evorules.arrays import Codes, Floats, Indices
-from evorules.tables.columns import Column
+from evorules.tables.values.columns import Column
 
 
 @dataclass(frozen=True, eq=False)

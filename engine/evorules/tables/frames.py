@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from evorules.arrays import Floats
 from evorules.errors import InputError
-from evorules.tables.categories import find_categories
-from evorules.tables.cells import Cells, coded_type
-from evorules.tables.columns import MISSING, CategoryColumn, CategorySpec, Column, NumberColumn, NumberSpec
-from evorules.tables.profile import no_such_column
-from evorules.tables.scalars import category_key, cell_text
-from evorules.tables.values import category_reader, number_reader
+from evorules.tables.profile.schema import no_such_column
+from evorules.tables.values.categories import find_categories
+from evorules.tables.values.cells import Cells, coded_type
+from evorules.tables.values.columns import MISSING, CategoryColumn, CategorySpec, Column, NumberColumn, NumberSpec
+from evorules.tables.values.readers import category_reader, number_reader
+from evorules.tables.values.scalars import category_key, cell_text
 
 _Coded = tuple[Sequence[object], NDArray[Any]]
 """Distinct cells, and each row's position among them. The last cell is None, so -1 is a missing value."""

@@ -11,13 +11,13 @@ import polars as pl
 
 from evorules.arrays import Indices
 from evorules.errors import InputError
-from evorules.tables.cells import Cells, coded_type, column_threads
 from evorules.tables.dataset import Dataset, Rows
 from evorules.tables.formats.opening import open_table
 from evorules.tables.formats.source import Source
 from evorules.tables.options import ReadLimits, ReadOptions
-from evorules.tables.profile import Profile, no_such_column
-from evorules.tables.profiling import profile_table
+from evorules.tables.profile.profiling import profile_table
+from evorules.tables.profile.schema import Profile, no_such_column
+from evorules.tables.values.cells import Cells, coded_type, column_threads
 from evorules.warnings import DataWarning
 
 __all__ = ["ReadLimits", "ReadOptions", "read_batches", "read_dataset"]

@@ -4,8 +4,8 @@ import numpy as np
 
 from evorules.arrays import Codes, Indices
 from evorules.progress import Progress, Step
-from evorules.tables.columns import Column, NumberColumn
 from evorules.tables.examples import Examples
+from evorules.tables.values.columns import Column, NumberColumn
 from evorules.warnings import DataWarning
 
 _MOST_ROWS = 20_000

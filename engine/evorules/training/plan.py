@@ -8,7 +8,7 @@ from evorules.errors import InputError
 from evorules.evaluation.schemes import TimeSplit
 from evorules.methods.method import Params
 from evorules.methods.registry import parse_params
-from evorules.tables.profile import ColumnProfile, Profile
+from evorules.tables.profile.schema import ColumnProfile, Profile
 from evorules.training.request import TrainingRequest
 from evorules.training.target import label_warnings, listed, positive_label, target_labels
 from evorules.warnings import DataWarning

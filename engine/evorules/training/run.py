@@ -23,9 +23,9 @@ from evorules.progress import Progress, Step, silent
 from evorules.rules.predictor import predict
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.voting import Decisions
-from evorules.tables.columns import NumberColumn
 from evorules.tables.dataset import Dataset
 from evorules.tables.examples import Examples
+from evorules.tables.values.columns import NumberColumn
 from evorules.training.doubts import chance_warnings, split_warnings
 from evorules.training.leaks import leak_warnings
 from evorules.training.plan import Plan, plan_training

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 
 from evorules.errors import InputError, LimitError
-from evorules.tables.columns import CategorySpec
-from evorules.tables.profile import MAX_LISTED_LABELS, ColumnProfile, Profile, closest_name
-from evorules.tables.values import category_reader
+from evorules.tables.profile.schema import MAX_LISTED_LABELS, ColumnProfile, Profile, closest_name
+from evorules.tables.values.columns import CategorySpec
+from evorules.tables.values.readers import category_reader
 from evorules.warnings import DataWarning
 
 RARE_ROWS = 10

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import typer
 
-from evorules_service.cli import alias, demo, evaluate, keys, migrate, models, predict, records, serve, train, worker
+from evorules_service.cli import alias, demo, evaluate, keys, migrate, models, predict, serve, stored, train, worker
 from evorules_service.cli.display.terminal import complain
 from evorules_service.cli.exits import CommandError
 
@@ -25,10 +25,10 @@ def _add(panel: str, *commands: Callable[..., None]) -> None:
         app.command(command.__name__.removesuffix("_"), rich_help_panel=panel)(command)
 
 
-_add("Models", train.train, predict.predict, evaluate.evaluate, records.show, models.export, models.import_)
+_add("Models", train.train, predict.predict, evaluate.evaluate, stored.show, models.export, models.import_)
 app.add_typer(alias.app, name="alias", rich_help_panel="Models")
-_add("What is stored", records.models, records.jobs, records.datasets, records.upload)
-_add("What is stored", train.wait, records.cancel, records.delete)
+_add("What is stored", stored.models, stored.jobs, stored.datasets, stored.upload)
+_add("What is stored", train.wait, stored.cancel, stored.delete)
 _add("The service", demo.demo, serve.serve, worker.worker, migrate.migrate)
 app.add_typer(keys.app, name="keys", rich_help_panel="The service")
 

@@ -11,8 +11,8 @@ from tempfile import TemporaryDirectory
 
 from evorules_service.cli.client.interrupts import endings_as_interrupts
 from evorules_service.cli.client.jobs import wait_for
+from evorules_service.cli.display.details import size_of
 from evorules_service.cli.display.models import show_figures, show_predictions
-from evorules_service.cli.display.records import size_of
 from evorules_service.cli.display.rules import show_rule_set
 from evorules_service.cli.display.terminal import say
 from evorules_service.cli.exits import fail

@@ -10,8 +10,8 @@ import typer
 from evorules_service.cli.client.interrupts import held
 from evorules_service.cli.client.jobs import stop, wait_for
 from evorules_service.cli.client.uploads import dataset_from
+from evorules_service.cli.display.details import show_job, size_of
 from evorules_service.cli.display.models import show_model
-from evorules_service.cli.display.records import show_job, size_of
 from evorules_service.cli.display.terminal import answer, note, say
 from evorules_service.cli.exits import ServiceError, fail
 from evorules_service.cli.options import (

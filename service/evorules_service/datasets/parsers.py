@@ -14,7 +14,7 @@ from starlette.datastructures import UploadFile
 
 from evorules.errors import InputError, LimitError, SizeError
 from evorules.tables.options import ReadOptions
-from evorules.tables.profile import Profile
+from evorules.tables.profile.schema import Profile
 from evorules_store.settings import MB, Settings, variable
 
 logger = logging.getLogger(__name__)

@@ -5,7 +5,7 @@ from typing import Any, Self
 from pydantic import Field
 
 from evorules.tables.options import ReadOptions
-from evorules.tables.profile import Profile
+from evorules.tables.profile.schema import Profile
 from evorules_service.http.shapes import Shown, Time
 from evorules_store import tables
 

@@ -16,7 +16,7 @@ from starlette.datastructures import UploadFile
 
 from evorules.errors import InputError
 from evorules.tables.options import ReadOptions
-from evorules.tables.profile import Profile
+from evorules.tables.profile.schema import Profile
 from evorules_service.datasets.schemas import UploadFields
 from evorules_service.http.bodies import allow_upload, media_type, too_large
 from evorules_service.http.problems import input_error

@@ -4,7 +4,7 @@ from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from evorules.errors import InputError
-from evorules.tables.profile import Profile
+from evorules.tables.profile.schema import Profile
 from evorules_service.jobs.kinds.request import JobRequest
 from evorules_service.resources import Resources
 from evorules_store import files, states

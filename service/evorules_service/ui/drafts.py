@@ -12,8 +12,8 @@ from evorules.rules.conditions import Comparison, Condition, Membership, Presenc
 from evorules.rules.rule_set import Rule, RuleSet
 from evorules.rules.text import number_text
 from evorules.rules.tidying import tidy
-from evorules.tables.columns import CategorySpec, NumberSpec
-from evorules.tables.profile import ColumnProfile, Profile
+from evorules.tables.profile.schema import ColumnProfile, Profile
+from evorules.tables.values.columns import CategorySpec, NumberSpec
 from evorules_service.ui.forms import Form, item_at, number
 
 Spec = NumberSpec | CategorySpec

@@ -8,7 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from evorules.rules.rule_set import RuleSet
-from evorules.tables.profile import Profile
+from evorules.tables.profile.schema import Profile
 from evorules_service.models.schemas import ModelSummary
 from evorules_store.database import Database
 from evorules_store.queries import datasets, models

@@ -8,9 +8,9 @@ from evorules.errors import InputError
 from evorules.rules.conditions import thresholds
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.text import number_text
-from evorules.tables.columns import MISSING, UNLISTED, CategorySpec, NumberSpec
-from evorules.tables.profile import Profile
-from evorules.tables.values import category_reader, number_reader
+from evorules.tables.profile.schema import Profile
+from evorules.tables.values.columns import MISSING, UNLISTED, CategorySpec, NumberSpec
+from evorules.tables.values.readers import category_reader, number_reader
 from evorules_service.ui.forms import Form, item_at, number
 
 Record = dict[str, str | float | None]

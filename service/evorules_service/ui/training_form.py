@@ -6,7 +6,7 @@ from typing import Any
 
 from evorules.errors import InputError
 from evorules.methods.registry import DEFAULT_METHOD, METHODS, params_type
-from evorules.tables.profile import Profile
+from evorules.tables.profile.schema import Profile
 from evorules.training.target import positive_label, target_labels
 from evorules_service.jobs.kinds.train import TrainJob
 from evorules_service.ui.forms import Form, validated

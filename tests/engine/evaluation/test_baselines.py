@@ -6,8 +6,8 @@ import pytest
 from evorules.evaluation import baselines
 from evorules.evaluation.baselines import BASELINES, run_baseline
 from evorules.evaluation.encoding import Encoder
-from evorules.tables.columns import CategoryColumn, CategorySpec, NumberColumn, NumberSpec
 from evorules.tables.examples import Examples
+from evorules.tables.values.columns import CategoryColumn, CategorySpec, NumberColumn, NumberSpec
 
 each_baseline = pytest.mark.parametrize("name", BASELINES)
 

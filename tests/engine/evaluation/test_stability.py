@@ -2,8 +2,8 @@ import numpy as np
 
 from evorules.evaluation.stability import stability
 from evorules.rules.rule_set import RuleSet
-from evorules.tables.columns import NumberColumn, NumberSpec
 from evorules.tables.examples import Examples
+from evorules.tables.values.columns import NumberColumn, NumberSpec
 
 ROWS = Examples((NumberColumn(NumberSpec(name="x"), np.arange(100.0)),), "y", ("a", "b"), np.zeros(100, np.int32))
 

@@ -7,8 +7,8 @@ from evorules.fitting import fit
 from evorules.methods.registry import parse_params
 from evorules.progress import silent
 from evorules.rules.predictor import predict
-from evorules.tables.columns import MISSING, CategoryColumn, CategorySpec, NumberColumn, NumberSpec
 from evorules.tables.examples import Examples
+from evorules.tables.values.columns import MISSING, CategoryColumn, CategorySpec, NumberColumn, NumberSpec
 
 seeds = st.integers(0, 2**32 - 1)
 row_counts = st.sampled_from([1, 2, 63, 64, 65, 127, 128, 129]) | st.integers(3, 300)

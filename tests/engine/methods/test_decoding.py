@@ -2,12 +2,12 @@ import numpy as np
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from evorules.methods.binning import Binning, bin_table
 from evorules.methods.decoding import Draft, assemble, decode
 from evorules.rules.conditions import Comparison, Membership
 from evorules.rules.predictor import match
-from evorules.tables.binning import Binning, bin_table
-from evorules.tables.columns import CategoryColumn, CategorySpec, NumberColumn, NumberSpec
 from evorules.tables.examples import Examples
+from evorules.tables.values.columns import CategoryColumn, CategorySpec, NumberColumn, NumberSpec
 
 EVERY_OTHER = Binning(lambda totals: np.arange(0, len(totals) - 1, 2))
 

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evorules.methods.binning import Binning, bin_table
 from evorules.methods.sampling import draw_rows
-from evorules.tables.binning import Binning, bin_table
 from tests.engine.methods.paper_tables import examples_of, row_counts, seeds
 
 

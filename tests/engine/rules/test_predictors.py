@@ -7,8 +7,8 @@ from evorules.errors import InputError
 from evorules.rules.predictor import predict
 from evorules.rules.records import RecordPredictor
 from evorules.rules.voting import DECIDED_BY
-from evorules.tables.columns import CategoryColumn, NumberColumn
-from evorules.tables.values import category_reader, number_reader
+from evorules.tables.values.columns import CategoryColumn, NumberColumn
+from evorules.tables.values.readers import category_reader, number_reader
 from tests.engine.rules import twin
 from tests.engine.rules.samples import credit, credit_json, numbered, when
 from tests.engine.strategies import cases

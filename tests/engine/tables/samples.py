@@ -6,8 +6,8 @@ import random
 
 import numpy as np
 
-from evorules.tables.columns import NumberColumn
 from evorules.tables.reading import ReadLimits, ReadOptions, read_dataset
+from evorules.tables.values.columns import NumberColumn
 
 NAMES = ["age", "income", "city", "zip", "risk"]
 

@@ -3,9 +3,9 @@ import polars as pl
 import pytest
 from pydantic import ValidationError
 
-from evorules.tables.columns import CategorySpec, NumberSpec
 from evorules.tables.formats import delimited
 from evorules.tables.reading import ReadOptions, read_batches
+from evorules.tables.values.columns import CategorySpec, NumberSpec
 from tests.engine.tables.samples import loans, read, read_cells, values, written
 from tests.engine.tables.test_formats import FILES
 

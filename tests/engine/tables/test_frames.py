@@ -6,8 +6,8 @@ import polars as pl
 import pytest
 
 from evorules.errors import InputError
-from evorules.tables.columns import CategorySpec, NumberSpec
 from evorules.tables.frames import columns_as, columns_from
+from evorules.tables.values.columns import CategorySpec, NumberSpec
 from tests.engine.tables.samples import NAMES, loans, read, values, written
 
 CELLS = {"n": [1.5, None, 3.0], "i": [1, None, 2], "text": ["a", "A", None], "flag": [True, None, False]}

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from evorules.errors import InputError
 from evorules.tables.formats import delimited
-from evorules.tables.profile import Profile
+from evorules.tables.profile.schema import Profile
 from tests.engine.tables.samples import read, values, written
 from tests.engine.tables.test_delimited import SAME, SKIPPED
 from tests.engine.tables.test_formats import FILES

@@ -6,7 +6,7 @@ import uuid
 import pytest
 
 from evorules.errors import InputError
-from evorules.tables.profile import Profile
+from evorules.tables.profile.schema import Profile
 from tests.engine.tables.samples import codes, loans, message, read, read_cells, rows_of, values, written
 
 NUMBERS = [at * 37 % 499 for at in range(500)]
@@ -28,7 +28,7 @@ def test_the_profile_describes_each_column_and_survives_json():
 
 
 def test_the_profile_and_options_are_light_to_import():
-    code = "import sys, evorules.tables.profile, evorules.tables.options; assert 'polars' not in sys.modules"
+    code = "import sys, evorules.tables.profile.schema, evorules.tables.options; assert 'polars' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 

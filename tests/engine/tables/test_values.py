@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evorules.errors import InputError
-from evorules.tables.columns import MISSING, UNLISTED, CategorySpec, NumberSpec
-from evorules.tables.numeric import read_texts
-from evorules.tables.values import category_reader, number_reader
+from evorules.tables.values.columns import MISSING, UNLISTED, CategorySpec, NumberSpec
+from evorules.tables.values.numeric import read_texts
+from evorules.tables.values.readers import category_reader, number_reader
 
 POINT = NumberSpec(name="x")
 COMMA = NumberSpec(name="x", decimal=",")

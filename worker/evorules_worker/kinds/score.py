@@ -2,7 +2,7 @@
 
 from evorules.exports.scores import Scoring
 from evorules.tables.options import ReadOptions
-from evorules.tables.profile import Profile
+from evorules.tables.profile.schema import Profile
 from evorules_store import files
 from evorules_store.queries import models
 from evorules_store.states import Outcome

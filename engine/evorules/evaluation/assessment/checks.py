@@ -2,9 +2,9 @@
 
 from evorules.errors import InputError, LimitError
 from evorules.rules.rule_set import RuleSet
-from evorules.tables.columns import CategorySpec, NumberSpec
-from evorules.tables.profile import ColumnProfile, Profile
-from evorules.tables.values import category_reader, number_reader
+from evorules.tables.profile.schema import ColumnProfile, Profile
+from evorules.tables.values.columns import CategorySpec, NumberSpec
+from evorules.tables.values.readers import category_reader, number_reader
 
 MOST_SEGMENTS = 100
 

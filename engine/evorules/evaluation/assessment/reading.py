@@ -10,8 +10,8 @@ from evorules.arrays import Codes, Indices
 from evorules.errors import InputError
 from evorules.progress import Progress, Step
 from evorules.rules.rule_set import RuleSet
-from evorules.tables.columns import MISSING, UNLISTED, CategoryColumn, CategorySpec, Column
-from evorules.tables.values import category_reader
+from evorules.tables.values.columns import MISSING, UNLISTED, CategoryColumn, CategorySpec, Column
+from evorules.tables.values.readers import category_reader
 from evorules.warnings import DataWarning
 
 if TYPE_CHECKING:  # the service imports this package for its checks, and does without polars

@@ -20,7 +20,7 @@ from evorules.progress import Progress, Step, silent
 from evorules.rules.predictor import predict
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.text import rule_text
-from evorules.tables.columns import CategoryColumn
+from evorules.tables.values.columns import CategoryColumn
 
 if TYPE_CHECKING:  # the service imports this package for its checks, and does without polars
     from evorules.tables.dataset import Dataset

@@ -9,12 +9,12 @@ from xml.etree.ElementTree import Element
 
 from evorules.errors import InputError
 from evorules.exports.names import Names
-from evorules.exports.pmml.cells import Category, data_field, read_category
 from evorules.exports.pmml.elements import DataType, apply, combined, constant, derived, element, ref, typed, xml_text
+from evorules.exports.pmml.reading import Category, data_field, read_category
 from evorules.rules.conditions import Comparison, Condition, Interval, Membership, Presence
 from evorules.rules.rule_set import RuleSet, thousandths
 from evorules.rules.text import rule_text
-from evorules.tables.columns import CategorySpec
+from evorules.tables.values.columns import CategorySpec
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 

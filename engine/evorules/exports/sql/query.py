@@ -5,13 +5,13 @@ from collections.abc import Mapping
 
 from evorules.errors import InputError
 from evorules.exports.names import Names
-from evorules.exports.sql.cells import Reading, read_category, read_number
 from evorules.exports.sql.dialects import SqlDialect, quoted
 from evorules.exports.sql.layout import Lines, added, around, case, indented, joined, select, shallow
+from evorules.exports.sql.reading import Reading, read_category, read_number
 from evorules.rules.conditions import Comparison, Condition, Interval, Membership, Presence
 from evorules.rules.rule_set import Rule, RuleSet, thousandths
 from evorules.rules.text import name_text
-from evorules.tables.columns import NumberSpec
+from evorules.tables.values.columns import NumberSpec
 
 _QUALIFIED = re.compile(r"\w+(\.\w+){1,2}")
 # A table answers to these names even when it has no such column.

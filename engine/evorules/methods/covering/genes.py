@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from evorules.arrays import Bins, Bitset, Flags, Floats, Indices
+from evorules.methods.binning import BinnedTable, ColumnBins, NumberBins
 from evorules.methods.bitsets import pack
 from evorules.methods.decoding import decode
 from evorules.rules.conditions import Condition
-from evorules.tables.binning import BinnedTable, ColumnBins, NumberBins
 
 WEIGHT, OPERATOR, VALUE = 0, 1, 2
 """A gene's fields. All three are kept as floats, so that a rule is one array of genes by fields."""

@@ -7,6 +7,7 @@ from functools import reduce
 import numpy as np
 
 from evorules.arrays import Bitset, Floats, Indices
+from evorules.methods.binning import BinnedTable, Binning
 from evorules.methods.bitsets import pack
 from evorules.methods.covering.genes import MAX_CATEGORIES, WEIGHT, affordable_rows, find_alleles
 from evorules.methods.covering.params import CoveringParams
@@ -19,7 +20,6 @@ from evorules.methods.sampling import draw_rows
 from evorules.methods.telling_cuts import telling_cuts
 from evorules.progress import Progress, Step
 from evorules.rules.rule_set import RuleSet
-from evorules.tables.binning import BinnedTable, Binning
 
 # So many labels offer a rule for each place in the list. With all of a hundred, time would grow as their square.
 OFFERS = 5

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from evorules.arrays import Bitset, Flags, Indices
+from evorules.methods.binning import BinnedTable, NumberBins
 from evorules.methods.bitsets import pack
 from evorules.methods.decoding import decode
 from evorules.methods.entropy.cuts import information
 from evorules.rules.conditions import Condition
-from evorules.tables.binning import BinnedTable, NumberBins
 
 # The population and the bitsets grow with the bits of a rule, so this bounds the memory of any search.
 MAX_BITS = 4096

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from evorules.arrays import Flags, Indices
+from evorules.methods.binning import BinnedTable, Binning
 from evorules.methods.decoding import Draft, assemble
 from evorules.methods.entropy.breeding import first_population, next_population
 from evorules.methods.entropy.cuts import information_cuts
@@ -17,7 +18,6 @@ from evorules.methods.method import Method
 from evorules.methods.sampling import draw_rows
 from evorules.progress import Progress, Step
 from evorules.rules.rule_set import RuleSet
-from evorules.tables.binning import BinnedTable, Binning
 
 
 def binning(params: EntropyParams) -> Binning:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from evorules.arrays import Floats
+from evorules.methods.binning import BinnedTable, Binning
 from evorules.methods.method import Method
 from evorules.methods.weighted.caution import caution_for
 from evorules.methods.weighted.cuts import choose_cuts
@@ -14,7 +15,6 @@ from evorules.methods.weighted.space import search_space
 from evorules.methods.weighted.writing import write_rule_set
 from evorules.progress import Progress, Step
 from evorules.rules.rule_set import RuleSet
-from evorules.tables.binning import BinnedTable, Binning
 
 # A table of which the rules leave at most this share of the deviance is clean: there, more search pays, while on
 # a noisy table it only overfits. The first rules are sought as for a clean table, or none might pay for its length.

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import chdtrc, xlogy
 
 from evorules.arrays import Bins, Floats
-from evorules.tables.binning import BinnedTable, ColumnBins, NumberBins
+from evorules.methods.binning import BinnedTable, ColumnBins, NumberBins
 
 _LEAST = 1.0
 _PER_LOG_THRESHOLDS = 0.25

@@ -5,14 +5,14 @@ import math
 import numpy as np
 
 from evorules.arrays import Bins, Bitset, Flags, Floats
+from evorules.methods.binning import BinnedTable, NumberBins
 from evorules.methods.bitsets import lowest_bit, pack
 from evorules.methods.jit import kernel
+from evorules.methods.thresholds import shortest_between
 from evorules.methods.weighted.evolution import intersect
 from evorules.methods.weighted.genes import gene_rows
 from evorules.methods.weighted.residuals import Packed, Residuals, gradient_of
 from evorules.methods.weighted.space import Genes
-from evorules.tables.binning import BinnedTable, NumberBins
-from evorules.tables.thresholds import shortest_between
 
 # In units of deviance: a threshold gets another digit only where that tells rows apart.
 DIGIT_PRICE = 1.0

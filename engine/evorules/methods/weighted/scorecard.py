@@ -9,8 +9,8 @@ import numpy as np
 
 from evorules.arrays import Bitset, Codes, Flags, Floats, Indices
 from evorules.methods.weighted.caution import Caution
-from evorules.methods.weighted.cells import merge_cells, move_rows, overlaps, split_cells, tally
 from evorules.methods.weighted.logistic import first_weight, fit_terms, weight_penalty, worth_of_rules
+from evorules.methods.weighted.patterns import merge_cells, move_rows, overlaps, split_cells, tally
 from evorules.methods.weighted.space import Genes
 
 # Weights are printed to two decimals, and must be positive.

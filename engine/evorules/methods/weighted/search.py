@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from evorules.arrays import Floats, Indices
+from evorules.methods.binning import BinnedTable
 from evorules.methods.bitsets import pack
 from evorules.methods.weighted.evolution import breed, climb, found_population
 from evorules.methods.weighted.genes import histogram, rule_price
@@ -13,7 +14,6 @@ from evorules.methods.weighted.refining import DIGIT_PRICE, refine
 from evorules.methods.weighted.residuals import Packed, Residuals, Rows, draw_sample, pack_rows, unit_for
 from evorules.methods.weighted.scorecard import Candidate, Scorecard
 from evorules.methods.weighted.space import Genes, Space, empty_genes
-from evorules.tables.binning import BinnedTable
 
 Watcher = Callable[[Scorecard, Floats], None]
 """Is told, after each generation, the scorecard that a rule is sought for and the population's fitness."""

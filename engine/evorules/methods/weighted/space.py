@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evorules.arrays import Flags, Floats, Indices
+from evorules.methods.binning import BinnedTable, NumberBins
 from evorules.methods.weighted.params import WeightedParams
 from evorules.methods.weighted.prices import condition_prices
-from evorules.tables.binning import BinnedTable, NumberBins
 
 Offsets = NDArray[np.uint64]
 

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from evorules.methods.binning import BinnedTable, NumberBins
 from evorules.methods.decoding import Draft, assemble, decode
+from evorules.methods.thresholds import round_threshold
 from evorules.methods.weighted.params import WeightedParams
 from evorules.methods.weighted.scorecard import Candidate, Scorecard
 from evorules.rules.conditions import Comparison, Condition
 from evorules.rules.rule_set import RuleSet
-from evorules.tables.binning import BinnedTable, NumberBins
-from evorules.tables.thresholds import round_threshold
 
 
 def write_rule_set(table: BinnedTable, card: Scorecard, params: WeightedParams) -> RuleSet:

@@ -7,7 +7,7 @@ from evorules.errors import InputError
 from evorules.tables.formats.source import Row, Source, blocks_of, check_width, named_source
 from evorules.tables.formats.text import Text
 from evorules.tables.options import ReadLimits
-from evorules.tables.profile import Reading
+from evorules.tables.profile.schema import Reading
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]++)\s*(.+)", re.I)

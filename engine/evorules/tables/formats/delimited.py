@@ -12,12 +12,12 @@ import numpy as np
 from evorules.errors import InputError
 from evorules.tables.formats.body import data_rows
 from evorules.tables.formats.header import HEAD_ROWS, read_header
-from evorules.tables.formats.records import RecordReader
+from evorules.tables.formats.lines import RecordReader
 from evorules.tables.formats.regular import read_regular
 from evorules.tables.formats.source import Block, Row, Source, blocks_of, check_width, cite_rows, made_up_name
 from evorules.tables.formats.text import Text
 from evorules.tables.options import ReadLimits, ReadOptions
-from evorules.tables.profile import Reading
+from evorules.tables.profile.schema import Reading
 
 STRETCH = 2_000_000
 """Characters read at a time."""

@@ -7,9 +7,9 @@ from itertools import pairwise
 
 from evorules.errors import InputError
 from evorules.tables.formats.source import Row, Source, cite_rows, named_source
-from evorules.tables.numeric import is_no_number
 from evorules.tables.options import ReadLimits
-from evorules.tables.profile import Reading
+from evorules.tables.profile.schema import Reading
+from evorules.tables.values.numeric import is_no_number
 
 HEAD_ROWS = 200
 """How many rows that are not empty are looked at."""

@@ -11,8 +11,8 @@ from evorules.errors import InputError
 from evorules.tables.formats.source import Block, Source, check_cells, check_width, named_source
 from evorules.tables.formats.text import Text
 from evorules.tables.options import ReadLimits
-from evorules.tables.profile import Format, Reading
-from evorules.tables.scalars import cell_text
+from evorules.tables.profile.schema import Format, Reading
+from evorules.tables.values.scalars import cell_text
 
 _SHAPE = 'Send a list of records, such as [{"age": 31, "risk": "good"}], or an object with that list as "records".'
 

@@ -10,7 +10,7 @@ import polars as pl
 from evorules.errors import InputError
 from evorules.tables.formats.source import Block, Source, check_cells, named_source, too_large
 from evorules.tables.options import ReadLimits
-from evorules.tables.profile import Reading
+from evorules.tables.profile.schema import Reading
 
 _BLOCK_CELLS = 2_000_000
 

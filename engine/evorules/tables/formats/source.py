@@ -9,7 +9,7 @@ import polars as pl
 from evorules.arrays import Indices
 from evorules.errors import InputError, LimitError, SizeError
 from evorules.tables.options import ReadLimits
-from evorules.tables.profile import Reading
+from evorules.tables.profile.schema import Reading
 from evorules.warnings import DataWarning
 
 BLOCK_CELLS = 500_000

@@ -17,8 +17,8 @@ from evorules.tables.formats.body import data_rows
 from evorules.tables.formats.header import HEAD_ROWS, read_header
 from evorules.tables.formats.source import Row, Source, blocks_of, check_cells, check_width
 from evorules.tables.options import ReadLimits, ReadOptions
-from evorules.tables.profile import Reading
-from evorules.tables.scalars import cell_text
+from evorules.tables.profile.schema import Reading
+from evorules.tables.values.scalars import cell_text
 
 # The address of a row or a cell, unless its element is empty: a cell that is only formatted takes no room.
 _REFERENCE = re.compile(rb"""\sr\s*=\s*["']\$?([A-Za-z]*+)\$?([0-9]++)(?![^>/]{0,200}+/>)""")

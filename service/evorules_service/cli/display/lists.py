@@ -6,7 +6,7 @@ from typing import Any
 from rich.filesize import decimal
 from rich.text import Text
 
-from evorules_service.cli.display.records import status_of
+from evorules_service.cli.display.details import status_of
 from evorules_service.cli.display.terminal import local_time, note, percent, say, styled, table
 
 

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from evorules.evaluation.assessment import check_assessment
 from evorules.exports.checks import scale_doubts
-from evorules.tables.profile import Profile
+from evorules.tables.profile.schema import Profile
 from evorules.warnings import DataWarning
 from evorules_service.jobs.kinds.request import Checked, JobRequest
 from evorules_service.models.importing import read_rule_set

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pydantic import Field
 from sqlalchemy.orm import Session
 
-from evorules.tables.profile import Profile
+from evorules.tables.profile.schema import Profile
 from evorules.warnings import DataWarning
 from evorules_service.http.shapes import Strict
 from evorules_store.settings import Settings

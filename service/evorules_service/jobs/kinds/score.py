@@ -6,7 +6,7 @@ from pydantic import Field
 from sqlalchemy.orm import Session
 
 from evorules.exports.checks import check_scoring, scale_doubts
-from evorules.tables.profile import Profile
+from evorules.tables.profile.schema import Profile
 from evorules.warnings import DataWarning
 from evorules_service.jobs.kinds.request import Checked, JobRequest
 from evorules_store.queries import models

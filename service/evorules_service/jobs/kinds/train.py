@@ -4,7 +4,7 @@ from typing import Literal
 
 from sqlalchemy.orm import Session
 
-from evorules.tables.profile import Profile
+from evorules.tables.profile.schema import Profile
 from evorules.training.plan import plan_training
 from evorules.training.request import TrainingRequest
 from evorules_service.jobs.kinds.request import Checked, JobRequest

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from evorules.methods.binning import bin_table
 from evorules.methods.bitsets import pack, unpack
 from evorules.methods.covering.fitness import best_alone, rule_fitness
 from evorules.methods.covering.genes import OPERATORS, VALUES, WEIGHT, find_alleles
@@ -13,7 +14,6 @@ from evorules.methods.covering.mutation import mutate
 from evorules.methods.covering.params import CoveringParams
 from evorules.methods.covering.search import evolve, first_population
 from evorules.rules.conditions import holds
-from evorules.tables.binning import bin_table
 from tests.engine.methods.covering import twin
 from tests.engine.methods.paper_tables import examples_of, mixed_tables, seeds
 

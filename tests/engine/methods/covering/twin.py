@@ -1,7 +1,7 @@
 """The search for one rule, row by row and gene by gene."""
 
+from evorules.methods.binning import NumberBins
 from evorules.methods.selection import tournament
-from evorules.tables.binning import NumberBins
 from tests.engine.methods.test_crossover import plain_mask
 
 

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from evorules.methods.binning import bin_table
 from evorules.methods.bitsets import pack, unpack
 from evorules.methods.entropy.encoding import encode
 from evorules.methods.entropy.fitness import TERMS, Scorer, inconsistency_table
@@ -14,7 +15,6 @@ from evorules.methods.entropy.matching import ABSTAINS, judge_rule, match_rule
 from evorules.methods.entropy.params import EntropyParams
 from evorules.methods.entropy.votes import add_vote
 from evorules.methods.sampling import draw_rows
-from evorules.tables.binning import bin_table
 from tests.engine.methods.entropy import twin
 from tests.engine.methods.paper_tables import examples_of, mixed_tables, row_counts, seeds
 

@@ -6,11 +6,11 @@ from scipy.optimize import minimize
 
 from evorules.methods.bitsets import pack
 from evorules.methods.telling_cuts import telling_cuts
-from evorules.methods.weighted.cells import merge_cells, move_rows, overlaps, split_cells, tally
+from evorules.methods.thresholds import shortest_between
 from evorules.methods.weighted.cuts import choose_cuts, even_cuts
 from evorules.methods.weighted.logistic import first_weight, fit_terms, worth_of_rules
+from evorules.methods.weighted.patterns import merge_cells, move_rows, overlaps, split_cells, tally
 from evorules.methods.weighted.refining import best_gap, near_cut
-from evorules.tables.thresholds import shortest_between
 from tests.engine.methods.weighted import twins
 
 seeds = st.integers(0, 2**32)

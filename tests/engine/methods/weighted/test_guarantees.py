@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evorules import RuleClassifier
+from evorules.methods.thresholds import round_threshold
 from evorules.rules.conditions import holds, size, thresholds
 from evorules.rules.predictor import match
 from evorules.tables.frames import columns_as
-from evorules.tables.thresholds import round_threshold
 
 seeds = st.integers(0, 2**32)
 few = settings(max_examples=25)

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from evorules.tables.numeric import Mark, Marks
-from evorules.tables.scalars import parse_number
+from evorules.tables.values.numeric import Mark, Marks
+from evorules.tables.values.scalars import parse_number
 from evorules.warnings import DataWarning
 
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evorules.tables.cells import Cells
-from evorules.tables.columns import MISSING, CategoryColumn, CategorySpec
-from evorules.tables.scalars import category_key
-from evorules.tables.values import category_reader
+from evorules.tables.values.cells import Cells
+from evorules.tables.values.columns import MISSING, CategoryColumn, CategorySpec
+from evorules.tables.values.readers import category_reader
+from evorules.tables.values.scalars import category_key
 
 
 @dataclass(frozen=True, eq=False)

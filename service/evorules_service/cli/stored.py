@@ -7,8 +7,8 @@ import typer
 
 from evorules_service.cli.client.uploads import dataset_from
 from evorules_service.cli.display import lists
+from evorules_service.cli.display.details import show_dataset, show_job
 from evorules_service.cli.display.models import show_model
-from evorules_service.cli.display.records import show_dataset, show_job
 from evorules_service.cli.display.terminal import answer, complain, say
 from evorules_service.cli.exits import ServiceError
 from evorules_service.cli.options import (

@@ -9,10 +9,10 @@ import polars as pl
 
 from evorules.arrays import Flags, Floats, Indices
 from evorules.errors import InputError
-from evorules.tables.cells import Cells
-from evorules.tables.columns import NumberSpec
-from evorules.tables.scalars import NO_NUMBER, parse_number
-from evorules.tables.values import number_reader
+from evorules.tables.values.cells import Cells
+from evorules.tables.values.columns import NumberSpec
+from evorules.tables.values.readers import number_reader
+from evorules.tables.values.scalars import NO_NUMBER, parse_number
 
 Mark = Literal[".", ","]
 

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from evorules.arrays import Flags, Floats
-from evorules.tables.cells import Cells
+from evorules.tables.values.cells import Cells
 
 ORDERS = ("date_dmy", "date_mdy", "date_ymd")
 

@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 
 from evorules.arrays import Flags, Floats, Indices
-from evorules.tables import column_warnings as warn
-from evorules.tables import roles
-from evorules.tables.categories import Categories, find_categories
-from evorules.tables.cells import Cells, column_threads
-from evorules.tables.columns import NumberSpec
-from evorules.tables.dates import date_share, read_dates
-from evorules.tables.duplicates import Duplicates
 from evorules.tables.formats.source import Source
-from evorules.tables.notation import Notation, file_mark, settle, settle_typed
-from evorules.tables.numeric import Mark, Marks, find_marks, is_no_number, number_share, read_texts
 from evorules.tables.options import ReadOptions
-from evorules.tables.profile import MAX_LISTED_LABELS, ColumnProfile, LeftOut, Profile, ValueCount
+from evorules.tables.profile import column_warnings as warn
+from evorules.tables.profile import roles
+from evorules.tables.profile.duplicates import Duplicates
+from evorules.tables.profile.schema import MAX_LISTED_LABELS, ColumnProfile, LeftOut, Profile, ValueCount
+from evorules.tables.values.categories import Categories, find_categories
+from evorules.tables.values.cells import Cells, column_threads
+from evorules.tables.values.columns import NumberSpec
+from evorules.tables.values.dates import date_share, read_dates
+from evorules.tables.values.notation import Notation, file_mark, settle, settle_typed
+from evorules.tables.values.numeric import Mark, Marks, find_marks, is_no_number, number_share, read_texts
 from evorules.warnings import DataWarning
 
 NULL_WORDS = re.compile(r"#?N/?A|#?n/a|NULL|\(?null\)?|\\N|NaN|nan|NaT|<NA>|#NV")

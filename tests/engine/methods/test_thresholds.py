@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evorules.tables.thresholds import shortest_between
+from evorules.methods.thresholds import shortest_between
 
 
 @pytest.mark.parametrize(

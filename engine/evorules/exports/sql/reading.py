@@ -8,8 +8,8 @@ from evorules.exports.spellings import Spellings, sentinels, spellings
 from evorules.exports.sql.dialects import SqlDialect, ascii_lower
 from evorules.exports.sql.layout import Lines, case
 from evorules.rules.rule_set import RuleSet
-from evorules.tables.columns import CategorySpec, NumberSpec
-from evorules.tables.scalars import NO_NUMBER
+from evorules.tables.values.columns import CategorySpec, NumberSpec
+from evorules.tables.values.scalars import NO_NUMBER
 
 _NUMERAL = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 # What databases take for a boolean as they load a file.

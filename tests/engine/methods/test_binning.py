@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from evorules.tables import binning
-from evorules.tables.binning import Binning, bin_table
-from evorules.tables.columns import MISSING, CategoryColumn, CategorySpec, NumberColumn, NumberSpec
+from evorules.methods import binning
+from evorules.methods.binning import Binning, bin_table
 from evorules.tables.examples import Examples
+from evorules.tables.values.columns import MISSING, CategoryColumn, CategorySpec, NumberColumn, NumberSpec
 
 
 def examples(column, y, weights=None):

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from evorules.arrays import Floats
-from evorules.tables.cells import Cells
+from evorules.tables.values.cells import Cells
 
 _ID = frozenset({"id", "uuid", "guid", "identifier", "pk", "rowid", "ssn", "mrn", "iban", "email"})
 _SUFFIXES = frozenset({"no", "nr", "nbr", "num", "number", "key", "code", "ref", "name"})

@@ -10,7 +10,7 @@ from evorules.exports.pmml.elements import apply, constant, derived, element, re
 from evorules.exports.spellings import sentinels, spellings
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.text import number_text
-from evorules.tables.columns import CategorySpec, NumberSpec
+from evorules.tables.values.columns import CategorySpec, NumberSpec
 
 # trimBlanks leaves a no-break space where it is.
 _SPACES = r"[\p{Z}\t-\r\x1C-\x1F\x85]*"

@@ -4,9 +4,9 @@ import re
 
 import polars as pl
 
-from evorules.tables.categories import Categories
-from evorules.tables.profile import LeftOut
-from evorules.tables.scalars import CURRENCY
+from evorules.tables.profile.schema import LeftOut
+from evorules.tables.values.categories import Categories
+from evorules.tables.values.scalars import CURRENCY
 from evorules.warnings import DataWarning
 
 _WITH_UNIT = re.compile(r"-?[0-9][0-9.,]* ?[^\W\d_]{1,12}\.?|-?[0-9][0-9.,]* ?°[CF]?")

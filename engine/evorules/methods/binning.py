@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from evorules.arrays import Bins, Codes, Floats, Indices
-from evorules.tables.columns import CategoryColumn, CategorySpec, Column, NumberColumn, NumberSpec
 from evorules.tables.examples import Examples
+from evorules.tables.values.columns import CategoryColumn, CategorySpec, Column, NumberColumn, NumberSpec
 
 Cutter = Callable[[Floats], Indices]
 """Chooses the cuts of a number column from the weight of each label at each distinct value, in rising order

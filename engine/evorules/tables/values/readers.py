@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from evorules.errors import InputError
-from evorules.tables.columns import CategorySpec, NumberSpec
-from evorules.tables.scalars import read_categories, read_numbers
+from evorules.tables.values.columns import CategorySpec, NumberSpec
+from evorules.tables.values.scalars import read_categories, read_numbers
 
 
 def number_reader(spec: NumberSpec) -> Callable[[object], float]:

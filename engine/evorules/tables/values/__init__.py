@@ -1,0 +1,1 @@
+"""What a cell means: column specs, and the readers of numbers, categories and dates."""
