@@ -32,7 +32,13 @@ def _answer(data: bytes, order: dict[str, Any]) -> dict[str, Any]:
     try:
         return {"found": _fields(data) if order["for"] == "fields" else _profile(data, order)}
     except InputError as error:
-        return {"error": str(error), "too_large": isinstance(error, SizeError)}
+        remedies = [vars(remedy) for remedy in error.remedies]
+        return {
+            "error": error.fact,
+            "field": error.field,
+            "remedies": remedies,
+            "too_large": isinstance(error, SizeError),
+        }
     except BaseException as error:  # such a panic is no Exception
         return {"fault": describe_error(error)}
 

@@ -13,6 +13,7 @@ from typing import Any
 from starlette.datastructures import UploadFile
 
 from evorules.errors import InputError, LimitError, SizeError
+from evorules.remedies import Remedy
 from evorules.tables.options import ReadOptions
 from evorules.tables.profile.schema import Profile
 from evorules_store.settings import MB, Settings, variable
@@ -70,7 +71,8 @@ class Parsers:
                     if not self._idle:
                         self._idle.append(await _start())
         if "error" in answer:
-            raise (SizeError if answer["too_large"] else InputError)(answer["error"])
+            remedies = (Remedy(**remedy) for remedy in answer["remedies"])
+            raise (SizeError if answer["too_large"] else InputError)(answer["error"], *remedies, field=answer["field"])
         return dict(answer["found"])
 
     async def _ask(self, parser: Process, order: dict[str, Any], file: UploadFile) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from evorules.errors import InputError, SizeError
+from evorules.remedies import Remedy
 from evorules_store.errors import UNAVAILABLE, ConflictError, NotFoundError, QueueFullError, cause
 
 logger = logging.getLogger(__name__)
@@ -45,6 +46,7 @@ class Problem(BaseModel):
     title: str
     status: int
     detail: str
+    remedies: tuple[Remedy, ...] = ()
 
 
 def problem(status: int, detail: str, headers: Mapping[str, str] | None = None, **members: object) -> Response:
@@ -87,6 +89,8 @@ def answer_with_problems(app: FastAPI) -> None:
 
 
 async def _refusal(status: int, _: Request, error: Exception) -> Response:
+    if isinstance(error, InputError) and error.remedies:
+        return problem(status, str(error), remedies=[vars(remedy) for remedy in error.remedies])
     return problem(status, str(error))
 
 

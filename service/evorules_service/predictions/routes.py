@@ -73,5 +73,9 @@ def _answer(loaded: Loaded, body: bytes, settings: Settings) -> Response:
         except ValidationError as error:
             raise input_error(error) from None
     predictions, warnings = loaded.predictor.predict(records)
-    answer = {"model_id": loaded.model_id, "predictions": predictions, "warnings": [dict(each) for each in warnings]}
+    answer = {
+        "model_id": loaded.model_id,
+        "predictions": predictions,
+        "warnings": [each.model_dump() for each in warnings],
+    }
     return Response(orjson.dumps(answer), media_type="application/json")

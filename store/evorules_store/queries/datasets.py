@@ -5,6 +5,7 @@ import re
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session, defer
 
+from evorules.warnings import DataWarning
 from evorules_store.errors import NotFoundError
 from evorules_store.queries import jobs
 from evorules_store.queries.paging import Page, page
@@ -47,7 +48,8 @@ def _remove_quotations(session: Session, dataset: Dataset) -> None:
         return _QUOTATION.sub(lambda found: found[0] if found[0] in names else _REMOVED, message)
 
     def all_cleaned(warnings: Documents) -> Documents:
-        return [{**warning, "message": cleaned(warning["message"])} for warning in warnings]
+        known = map(DataWarning.model_validate, warnings)
+        return [warning.with_fact(cleaned(warning.fact)).model_dump(mode="json") for warning in known]
 
     for job_id, warnings, error in session.execute(
         select(Job.id, Job.warnings, Job.error).where(Job.dataset_id == dataset.id)

@@ -11,6 +11,7 @@ from urllib.parse import quote
 
 import httpx
 
+from evorules_service.cli.display.remedies import with_flags
 from evorules_service.cli.display.terminal import note
 from evorules_service.cli.exits import CommandError, ServiceError
 
@@ -128,7 +129,8 @@ class Client:
             remedy = "does not accept the key in" if self._has_key else "needs a key. Put one in"
             raise ServiceError(f"the service at {self.url} {remedy} EVORULES_API_KEY.", status)
         else:
-            detail = str(json.loads(response.read()).get("detail"))
+            problem = json.loads(response.read())
+            detail = with_flags(str(problem.get("detail")), problem.get("remedies", []))
             raise ServiceError(re.sub(r"GET /v1/(\w+) lists", r"`evorules \1` lists", detail), status)
 
     def _stranger(self, response: httpx.Response) -> ServiceError:

@@ -5,6 +5,7 @@ from typing import Any
 
 from rich.text import Text
 
+from evorules_service.cli.display.remedies import with_flags
 from evorules_service.cli.display.terminal import heading, printable, say
 
 # These tell what training would make of a table, which a stored model does not care about.
@@ -29,7 +30,8 @@ def show_warnings(warnings: list[Any], aside: bool = False) -> None:
         heading("Warnings")
     mark = "warning: " if aside else "! "
     for warning in warnings:
-        line = Text.assemble((mark, "bold yellow"), printable(warning["message"]), (f" ({warning['code']})", "dim"))
+        message = with_flags(warning["message"], warning.get("remedies", []))
+        line = Text.assemble((mark, "bold yellow"), printable(message), (f" ({warning['code']})", "dim"))
         say(line, hang=len(mark), aside=aside)
 
 
