@@ -2,19 +2,30 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from typing import overload
 
 import numpy as np
 import polars as pl
 
-from evorules.arrays import Floats, Indices
+from evorules.arrays import Flags, Floats, Indices
 from evorules.errors import InputError
 from evorules.tables.options import ReadOptions
 from evorules.tables.profile.schema import ColumnProfile, Profile
 from evorules.tables.values.categories import find_categories, read_categories
 from evorules.tables.values.cells import Cells
-from evorules.tables.values.columns import CategoryColumn, CategorySpec, Column, NumberColumn, NumberSpec
-from evorules.tables.values.dates import read_dates
+from evorules.tables.values.columns import (
+    CategoryColumn,
+    CategorySpec,
+    Column,
+    DateColumn,
+    DateSpec,
+    NumberColumn,
+    NumberSpec,
+    Spec,
+)
+from evorules.tables.values.dates import find_dates, given_order, read_date_texts
 from evorules.tables.values.numeric import read_texts
+from evorules.tables.values.readers import reader
 
 
 class Rows:
@@ -36,11 +47,16 @@ class Rows:
         """The cells as the file has them, all as text; an empty one is null."""
         return pl.DataFrame({name: cells.series() for name, cells in self._columns.items()})
 
-    def read_as(self, spec: NumberSpec | CategorySpec) -> tuple[Column, dict[int, str]]:
+    @overload
+    def read_as(self, spec: NumberSpec | CategorySpec) -> tuple[Column, dict[int, str]]: ...
+    @overload
+    def read_as(self, spec: Spec) -> tuple[Column | DateColumn, dict[int, str]]: ...
+    def read_as(self, spec: Spec) -> tuple[Column | DateColumn, dict[int, str]]:
         """The column as a model reads it, and why cells could not be read, by position; those are missing in it.
 
-        This file need not be written like the one that the model was trained on. Its decimal mark holds where it
-        shows one, and its markers for missing values count too, unless the model knows one as a value.
+        This file need not be written like the one that the model was trained on. Its decimal mark and its order
+        of day and month hold where it shows them, and its markers for missing values count too, unless the model knows
+        one as a value.
         """
         column = self.profile.column(spec.name)
         cells = self._columns[spec.name]
@@ -48,14 +64,15 @@ class Rows:
             markers = (*spec.missing_markers, *self._markers(column))
             codes = read_categories(cells, spec.model_copy(update={"missing_markers": markers})).codes
             return CategoryColumn(spec, codes), {}
-        values, refused, _ = read_texts(cells.texts, self._in_this_file(spec, column))
-        rows = np.flatnonzero(cells.by_row(refused))
-        texts = cells.texts.gather(rows if cells.codes is None else cells.codes[rows]).to_list()
-        errors = {
-            row: f"column {spec.name!r}: {text[:100]!r} is not a number"
-            for row, text in zip(rows.tolist(), texts, strict=True)
-        }
-        return NumberColumn(spec, cells.by_row(values)), errors
+        if isinstance(spec, NumberSpec):
+            numbers = self._in_this_file(spec, column)
+            values, refused, _ = read_texts(cells.texts, numbers)
+            return NumberColumn(spec, cells.by_row(values)), _faults(numbers, cells, refused)
+        order = column.date_order or given_order(self._options.types.get(spec.name)) or spec.order
+        dates = DateSpec(name=spec.name, order=order, missing_markers=(*spec.missing_markers, *self._markers(column)))
+        seconds = read_date_texts(cells.texts, dates)
+        refused = np.isinf(seconds)
+        return DateColumn(spec, cells.by_row(np.where(refused, np.nan, seconds))), _faults(dates, cells, refused)
 
     def _in_this_file(self, spec: NumberSpec, column: ColumnProfile) -> NumberSpec:
         decimal, thousands = spec.decimal, spec.thousands
@@ -97,13 +114,39 @@ class Dataset(Rows):
         markers = self._markers(self.profile.column(name))
         return find_categories(name, self._columns[name], markers, self._options.case_sensitive).column
 
+    def dates(self, name: str) -> DateColumn | None:
+        """None if it is no date column, or if its order of day and month cannot be told."""
+        column, cells = self.profile.column(name), self._columns[name]
+        if column.type != "date" or column.date_fault:
+            return None
+        found = find_dates(name, cells, self._options.types.get(name))
+        if not found.settled:
+            return None
+        markers = self._options.missing or ()
+        spec = DateSpec(name=name, order=found.order, missing_markers=markers, had_missing=column.missing > 0)
+        seconds = read_date_texts(cells.texts, spec)
+        return DateColumn(spec, cells.by_row(np.where(np.isinf(seconds), np.nan, seconds)))
+
     def times(self, name: str) -> Floats:
         """Numbers that rise with time, NaN where missing. An InputError says why a column cannot give them."""
         if fault := self.profile.column(name).time_fault:
             raise InputError(fault)
         if self.profile.column(name).type == "date":
             cells = self._columns[name]
-            return cells.by_row(read_dates(name, cells, self._options.types.get(name)).seconds)
+            return cells.by_row(find_dates(name, cells, self._options.types.get(name)).instants)
         column = self.column(name)
         assert isinstance(column, NumberColumn)
         return column.values
+
+
+def _faults(spec: NumberSpec | DateSpec, cells: Cells, refused: Flags) -> dict[int, str]:
+    """The reader's own words for each row whose text it refuses."""
+    rows = np.flatnonzero(cells.by_row(refused))
+    texts = cells.texts.gather(rows if cells.codes is None else cells.codes[rows]).to_list()
+    read, words = reader(spec), {}
+    for text in set(texts):
+        try:
+            read(text)
+        except InputError as error:
+            words[text] = f"column {spec.name!r}: {error}"
+    return {row: words[text] for row, text in zip(rows.tolist(), texts, strict=True)}

@@ -1,8 +1,9 @@
 """Typed columns from pandas and polars frames and NumPy arrays. Types are taken as they are, not guessed from text."""
 
 from collections.abc import Iterable, Sequence
+from datetime import date
 from numbers import Real
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 import polars as pl
@@ -13,8 +14,18 @@ from evorules.errors import InputError
 from evorules.tables.profile.schema import no_such_column
 from evorules.tables.values.categories import find_categories
 from evorules.tables.values.cells import Cells, coded_type
-from evorules.tables.values.columns import MISSING, CategoryColumn, CategorySpec, Column, NumberColumn, NumberSpec
-from evorules.tables.values.readers import category_reader, number_reader
+from evorules.tables.values.columns import (
+    MISSING,
+    CategoryColumn,
+    CategorySpec,
+    Column,
+    DateColumn,
+    DateSpec,
+    NumberColumn,
+    NumberSpec,
+    Spec,
+)
+from evorules.tables.values.readers import reader
 from evorules.tables.values.scalars import category_key, cell_text
 
 _Coded = tuple[Sequence[object], NDArray[Any]]
@@ -32,16 +43,25 @@ def column_names(table: Any) -> list[str]:
     return [f"x{at}" for at in range(table.shape[1])]
 
 
-def columns_from(table: Any) -> tuple[Column, ...]:
+@overload
+def columns_from(table: Any) -> tuple[Column, ...]: ...
+@overload
+def columns_from(table: Any, *, dates: bool) -> tuple[Column | DateColumn, ...]: ...
+def columns_from(table: Any, *, dates: bool = False) -> tuple[Column | DateColumn, ...]:
     """Numbers stay numbers. Text, booleans and categoricals are categories, in which letter case counts.
 
-    Missing are None, NaN, pandas' NA and empty text. Dates, infinities and other objects raise an InputError.
+    Missing are None, NaN, pandas' NA and empty text. Infinities and other objects raise an InputError, and so do
+    dates unless `dates` asks for them.
     """
     table = _as_table(table)
-    return tuple(_learn(name, _series(table, at)) for at, name in enumerate(column_names(table)))
+    return tuple(_learn(name, _series(table, at), dates) for at, name in enumerate(column_names(table)))
 
 
-def columns_as(table: Any, specs: Iterable[NumberSpec | CategorySpec]) -> dict[str, Column]:
+@overload
+def columns_as(table: Any, specs: Iterable[NumberSpec | CategorySpec]) -> dict[str, Column]: ...
+@overload
+def columns_as(table: Any, specs: Iterable[Spec]) -> dict[str, Column | DateColumn]: ...
+def columns_as(table: Any, specs: Iterable[Spec]) -> dict[str, Column] | dict[str, Column | DateColumn]:
     """The columns that the specs name, read as a predict call would read them, but that 1 is True and 0 is False."""
     table = _as_table(table)
     position = {name: at for at, name in enumerate(column_names(table))}
@@ -67,10 +87,14 @@ def _series(table: Any, at: int) -> Any:
     return table[:, at] if isinstance(table, np.ndarray) else table.iloc[:, at]
 
 
-def _learn(name: str, series: Any) -> Column:
+def _learn(name: str, series: Any, dates: bool) -> Column | DateColumn:
+    if dates and (seconds := _seconds(series)) is not None:
+        return DateColumn(DateSpec(name=name, had_missing=bool(np.isnan(seconds).any())), seconds)
     values = _numbers(series)
     if values is None:
         distinct, positions = _code(name, series)
+        if dates and any(isinstance(cell, date) for cell in distinct):
+            return _read(DateSpec(name=name, had_missing=bool((positions < 0).any())), series)
         declared = isinstance(series.dtype, pl.Categorical | pl.Enum) or str(series.dtype) == "category"
         if declared or not all(cell is None or _is_number(cell) for cell in distinct):
             return _learn_categories(name, distinct, positions)
@@ -96,21 +120,44 @@ def _learn_categories(name: str, distinct: Sequence[object], positions: NDArray[
     return CategoryColumn(found.column.spec.model_copy(update=update), codes)
 
 
-def _read(spec: NumberSpec | CategorySpec, series: Any) -> Column:
+def _read(spec: Spec, series: Any) -> Column | DateColumn:
+    if isinstance(spec, DateSpec) and (seconds := _seconds(series)) is not None:
+        return DateColumn(spec, seconds)
     if isinstance(spec, NumberSpec) and not spec.missing_markers and (values := _numbers(series)) is not None:
         return NumberColumn(spec, _finite(spec.name, values))
     distinct, positions = _code(spec.name, series)
     # pandas and NumPy turn one into the other unasked, as when a dummy column is filled with 0.
     if isinstance(spec, NumberSpec):
         distinct = [int(cell) if isinstance(cell, bool) else cell for cell in distinct]
-    elif {value.lower() for value in spec.values} <= {"true", "false"}:
+    elif isinstance(spec, CategorySpec) and {value.lower() for value in spec.values} <= {"true", "false"}:
         distinct = [bool(cell) if _is_number(cell) and cell in (0, 1) else cell for cell in distinct]
     try:
-        if isinstance(spec, NumberSpec):
-            return NumberColumn(spec, np.array(list(map(number_reader(spec), distinct)), np.float64)[positions])
-        return CategoryColumn(spec, np.array(list(map(category_reader(spec), distinct)), np.int32)[positions])
+        values = np.array(list(map(reader(spec), distinct)))
     except InputError as error:
         raise InputError(f"Column {spec.name!r}: {error}.") from None
+    if isinstance(spec, CategorySpec):
+        return CategoryColumn(spec, values.astype(np.int32)[positions])
+    return (
+        NumberColumn(spec, values[positions]) if isinstance(spec, NumberSpec) else DateColumn(spec, values[positions])
+    )
+
+
+def _seconds(series: Any) -> Floats | None:
+    """The whole seconds, in its own zone, of a column whose type is a date's or a timestamp's."""
+    if isinstance(series, pl.Series):
+        if series.dtype not in (pl.Date, pl.Datetime):
+            return None
+        series = series.dt.replace_time_zone(None) if series.dtype == pl.Datetime else series
+    elif getattr(series.dtype, "kind", "O") != "M":
+        return None
+    elif not isinstance(series, np.ndarray):
+        series = (
+            series.dt.tz_localize(None)
+            if getattr(getattr(series.dtype, "pyarrow_dtype", series.dtype), "tz", None)
+            else series
+        )
+        series = series.astype("datetime64[us]")  # also from pyarrow's types
+    return np.asarray((np.asarray(series).astype("datetime64[s]") - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
 
 
 def _numbers(series: Any) -> Floats | None:

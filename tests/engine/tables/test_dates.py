@@ -1,9 +1,16 @@
 from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 
 from evorules.errors import InputError
+from evorules.tables.frames import columns_as, columns_from
+from evorules.tables.reading import read_dataset
+from evorules.tables.values.columns import DateSpec
+from evorules.tables.values.readers import reader
 from tests.engine.tables.samples import codes, message, read_cells
 
 DAYS = [datetime(2023, 11, 2, tzinfo=UTC) + timedelta(days=at * 11 % 200) for at in range(30)]
@@ -89,3 +96,42 @@ def test_numbers_order_rows_and_categories_do_not():
     assert dataset.times("x").tolist() == [2021, 2019, 2020]
     with pytest.raises(InputError, match="'label' holds neither dates nor numbers"):
         dataset.times("label")
+
+
+def written(*parts):
+    return (datetime(*parts) - datetime(1970, 1, 1)).total_seconds()
+
+
+@pytest.mark.parametrize("rows", [3, 1500])  # polars reads the longer column
+def test_a_date_column_keeps_the_time_as_written(rows):
+    times = [datetime(2024, 3, 1, 2, 30) + timedelta(minutes=at) for at in range(rows)]
+    text = "at,x\n" + "".join(f"{time:%Y-%m-%dT%H:%M:%S}.75+05:30,1\n" for time in times) + "NULL,2\n"
+    column = read_dataset(text.encode(), "t.csv").dates("at")
+    assert column.spec == DateSpec(name="at")
+    np.testing.assert_array_equal(column.seconds, [*(written(*time.timetuple()[:6]) for time in times), np.nan])
+
+
+def test_a_file_to_score_is_read_in_its_own_order_or_else_in_the_models():
+    def table(*cells):
+        return read_dataset(("at,x\n" + "".join(f"{cell},1\n" for cell in cells)).encode(), "t.csv")
+
+    spec = table("31/01/2024", "01/02/2024").dates("at").spec
+    unclear = table("01/02/2024", "01/03/2024")
+    assert (spec.order, unclear.dates("at"), unclear.dates("x")) == ("dmy", None, None)
+    assert unclear.read_as(spec)[0].seconds[0] == written(2024, 2, 1)
+    assert table("01/02/2024", "01/31/2024").read_as(spec)[0].seconds[0] == written(2024, 1, 2)
+    assert "which part is the day" in unclear.read_as(DateSpec(name="at"))[1][0]
+
+
+def test_frames_and_records_give_the_time_as_written():
+    time = datetime(1969, 3, 1, 2, 30, 5, 750_000)
+    zoned = time.replace(tzinfo=ZoneInfo("Asia/Tokyo"))
+    spec, seconds = DateSpec(name="at"), written(1969, 3, 1, 2, 30, 5)
+    for cell, expected in ((time, seconds), (zoned, seconds), (time.date(), written(1969, 3, 1))):
+        assert reader(spec)(cell) == reader(spec)(cell.isoformat()) == expected
+        frame = pd.DataFrame({"at": [cell, None]})
+        polars = pl.DataFrame({"at": [cell, None]})
+        for table in (frame, polars, polars.to_pandas(use_pyarrow_extension_array=True)):
+            for column in (columns_from(table, dates=True)[0], columns_as(table, [spec])["at"]):
+                assert column.spec == spec
+                np.testing.assert_array_equal(column.seconds, [expected, np.nan])

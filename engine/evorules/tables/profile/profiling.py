@@ -17,7 +17,7 @@ from evorules.tables.profile.schema import MAX_LISTED_LABELS, ColumnProfile, Lef
 from evorules.tables.values.categories import Categories, find_categories
 from evorules.tables.values.cells import Cells, column_threads
 from evorules.tables.values.columns import NumberSpec
-from evorules.tables.values.dates import date_share, read_dates
+from evorules.tables.values.dates import date_share, find_dates
 from evorules.tables.values.notation import Notation, file_mark, settle, settle_typed
 from evorules.tables.values.numeric import Mark, Marks, find_marks, is_no_number, number_share, read_texts
 from evorules.warnings import DataWarning
@@ -141,8 +141,8 @@ class _Profiler:
         markers = (*markers, "NA", "NaT", "NULL", "\\N", "0000-00-00", "0000-00-00 00:00:00")
         if not (given.startswith("date") if given else date_share(cells, markers) >= 0.8):
             return None
-        dates = read_dates(name, cells, given)
-        dated = ~np.isnan(dates.seconds)
+        dates = find_dates(name, cells, given)
+        dated = ~np.isnan(dates.instants)
         others = cells.distinct(~dated)
         used = tuple(text for text in others if text in markers or is_no_number(text))
         refused = ~dated & ~cells.among(("", *used))
@@ -154,7 +154,7 @@ class _Profiler:
             self.warnings.append(warn.not_dates(name, cells.cite(refused, self.row_numbers)))
         if dates.fault:
             self.warnings.append(DataWarning(code="ambiguous_date", column=name, message=dates.fault))
-        distinct = len(np.unique(dates.seconds[dated]))
+        distinct = len(np.unique(dates.instants[dated]))
         ranged = present and not dates.fault
         few = distinct + len(others) <= MAX_LISTED_LABELS
         return ColumnProfile(
@@ -163,9 +163,10 @@ class _Profiler:
             missing=len(cells) - present,
             distinct=distinct,
             left_out="date",
-            earliest=min(cells.texts.filter(dates.seconds == np.nanmin(dates.seconds))) if ranged else None,
-            latest=min(cells.texts.filter(dates.seconds == np.nanmax(dates.seconds))) if ranged else None,
+            earliest=min(cells.texts.filter(dates.instants == np.nanmin(dates.instants))) if ranged else None,
+            latest=min(cells.texts.filter(dates.instants == np.nanmax(dates.instants))) if ranged else None,
             missing_markers=used,
+            date_order=dates.order,
             date_fault=dates.fault if present else f"{name!r} holds no dates that can be read, such as 2024-01-31.",
             **_labels(find_categories(name, cells, used, self.options.case_sensitive) if few else None),
         )

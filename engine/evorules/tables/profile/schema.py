@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from evorules.errors import InputError
+from evorules.tables.values.columns import DateOrder
 from evorules.warnings import DataWarning
 
 MAX_LISTED_LABELS = 250
@@ -50,6 +51,8 @@ class ColumnProfile(_Frozen):
     thousands: Literal[".", ","] | None = None
     decimal_guessed: bool = False
     """Whether neither the file nor the `decimal` field settles the decimal mark."""
+    date_order: DateOrder | None = None
+    """The order of day, month and year, where a date column shows one or `types` gives it."""
     date_fault: str | None = None
     """Why a date column's order of time is not known."""
 

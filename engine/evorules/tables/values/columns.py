@@ -13,6 +13,8 @@ MISSING = -1
 UNLISTED = -2
 """The code of a category that is not among a spec's `values`."""
 
+DateOrder = Literal["dmy", "mdy", "ymd"]
+
 
 class _Spec(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -41,6 +43,16 @@ class CategorySpec(_Spec):
     had_missing: bool = True
 
 
+class DateSpec(_Spec):
+    """How a date column is read. Without an `order` of day, month and year, a date must show it, as 2024-01-31 does."""
+
+    type: Literal["date"] = "date"
+    order: DateOrder | None = None
+    missing_markers: tuple[str, ...] = ()
+    had_missing: bool = True
+
+
+Spec = NumberSpec | CategorySpec | DateSpec
 ColumnSpec = Annotated[NumberSpec | CategorySpec, Field(discriminator="type")]
 
 
@@ -72,4 +84,19 @@ class CategoryColumn:
         return np.equal(self.codes, MISSING)
 
 
+@dataclass(frozen=True, eq=False)
+class DateColumn:
+    """`seconds` are the whole seconds since 1970 of each time as written, with no change of zone; NaN where missing."""
+
+    spec: DateSpec
+    seconds: Floats
+
+    def take(self, rows: Indices) -> "DateColumn":
+        return DateColumn(self.spec, self.seconds[rows])
+
+    def missing(self) -> Flags:
+        return np.isnan(self.seconds)
+
+
 Column = NumberColumn | CategoryColumn
+"""What a method can bin. A date reaches it only through a feature."""

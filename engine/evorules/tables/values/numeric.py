@@ -1,6 +1,5 @@
 """Reads a whole column as numbers, and tells which decimal mark its cells speak for."""
 
-import math
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -8,10 +7,9 @@ import numpy as np
 import polars as pl
 
 from evorules.arrays import Flags, Floats, Indices
-from evorules.errors import InputError
 from evorules.tables.values.cells import Cells
 from evorules.tables.values.columns import NumberSpec
-from evorules.tables.values.readers import number_reader
+from evorules.tables.values.readers import number_reader, read_each
 from evorules.tables.values.scalars import NO_NUMBER, parse_number
 
 Mark = Literal[".", ","]
@@ -81,7 +79,6 @@ class Numbers(NamedTuple):
 
 def read_texts(texts: pl.Series, spec: NumberSpec) -> Numbers:
     """What `number_reader(spec)` makes of trimmed texts. Polars reads the common notations, that reader the rest."""
-    read = number_reader(spec)
     pointed = texts.str.replace(",", ".", literal=True) if spec.decimal == "," else texts
     values = pointed.cast(pl.Float64, strict=False).to_numpy(writable=True)
     if spec.thousands == "." and spec.decimal == ",":
@@ -94,13 +91,7 @@ def read_texts(texts: pl.Series, spec: NumberSpec) -> Numbers:
     refused = np.zeros(len(values), np.bool_)
     if len(rest):
         left = Cells.of(texts.gather(rest)).coded()
-        numbers = np.empty(len(left.texts))
-        for at, text in enumerate(left.texts.to_list()):
-            try:
-                numbers[at] = read(text)
-            except InputError:
-                numbers[at] = math.inf
-        values[rest] = left.by_row(numbers)
+        values[rest] = left.by_row(read_each(spec, left.texts.to_list()))
         refused = np.isinf(values)
         values[refused] = np.nan
     for marker in spec.missing_markers:

@@ -1,10 +1,35 @@
 """Reads a cell by its column's spec. Training, predict and batch scoring all come here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 
+import numpy as np
+
+from evorules.arrays import Floats
 from evorules.errors import InputError
-from evorules.tables.values.columns import CategorySpec, NumberSpec
-from evorules.tables.values.scalars import read_categories, read_numbers
+from evorules.tables.values.columns import CategorySpec, DateSpec, NumberSpec, Spec
+from evorules.tables.values.scalars import read_categories, read_dates, read_numbers
+
+
+def reader(spec: Spec) -> Callable[[object], float]:
+    """The cell reader of any spec: it gives a number, a category's code or a date's seconds."""
+    if isinstance(spec, CategorySpec):
+        return category_reader(spec)
+    return number_reader(spec) if isinstance(spec, NumberSpec) else date_reader(spec)
+
+
+def read_each(spec: NumberSpec | DateSpec, cells: Sequence[object]) -> Floats:
+    """Infinity stands for a cell that the reader refuses."""
+    read, values = reader(spec), np.full(len(cells), np.inf)
+    for at, cell in enumerate(cells):
+        with suppress(InputError):
+            values[at] = read(cell)
+    return values
+
+
+def date_reader(spec: DateSpec) -> Callable[[object], float]:
+    """A function from a cell (text, a date, a datetime or None) to `DateColumn.seconds`. It raises InputError."""
+    return read_dates(spec.order, spec.missing_markers, InputError)
 
 
 def number_reader(spec: NumberSpec) -> Callable[[object], float]:

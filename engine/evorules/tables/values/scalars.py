@@ -1,10 +1,12 @@
-"""How one cell becomes a number or a category. Only the standard library is used: the Python export embeds this."""
+"""How one cell becomes a number, a category or a date, with the standard library: the Python export embeds this."""
 
 import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
+from datetime import date
 from decimal import Decimal
+from functools import lru_cache
 from numbers import Integral, Real
 
 NO_NUMBER = frozenset(
@@ -132,3 +134,116 @@ def read_categories(
         return exact[text] if text in exact else by_key.get(category_key(text, case_sensitive), -2)
 
     return read
+
+
+NO_DATE = NO_NUMBER | {"nat", "0000-00-00", "0000-00-00 00:00:00"}
+ORDERS = ("dmy", "mdy", "ymd")
+
+_MONTH_NAMES = (
+    "jan january januar",
+    "feb february februar",
+    "mar march mär mrz märz",
+    "apr april",
+    "may mai",
+    "jun june juni",
+    "jul july juli",
+    "aug august",
+    "sep sept september",
+    "oct october okt oktober",
+    "nov november",
+    "dec december dez dezember",
+)
+_MONTHS = {name: month for month, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+_CLOCK = re.compile(
+    r"(?:t|,? +|:)(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))? ?([ap]m)? ?(?:z|utc|gmt)? ?(?:([-+])(\d\d):?(\d\d)?)?$",
+    re.ASCII,
+)
+_WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +")
+_YEAR_FIRST = re.compile(r"(\d{4})(?:([-/.])(\d{1,2})\2(\d{1,2})|[-/](\d\d)|(\d\d)(\d\d))", re.ASCII)
+_YEAR_LAST = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d\d)", re.ASCII)
+_MONTH_YEAR = re.compile(r"(\d{1,2})/((?:19|20)\d\d)", re.ASCII)
+_NAMED = re.compile(
+    r"(?:([0-9]{1,4})(?:st|nd|rd|th)?[-/. ]*)?([a-zä]{3,9})[-/., ]*(?:([0-9]{1,2})(?:st|nd|rd|th)?[-/, ]+)?"
+    r"([0-9]{4}|[0-9]{2})"
+)
+_EPOCH = date(1970, 1, 1).toordinal()
+
+_NO_DATE = (math.nan,) * 3
+
+
+def read_dates(
+    order: str | None = None, missing_markers: Iterable[str] = (), error: type[ValueError] = ValueError
+) -> Callable[[object], float]:
+    """A function from a cell to the whole seconds since 1970 of the time as written, or NaN where it is missing.
+
+    Without an `order`, a date must show which part is the day. It raises `error` for the rest.
+    """
+    markers = frozenset(missing_markers)
+
+    def read(cell: object) -> float:
+        text = str(cell) if isinstance(cell, date) else cell_text(cell, error).strip()
+        if text in markers or text.lower() in NO_DATE:
+            return math.nan
+        readings = date_readings(text)[:3]
+        if not (found := {seconds for seconds in readings if seconds == seconds}):
+            raise error(f"{text[:100]!r} is not a date")
+        if order:
+            seconds = readings[ORDERS.index(order)]
+        else:  # No country writes the month first with points.
+            seconds = found.pop() if len(found) == 1 else readings[0] if "." in text[:3] else math.nan
+        if seconds != seconds:
+            fault = f"is not a date in the order {order}" if order else "does not show which part is the day"
+            raise error(f"{text!r} {fault}; write it as in 2024-01-31")
+        return seconds
+
+    return read
+
+
+def date_readings(text: str) -> tuple[float, ...]:
+    """The whole seconds as written in each of ORDERS, NaN where that gives no date. Last comes what makes an instant
+    of them: the fraction of a second, less the zone's offset."""
+    if not 6 <= len(text) <= 60:
+        return *_NO_DATE, 0
+    text, seconds, rest = text.lower(), 0, 0.0
+    if clock := _CLOCK.search(text):
+        hour, minute, second = int(clock[1]), int(clock[2]), float((clock[3] or "0").replace(",", "."))
+        if hour > (12 if clock[4] else 24) or minute > 59 or second >= 61:
+            return *_NO_DATE, 0
+        if clock[4]:
+            hour = hour % 12 + 12 * (clock[4] == "pm")
+        zone = (int(clock[6] or 0) * 60 + int(clock[7] or 0)) * (-60 if clock[5] == "-" else 60)
+        text, seconds, rest = text[: clock.start()], (hour * 60 + minute) * 60 + int(second), second % 1 - zone
+    dmy, mdy, ymd = _days(text)
+    return dmy + seconds, mdy + seconds, ymd + seconds, rest
+
+
+@lru_cache(maxsize=50_000)
+def _days(text: str) -> tuple[float, ...]:
+    text = _WEEKDAY.sub("", text).removesuffix(".0")  # 20240131 is a float in a column with gaps
+    if parts := _YEAR_LAST.fullmatch(text):
+        first, mark, second, last = parts.groups()
+        if mark == "." and len(last) == 2 and len(first + second) < 4:
+            return _NO_DATE  # a version, like 1.2.10
+        year_first = mark == "-" and len(first + second + last) == 6
+        ymd = _midnight(first, second, last) if year_first else math.nan
+        return _midnight(last, second, first), _midnight(last, first, second), ymd
+    if parts := _YEAR_FIRST.fullmatch(text):
+        month, day = parts[3] or parts[5] or parts[6], parts[4] or parts[7] or "1"
+        sure = parts[2] or "1900" <= parts[1] <= "2100"
+        midnight = _midnight(parts[1], month, day) if sure else math.nan
+    elif parts := _MONTH_YEAR.fullmatch(text):
+        midnight = _midnight(parts[2], parts[1], "1")
+    elif (parts := _NAMED.fullmatch(text)) and parts[2] in _MONTHS and not (parts[1] and parts[3]):
+        year, day = (parts[1], parts[4]) if len(parts[1] or "") == 4 else (parts[4], parts[1] or parts[3] or "1")
+        midnight = _midnight(year, str(_MONTHS[parts[2]]), day)
+    else:
+        return _NO_DATE
+    return midnight, midnight, midnight
+
+
+def _midnight(year: str, month: str, day: str) -> float:
+    century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000  # as POSIX has it
+    try:
+        return (date(century + int(year), int(month), int(day)).toordinal() - _EPOCH) * 86_400.0
+    except ValueError:
+        return math.nan
