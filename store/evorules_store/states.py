@@ -16,7 +16,7 @@ from sqlalchemy import ColumnElement, and_, select, update
 from sqlalchemy.orm import Session
 
 from evorules_store.clock import now
-from evorules_store.tables import LIVE, Documents, Job, Model
+from evorules_store.tables import LIVE, Document, Documents, Job, Model
 
 MAX_CRASHES = 3
 CERTAIN = 0.0
@@ -41,6 +41,7 @@ class Outcome:
     warnings: Documents
     model: Model | None = None
     result_id: str | None = None
+    summary: Document | None = None
 
 
 def claim(session: Session, job_id: str, worker: str, lease_seconds: float) -> Job | None:
@@ -64,8 +65,8 @@ def renew(session: Session, held: Claim, lease_seconds: float, progress: float) 
 
 def succeed(session: Session, held: Claim, outcome: Outcome) -> bool:
     """Stores the outcome with the new status, or nothing if the claim is lost."""
-    values = {"progress": 1.0, "warnings": outcome.warnings, "result_id": outcome.result_id, **_ENDED}
-    if not _move(session, _holds(held), status="succeeded", **values):
+    values = {"progress": 1.0, "warnings": outcome.warnings, "result_id": outcome.result_id, "summary": outcome.summary}
+    if not _move(session, _holds(held), status="succeeded", **values, **_ENDED):
         return False
     if outcome.model is not None:
         model = session.merge(outcome.model)  # a copy, so that a failed commit can be tried again

@@ -100,6 +100,18 @@ class Dataset(Base):
     created_at: Mapped[Stamp]
 
 
+def _summary(insert: Any) -> Document:
+    row = insert.get_current_parameters()
+    rule_set, request, evaluation = row["rule_set"], row["request"], row["evaluation"]
+    return {
+        "target": rule_set["target"],
+        "policy": rule_set["policy"],
+        "rules": len(rule_set["rules"]),
+        "method": request and request.get("method"),
+        "accuracy": evaluation and evaluation["accuracy"]["mean"],
+    }
+
+
 class Model(Base):
     """A rule set, and how it was made. An imported one has no job, request or figures."""
 
@@ -107,6 +119,9 @@ class Model(Base):
     __table_args__ = (Index(None, "created_at", "id"),)
 
     id: Mapped[str] = mapped_column(primary_key=True, default=id_maker(MODEL_PREFIX))
+    name: Mapped[str | None]
+    # What lists show, so that they load no rule set. It is worked out as the row is inserted.
+    summary: Mapped[Document] = mapped_column(nullable=True, default=_summary)
     rule_set: Mapped[Document]
     text: Mapped[str]
     coverage: Mapped[Document | None]
@@ -159,6 +174,7 @@ class Job(Base):
     progress: Mapped[float] = mapped_column(default=0.0)
     error: Mapped[str | None]
     warnings: Mapped[Documents] = mapped_column(default=list)
+    summary: Mapped[Document | None]
 
     attempt: Mapped[int] = mapped_column(default=0)
     crashes: Mapped[int] = mapped_column(default=0)
@@ -262,4 +278,5 @@ class Message(Base):
     __tablename__ = "messages"
 
     id: Mapped[Serial]
+    queue: Mapped[str | None]
     payload: Mapped[Document]

@@ -1,10 +1,12 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from alembic import command
-from sqlalchemy import CheckConstraint, inspect
+from sqlalchemy import CheckConstraint, MetaData, Table, inspect
 
 from evorules_migrations.schema import alembic_config, current_revision, latest_revision, migrate
+from evorules_store.queries import models
 from evorules_store.tables import Base
+from tests.harness.api import RULE_SET
 from tests.harness.site import Site
 
 
@@ -34,3 +36,17 @@ def test_processes_may_migrate_at_the_same_time(tmp_path, postgresql):
             for result in pool.map(site.run, ["migrate"] * 2):
                 assert result.returncode == 0, result.stderr
             assert current_revision(site.database) == latest_revision()
+
+
+def test_models_of_the_first_schema_get_their_summaries(site):
+    trained = {"request": {"method": "entropy"}, "evaluation": {"accuracy": {"mean": 0.75}}}
+    with site.database.writer.begin() as connection:
+        command.upgrade(alembic_config(connection), "0001")
+        first = Table("models", MetaData(), autoload_with=connection)
+        fixed = {"rule_set": RULE_SET, "text": "", "history": [], "warnings": [], "engine_version": "", "created_at": 0}
+        connection.execute(first.insert().values(id="mdl_1", **fixed))
+        connection.execute(first.insert().values(id="mdl_2", **fixed, **trained))
+    with site.migrate().database.read() as session:
+        summaries = [row.summary for row in models.newest(session, 5).items]
+    rules = {"target": RULE_SET["target"], "policy": RULE_SET["policy"], "rules": len(RULE_SET["rules"])}
+    assert summaries == [{**rules, "method": "entropy", "accuracy": 0.75}, {**rules, "method": None, "accuracy": None}]

@@ -32,7 +32,7 @@ EXPORTS = {
     "text/x-python": {"example": export(_RULE_SET, "python").content},
 }
 
-_ORIGIN = {"id": MODEL_ID, "job_id": JOB_ID, "dataset_id": DATASET_ID, "parent_id": None}
+_ORIGIN = {"id": MODEL_ID, "name": None, "job_id": JOB_ID, "dataset_id": DATASET_ID, "parent_id": None}
 _MADE = {"created_at": "2026-05-04T09:31:02Z"}
 
 SUMMARY = {

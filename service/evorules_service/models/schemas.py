@@ -34,6 +34,7 @@ class ExportRequest(Strict):
 
 class _Origin(Shown):
     id: str
+    name: str | None
     job_id: str | None = Field(description="The job that trained it. Null if it was imported.")
     dataset_id: str | None = Field(description="What it was trained on. Null once that is deleted.")
     parent_id: str | None
@@ -49,14 +50,7 @@ class ModelSummary(_Origin):
 
     @classmethod
     def of(cls, row: tables.Model) -> Self:
-        return cls(
-            **dict(_Origin.model_validate(row)),
-            target=row.rule_set["target"],
-            policy=row.rule_set["policy"],
-            rules=len(row.rule_set["rules"]),
-            method=row.request["method"] if row.request else None,
-            accuracy=row.evaluation["accuracy"]["mean"] if row.evaluation else None,
-        )
+        return cls(**dict(_Origin.model_validate(row)), **row.summary)
 
 
 class Model(_Origin):
