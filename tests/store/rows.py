@@ -19,7 +19,9 @@ def add_dataset(database, content=b"x,y\n1,a\n"):
 
 
 def add_job(database, dataset=None, **fields):
-    fields = {"kind": "train", "request": {}, "dataset_id": (dataset or add_dataset(database)).id, **fields}
+    dataset_id = (dataset or add_dataset(database)).id
+    request = {"dataset_id": dataset_id, "target": "y"}
+    fields = {"kind": "train", "request": request, "dataset_id": dataset_id, **fields}
     return write(database, jobs.add, Job(**fields), 1000)
 
 

@@ -10,7 +10,7 @@ from evorules_store.errors import is_refusal
 from evorules_store.tables import Job
 from evorules_worker import lease
 from evorules_worker.attempts import MAX_ATTEMPTS, attempt
-from evorules_worker.kinds import train
+from evorules_worker.kinds import TrainJob
 from tests.store.rows import add_job, new_model, reread
 
 
@@ -24,10 +24,10 @@ from tests.store.rows import add_job, new_model, reread
     ],
 )
 def test_an_error_in_the_work_decides_how_the_attempt_ends(any_site, monkeypatch, error, status, reason):
-    def run(context):
+    def run(request, context):
         raise error
 
-    monkeypatch.setattr(train, "run", run)
+    monkeypatch.setattr(TrainJob, "run", run)
     job = add_job(any_site.database)
     attempt(any_site.database, any_site.settings, "w", job.id)
     job = reread(any_site.database, job)
@@ -52,7 +52,7 @@ def test_a_full_disk_fails_a_job_only_if_it_lasts(any_site, monkeypatch, where, 
         if place == where and next(left, None) is not None:
             fill_the_disk(session)
 
-    def run(context):
+    def run(request, context):
         with context.database.write() as session:
             write(session, "work")
         return states.Outcome([], new_model())
@@ -62,7 +62,7 @@ def test_a_full_disk_fails_a_job_only_if_it_lasts(any_site, monkeypatch, where, 
         return succeed(session, *arguments)
 
     monkeypatch.setattr(lease, "_REFUSAL_PAUSE_SECONDS", 0)
-    monkeypatch.setattr(train, "run", run)
+    monkeypatch.setattr(TrainJob, "run", run)
     monkeypatch.setattr(states, "succeed", store)
     job = add_job(any_site.database)
     attempt(any_site.database, any_site.settings, "w", job.id)
@@ -72,10 +72,10 @@ def test_a_full_disk_fails_a_job_only_if_it_lasts(any_site, monkeypatch, where, 
 
 
 def test_a_job_that_loses_the_database_at_every_attempt_fails_at_last(any_site, monkeypatch):
-    def run(context):
+    def run(request, context):
         raise OperationalError("SELECT", None, OSError())
 
-    monkeypatch.setattr(train, "run", run)
+    monkeypatch.setattr(TrainJob, "run", run)
     job = add_job(any_site.database)
     with any_site.database.write() as session:
         session.execute(update(Job).where(Job.id == job.id).values(attempt=MAX_ATTEMPTS - 2))

@@ -2,7 +2,6 @@
 
 import logging
 from contextlib import suppress
-from importlib import import_module
 
 from evorules.errors import InputError
 from evorules_store import files, states
@@ -11,6 +10,7 @@ from evorules_store.errors import UNAVAILABLE, NotFoundError, cause
 from evorules_store.logs import log_context
 from evorules_store.settings import Settings
 from evorules_worker.context import JobContext
+from evorules_worker.kinds import KINDS
 from evorules_worker.lease import MAX_REFUSALS, Lease, Refused, Stopped
 
 logger = logging.getLogger(__name__)
@@ -40,8 +40,8 @@ def attempt(database: Database, settings: Settings, worker: str, job_id: str) ->
 def _work(context: JobContext, claim: states.Claim, lease: Lease) -> str | None:
     """Returns how the attempt ended, or None if its claim was lost."""
     try:
-        kind = import_module(f"evorules_worker.kinds.{context.job.kind}")
-        outcome: states.Outcome = lease.insist(lambda: kind.run(context))
+        request = KINDS[context.job.kind].model_validate(context.job.request)
+        outcome = lease.insist(lambda: request.run(context))
         if lease.store(lambda session: states.succeed(session, claim, outcome)):
             return "succeeded"
         if outcome.result_id is not None:

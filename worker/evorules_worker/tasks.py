@@ -47,7 +47,8 @@ def _log_our_way(**_: Any) -> None:
 @signals.worker_process_init.connect  # type: ignore[untyped-decorator]
 def _start_process(**_: Any) -> None:
     threading.Thread(target=_end_with_parent, args=[os.getppid()], name="parent", daemon=True).start()
-    import_module("evorules_worker.attempts")  # now, so that no message waits unclaimed for the engine to load
+    for module in ("evorules_worker.attempts", "evorules.tables.reading"):
+        import_module(module)  # now, so that no job waits for the engine to load
     _idle.set()
     if _resources()[1].warm_up:
         from evorules_worker.warming import start_warming  # the parent process does without the engine

@@ -4,14 +4,14 @@ from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from evorules.errors import InputError
-from evorules.tables.profile.schema import Profile
-from evorules_service.jobs.kinds.request import JobRequest
 from evorules_service.resources import Resources
 from evorules_store import files, states
 from evorules_store.database import Database
 from evorules_store.errors import ConflictError, NotFoundError
 from evorules_store.queries import datasets, jobs, models
 from evorules_store.tables import LIVE, File, Job
+from evorules_worker.context import JobContext
+from evorules_worker.kinds import KINDS, JobRequest
 
 
 def submit(resources: Resources, request: JobRequest, idempotency_key: str | None = None, caller: str = "") -> Job:
@@ -23,14 +23,12 @@ def submit(resources: Resources, request: JobRequest, idempotency_key: str | Non
         submitted_by=caller,
         idempotency_key=idempotency_key,
     )
-    # Checked before the write begins: a large rule set takes a while, and SQLite has one writer at a time.
     with resources.database.read() as session:
         if earlier := _earlier(session, job):
             return earlier
-        profile = Profile.model_validate(datasets.get(session, request.dataset_id).profile)
-        checked = request.check(session, profile, resources.settings)
-    job.model_id, job.against_id = checked.model_id, checked.against_id
-    job.warnings = [warning.model_dump() for warning in checked.warnings]
+    # Before the write begins: a large rule set takes a while, and SQLite has one writer at a time.
+    found = request.check(JobContext(job, resources.database, resources.settings))
+    job.warnings = [warning.model_dump() for warning in found]
     try:
         with resources.database.write() as session:
             if earlier := _earlier(session, job):
@@ -67,7 +65,7 @@ def remove(database: Database, job_id: str) -> None:
 def result(database: Database, job_id: str) -> File:
     with database.read() as session:
         job = jobs.get(session, job_id)
-    if job.kind == "train":
+    if KINDS[job.kind].makes_model:
         raise NotFoundError("A training job has no result but its model: GET /v1/models/{model_id}.")
     if job.status != "succeeded":
         remedy = "Wait for its end." if job.status in LIVE else "Submit it again."

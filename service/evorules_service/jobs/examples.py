@@ -25,6 +25,7 @@ REQUESTS = {
 QUEUED = {
     "id": JOB_ID,
     "kind": "train",
+    "title": "Training rules for risk",
     "status": "queued",
     "progress": 0,
     "attempt": 0,

@@ -2,17 +2,12 @@
 
 from typing import Annotated, Any
 
-from pydantic import Field, WrapValidator
+from pydantic import Field, WrapValidator, computed_field
 
 from evorules.warnings import DataWarning
 from evorules_service.http.shapes import Paging, Shown, Time
-from evorules_service.jobs.kinds.evaluate import EvaluateJob
-from evorules_service.jobs.kinds.request import JobRequest
-from evorules_service.jobs.kinds.score import ScoreJob
-from evorules_service.jobs.kinds.train import TrainJob
 from evorules_store.tables import Kind, Status
-
-_KINDS: dict[str, type[JobRequest]] = {"train": TrainJob, "score": ScoreJob, "evaluate": EvaluateJob}
+from evorules_worker.kinds import KINDS, AnyKind, JobRequest
 
 
 def _of_its_kind(given: object, _: object) -> JobRequest:
@@ -22,12 +17,12 @@ def _of_its_kind(given: object, _: object) -> JobRequest:
     if "kind" not in given and "model" in given:
         raise ValueError('a job with a `model` needs "kind": "score" or "kind": "evaluate"')
     kind = given.get("kind", "train")
-    if not isinstance(kind, str) or kind not in _KINDS:
-        raise ValueError(f"`kind` must be one of: {', '.join(_KINDS)}")
-    return _KINDS[kind].model_validate(given)
+    if not isinstance(kind, str) or kind not in KINDS:
+        raise ValueError(f"`kind` must be one of: {', '.join(KINDS)}")
+    return KINDS[kind].model_validate(given)
 
 
-AnyJobRequest = Annotated[TrainJob | ScoreJob | EvaluateJob, WrapValidator(_of_its_kind)]
+AnyJobRequest = Annotated[AnyKind, WrapValidator(_of_its_kind)]
 
 
 class JobFilter(Paging):
@@ -50,3 +45,8 @@ class Job(Shown):
     created_at: Time
     started_at: Time | None
     finished_at: Time | None
+
+    @computed_field(description="What it does, in a few words.")  # type: ignore[prop-decorator]
+    @property
+    def title(self) -> str:
+        return KINDS[self.kind].title(self.request)

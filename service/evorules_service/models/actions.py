@@ -1,10 +1,10 @@
 """Importing, exporting and deleting models. These block, so call them from a thread."""
 
 from evorules.exports import formats
-from evorules_service.models.importing import read_rule_set
 from evorules_service.models.schemas import ExportRequest
 from evorules_service.resources import Resources
 from evorules_store.database import Database
+from evorules_store.importing import read_rule_set
 from evorules_store.queries import models
 from evorules_store.tables import Model
 

@@ -14,6 +14,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from evorules_service.http.problems import STATUSES
 from evorules_service.keys.access import caller_of
 from evorules_service.ui import plots, wording
+from evorules_worker.kinds import KINDS
 
 REFUSALS: tuple[type[Exception], ...] = tuple(STATUSES)
 """The errors that a user can mend. A form catches them, to be shown again with what was typed."""
@@ -26,7 +27,7 @@ _TEMPLATES = Environment(
     auto_reload=False,
 )
 _TEMPLATES.filters.update(wording.FILTERS)
-_TEMPLATES.globals.update(plots=plots, wording=wording)
+_TEMPLATES.globals.update(kinds=KINDS, plots=plots, wording=wording)
 
 
 def page(

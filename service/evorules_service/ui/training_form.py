@@ -8,8 +8,8 @@ from evorules.errors import InputError
 from evorules.methods.registry import DEFAULT_METHOD, METHODS, params_type
 from evorules.tables.profile.schema import Profile
 from evorules.training.target import positive_label, target_labels
-from evorules_service.jobs.kinds.train import TrainJob
 from evorules_service.ui.forms import Form, validated
+from evorules_worker.kinds import TrainJob
 
 _USUAL_TARGETS = ("target", "class", "label", "outcome", "y")
 # The baselines take many times as long as the rules, so they are ticked only where that is some seconds.

@@ -28,8 +28,11 @@ def names_beyond(session: Session, known: Collection[str], limit: int) -> list[s
     return list(session.scalars(select(Alias.name).where(Alias.name.not_in(known)).limit(limit)))
 
 
-def pointing_to(session: Session, model_id: str) -> list[str]:
-    return list(session.scalars(select(Alias.name).where(Alias.model_id == model_id).order_by(Alias.name)))
+def names_by_model(session: Session, model_ids: Collection[str]) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {model_id: [] for model_id in model_ids}
+    for alias in session.scalars(select(Alias).where(Alias.model_id.in_(model_ids)).order_by(Alias.name)):
+        names[alias.model_id].append(alias.name)
+    return names
 
 
 def history(session: Session, name: str, limit: int, before: int | None = None) -> list[AliasChange]:

@@ -1,6 +1,7 @@
 """Datasets. Their bytes are in `evorules_store.files`."""
 
 import re
+from collections.abc import Iterable
 
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session, defer
@@ -29,6 +30,10 @@ def get(session: Session, dataset_id: str, *, keep: bool = False) -> Dataset:
 def newest(session: Session, limit: int, cursor: str | None = None) -> Page[Dataset]:
     """The rows come without their profiles."""
     return page(session, Dataset, select(Dataset).options(defer(Dataset.profile)), limit, cursor)
+
+
+def names(session: Session, ids: Iterable[str | None]) -> dict[str | None, str]:
+    return dict(session.execute(select(Dataset.id, Dataset.name).where(Dataset.id.in_(set(ids)))).all())
 
 
 def delete(session: Session, dataset_id: str) -> None:

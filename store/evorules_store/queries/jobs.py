@@ -46,6 +46,12 @@ def newest(session: Session, limit: int, cursor: str | None = None, status: Stat
     return page(session, Job, query, limit, cursor)
 
 
+def using(session: Session, model_id: str, limit: int) -> list[Job]:
+    """The newest that applied the model, so not the one that made it."""
+    query = select(Job).where(Job.model_id == model_id, Job.kind != "train")
+    return list(session.scalars(query.order_by(Job.created_at.desc()).limit(limit)))
+
+
 def count(session: Session, status: Status) -> int:
     return session.execute(select(func.count()).where(Job.status == status)).scalar_one()
 

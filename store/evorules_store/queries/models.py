@@ -4,16 +4,22 @@ from collections.abc import Collection, Iterable
 from importlib.metadata import version
 
 from sqlalchemy import func, or_, select
-from sqlalchemy.orm import Session, defer
+from sqlalchemy.orm import Session, load_only
 
 from evorules.rules.rule_set import Coverage, RuleSet
 from evorules.warnings import DataWarning
 from evorules_store.errors import ConflictError, NotFoundError
 from evorules_store.queries import jobs
 from evorules_store.queries.paging import Page, page
-from evorules_store.tables import Alias, Job, Model
+from evorules_store.tables import Alias, Dataset, Job, Model
 
 ENGINE_VERSION = version("evorules")
+_MOST_ANCESTORS = 50
+_LISTED = select(Model).options(
+    load_only(
+        Model.name, Model.summary, Model.job_id, Model.dataset_id, Model.parent_id, Model.created_at, raiseload=True
+    )
+)
 
 
 def from_rule_set(rule_set: RuleSet, warnings: Iterable[DataWarning]) -> Model:
@@ -54,9 +60,29 @@ def get(session: Session, ref: str, *, keep: bool = False) -> Model:
     return model
 
 
-def newest(session: Session, limit: int, cursor: str | None = None) -> Page[Model]:
-    """The rows come without their history."""
-    return page(session, Model, select(Model).options(defer(Model.history)), limit, cursor)
+def newest(session: Session, limit: int, cursor: str | None = None, dataset_id: str | None = None) -> Page[Model]:
+    """Only as lists show them, like the rows of `with_ids` and `aliased`."""
+    query = _LISTED if dataset_id is None else _LISTED.where(Model.dataset_id == dataset_id)
+    return page(session, Model, query, limit, cursor)
+
+
+def with_ids(session: Session, ids: Iterable[str]) -> list[Model]:
+    return list(session.scalars(_LISTED.where(Model.id.in_(set(ids)))))
+
+
+def aliased(session: Session, limit: int) -> list[Model]:
+    return list(session.scalars(_LISTED.join(Alias, Alias.model_id == Model.id).limit(limit)))
+
+
+def training_dataset(session: Session, model: Model) -> Dataset | None:
+    """What the model was trained on, or else its nearest ancestor that was."""
+    dataset_id, parent_id = model.dataset_id, model.parent_id
+    for _ in range(_MOST_ANCESTORS):
+        if dataset_id is not None or parent_id is None:
+            break
+        origin = select(Model.dataset_id, Model.parent_id).where(Model.id == parent_id)
+        dataset_id, parent_id = session.execute(origin).first() or (None, None)
+    return None if dataset_id is None else session.get(Dataset, dataset_id)
 
 
 def delete(session: Session, ref: str) -> str:

@@ -12,8 +12,8 @@ KILLS_ITS_PROCESS, KILLS_ITS_WORKER, IGNORES_A_STOP, HOLDS_THE_GIL = range(666_0
 def _sabotage(train):
     honest = train.run
 
-    def run(context):
-        seed = context.job.request["seed"]
+    def run(request, context):
+        seed = request.seed
         if seed == KILLS_ITS_PROCESS:
             os.kill(os.getpid(), signal.SIGKILL)
         elif seed == KILLS_ITS_WORKER:
@@ -22,12 +22,12 @@ def _sabotage(train):
             time.sleep(600)
         elif seed == HOLDS_THE_GIL and context.job.attempt == 1:
             ctypes.PyDLL(None).sleep(600)
-        return honest(context)
+        return honest(request, context)
 
     train.run = run
 
 
 if any("spawn_main" in argument for argument in sys.orig_argv):  # a process of a worker's pool
-    from evorules_worker.kinds import train
+    from evorules_worker.kinds import TrainJob
 
-    _sabotage(train)
+    _sabotage(TrainJob)

@@ -86,7 +86,7 @@ def test_a_refused_training_says_why_and_stores_nothing(shell, nothing_is_left, 
 def test_ctrl_c_cancels_the_job_that_the_bar_follows(shell, api):
     terminal = shell.terminal(*TRAIN, *ENDLESS)
     job = {"id": terminal.expect(r"job_\w{16}")[0]}
-    terminal.expect(r"Evolving rules .* \d+%")
+    terminal.expect(r"Training rules .* \d+%")
     assert terminal.end(signal.SIGINT) == 130
     assert api.job(job)["status"] == "cancelled"
     assert f"Cancelled the job {job['id']}." in terminal.text
@@ -95,7 +95,7 @@ def test_ctrl_c_cancels_the_job_that_the_bar_follows(shell, api):
 def test_a_job_outlasts_no_wait_and_an_interrupted_wait_until_it_is_cancelled(shell, api):
     job = {"id": shell.out(*TRAIN, *ENDLESS, "--no-wait").strip()}
     terminal = shell.terminal("wait", job["id"])
-    terminal.expect("Evolving rules")
+    terminal.expect("Training rules")
     assert terminal.end(signal.SIGINT) == 130
     assert job["id"] in shell.out("jobs", "--status", "running")
     assert shell.json("cancel", job["id"])["status"] == api.job(job)["status"] == "cancelled"

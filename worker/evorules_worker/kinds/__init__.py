@@ -1,4 +1,14 @@
-"""A module for each kind of job, named as the kind, with `run(context: JobContext) -> Outcome`.
+"""The kinds of job. Each is one class, which the service, the worker and the pages read.
 
-`run` raises InputError for what the user can mend. It changes nothing that others can see, since it may run twice.
+The service imports them, so each `run` imports for itself what takes polars or numba.
 """
+
+from evorules_worker.kinds.evaluate import EvaluateJob
+from evorules_worker.kinds.request import JobRequest
+from evorules_worker.kinds.score import ScoreJob
+from evorules_worker.kinds.train import TrainJob
+
+__all__ = ["KINDS", "AnyKind", "EvaluateJob", "JobRequest", "ScoreJob", "TrainJob"]
+
+KINDS: dict[str, type[JobRequest]] = {"train": TrainJob, "score": ScoreJob, "evaluate": EvaluateJob}
+AnyKind = TrainJob | ScoreJob | EvaluateJob

@@ -1,28 +1,61 @@
-"""Measures a stored model, or an edit that is not stored yet, on a dataset. The result is a JSON file."""
+"""Evaluate jobs."""
 
-from evorules.evaluation.assessment import assess
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from evorules.evaluation.assessment import assess, check_assessment
 from evorules.evaluation.reference import Reference
+from evorules.exports.checks import scale_doubts
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.tidying import tidy
-from evorules_store import files
+from evorules.warnings import DataWarning
+from evorules_store.importing import read_rule_set
 from evorules_store.queries import models
 from evorules_store.states import Outcome
+from evorules_store.tables import Document
 from evorules_worker.context import JobContext
+from evorules_worker.kinds.request import JobRequest
 
 
-def run(context: JobContext) -> Outcome:
-    job, dataset = context.job, context.dataset()
-    with context.database.read() as session:
-        model, against = (models.get(session, ref) if ref else None for ref in (job.model_id, job.against_id))
-    assessment = assess(
-        models.to_rule_set(model) if model else tidy(RuleSet.from_dict(job.request["rule_set"]))[0],
-        context.table(dataset),
-        Reference.model_validate(model.reference) if model and model.reference else None,
-        models.to_rule_set(against) if against else None,
-        job.request["by"],
-        context.progress,
-    )
-    warnings = [*job.warnings, *(warning.model_dump() for warning in assessment.warnings)]
-    content = assessment.model_dump_json().encode()
-    with files.new_file(context.database, dataset.id, "application/json", [content]) as file:
-        return Outcome(warnings, result_id=file.id)
+class EvaluateJob(JobRequest):
+    """Measures a model and each of its rules. Without labels, it still shows drift and the rows that change."""
+
+    kind: Literal["evaluate"]
+    model: str | None = Field(default=None, description="A model's id, or an alias, which is resolved now.")
+    rule_set: dict[str, Any] | None = Field(default=None, description="In place of `model`: an edit not yet stored.")
+    against: str | None = Field(default=None, description="Another model, or an alias, to compare it with.")
+    by: str | None = Field(default=None, description="A column: the figures also come for each of its values.")
+
+    @model_validator(mode="after")
+    def _one_subject(self) -> Self:
+        if (self.model is None) == (self.rule_set is None):
+            raise ValueError("give either `model` or `rule_set`")
+        return self
+
+    @staticmethod
+    def title(request: Document) -> str:
+        return "Measuring an edit" if request.get("rule_set") else "Measuring a model"
+
+    def check(self, context: JobContext) -> list[DataWarning]:
+        job, profile = context.job, context.profile
+        model, against = (None if ref is None else context.model(ref) for ref in (self.model, self.against))
+        job.model_id, job.against_id = (row.id if row else None for row in (model, against))
+        rule_set, found = (models.to_rule_set(model), []) if model else read_rule_set(self.rule_set, context.settings)
+        check_assessment(rule_set, profile, models.to_rule_set(against) if against else None, self.by)
+        origin = model or against  # a draft is compared with the model that it is an edit of
+        doubts = scale_doubts(rule_set, profile, map(DataWarning.model_validate, origin.warnings if origin else []))
+        return [*found, *doubts]
+
+    def run(self, context: JobContext) -> Outcome:
+        model, against = (context.model(ref) if ref else None for ref in (context.job.model_id, context.job.against_id))
+        assessment = assess(
+            models.to_rule_set(model) if model else tidy(RuleSet.from_dict(context.job.request["rule_set"]))[0],
+            context.table(),
+            Reference.model_validate(model.reference) if model and model.reference else None,
+            models.to_rule_set(against) if against else None,
+            self.by,
+            context.progress,
+        )
+        with context.new_file("application/json", [assessment.model_dump_json().encode()]) as file:
+            return context.outcome(file, assessment.warnings)

@@ -1,27 +1,46 @@
-"""Predicts every row of a dataset, into a CSV file."""
+"""Score jobs."""
 
-from evorules.exports.scores import Scoring
-from evorules.tables.options import ReadOptions
-from evorules.tables.profile.schema import Profile
-from evorules_store import files
+from typing import Literal
+
+from pydantic import Field
+
+from evorules.exports.checks import check_scoring, scale_doubts
+from evorules.warnings import DataWarning
 from evorules_store.queries import models
 from evorules_store.states import Outcome
+from evorules_store.tables import Document
 from evorules_worker.context import JobContext
+from evorules_worker.kinds.request import JobRequest
 
 
-def run(context: JobContext) -> Outcome:
-    job, dataset = context.job, context.dataset()
-    assert job.model_id is not None  # a model cannot be deleted while a live job uses it
-    with context.database.read() as session:
-        rule_set = models.to_rule_set(models.get(session, job.model_id))
-    scoring = Scoring(
-        rule_set,
-        context.content(dataset),
-        dataset.filename,
-        Profile.model_validate(dataset.profile),
-        ReadOptions.model_validate(dataset.options),
-        context.limits,
-        context.progress,
-    )
-    with files.new_file(context.database, dataset.id, "text/csv; charset=utf-8", scoring.chunks()) as file:
-        return Outcome([*job.warnings, *(warning.model_dump() for warning in scoring.warnings)], result_id=file.id)
+class ScoreJob(JobRequest):
+    """Gives the dataset's rows back as CSV, each with its prediction."""
+
+    kind: Literal["score"]
+    model: str = Field(description="A model's id, or an alias, which is resolved now.")
+
+    @staticmethod
+    def title(request: Document) -> str:
+        return "Scoring a file"
+
+    def check(self, context: JobContext) -> list[DataWarning]:
+        model = context.model(self.model)
+        context.job.model_id, rule_set = model.id, models.to_rule_set(model)
+        check_scoring(rule_set, context.profile)
+        return scale_doubts(rule_set, context.profile, map(DataWarning.model_validate, model.warnings))
+
+    def run(self, context: JobContext) -> Outcome:
+        from evorules.exports.scores import Scoring
+
+        assert context.job.model_id is not None  # a model cannot be deleted while a live job uses it
+        scoring = Scoring(
+            models.to_rule_set(context.model(context.job.model_id)),
+            context.content(),
+            context.dataset.filename,
+            context.profile,
+            context.options,
+            context.limits,
+            context.progress,
+        )
+        with context.new_file("text/csv; charset=utf-8", scoring.chunks()) as file:
+            return context.outcome(file, scoring.warnings)

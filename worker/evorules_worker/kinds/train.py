@@ -1,25 +1,40 @@
-"""Evolves a rule set from a dataset, and measures it."""
+"""Training jobs."""
 
+from typing import Literal
+
+from evorules.training.plan import plan_training
 from evorules.training.request import TrainingRequest
-from evorules.training.run import train
 from evorules.warnings import DataWarning
 from evorules_store.queries import models
 from evorules_store.states import Outcome
+from evorules_store.tables import Document
 from evorules_worker.context import JobContext
+from evorules_worker.kinds.request import JobRequest
 
 
-def run(context: JobContext) -> Outcome:
-    job, dataset = context.job, context.dataset()
-    request = TrainingRequest.model_validate(
-        {field: value for field, value in job.request.items() if field not in ("kind", "dataset_id")}
-    )
-    trained = train(context.table(dataset), request, context.progress, context.settings.max_labels)
+class TrainJob(TrainingRequest, JobRequest):
+    """Evolves a rule set. Only `dataset_id` and `target` are needed."""
 
-    earlier = [DataWarning(**warning) for warning in (*dataset.profile["warnings"], *job.warnings)]
-    model = models.from_rule_set(trained.rule_set, [*earlier, *trained.warnings])
-    model.evaluation = trained.evaluation.model_dump(mode="json") if trained.evaluation else None
-    model.reference = trained.reference.model_dump(mode="json")
-    model.history = trained.history
-    model.request = job.request
-    model.dataset_id, model.dataset_hash = dataset.id, dataset.sha256
-    return Outcome(model.warnings, model=model)
+    makes_model = True
+    kind: Literal["train"] = "train"
+
+    @staticmethod
+    def title(request: Document) -> str:
+        return f"Training rules for {request['target']}"
+
+    def check(self, context: JobContext) -> list[DataWarning]:
+        return list(plan_training(self, context.profile, context.settings.max_labels).warnings)
+
+    def run(self, context: JobContext) -> Outcome:
+        from evorules.training.run import train
+
+        job, dataset = context.job, context.dataset
+        trained = train(context.table(), self, context.progress, context.settings.max_labels)
+        earlier = [*context.profile.warnings, *map(DataWarning.model_validate, job.warnings)]
+        model = models.from_rule_set(trained.rule_set, [*earlier, *trained.warnings])
+        model.evaluation = trained.evaluation.model_dump(mode="json") if trained.evaluation else None
+        model.reference = trained.reference.model_dump(mode="json")
+        model.history = trained.history
+        model.request = job.request
+        model.dataset_id, model.dataset_hash = dataset.id, dataset.sha256
+        return Outcome(model.warnings, model=model)

@@ -16,7 +16,6 @@ from evorules_service.cli.options import Reading
 if TYPE_CHECKING:
     from evorules_service.cli.client.api import Client
 
-_ACTIVITIES = {"train": "Evolving rules", "score": "Scoring", "evaluate": "Evaluating"}
 _POLL_SECONDS = 0.2
 # A service that has just started has no worker yet, and that is no news.
 _QUEUED_SECONDS = 10
@@ -44,7 +43,7 @@ def wait_for(client: "Client", job: Any) -> Any:
                         note("No worker is running, so the job waits. Start one with `evorules worker`.")
             else:
                 again = f", attempt {job['attempt']}" if job["attempt"] > 1 else ""
-                show(_ACTIVITIES[job["kind"]] + again, job["progress"] or None)
+                show(job["title"] + again, job["progress"] or None)
             time.sleep(_POLL_SECONDS)
             job = client.get("jobs", job["id"])
     if job["status"] != "succeeded":

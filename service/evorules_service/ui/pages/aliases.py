@@ -10,6 +10,7 @@ from evorules_service.ui import lookups
 from evorules_service.ui.forms import Posted
 from evorules_service.ui.rendering import go_to, page, page_router
 from evorules_store.errors import ConflictError
+from evorules_store.queries import keys
 
 router = page_router()
 
@@ -50,6 +51,6 @@ def _draw(request: Request, resources: Resources, name: str, error: Exception | 
     standing = [change for change in alias.history if change.action == "set" and not change.undone]
     with resources.database.read() as session:
         models = lookups.models_by_id(session, (change.model_id for change in alias.history))
-        keys = lookups.key_names(session, (change.changed_by for change in alias.history))
+        key_names = {key.id: key.name for key in keys.every(session)}
     earlier = standing[1].model_id if standing[1:] else None
-    return page(request, "alias.html", error, alias=alias, models=models, keys=keys, earlier=earlier)
+    return page(request, "alias.html", error, alias=alias, models=models, keys=key_names, earlier=earlier)

@@ -8,17 +8,17 @@ from evorules.errors import InputError
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.tidying import tidy
 from evorules_service.jobs import actions as job_actions
-from evorules_service.jobs.kinds.evaluate import EvaluateJob
 from evorules_service.keys.access import Calling
 from evorules_service.models import actions
-from evorules_service.models.importing import read_rule_set
 from evorules_service.resources import Resources, Uses
 from evorules_service.ui import lookups
 from evorules_service.ui.drafts import Draft, Spec, testable_columns
 from evorules_service.ui.forms import Form, Posted, item_at, json_of
 from evorules_service.ui.rendering import REFUSALS, go_to, page, page_router
+from evorules_store.importing import read_rule_set
 from evorules_store.queries import jobs
 from evorules_store.tables import Document
+from evorules_worker.kinds import EvaluateJob
 
 router = page_router()
 

@@ -26,7 +26,7 @@ _REQUEST: TypeAdapter[AnyJobRequest] = TypeAdapter(AnyJobRequest)
 def list_page(request: Request, resources: Uses, cursor: str | None = None, status: Status | None = None) -> Response:
     with resources.database.read() as session:
         listing = jobs.newest(session, lookups.PAGE_ROWS, cursor, status)
-        names = lookups.dataset_names(session, (job.dataset_id for job in listing.items))
+        names = datasets.names(session, (job.dataset_id for job in listing.items))
     return page(request, "jobs.html", listing=listing, names=names, chosen=status)
 
 
@@ -45,7 +45,7 @@ def job_page(id: str, request: Request, resources: Uses, part: Literal["progress
         }
         if part:
             return page(request, "parts/progress.html", **context)
-        context["dataset"] = lookups.dataset_names(session, [job.dataset_id]).get(job.dataset_id)
+        context["dataset"] = datasets.names(session, [job.dataset_id]).get(job.dataset_id)
         context["model"] = model = models.get(session, job.model_id) if job.model_id else None
     if job.kind == "evaluate" and job.result_id:
         return page(request, "assessment.html", **context, **_assessment(resources, job, model))

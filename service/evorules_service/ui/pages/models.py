@@ -9,15 +9,15 @@ from starlette.datastructures import UploadFile
 from evorules.errors import InputError
 from evorules.evaluation.report import Evaluation
 from evorules_service.jobs import actions as job_actions
-from evorules_service.jobs.kinds.train import TrainJob
 from evorules_service.keys.access import Calling
 from evorules_service.models import actions
 from evorules_service.resources import Resources, Uses
 from evorules_service.ui import lookups
 from evorules_service.ui.forms import Posted, item_at, json_of, validated
 from evorules_service.ui.rendering import REFUSALS, go_to, page, page_router
-from evorules_store.queries import models
+from evorules_store.queries import jobs, models
 from evorules_store.tables import Job, Model
+from evorules_worker.kinds import TrainJob
 
 router = page_router()
 
@@ -46,7 +46,7 @@ def report_page(ref: str, request: Request, resources: Uses) -> Response:
     model = lookups.subject(resources.database, ref)
     source = _source_of_rules(resources, model.row)
     with resources.database.read() as session:
-        used_in = lookups.jobs_using(session, model.row.id)
+        used_in = jobs.using(session, model.row.id, lookups.PAGE_ROWS)
         has_job = model.row.job_id is not None and session.get(Job, model.row.job_id) is not None
     return page(
         request,

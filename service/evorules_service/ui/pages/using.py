@@ -8,8 +8,6 @@ from evorules_service.aliases import actions as alias_actions
 from evorules_service.datasets import uploads
 from evorules_service.http.shapes import Paging
 from evorules_service.jobs import actions as job_actions
-from evorules_service.jobs.kinds.evaluate import EvaluateJob
-from evorules_service.jobs.kinds.score import ScoreJob
 from evorules_service.keys.access import Calling, needs
 from evorules_service.models.routes import export_model
 from evorules_service.models.schemas import ExportRequest
@@ -17,6 +15,8 @@ from evorules_service.resources import Resources, Uses
 from evorules_service.ui import lookups
 from evorules_service.ui.forms import Form, Posted, validated
 from evorules_service.ui.rendering import REFUSALS, go_to, page, page_router
+from evorules_store.queries import datasets, jobs
+from evorules_worker.kinds import EvaluateJob, ScoreJob
 
 router = page_router()
 
@@ -90,7 +90,7 @@ def _draw(request: Request, resources: Resources, ref: str, form: Form, error: E
     aliases = alias_actions.by_name(resources.database, Paging()).items
     with resources.database.read() as session:
         choices, rivals = lookups.dataset_choices(session, model), lookups.rival_choices(session, model)
-        used_in = lookups.jobs_using(session, model.row.id)
-        names = lookups.dataset_names(session, (job.dataset_id for job in used_in))
+        used_in = jobs.using(session, model.row.id, lookups.PAGE_ROWS)
+        names = datasets.names(session, (job.dataset_id for job in used_in))
     context = {"aliases": aliases, "datasets": choices, "rivals": rivals, "jobs": used_in, "names": names}
     return page(request, "use.html", error, 200, model=model, form=form, **context)
