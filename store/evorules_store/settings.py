@@ -29,6 +29,7 @@ class Settings(BaseSettings):
 
     lease_seconds: float = Field(30, ge=0.5)
     worker_concurrency: PositiveInt = 1
+    job_threads: PositiveInt | None = None
     warm_up: bool = True
     parsers: PositiveInt = 2
     cached_models: PositiveInt = 128

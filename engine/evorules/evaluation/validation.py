@@ -1,9 +1,12 @@
 """Runs a method, and the baselines, over the splits of a table."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import product
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from evorules.arrays import Floats
 from evorules.evaluation.cutoffs import flagged_weights, margins
@@ -11,9 +14,10 @@ from evorules.evaluation.measures import Measures, answers_of, measure, scores
 from evorules.evaluation.report import Baseline
 from evorules.evaluation.splits import Split
 from evorules.evaluation.stages import stage
+from evorules.evaluation.threads import Threads
 from evorules.fitting import fit
 from evorules.methods.method import Params
-from evorules.progress import Progress, Step, silent
+from evorules.progress import Progress, Step
 from evorules.rules.predictor import predict
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.voting import Decisions
@@ -30,27 +34,32 @@ class Fold:
     flagged: Floats | None  # for the table of cut-offs
 
 
-def validate(
+def start_folds(
     examples: Examples,
     splits: Sequence[Split],
     method: str,
     params: Params,
     rng: np.random.Generator,
-    positive: int | None = None,
-    progress: Progress = silent,
-) -> list[Fold]:
-    """`positive` is a position in `examples.labels`. Weights must be positive."""
-    folds = []
-    for at, (split, own_rng) in enumerate(zip(splits, rng.spawn(len(splits)), strict=True)):
-        report = stage(progress, at / len(splits), (at + 1) / len(splits), fold=at + 1)
+    positive: int | None,
+    progress: Progress,
+    threads: Threads,
+) -> Iterator[Fold]:
+    """Reading the iterator waits for each fold. `positive` is a position in `examples.labels`. Weights are positive."""
+
+    def validate(split: Split, own_rng: np.random.Generator, report: Progress) -> Fold:
         report(Step(0))
         rule_set = fit(examples.take(split.train), method, params, own_rng, report).rule_set
         test = examples.take(split.test)
         decisions = predict(rule_set, test.by_name, len(test))
         answers = answers_of(rule_set, decisions, test.labels)
         measures = measure(answers, test.y, test.weights, len(test.labels), positive)
-        folds.append(Fold(split, rule_set, measures, flagged_by_costs(rule_set, decisions, test, positive)))
-    return folds
+        return Fold(split, rule_set, measures, flagged_by_costs(rule_set, decisions, test, positive))
+
+    started = []
+    for at, (split, own_rng) in enumerate(zip(splits, rng.spawn(len(splits)), strict=True)):
+        report = stage(progress, at / len(splits), (at + 1) / len(splits), fold=at + 1)
+        started.append(threads.start(partial(validate, split, own_rng), report))
+    return (result() for result in started)
 
 
 def flagged_by_costs(rule_set: RuleSet, decisions: Decisions, rows: Examples, positive: int | None) -> Floats | None:
@@ -64,23 +73,32 @@ def validate_baselines(
     examples: Examples,
     folds: Sequence[Fold],
     rng: np.random.Generator,
-    positive: int | None = None,
-    progress: Progress = silent,
+    positive: int | None,
+    progress: Progress,
+    threads: Threads,
 ) -> list[Baseline]:
     """Each baseline on the same splits as the rules, and deciding with the same costs."""
     from evorules.evaluation.baselines import BASELINES, run_baseline  # scikit-learn takes a second to import
 
-    measures: dict[str, list[Measures]] = {name: [] for name in BASELINES}
     sampled: dict[str, int] = {}
-    runs = len(folds) * len(BASELINES)
-    for at, fold in enumerate(folds):
+
+    def validate(fold: Fold, name: str, own_rng: np.random.Generator, report: Progress) -> tuple[Measures, int]:
+        report(Step(0))
         train, test = examples.take(fold.split.train), examples.take(fold.split.test)
-        for run, name in enumerate(BASELINES, at * len(BASELINES)):
-            report = stage(progress, run / runs, (run + 1) / runs, fold=at + 1)
-            report(Step(0))
-            answers, rows = run_baseline(name, train, test, rng, report, fold.rule_set.costs)
-            measures[name].append(measure(answers, test.y, test.weights, len(test.labels), positive))
-            if rows < len(train):
+        answers, rows = run_baseline(name, train, test, own_rng, report, fold.rule_set.costs)
+        return measure(answers, test.y, test.weights, len(test.labels), positive), rows
+
+    measures: dict[str, list[Measures]] = {name: [] for name in BASELINES}
+    runs, started = len(folds) * len(BASELINES), []
+    # BLAS has one limit for the whole process, which the first baseline to end would otherwise lift for the others.
+    with threadpool_limits(1):
+        for run, ((number, fold), name) in enumerate(product(enumerate(folds, 1), BASELINES)):
+            report = stage(progress, run / runs, (run + 1) / runs, fold=number)
+            started.append((fold, name, threads.start(partial(validate, fold, name, *rng.spawn(1)), report)))
+        for fold, name, result in started:
+            measured, rows = result()
+            measures[name].append(measured)
+            if rows < len(fold.split.train):
                 sampled[name] = rows
     return [
         Baseline(

@@ -17,8 +17,9 @@ from evorules.evaluation.schemes import CrossValidation, Holdout, NoEvaluation, 
 from evorules.evaluation.splits import Split, fold_splits, holdout_splits, time_splits
 from evorules.evaluation.stability import stability
 from evorules.evaluation.stages import stage
-from evorules.evaluation.validation import Fold, flagged_by_costs, validate, validate_baselines
-from evorules.fitting import fit
+from evorules.evaluation.threads import Threads
+from evorules.evaluation.validation import Fold, flagged_by_costs, start_folds, validate_baselines
+from evorules.fitting import Fit, fit
 from evorules.progress import Progress, Step, silent
 from evorules.rules.predictor import predict
 from evorules.rules.rule_set import RuleSet
@@ -31,6 +32,9 @@ from evorules.training.leaks import leak_warnings
 from evorules.training.plan import Plan, plan_training
 from evorules.training.request import TrainingRequest
 from evorules.warnings import DataWarning
+
+# Each running fit has its own copy of its rows, so a huge table gets fewer threads.
+_CELLS_AT_ONCE = 100_000_000
 
 
 @dataclass(frozen=True)
@@ -45,9 +49,12 @@ class TrainedModel:
 
 
 def train(
-    dataset: Dataset, request: TrainingRequest, progress: Progress = silent, max_labels: int = 100
+    dataset: Dataset, request: TrainingRequest, progress: Progress = silent, max_labels: int = 100, threads: int = 1
 ) -> TrainedModel:
-    """The stored rules depend on the table, the parameters and the seed, and not on how they are evaluated."""
+    """The stored rules depend on the table, the parameters and the seed, and not on how they are evaluated.
+
+    `threads` run the folds, the baselines and the final fit side by side. Their number changes no result.
+    """
     plan = plan_training(request, dataset.profile, max_labels)
     examples, rows, row_warnings = _examples(dataset, request, plan, stage(progress, 0, 0.01))
     leaks = leak_warnings(examples, stage(progress, 0.01, 0.02))
@@ -56,12 +63,18 @@ def train(
     split_rng, fold_rng, baseline_rng = np.random.default_rng([request.seed, 1]).spawn(3)
     splits = _splits(request.evaluation, dataset, examples, rows, plan.group, split_rng)
     in_folds, in_baselines, in_final = _stages(progress, len(splits), request.baselines)
-    folds = validate(examples, splits, request.method, plan.params, fold_rng, positive, in_folds)
-    compared = request.baselines and folds
-    baselines = validate_baselines(examples, folds, baseline_rng, positive, in_baselines) if compared else []
 
-    in_final(Step(0))
-    final = fit(examples, request.method, plan.params, np.random.default_rng(request.seed), in_final)
+    def fit_all(report: Progress) -> Fit:
+        report(Step(0))
+        return fit(examples, request.method, plan.params, np.random.default_rng(request.seed), report)
+
+    with Threads(min(threads, _CELLS_AT_ONCE // (len(examples) * len(examples.columns) + 1))) as pool:
+        pending = start_folds(examples, splits, request.method, plan.params, fold_rng, positive, in_folds, pool)
+        final_fit = pool.start(fit_all, in_final)
+        folds = list(pending)
+        compared = request.baselines and folds
+        baselines = validate_baselines(examples, folds, baseline_rng, positive, in_baselines, pool) if compared else []
+        final = final_fit()
     decisions = predict(final.rule_set, examples.by_name, len(examples))
     evaluation = _evaluation(request, plan, examples, positive, folds, baselines, final.rule_set, decisions)
     warnings = [*plan.warnings, *row_warnings, *leaks, *split_warnings(request.evaluation, splits, examples)]

@@ -1,3 +1,5 @@
+import threading
+
 import numpy as np
 import pytest
 
@@ -58,6 +60,29 @@ def test_the_baselines_run_on_the_same_folds_and_can_be_watched():
     assert rises.min() >= 0
     assert rises.max() < 0.1
     assert figures.auc == trained(loans(600), evaluation=request.evaluation).evaluation.auc
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_threads_change_neither_the_result_nor_the_steps(method):
+    fields = {"params": QUICK[method], "baselines": method == "weighted", "evaluation": {"kind": "cv", "folds": 3}}
+    request, table, steps = TrainingRequest(target="risk", method=method, **fields), dataset(loans(300)), ([], [])
+    alone, together = (
+        train(table, request, seen.append, threads=count) for count, seen in zip((1, 3), steps, strict=True)
+    )
+    assert alone == together
+    assert steps[0] == steps[1]
+
+
+def test_a_stop_ends_every_thread():
+    def stop(step):
+        if step.figures:
+            running.extend(thread for thread in threading.enumerate() if thread.name.startswith("fit"))
+            raise KeyboardInterrupt
+
+    running, endless = [], {"population": 500, "generations": 10_000}
+    with pytest.raises(KeyboardInterrupt):
+        train(dataset(loans()), TrainingRequest(target="risk", method="entropy", params=endless), stop, threads=3)
+    assert [thread.is_alive() for thread in running] == [False] * 3
 
 
 @pytest.mark.parametrize("request_fields", [{}, {"target": "purpose", "positive": "tv"}])

@@ -26,10 +26,13 @@ class TrainJob(TrainingRequest, JobRequest):
         return list(plan_training(self, context.profile, context.settings.max_labels).warnings)
 
     def run(self, context: JobContext) -> Outcome:
+        from joblib import cpu_count  # which heeds a container's limit
+
         from evorules.training.run import train
 
-        job, dataset = context.job, context.dataset
-        trained = train(context.table(), self, context.progress, context.settings.max_labels)
+        job, dataset, settings = context.job, context.dataset, context.settings
+        threads = settings.job_threads or max(1, cpu_count() // settings.worker_concurrency)
+        trained = train(context.table(), self, context.progress, settings.max_labels, threads)
         earlier = [*context.profile.warnings, *map(DataWarning.model_validate, job.warnings)]
         model = models.from_rule_set(trained.rule_set, [*earlier, *trained.warnings])
         model.evaluation = trained.evaluation.model_dump(mode="json") if trained.evaluation else None
