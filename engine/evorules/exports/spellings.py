@@ -3,6 +3,7 @@
 Each entry is found by asking the reader itself, so no entry can say something else than the API does.
 """
 
+from collections.abc import Collection
 import math
 import unicodedata
 from collections.abc import Callable, Iterator
@@ -18,6 +19,11 @@ from evorules.tables.values.readers import category_reader, number_reader
 
 SPACES = "".join(char for char in map(chr, range(0x3001)) if char.isspace())
 """What the readers trim from a cell."""
+SPACE = "[\t-\r\x1c- \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]"
+"""The same, as a pattern."""
+
+ISO_TAIL = "([.,][0-9]+)? ?(Z|[-+][0-9]{2}(:?[0-9]{2})?)?"
+"""What may follow an ISO time, and plays no part in the time as written: a fraction of a second, and a zone."""
 
 # Every mix of case is listed for up to this many letters outside ASCII. Each more would double the list.
 _MIXED_LETTERS = 3
@@ -36,13 +42,13 @@ class Spellings:
     folded: dict[str, str | None]
 
 
-def spellings(rule_set: RuleSet, spec: CategorySpec, lower: Callable[[str], str]) -> Spellings:
-    """`lower` does what the other language's function for lower case does."""
+def spellings(spec: CategorySpec, named: Collection[str], lower: Callable[[str], str]) -> Spellings:
+    """`named` are the values that the rules name. `lower` does what the other language's function for lower case does."""
     read = category_reader(spec)
     known = {text: read(text) for text in (*spec.values, *spec.spellings, "", *spec.missing_markers)}
     padded = [text for text, code in known.items() if read(text.strip()) != code]
     exact = {text: code for text, code in known.items() if text == text.strip() or text in padded}
-    named = _named(rule_set, spec)
+    named = set(named)
     folded: dict[str, int] = {}
     variants = dict.fromkeys(variant for text in known for variant in _variants(text.strip()))
     # Known texts come last: where `Aa` and `aa` are both values, an unknown spelling tells which one `AA` is.
@@ -68,12 +74,6 @@ def sentinels(spec: NumberSpec) -> list[float]:
         with suppress(InputError):  # most markers are words
             found.add(read(marker))
     return sorted(number for number in found if not math.isnan(number))
-
-
-def _named(rule_set: RuleSet, spec: CategorySpec) -> set[str]:
-    conditions = (condition for rule in rule_set.rules for condition in rule.conditions)
-    sets = (each.value for each in conditions if isinstance(each, Membership) and each.column == spec.name)
-    return set().union(*sets)
 
 
 def _variants(text: str) -> Iterator[str]:

@@ -137,9 +137,8 @@ def _read(spec: Spec, series: Any) -> Column | DateColumn:
         raise InputError(f"Column {spec.name!r}: {error}.") from None
     if isinstance(spec, CategorySpec):
         return CategoryColumn(spec, values.astype(np.int32)[positions])
-    return (
-        NumberColumn(spec, values[positions]) if isinstance(spec, NumberSpec) else DateColumn(spec, values[positions])
-    )
+    values = values[positions]
+    return NumberColumn(spec, values) if isinstance(spec, NumberSpec) else DateColumn(spec, values)
 
 
 def _seconds(series: Any) -> Floats | None:
@@ -151,12 +150,8 @@ def _seconds(series: Any) -> Floats | None:
     elif getattr(series.dtype, "kind", "O") != "M":
         return None
     elif not isinstance(series, np.ndarray):
-        series = (
-            series.dt.tz_localize(None)
-            if getattr(getattr(series.dtype, "pyarrow_dtype", series.dtype), "tz", None)
-            else series
-        )
-        series = series.astype("datetime64[us]")  # also from pyarrow's types
+        zoned = getattr(getattr(series.dtype, "pyarrow_dtype", series.dtype), "tz", None)
+        series = (series.dt.tz_localize(None) if zoned else series).astype("datetime64[us]")
     return np.asarray((np.asarray(series).astype("datetime64[s]") - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
 
 

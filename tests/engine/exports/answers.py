@@ -1,8 +1,12 @@
 """What the API answers, and rule sets at the limits."""
 
+import math
+
 from evorules.errors import InputError
 from evorules.rules.records import RecordPredictor
 from evorules.rules.rule_set import RuleSet
+from evorules.tables.values.columns import DateSpec
+from evorules.tables.values.readers import reader
 from tests.engine.rules.samples import numbered, when
 
 
@@ -65,3 +69,15 @@ def banding(cut, **fields):
     rules = numbered(*((label, None, test) for label, test in tests.items()))
     data = {"policy": "first_match", "target": "y", "labels": ["none", *tests], "rules": rules}
     return RuleSet.from_dict(data | {"columns": [{"name": "x", "type": "number", **fields}]})
+
+
+ISO_DATES = [
+    *("2024-02-29", " 1969-12-31 23:59", "2040-01-31T02:30:05", "2024-01-31 02:30:05.999999", "2000-02-29T00:00Z"),
+    *("1950-06-01T23:30:05.5+05:30", "2024-01-31 02:30:05-08", "NaT", "0000-00-00", "never", "\u2014", "", None),
+]
+NO_DATES = ["2023-02-29", "1900-02-29", "2024-04-31", "2024-13-01", "2024-01-31 25:00", "2024-01-31x", "12:30", "now"]
+WHEN = DateSpec(name="at", missing_markers=("never",))
+
+
+def seconds(cells):
+    return [None if math.isnan(found) else found for found in map(reader(WHEN), cells)]

@@ -8,7 +8,21 @@ from hypothesis import given, settings
 
 from evorules.errors import InputError
 from evorules.exports.formats import export
-from tests.engine.exports.answers import AWKWARD_CATEGORIES, answers, banding, labels, largest, naming
+from evorules.exports.names import Names
+from evorules.exports.pmml.elements import element, ref, typed, xml_text
+from evorules.exports.pmml.reading import data_field, read_date
+from tests.engine.exports.answers import (
+    AWKWARD_CATEGORIES,
+    ISO_DATES,
+    NO_DATES,
+    WHEN,
+    answers,
+    banding,
+    labels,
+    largest,
+    naming,
+    seconds,
+)
 from tests.engine.rules.samples import credit, one_test
 from tests.engine.strategies import POLICIES, cases
 
@@ -32,7 +46,9 @@ class Evaluator:
         self._validator.validate(self._source(content))
 
     def load(self, rule_set):
-        content = export(rule_set, "pmml").content.encode()
+        return self.open(export(rule_set, "pmml").content.encode())
+
+    def open(self, content):
         self.validate(content)
         return self._library.make_evaluator(content, self._backend)
 
@@ -120,6 +136,27 @@ def test_a_number_may_come_as_text_or_as_a_marker(evaluator):
 def test_what_is_no_number_is_an_error(evaluator, cell):
     with pytest.raises(Exception, match='"x" cannot accept'):
         evaluator.predict(banding(0), [{"x": cell}])
+
+
+def test_a_date_is_the_time_as_written(evaluator):
+    reading = read_date(WHEN, Names(["at"]))
+    output = element("OutputField", ref(reading.name), name="seconds", feature="transformedValue", **typed("double"))
+    model = element(
+        "RegressionModel",
+        element("MiningSchema", element("MiningField", name="at")),
+        element("Output", output),
+        element("LocalTransformations", *reading.fields),
+        element("RegressionTable", intercept="0"),
+        functionName="regression",
+    )
+    parts = (element("Header"), element("DataDictionary", data_field(WHEN)), model)
+    opened = evaluator.open(
+        xml_text(element("PMML", *parts, xmlns="http://www.dmg.org/PMML-4_4", version="4.4")).encode()
+    )
+    assert [opened.evaluate({"at": cell})["seconds"] for cell in ISO_DATES] == seconds(ISO_DATES)
+    for cell in NO_DATES:
+        with pytest.raises(Exception, match=cell[:5]):
+            opened.evaluate({"at": cell})
 
 
 def test_the_schema_check_can_fail(evaluator):

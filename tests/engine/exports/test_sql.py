@@ -2,6 +2,7 @@ import math
 import random
 import sqlite3
 from contextlib import closing
+from datetime import date, datetime
 
 import duckdb
 import psycopg
@@ -11,8 +12,19 @@ from hypothesis import given
 from evorules.errors import InputError
 from evorules.exports.formats import export
 from evorules.exports.sql.dialects import DIALECTS
+from evorules.exports.sql.reading import read_date
 from evorules.rules.rule_set import RuleSet
-from tests.engine.exports.answers import AWKWARD_CATEGORIES, banding, labels, largest, naming
+from tests.engine.exports.answers import (
+    AWKWARD_CATEGORIES,
+    ISO_DATES,
+    NO_DATES,
+    WHEN,
+    banding,
+    labels,
+    largest,
+    naming,
+    seconds,
+)
 from tests.engine.exports.databases import Database
 from tests.engine.rules.samples import credit, numbered, one_test, when
 from tests.engine.strategies import POLICIES, cases
@@ -146,6 +158,32 @@ def test_text_that_is_no_number_gets_no_prediction(engine):
 def test_text_with_thousands_separators_is_never_misread(engine):
     assert one_column(engine, banding(5), "TEXT", ["1,234", "$7"]) == [None, None]
     assert one_column(engine, banding(5, decimal=",", thousands="."), "TEXT", ["1.234", "1.234,5"]) == [None, None]
+
+
+def read_dates(engine, kind, cells):
+    engine.load({"at": kind}, [(cell,) for cell in cells])
+    reading = read_date(WHEN, DIALECTS[engine.dialect], '"at"', "cell", "written")
+    inner = ", ".join(f"{' '.join(lines)} AS {alias}" for alias, lines in reading.cells.items())
+    query = f"SELECT {' '.join(reading.value)} FROM (SELECT {inner} FROM records) AS cells"
+    return [found for (found,) in engine.connection.execute(query).fetchall()]
+
+
+def test_a_date_is_the_time_as_written(engine):
+    assert read_dates(engine, "TEXT", ISO_DATES + NO_DATES) == seconds(ISO_DATES) + [math.inf] * len(NO_DATES)
+    if engine.dialect == "postgresql":
+        engine.connection.execute("SET DateStyle = 'SQL, DMY'")
+    for kind, cell in (("DATE", date(2024, 2, 1)), ("TIMESTAMP", datetime(1960, 2, 1, 3, 4, 5, 999_000))):
+        assert read_dates(engine, kind, [str(cell), None]) == seconds([cell, None])
+
+
+@pytest.mark.parametrize("encoding", ["LATIN1", "SQL_ASCII"])
+def test_a_model_in_ascii_runs_in_a_database_that_is_not_in_unicode(postgresql, encoding):
+    with psycopg.connect(postgresql.url(), autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE in_{encoding} ENCODING {encoding} LOCALE 'C' TEMPLATE template0")
+    with psycopg.connect(postgresql.url(f"in_{encoding.lower()}"), client_encoding="utf8") as connection:
+        engine, rows = Database("postgresql", connection), [("30", " CAR "), ("3", "car")]
+        assert engine.predict(credit(), dict.fromkeys(CREDIT, "TEXT"), rows) == ["bad", "good"]
+        assert read_dates(engine, "TEXT", ["2024-01-31"]) == seconds(["2024-01-31"])
 
 
 @pytest.mark.parametrize("name", ["absent", "rowid", "xmin"])

@@ -82,7 +82,7 @@ class _Document:
     def _matches(self) -> dict[str, str]:
         """For each rule's id, the field that is true where it matches."""
         specs = [spec for spec in self._columns if isinstance(spec, CategorySpec)]
-        categories = {spec.name: read_category(self._rule_set, spec, self._names) for spec in specs}
+        categories = {spec.name: read_category(spec, spec.values, self._names) for spec in specs}
         self._fields += [field for category in categories.values() for field in category.fields]
         matches = {}
         for rule in self._rule_set.rules:

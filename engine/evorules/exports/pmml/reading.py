@@ -1,16 +1,16 @@
 """PMML that declares a column and reads its cells as the API does."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element
 
 from evorules.exports.names import Names
 from evorules.exports.pmml.elements import apply, constant, derived, element, ref, typed
-from evorules.exports.spellings import sentinels, spellings
-from evorules.rules.rule_set import RuleSet
+from evorules.exports.spellings import ISO_TAIL, sentinels, spellings
 from evorules.rules.text import number_text
-from evorules.tables.values.columns import CategorySpec, NumberSpec
+from evorules.tables.values.columns import CategorySpec, DateSpec, NumberSpec, Spec
+from evorules.tables.values.scalars import NO_DATE
 
 # trimBlanks leaves a no-break space where it is.
 _SPACES = r"[\p{Z}\t-\r\x1C-\x1F\x85]*"
@@ -26,7 +26,15 @@ class Category:
     fields: list[Element]
 
 
-def data_field(spec: NumberSpec | CategorySpec) -> Element:
+@dataclass(frozen=True)
+class Derived:
+    """`fields` end with the one called `name`."""
+
+    name: str
+    fields: list[Element]
+
+
+def data_field(spec: Spec) -> Element:
     """A category lists no values here, since that would make every other value invalid."""
     field = element("DataField", name=spec.name)
     field.attrib |= typed("double" if isinstance(spec, NumberSpec) else "string")
@@ -38,15 +46,38 @@ def data_field(spec: NumberSpec | CategorySpec) -> Element:
     return field
 
 
-def read_category(rule_set: RuleSet, spec: CategorySpec, names: Names) -> Category:
-    table = spellings(rule_set, spec, str.lower)
+def read_date(spec: DateSpec, names: Names) -> Derived:
+    """`DateColumn.seconds` from ISO text. Missing stays missing, and the evaluator refuses what is no such date."""
+    text, written, name = (names.fresh(f"{spec.name} ({step})") for step in ("trimmed", "as written", "seconds"))
+    words = sorted({*NO_DATE, *map(str.lower, spec.missing_markers)} - {""})
+    is_word = apply("isIn", apply("lowercase", ref(text)), *map(constant, words))
+    is_empty = apply("lessThan", apply("stringLength", ref(text)), constant(1))
+    iso = _replace(ref(text), r"\A(.{10})\z", "$1T00:00")
+    iso = _replace(iso, rf"\A(.{{10}})[ T](\d\d:\d\d(?::\d\d)?){ISO_TAIL}\z", "$1T$2")
+    iso = _replace(iso, r"\A(.{16})\z", "$1:00")
+    present = apply(
+        "if", apply("isNotMissing", ref(spec.name)), apply("if", apply("not", apply("or", is_word, is_empty)), iso)
+    )
+    # dateSecondsSinceYear gives an integer of 32 bits, which ends in 2038.
+    days = apply("dateDaysSinceYear", ref(written), element("Constant", text="1970", dataType="integer"))
+    seconds = apply("+", apply("*", days, constant(86_400)), apply("dateSecondsSinceMidnight", ref(written)))
+    fields = [
+        derived(text, "string", _replace(ref(spec.name), _TRIMMED, "$1")),
+        element("DerivedField", present, name=written, optype="ordinal", dataType="dateTime"),
+        derived(name, "double", apply("if", apply("isNotMissing", ref(written)), seconds)),
+    ]
+    return Derived(name, fields)
+
+
+def read_category(spec: CategorySpec, named: Collection[str], names: Names) -> Category:
+    table = spellings(spec, named, str.lower)
     tokens = Names(spec.values)
     missing, other = tokens.fresh("(missing)"), tokens.fresh("(other)")
     exact = {text: missing if value is None else value for text, value in table.exact.items()}
     folded = {text: missing if value is None else value for text, value in table.folded.items()}
     del exact[""]  # told by its length, since an empty cell in a table may count as absent
 
-    trimmed = apply("replace", ref(spec.name), constant(_TRIMMED), constant("$1"))
+    trimmed = _replace(ref(spec.name), _TRIMMED, "$1")
     if table.padded:
         trimmed = apply("if", apply("isIn", ref(spec.name), *map(constant, table.padded)), ref(spec.name), trimmed)
     text = names.fresh(f"{spec.name} (trimmed)")
@@ -63,6 +94,10 @@ def read_category(rule_set: RuleSet, spec: CategorySpec, names: Names) -> Catego
     value = apply("if", apply("isMissing", ref(spec.name)), constant(missing), value)
     name = names.fresh(f"{spec.name} (as read)")
     return Category(name, missing, [*fields, derived(name, "string", value)])
+
+
+def _replace(text: Element, pattern: str, by: str) -> Element:
+    return apply("replace", text, constant(pattern), constant(by))
 
 
 def _look_up(field: str, table: Mapping[str, str], other: str) -> Element:

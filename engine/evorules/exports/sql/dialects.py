@@ -1,5 +1,7 @@
 """What the three databases spell differently. `cell` and `text` are SQL expressions; `name` and `value` are not."""
 
+import re
+from evorules.exports.spellings import ISO_TAIL
 import math
 import string
 from abc import ABC, abstractmethod
@@ -7,13 +9,20 @@ from collections.abc import Iterable
 from fractions import Fraction
 from itertools import groupby
 
-from evorules.exports.spellings import SPACES
+from evorules.exports.spellings import SPACE, SPACES
 from evorules.rules.text import number_text
 
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 
 # PostgreSQL stops a query at a number beyond the range of floats, so exponents end at 299.
 _PLAIN_NUMBER = "^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-2]?[0-9]?[0-9])?$"
+# PostgreSQL stops a query at a date that does not exist, so the pattern knows the calendar.
+_LEAP = "(0[48]|[2468][048]|[13579][26])"
+_DAY = (
+    "[0-9]{4}-((0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)"
+    f"|([0-9]{{2}}{_LEAP}|{_LEAP}00)-02-29"
+)
+_ISO_DATE = f"^({_DAY})([ T]([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9])?{ISO_TAIL})?$"
 
 
 def ascii_lower(text: str) -> str:
@@ -77,8 +86,38 @@ class SqlDialect(ABC):
     def _characters(self, run: Iterable[str]) -> str:
         return " || ".join(f"chr({ord(char)})" for char in run)
 
-    @abstractmethod
-    def trim(self, text: str) -> str: ...
+    def pattern(self, pattern: str) -> str:
+        """A literal for a regular expression, which SQLite does not have."""
+        return self.string(pattern)
+
+    def matches(self, text: str, pattern: str) -> str:
+        return f"{text} ~ {self.pattern(pattern)}"  # DuckDB's must match the whole text, so patterns are anchored.
+
+    def substitute(self, text: str, pattern: str, by: str) -> str:
+        return f"regexp_replace({text}, {self.pattern(pattern)}, {self.string(by)}, 'g')"
+
+    def replace(self, text: str, olds: Iterable[str], new: str) -> str:
+        return self.substitute(text, "|".join(map(re.escape, olds)), new)
+
+    def trim(self, text: str) -> str:
+        return self.substitute(text, f"^{SPACE}+|{SPACE}+$", "")
+
+    def spells_number(self, text: str) -> str:
+        """Whether text is a plain number, such as -1.5 or 2e6."""
+        return self.matches(text, _PLAIN_NUMBER)
+
+    def date_text(self, cell: str) -> str:
+        """As `text`, with a date or a timestamp in ISO's form."""
+        return self.text(cell)
+
+    def spells_date(self, text: str) -> str:
+        """Whether text is a date in ISO's form, with or without a time."""
+        return f"{self.matches(text, _ISO_DATE)} AND {text} NOT LIKE '0000%'"
+
+    def seconds(self, text: str) -> str:
+        """The whole seconds since 1970 of such a text as written."""
+        written = self.substitute(text, "^(.{16}(:..)?).*", "\\1")
+        return self.to_double(f"extract(epoch FROM CAST({written} AS TIMESTAMP))")
 
     @abstractmethod
     def is_boolean(self, cell: str) -> str:
@@ -91,10 +130,6 @@ class SqlDialect(ABC):
     @abstractmethod
     def is_exact(self, cell: str) -> str:
         """Whether a cast gives the float nearest to the cell's digits. A 4-byte 0.1 would give 0.10000000149."""
-
-    @abstractmethod
-    def spells_number(self, text: str) -> str:
-        """Whether text is a plain number, such as -1.5 or 2e6."""
 
 
 class PostgreSQL(SqlDialect):
@@ -117,8 +152,12 @@ class PostgreSQL(SqlDialect):
         # \xa0 would be a byte, not a character.
         return "E'" + "".join(char.replace("\\x", "\\u00") for char in chars) + "'"
 
-    def trim(self, text: str) -> str:
-        return f"btrim({text}, {self.string(SPACES)})"
+    def pattern(self, pattern: str) -> str:
+        # A database in LATIN1 refuses a literal that it cannot hold, but takes any character's number in a pattern.
+        return self.string(re.sub("[^ -~]", lambda char: f"\\u{ord(char[0]):04x}", pattern))
+
+    def date_text(self, cell: str) -> str:
+        return self.text(f"to_jsonb({cell}) #>> '{{}}'")  # A cast would follow the setting DateStyle.
 
     def is_boolean(self, cell: str) -> str:
         return f"pg_typeof({cell}) = 'boolean'::regtype AND {cell} IS NOT NULL"
@@ -128,9 +167,6 @@ class PostgreSQL(SqlDialect):
 
     def is_exact(self, cell: str) -> str:
         return f"pg_typeof({cell}) = ANY ('{{int2,int4,int8,numeric,float8}}'::regtype[])"
-
-    def spells_number(self, text: str) -> str:
-        return f"{text} ~ '{_PLAIN_NUMBER}'"
 
 
 class SQLite(SqlDialect):
@@ -176,6 +212,25 @@ class SQLite(SqlDialect):
         # A cast makes a number of any text, but a comparison converts only text that is a number from end to end.
         return f"CAST({text} AS NUMERIC) = {text}"
 
+    def replace(self, text: str, olds: Iterable[str], new: str) -> str:
+        for old in olds:
+            text = f"replace({text}, {self.string(old)}, {self.string(new)})"
+        return text
+
+    def spells_date(self, text: str) -> str:
+        # SQLite moves 30 February on to March, and then it is no longer what was written.
+        again = f"datetime({self.seconds(text)}, 'unixepoch')"
+        return (
+            f"{again} GLOB replace({self._written(text)}, 'T', ' ') || '*' AND {text} GLOB '????-??-??*'"
+            f" AND substr({text}, 17) NOT GLOB '*[^0-9.,:Z+ -]*' AND {text} NOT LIKE '0000%'"
+        )
+
+    def seconds(self, text: str) -> str:
+        return self.to_double(f"strftime('%s', {self._written(text)})")
+
+    def _written(self, text: str) -> str:
+        return f"substr({text}, 1, 16 + 3 * (substr({text}, 17, 1) = ':'))"
+
 
 class DuckDB(SqlDialect):
     title = "DuckDB"
@@ -196,9 +251,8 @@ class DuckDB(SqlDialect):
     def to_double(self, cell: str) -> str:
         return f"TRY_CAST({cell} AS DOUBLE)"
 
-    def trim(self, text: str) -> str:
-        spaces = r"[\pZ\t-\r\x1c-\x1f\x85]+"
-        return f"regexp_replace({text}, '^{spaces}|{spaces}$', '', 'g')"
+    def pattern(self, pattern: str) -> str:
+        return self.string("".join(char if char.isprintable() else f"\\x{{{ord(char):x}}}" for char in pattern))
 
     def is_boolean(self, cell: str) -> str:
         return f"typeof({cell}) = 'BOOLEAN' AND {cell} IS NOT NULL"
@@ -208,9 +262,6 @@ class DuckDB(SqlDialect):
 
     def is_exact(self, cell: str) -> str:
         return f"typeof({cell}) IN ('DOUBLE', 'BIGINT', 'INTEGER')"
-
-    def spells_number(self, text: str) -> str:
-        return f"regexp_matches({text}, '{_PLAIN_NUMBER}')"
 
 
 DIALECTS: dict[str, SqlDialect] = {"postgresql": PostgreSQL(), "sqlite": SQLite(), "duckdb": DuckDB()}

@@ -112,7 +112,7 @@ class _Query:
             if isinstance(spec, NumberSpec):
                 readings[alias] = read_number(spec, self._dialect, source, self._alias(f"{spec.name} (cell)"), text)
             else:
-                readings[alias] = read_category(self._rule_set, spec, self._dialect, source, text)
+                readings[alias] = read_category(spec, spec.values, self._dialect, source, text)
         return readings
 
     def _first_match(self, unreadable: str) -> Lines:

@@ -1,5 +1,8 @@
 """SQL that reads a table's cells as the API reads a record's, whatever type the table gives them."""
 
+from collections.abc import Collection
+from evorules.tables.values.columns import DateSpec
+from evorules.tables.values.scalars import NO_DATE
 import re
 from dataclasses import dataclass
 from decimal import Context, Decimal
@@ -35,16 +38,28 @@ def read_number(spec: NumberSpec, dialect: SqlDialect, source: str, cell: str, t
         # Here the text 1.234 is not the number 1.234.
         branches.append((dialect.is_number(cell), _unless(dialect.to_double(text), typed_gaps)))
         is_plain += f" AND {text} NOT LIKE '%.%'"
-    missing = f"{text} IS NULL OR {dialect.lower(text)} IN {dialect.strings(sorted(NO_NUMBER))}"
-    if markers := [marker for marker in spec.missing_markers if marker.lower() not in NO_NUMBER]:
-        missing += f" OR {text} IN {dialect.strings(markers)}"
-    branches += [(is_plain, _unless(dialect.to_double(plain), gaps)), (missing, "NULL")]
+    branches += [(is_plain, _unless(dialect.to_double(plain), gaps)), (_missing(spec, dialect, text), "NULL")]
     return Reading({cell: [source], text: [dialect.trim(dialect.text(source))]}, case(branches, dialect.infinity))
 
 
-def read_category(rule_set: RuleSet, spec: CategorySpec, dialect: SqlDialect, source: str, text: str) -> Reading:
+def read_date(spec: DateSpec, dialect: SqlDialect, source: str, cell: str, text: str) -> Reading:
+    """`DateColumn.seconds` as a float, from a date, a timestamp or ISO text; else as `read_number`."""
+    branches = [(_missing(spec, dialect, text), "NULL"), (dialect.spells_date(text), dialect.seconds(text))]
+    return Reading({text: [dialect.trim(dialect.date_text(source))]}, case(branches, dialect.infinity))
+
+
+def _missing(spec: NumberSpec | DateSpec, dialect: SqlDialect, text: str) -> str:
+    words = NO_NUMBER if isinstance(spec, NumberSpec) else NO_DATE
+    plain = dialect.replace(dialect.lower(text), ["\u2013", "\u2014"], "-")
+    missing = f"{text} IS NULL OR {plain} IN {dialect.strings(sorted(filter(str.isascii, words)))}"
+    if markers := [marker for marker in spec.missing_markers if marker.lower() not in words]:
+        missing += f" OR {text} IN {dialect.strings(markers)}"
+    return missing
+
+
+def read_category(spec: CategorySpec, named: Collection[str], dialect: SqlDialect, source: str, text: str) -> Reading:
     """The value as the rules spell it, NULL where it is missing, or else text that is none of the values."""
-    table = spellings(rule_set, spec, ascii_lower)
+    table = spellings(spec, named, ascii_lower)
     by_value: dict[str | None, list[str]] = {}
     for spelling, value in table.exact.items():
         if spelling != value:

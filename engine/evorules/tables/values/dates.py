@@ -114,15 +114,11 @@ def _iso_seconds(texts: pl.Series, as_written: bool) -> Floats:
     if not (parts := _ISO.fullmatch(str(first))):
         return np.full(len(texts), np.nan)
     form = "%Y-%m-%d" + (f"{parts[1]}%H:%M" if parts[1] else "") + (":%S" if parts[2] else "")
-    if as_written:
-        texts = (
-            texts.str.replace(r"(:\d\d)(?:\.\d+)?(?:Z|[-+]\d\d(?::?\d\d)?)?$", "$1")
-            if any(parts.groups()[2:])
-            else texts
-        )
+    if as_written and (parts[3] or parts[4]):
+        texts = texts.str.replace(r"(:\d\d)(?:\.\d+)?(?:Z|[-+]\d\d(?::?\d\d)?)?$", "$1")
     else:
         form += ("%.f" if parts[3] else "") + ("%#z" if parts[4] else "")
     times = texts.str.to_datetime(form, time_unit="us", strict=False, cache=False)
-    seconds = times.dt.epoch("us").cast(pl.Float64).to_numpy() / 1e6
+    seconds: Floats = times.dt.epoch("us").cast(pl.Float64).to_numpy() / 1e6
     seconds[seconds < -3e10] = np.nan  # polars takes 24-01-15 for the year 24
     return seconds
