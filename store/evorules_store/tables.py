@@ -96,6 +96,9 @@ class Dataset(Base):
     sha256: Mapped[str]
     rows: Mapped[int] = mapped_column(BigInteger)
     options: Mapped[Document]
+    """Those that the upload gave."""
+    guesses: Mapped[Document] = mapped_column(server_default="{}")
+    """The options that were guessed then. Jobs read by both and by the profile, and guess nothing again."""
     profile: Mapped[Document]
     created_at: Mapped[Stamp]
 

@@ -43,7 +43,7 @@ class JobContext:
 
     @property
     def options(self) -> ReadOptions:
-        return ReadOptions.model_validate(self.dataset.options)
+        return ReadOptions.model_validate(self.dataset.options | self.dataset.guesses)
 
     @property
     def limits(self) -> ReadLimits:
@@ -63,7 +63,7 @@ class JobContext:
         """The dataset's rows, read as they were at the upload."""
         from evorules.tables.reading import read_dataset  # the service does without polars
 
-        return read_dataset(self.content(), self.dataset.filename, self.options, self.limits)
+        return read_dataset(self.content(), self.dataset.filename, self.options, self.limits, self.profile)
 
     def new_file(self, media_type: str, content: Iterable[bytes]) -> AbstractContextManager[File]:
         return files.new_file(self.database, self.dataset.id, media_type, content)

@@ -25,9 +25,22 @@ __all__ = ["ReadLimits", "ReadOptions", "read_batches", "read_dataset"]
 _GUESS, _LIMITS = ReadOptions(), ReadLimits()
 
 
-def read_dataset(data: bytes, filename: str, options: ReadOptions = _GUESS, limits: ReadLimits = _LIMITS) -> Dataset:
-    """The format is told from the bytes; `filename` only settles what they leave open."""
-    source = open_table(data, filename, options, limits)
+def read_dataset(
+    data: bytes,
+    filename: str,
+    options: ReadOptions = _GUESS,
+    limits: ReadLimits = _LIMITS,
+    profile: Profile | None = None,
+) -> Dataset:
+    """The format is told from the bytes; `filename` only settles what they leave open.
+
+    With the `profile` of an earlier reading, each column is what it was then.
+    """
+    source = open_table(data, filename, _known(options, profile) if profile else options, limits)
+    if profile:
+        columns, row_numbers = _gather(source)
+        kept = {column.name: columns[column.name] for column in profile.columns}
+        return Dataset(kept, row_numbers, profile, options)
     for name in options.types:
         if name not in source.names:
             raise InputError(f"`types` names a column that is not there. {no_such_column(name, source.names)}")
@@ -49,12 +62,15 @@ def read_batches(
 
     Beside the unpacked bytes, CSV and Parquet take the memory of one batch. The other formats are parsed whole.
     """
-    known = options.model_copy(update={"encoding": profile.reading.encoding})
-    for block in open_table(data, filename, known, limits).blocks:
+    for block in open_table(data, filename, _known(options, profile), limits).blocks:
         for start in range(0, len(block.row_numbers), rows):
             cells = block.cells.slice(start, rows)
             columns = {column.name: Cells.of(cells[column.name], block.trimmed) for column in profile.columns}
             yield Rows(columns, block.row_numbers[start : start + rows], profile, options)
+
+
+def _known(options: ReadOptions, profile: Profile) -> ReadOptions:
+    return options.model_copy(update=profile.reading.guesses(options))
 
 
 def _gather(source: Source) -> tuple[dict[str, Cells], Indices]:

@@ -121,6 +121,7 @@ def _write(database: Database, upload: Upload, profile: Profile) -> Dataset:
             sha256=sha256,
             rows=profile.rows,
             options=upload.options.model_dump(mode="json", exclude_defaults=True),
+            guesses=profile.reading.guesses(upload.options),
             profile=profile.model_dump(mode="json"),
         )
         session.add(dataset)

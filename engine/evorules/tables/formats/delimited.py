@@ -30,7 +30,8 @@ def open_delimited(text: Text, options: ReadOptions, limits: ReadLimits) -> Sour
     hint = _HINT.fullmatch(text.open().readline(20))
     hinted = hint[1] if hint and hint[1] in _DELIMITERS + " :" else None
     delimiter = options.delimiter or hinted or _find_delimiter(text)
-    head = _head(text, delimiter, options.header_row or 0, limits)[bool(hint) :]
+    head = _head(text, delimiter, options.header_row or 0, limits)
+    head = [row for row in head if row[0] > bool(hint)]
     reading = Reading(format="csv", encoding=text.encoding, delimiter=delimiter)
     source = read_header(head, options.header_row, reading, limits)
     header_row = source.reading.header_row or 0

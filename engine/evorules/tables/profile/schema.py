@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from evorules.errors import InputError
+from evorules.tables.options import ReadOptions
 from evorules.tables.values.columns import DateOrder
 from evorules.warnings import DataWarning
 
@@ -81,6 +82,11 @@ class Reading(_Frozen):
     """Rows without a value, which were skipped."""
     empty_columns: int = 0
     """Columns with neither a name nor a value, which were skipped."""
+
+    def guesses(self, given: ReadOptions) -> dict[str, str | int]:
+        """The options that, beside those given, split the file into the same cells with nothing left to guess."""
+        settled = self.model_dump(include={"encoding", "delimiter", "header_row", "sheet"}, exclude_none=True)
+        return {name: value for name, value in settled.items() if getattr(given, name) is None}
 
 
 class Profile(_Frozen):
