@@ -17,7 +17,7 @@ from evorules.evaluation.baselines import BASELINES, run_baseline
 from evorules.evaluation.splits import Split, fold_splits, holdout_splits
 from evorules.fitting import fit
 from evorules.methods.registry import METHODS, parse_params
-from evorules.rules.predictor import predict
+from evorules.scoring.scorer import predict
 from evorules.tables.examples import Examples
 from evorules.tables.frames import columns_from
 

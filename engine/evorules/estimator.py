@@ -16,8 +16,7 @@ from evorules.errors import InputError
 from evorules.fitting import fit
 from evorules.methods.method import Params
 from evorules.methods.registry import DEFAULT_METHOD, parse_params
-from evorules.rules.predictor import predict
-from evorules.rules.voting import Decisions
+from evorules.scoring.scorer import Decisions, predict
 from evorules.tables.examples import Examples
 from evorules.tables.frames import column_names, columns_as, columns_from
 from evorules.tables.values.columns import Column

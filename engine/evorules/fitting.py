@@ -8,8 +8,9 @@ from evorules.methods.binning import bin_table
 from evorules.methods.method import Params
 from evorules.methods.registry import load_method
 from evorules.progress import Progress, Step, silent
-from evorules.rules.predictor import match
-from evorules.rules.rule_set import Coverage, RuleSet
+from evorules.rules.definition import Coverage
+from evorules.rules.rule_set import RuleSet
+from evorules.scoring.scorer import predict
 from evorules.tables.examples import Examples
 
 
@@ -48,12 +49,8 @@ def fit(
 
 def _coverage(rule_set: RuleSet, examples: Examples) -> dict[str, Coverage]:
     """In a `first_match` list a rule is counted on the rows that it decides, as those are all it speaks for."""
-    columns, coverage, undecided = examples.by_name, {}, np.ones(len(examples), np.bool_)
-    for rule in rule_set.rules:
-        matched = match(rule.conditions, columns)
-        if rule_set.policy == "first_match":
-            matched &= undecided
-            undecided &= ~matched
+    coverage, decisions = {}, predict(rule_set, examples.by_name, len(examples))
+    for rule, matched in zip(rule_set.rules, decisions.counted, strict=True):
         correct = matched & (examples.y == examples.labels.index(rule.label))
         coverage[rule.id] = Coverage(matched=np.count_nonzero(matched), correct=np.count_nonzero(correct))
     return coverage

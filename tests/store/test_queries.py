@@ -3,7 +3,8 @@ from concurrent.futures import ThreadPoolExecutor, wait
 import pytest
 from sqlalchemy import update
 
-from evorules.rules.rule_set import Coverage, RuleSet
+from evorules.rules.definition import Coverage
+from evorules.rules.rule_set import RuleSet
 from evorules_store import states
 from evorules_store.errors import ConflictError, QueueFullError
 from evorules_store.queries import datasets, jobs, messages, models, workers

@@ -6,8 +6,9 @@ import numpy as np
 
 from evorules.arrays import Flags, Floats, Indices
 from evorules.evaluation.report import Cutoff
-from evorules.rules.rule_set import RuleSet, thousandths
-from evorules.rules.voting import Decisions
+from evorules.rules.definition import thousandths
+from evorules.rules.rule_set import RuleSet
+from evorules.scoring.scorer import Decisions
 
 _SHARES = (0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 # Every cost of two digits within a wide range. The roundest come first, as the first of equals is chosen.

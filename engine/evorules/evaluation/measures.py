@@ -9,7 +9,7 @@ from evorules.arrays import Codes, Flags, Floats, Indices
 from evorules.evaluation.ranking import Ranking
 from evorules.evaluation.report import CalibrationBin, Figure, LabelFigures, Outcomes, Performance, RocPoint, Scores
 from evorules.rules.rule_set import RuleSet
-from evorules.rules.voting import Decisions
+from evorules.scoring.scorer import Decisions
 
 # Both are finer near 0, where a rare label is decided.
 _FALSE_RATES = np.array([0, 1, 2, 5, 10, 15, *range(20, 100, 10), *range(100, 1001, 25)]) / 1000
@@ -31,7 +31,7 @@ class Answers:
 
 def answers_of(rule_set: RuleSet, decisions: Decisions, labels: Sequence[str]) -> Answers:
     known = np.array([labels.index(label) for label in rule_set.labels])
-    return Answers(known[decisions.labels], decisions.shares, known, rule_set.policy == "weighted")
+    return Answers(known[decisions.labels], decisions.shares, known, rule_set.weighted)
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ import numpy as np
 
 from evorules.evaluation.report import Record
 from evorules.rules.rule_set import RuleSet
-from evorules.rules.voting import Decisions
+from evorules.scoring.scorer import Decisions
 from evorules.tables.examples import Examples
 
 

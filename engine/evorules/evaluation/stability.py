@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from evorules.rules.predictor import match
 from evorules.rules.rule_set import RuleSet
+from evorules.scoring.scorer import predict
 from evorules.tables.examples import Examples
 
 LIKENESS = 0.7
@@ -22,7 +22,7 @@ def stability(final: RuleSet, folds: Sequence[RuleSet], examples: Examples) -> d
     if len(examples) > _MOST_ROWS:
         examples = examples.take(np.random.default_rng(0).choice(len(examples), _MOST_ROWS, replace=False))
     ours = _standardised(final, examples)
-    mirrors = final.policy == "weighted" and len(final.labels) == 2
+    mirrors = final.weighted and len(final.labels) == 2
     found = np.zeros(len(final.rules), np.int64)
     for fold in folds:
         phi = ours @ _standardised(fold, examples).T
@@ -33,10 +33,7 @@ def stability(final: RuleSet, folds: Sequence[RuleSet], examples: Examples) -> d
 
 def _standardised(rule_set: RuleSet, examples: Examples) -> NDArray[np.float32]:
     """Each rule's matches, centred and of length 1, so that a product of two is their correlation."""
-    columns = examples.by_name
-    matches = np.empty((len(rule_set.rules), len(examples)), np.float32)
-    for at, rule in enumerate(rule_set.rules):
-        matches[at] = match(rule.conditions, columns)
+    matches = predict(rule_set, examples.by_name, len(examples)).matches.astype(np.float32)
     matches -= matches.mean(axis=1, keepdims=True)
     matches /= np.linalg.norm(matches, axis=1, keepdims=True).clip(1e-9)
     return matches

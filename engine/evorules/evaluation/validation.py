@@ -18,9 +18,8 @@ from evorules.evaluation.threads import Threads
 from evorules.fitting import fit
 from evorules.methods.method import Params
 from evorules.progress import Progress, Step
-from evorules.rules.predictor import predict
 from evorules.rules.rule_set import RuleSet
-from evorules.rules.voting import Decisions
+from evorules.scoring.scorer import Decisions, predict
 from evorules.tables.examples import Examples
 
 
@@ -64,7 +63,7 @@ def start_folds(
 
 def flagged_by_costs(rule_set: RuleSet, decisions: Decisions, rows: Examples, positive: int | None) -> Floats | None:
     """None where there is no label of interest, or the policy takes no costs."""
-    if positive is None or rule_set.policy != "weighted":
+    if positive is None or not rule_set.weighted:
         return None
     return flagged_weights(margins(rule_set, decisions, rows.labels[positive]), rows.y == positive, rows.weights)
 

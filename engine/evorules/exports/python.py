@@ -4,9 +4,10 @@ import ast
 import inspect
 from functools import cache
 
-from evorules.rules.conditions import Comparison, Condition, Interval, Membership, Presence
-from evorules.rules.rule_set import Rule, RuleSet, thousandths
+from evorules.rules.checks import Check, ValueTest
+from evorules.rules.rule_set import RuleSet
 from evorules.rules.text import number_text
+from evorules.scoring.lowering import Program, Term, lower
 from evorules.tables.values import scalars
 from evorules.tables.values.columns import CategorySpec, NumberSpec
 
@@ -15,38 +16,30 @@ _DOCSTRING = '''"""A rule set from evorules. `predict(record)` gives the label f
 None is a missing value. An absent column or an unreadable number raises ValueError.
 """'''
 
-_WEIGHTED = '''
+_DECIDING = '''
 def scores(record):
-    """Each label's base plus the weights of its matching rules, in thousandths."""
+    """Each label's base plus the points of the rules that count."""
     totals = dict(BASE)
-    for _, label, points in matching_rules(record):
+    for _, label, points in matching_rules(record)[:COUNTED]:
         totals[label] += points
     return totals
 
 
+def predict(record):
+    totals = scores(record)
+    if DEFAULT is not None and totals == BASE:
+        return DEFAULT
+    return max(LABELS, key=lambda label: totals[label] + COSTS[label])  # max keeps the first of a tie
+'''
+
+_PROBABILITIES = '''
 def probabilities(record):
     """The softmax of the scores. Costs play no part in it."""
     totals = scores(record)
     best = max(totals.values())
-    odds = {label: math.exp((total - best) / 1000) for label, total in totals.items()}
+    odds = {label: math.exp((total - best) / PER_SCORE) for label, total in totals.items()}
     return {label: odd / sum(odds.values()) for label, odd in odds.items()}
-
-
-def predict(record):
-    totals = scores(record)
-    return max(LABELS, key=lambda label: totals[label] + COSTS[label])  # max keeps the first of a tie
 '''
-
-_MAJORITY = """
-def predict(record):
-    votes = [label for _, label in matching_rules(record)]
-    return max(LABELS, key=votes.count) if votes else DEFAULT  # max keeps the first of a tie
-"""
-
-_FIRST_MATCH = """
-def predict(record):
-    return next((label for _, label in matching_rules(record)), DEFAULT)
-"""
 
 _MATCHING = '''
 def matching_rules(record):
@@ -56,16 +49,17 @@ def matching_rules(record):
         if name not in record:
             raise ValueError(f"The record lacks {name!r}, which the rules use. Give None for a missing value.")
         try:
-            row[name] = read(record[name])
+            value = read(record[name])
         except ValueError as error:
             raise ValueError(f"Column {name!r}: {error}") from None
+        row[name] = value if value == value else MISSING
     return [rule[:-1] for rule in RULES if rule[-1](row)]
 '''
 
 _CATEGORIES = '''
 def categories(values, spellings, **options):
-    """A function from a cell to one of `values`, to None where it is missing, or else to an object that is neither."""
-    read, found = read_categories(values, spellings, **options), [*values, object(), None]
+    """A function from a cell to one of `values`, to MISSING, or else to an object that is neither."""
+    read, found = read_categories(values, spellings, **options), [*values, object(), MISSING]
     return lambda cell: found[read(cell)]
 '''
 
@@ -73,12 +67,13 @@ def categories(values, spellings, **options):
 def python_module(rule_set: RuleSet) -> str:
     imports, readers = _reader_source()
     text = "\n".join(f"# {line}" for line in str(rule_set).splitlines())
-    policy = {"weighted": _WEIGHTED, "majority": _MAJORITY, "first_match": _FIRST_MATCH}[rule_set.policy]
-    columns = "".join(f"    {spec.name!r}: {_reader(spec)},\n" for spec in rule_set.used_columns)
-    start = [_DOCSTRING, "from __future__ import annotations", imports, text, _constants(rule_set), _rules(rule_set)]
+    program = lower(rule_set)
+    columns = "".join(f"    {spec.name!r}: {_reader(spec)},\n" for spec in program.inputs)
+    start = [_DOCSTRING, "from __future__ import annotations", imports, text, _constants(program), _rules(program)]
     parts = [
         "\n\n".join(start),
-        policy,
+        _DECIDING,
+        *[_PROBABILITIES] * program.calibrated,
         _MATCHING,
         f"# The rest reads cells, with the same code as the service.\n\n{readers}",
         _CATEGORIES,
@@ -95,51 +90,37 @@ def _reader_source() -> tuple[str, str]:
     return "\n".join(map(ast.unparse, imports)), "\n".join(source.split("\n")[imports[-1].end_lineno :]).strip()
 
 
-def _constants(rule_set: RuleSet) -> str:
-    labels = f"LABELS = {list(rule_set.labels)!r}"
-    if rule_set.policy != "weighted":
-        return f"{labels}\nDEFAULT = {rule_set.fallback!r}"
-    base = dict(zip(rule_set.labels, rule_set.base_points(), strict=True))
-    costs = dict(zip(rule_set.labels, rule_set.cost_points(), strict=True))
-    return f"{labels}\nBASE = {base!r}  # thousandths\nCOSTS = {costs!r}  # thousandths of each cost's logarithm"
+def _constants(program: Program) -> str:
+    return f"""LABELS = {list(program.labels)!r}
+BASE = { ({total.label: total.base for total in program.totals})!r}  # {program.unit}
+COSTS = { ({total.label: total.cost for total in program.totals})!r}  # added for the decision alone
+PER_SCORE = {program.per_score!r}
+COUNTED = {1 if program.exclusive else None}  # how many of the matching rules count; None is all
+DEFAULT = {None if program.fallback is None else program.labels[program.fallback]!r}  # if no rule matches"""
 
 
-def _rules(rule_set: RuleSet) -> str:
-    numbers = {spec.name for spec in rule_set.columns if isinstance(spec, NumberSpec)}
-    fields = "id, label, weight in thousandths, test" if rule_set.policy == "weighted" else "id, label, test"
-    entries = "".join(f"    {_rule(rule, numbers)},\n" for rule in rule_set.rules)
-    note = f"# A missing number is NaN, which fails every comparison. A missing category is None.\n# ({fields})"
-    return f"{note}\nRULES = [\n{entries}]"
+def _rules(program: Program) -> str:
+    entries = "".join(f"    {_term(program, term)},\n" for term in program.terms)
+    return f"MISSING = math.nan  # fails every comparison\n# (id, label, {program.unit}, test)\nRULES = [\n{entries}]"
 
 
-def _rule(rule: Rule, numbers: set[str]) -> str:
-    test = " and ".join(_test(condition, condition.column in numbers) for condition in rule.conditions)
-    weight = "" if rule.weight is None else f"{thousandths(rule.weight)}, "
-    return f"({rule.id!r}, {rule.label!r}, {weight}lambda row: {test})"
+def _term(program: Program, term: Term) -> str:
+    test = " and ".join(map(_test, term.tests))
+    return f"({program.rule_ids[term.rule]!r}, {program.labels[term.label]!r}, {term.points}, lambda row: {test})"
 
 
-def _test(condition: Condition, is_number: bool) -> str:
-    cell = f"row[{condition.column!r}]"
-    if isinstance(condition, Presence):
-        if is_number:
-            return f"math.isnan({cell})" if condition.op == "missing" else f"not math.isnan({cell})"
-        return f"{cell} is None" if condition.op == "missing" else f"{cell} is not None"
-    if isinstance(condition, Membership):
-        lists_none = condition.or_missing == (condition.op == "in")
-        return f"{cell} {condition.op} {{{', '.join(map(repr, [*condition.value, *[None] * lists_none]))}}}"
-    if isinstance(condition, Comparison):
-        options = [f"{cell} {condition.op} {number_text(condition.value)}"]
-    else:
-        options = [_interval(cell, interval) for interval in condition.value]
-    if condition.or_missing:
-        options.append(f"math.isnan({cell})")
+def _test(test: ValueTest) -> str:
+    cell = f"row[{test.column!r}]"
+    options = [" and ".join(_check(cell, check) for check in option) for option in test.options]
     return options[0] if len(options) == 1 else f"({' or '.join(options)})"
 
 
-def _interval(cell: str, interval: Interval) -> str:
-    above, at_most = interval
-    start = "" if above is None else f"{number_text(above)} < "
-    return f"{start}{cell}" if at_most is None else f"{start}{cell} <= {number_text(at_most)}"
+def _check(cell: str, check: Check) -> str:
+    if check.op in (">", "<="):
+        return f"{cell} {check.op} {number_text(check.threshold)}"
+    if check.values:
+        return f"{cell} {check.op} {{{', '.join([*map(repr, check.values), *['MISSING'] * (check.op != 'in')])}}}"
+    return f"{cell} is MISSING" if check.op == "missing" else f"{cell} is not MISSING"
 
 
 def _reader(spec: NumberSpec | CategorySpec) -> str:

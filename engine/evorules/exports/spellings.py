@@ -3,17 +3,14 @@
 Each entry is found by asking the reader itself, so no entry can say something else than the API does.
 """
 
-from collections.abc import Collection
 import math
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
 
 from evorules.errors import InputError
-from evorules.rules.conditions import Membership
-from evorules.rules.rule_set import RuleSet
 from evorules.tables.values.columns import MISSING, UNLISTED, CategorySpec, NumberSpec
 from evorules.tables.values.readers import category_reader, number_reader
 

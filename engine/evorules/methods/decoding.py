@@ -9,7 +9,8 @@ from evorules.arrays import Flags
 from evorules.methods.binning import BinnedTable, CategoryBins, ColumnBins, NumberBins
 from evorules.methods.thresholds import round_threshold
 from evorules.rules.conditions import Comparison, Condition, Membership, Presence, Within, holds
-from evorules.rules.rule_set import Policy, Rule, RuleSet
+from evorules.rules.definition import Policy, Rule
+from evorules.rules.rule_set import RuleSet
 from evorules.rules.tidying import needed
 
 

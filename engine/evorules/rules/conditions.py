@@ -1,14 +1,17 @@
-"""A condition on one column, and which values pass it."""
+"""A condition on one column, as the JSON spells it, and the test that it comes down to."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import reduce
 from itertools import pairwise
+from operator import and_
 from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, model_validator
 
 from evorules.arrays import Flags
-from evorules.tables.values.columns import Column, NumberColumn
+from evorules.rules.checks import MISSING_CHECK, Check, Op, ValueTest
+from evorules.tables.values.columns import Column
 
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Interval = tuple[Number | None, Number | None]
@@ -20,6 +23,9 @@ class _Condition(BaseModel):
 
     column: str
 
+    def _test(self, or_missing: bool, *options: tuple[Check, ...]) -> ValueTest:
+        return ValueTest(self.column, (*options, (MISSING_CHECK,)) if or_missing else options)
+
 
 class Comparison(_Condition):
     """A number is above a threshold, or at most that."""
@@ -27,6 +33,10 @@ class Comparison(_Condition):
     op: Literal[">", "<="]
     value: Number
     or_missing: StrictBool = False
+
+    @property
+    def test(self) -> ValueTest:
+        return self._test(self.or_missing, (Check(self.op, self.value),))
 
 
 class Membership(_Condition):
@@ -36,6 +46,10 @@ class Membership(_Condition):
     value: tuple[str, ...] = Field(min_length=1)
     or_missing: StrictBool = False
 
+    @property
+    def test(self) -> ValueTest:
+        return self._test(self.or_missing, (Check(self.op, values=self.value),))
+
 
 class Within(_Condition):
     """A number is in one of several rising, separate intervals."""
@@ -43,6 +57,12 @@ class Within(_Condition):
     op: Literal["within"]
     value: tuple[Interval, ...] = Field(min_length=1)
     or_missing: StrictBool = False
+
+    @property
+    def test(self) -> ValueTest:
+        ends: list[tuple[tuple[Op, float | None], ...]] = [((">", low), ("<=", high)) for low, high in self.value]
+        options = (tuple(Check(op, end) for op, end in pair if end is not None) for pair in ends)
+        return self._test(self.or_missing, *options)
 
     @model_validator(mode="after")
     def _rising(self) -> Self:
@@ -63,18 +83,16 @@ class Presence(_Condition):
 
     op: Literal["missing", "present"]
 
+    @property
+    def test(self) -> ValueTest:
+        return self._test(False, (Check(self.op),))
+
 
 Condition = Annotated[Comparison | Membership | Within | Presence, Field(discriminator="op")]
 
 
-def passes_missing(condition: Condition) -> bool:
-    return condition.op == "missing" if isinstance(condition, Presence) else condition.or_missing
-
-
 def thresholds(condition: Condition) -> list[float]:
-    if isinstance(condition, Within):
-        return [end for interval in condition.value for end in interval if end is not None]
-    return [condition.value] if isinstance(condition, Comparison) else []
+    return condition.test.thresholds
 
 
 def size(conditions: Sequence[Condition]) -> int:
@@ -83,25 +101,9 @@ def size(conditions: Sequence[Condition]) -> int:
 
 
 def holds(condition: Condition, column: Column) -> Flags:
-    """Which rows pass. This is the one definition of a condition's meaning; the predictor is built from it."""
-    if isinstance(condition, Presence):
-        return column.missing() if condition.op == "missing" else ~column.missing()
-    if isinstance(column, NumberColumn):
-        assert not isinstance(condition, Membership)
-        passed = _numbers_pass(condition, column)
-        return passed | column.missing() if condition.or_missing else passed
-    assert isinstance(condition, Membership)
-    named, inside = set(condition.value), condition.op == "in"
-    listed = [(value in named) == inside for value in column.spec.values]
-    return np.array([*listed, not inside, condition.or_missing]).take(column.codes)  # UNLISTED, MISSING
+    return condition.test.passes(column)
 
 
-def _numbers_pass(condition: Comparison | Within, column: NumberColumn) -> Flags:
-    values = column.values
-    if isinstance(condition, Comparison):
-        return values > condition.value if condition.op == ">" else values <= condition.value
-    # Each threshold below a value takes it into an interval, or out of one.
-    crossed = np.searchsorted(thresholds(condition), values, side="left")
-    starts_inside = condition.value[0][0] is None
-    passed: Flags = (crossed % 2 != starts_inside) & ~column.missing()
-    return passed
+def match(conditions: Sequence[Condition], columns: Mapping[str, Column]) -> Flags:
+    """The rows that pass all of a rule's conditions."""
+    return reduce(and_, (holds(condition, columns[condition.column]) for condition in conditions))

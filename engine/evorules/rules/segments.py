@@ -1,10 +1,10 @@
-"""Splits a column into segments within which no condition can tell two values apart."""
+"""Splits a column into segments within which no test can tell two values apart."""
 
 from collections.abc import Iterable
 
 import numpy as np
 
-from evorules.rules.conditions import Condition, thresholds
+from evorules.rules.checks import ValueTest
 from evorules.tables.values.columns import (
     MISSING,
     UNLISTED,
@@ -16,12 +16,15 @@ from evorules.tables.values.columns import (
 )
 
 
-def segments(spec: NumberSpec | CategorySpec, conditions: Iterable[Condition]) -> Column:
+def segments(spec: NumberSpec | CategorySpec, tests: Iterable[ValueTest]) -> Column:
     """A column with one value from each segment, and a missing value last.
 
-    Numbers: every threshold, rising, then infinity. Categories: every listed value, then an unlisted one.
+    Numbers: every threshold, rising, then infinity.
+    Categories: every value that a test names, then one that none does.
     """
     if isinstance(spec, CategorySpec):
-        return CategoryColumn(spec, np.array([*range(len(spec.values)), UNLISTED, MISSING], np.int32))
-    edges = sorted({edge for condition in conditions for edge in thresholds(condition)})
+        named = tuple(dict.fromkeys(value for test in tests for value in test.values))
+        codes = np.array([*range(len(named)), UNLISTED, MISSING], np.int32)
+        return CategoryColumn(spec.model_copy(update={"values": named}), codes)
+    edges = sorted({edge for test in tests for edge in test.thresholds})
     return NumberColumn(spec, np.array([*edges, np.inf, np.nan]))

@@ -2,10 +2,12 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass
 
-from evorules.rules.conditions import Comparison, Condition, Interval, Membership, Presence
-from evorules.rules.rule_set import Rule, RuleSet, thousandths
+from evorules.rules.checks import Check
+from evorules.rules.conditions import Condition
+from evorules.rules.definition import Coverage, Definition, Rule, thousandths
 
 _PLAIN = re.compile(r"\w([\w .+/%-]*[\w%])?")
 _KEYWORDS = re.compile(r"\b(IF|AND|OR|THEN|ELSE|in|is|not|or)\b|^missing$| \+|  ")  # ` +` starts a weight
@@ -25,58 +27,72 @@ def number_text(number: float) -> str:
     return repr(number + 0.0).removesuffix(".0")
 
 
+@dataclass(frozen=True)
+class RuleLine:
+    """`IF`, the `conditions` with `AND` between, `THEN` and the `outcome`. `counts` is empty without coverage."""
+
+    id: str
+    conditions: list[str]
+    outcome: str
+    counts: str = ""
+
+    def __str__(self) -> str:
+        return f"IF {' AND '.join(self.conditions)} THEN {self.outcome}  {self.counts}".rstrip()
+
+
+@dataclass(frozen=True)
+class Listing:
+    """One printable line for each rule, between the lines that say how the rules decide."""
+
+    heading: list[str]
+    rules: list[RuleLine]
+    notes: list[str]
+
+    def __str__(self) -> str:
+        width = max((len(line.id) for line in self.rules), default=0)
+        return "\n".join([*self.heading, *(f"{line.id:<{width}}  {line}" for line in self.rules), *self.notes])
+
+
 def condition_text(condition: Condition) -> str:
     column = f'"{condition.column}"' if _NUMERAL.fullmatch(condition.column) else name_text(condition.column)
-    if isinstance(condition, Presence):
-        return f"{column} is {condition.op}"
-    if isinstance(condition, Membership):
-        return _membership_text(column, condition)
-    if isinstance(condition, Comparison):
-        options = [f"{column} {condition.op} {number_text(condition.value)}"]
-    else:
-        options = [_interval_text(column, interval) for interval in condition.value]
-    if condition.or_missing:
-        options.append("missing")
-    return options[0] if len(options) == 1 else f"({' or '.join(options)})"
+    first, *others = condition.test.options
+    if first[0].op == "in" and others:
+        return f"{column} in {{{', '.join(map(name_text, first[0].values))}, missing}}"
+    options = ["missing" if option[0].op == "missing" else _option_text(column, option) for option in others]
+    return f"({' or '.join([_option_text(column, first), *options])})" if options else _option_text(column, first)
 
 
-def conditions_text(conditions: Sequence[Condition]) -> str:
-    return " AND ".join(map(condition_text, conditions))
+def rule_line(rule: Rule, rule_set: Definition, coverage: Coverage | None = None) -> RuleLine:
+    weight = f" +{_points_text(thousandths(rule.weight or 0))}" if rule_set.weighted else ""
+    counts = f"[{coverage.correct:,} of {coverage.matched:,}]" if coverage else ""
+    return RuleLine(name_text(rule.id), [*map(condition_text, rule.conditions)], name_text(rule.label) + weight, counts)
 
 
-def rule_text(rule: Rule) -> str:
-    weight = "" if rule.weight is None else f" +{_points_text(thousandths(rule.weight))}"
-    return f"IF {conditions_text(rule.conditions)} THEN {name_text(rule.label)}{weight}"
+def rule_text(rule: Rule, rule_set: Definition) -> str:
+    return str(rule_line(rule, rule_set))
 
 
-def rule_set_text(rule_set: RuleSet) -> str:
-    """One printable line for each rule, between the lines that say how the rules decide."""
-    lines = _heading(rule_set)
-    width = max((len(name_text(rule.id)) for rule in rule_set.rules), default=0)
-    for rule in rule_set.rules:
-        line = f"{name_text(rule.id):<{width}}  {rule_text(rule)}"
-        if rule_set.coverage is not None:
-            counts = rule_set.coverage[rule.id]
-            line += f"  [{counts.correct:,} of {counts.matched:,}]"
-        lines.append(line)
-    if rule_set.policy != "weighted":
-        lines.append(f"If no rule matches: {name_text(rule_set.fallback)}.")
-    if rule_set.policy != "first_match":
-        lines.append(f"A tie goes to the first of: {', '.join(map(name_text, rule_set.labels))}.")
+def listing(rule_set: Definition, coverage: Mapping[str, Coverage] | None) -> Listing:
+    notes = []
+    if not rule_set.weighted:
+        notes.append(f"If no rule matches: {name_text(rule_set.fallback)}.")
+    if not rule_set.ordered:
+        notes.append(f"A tie goes to the first of: {', '.join(map(name_text, rule_set.labels))}.")
     if rule_set.rules:
-        lines.append("A missing value passes only a condition that says missing.")
-    if rule_set.coverage:
-        verb = "decides" if rule_set.policy == "first_match" else "matches"
-        lines.append(f"[a of b]: the rule {verb} b training rows, and a of them have its label.")
-    return "\n".join(lines)
+        notes.append("A missing value passes only a condition that says missing.")
+    if coverage:
+        verb = "decides" if rule_set.ordered else "matches"
+        notes.append(f"[a of b]: the rule {verb} b training rows, and a of them have its label.")
+    rules = [rule_line(rule, rule_set, coverage[rule.id] if coverage else None) for rule in rule_set.rules]
+    return Listing(_heading(rule_set), rules, notes)
 
 
-def _heading(rule_set: RuleSet) -> list[str]:
+def _heading(rule_set: Definition) -> list[str]:
     target = name_text(rule_set.target)
-    if rule_set.policy == "majority":
-        return [f"{target}: each matching rule gives one vote, and the label with the most votes wins."]
-    if rule_set.policy == "first_match":
+    if rule_set.ordered:
         return [f"{target}: the first matching rule decides."]
+    if not rule_set.weighted:
+        return [f"{target}: each matching rule gives one vote, and the label with the most votes wins."]
     lines = [
         f"{target}: each matching rule adds its weight to its label's score, and the highest score wins.",
         f"Scores start at: {_by_label(rule_set, rule_set.base_points())}.",
@@ -86,7 +102,7 @@ def _heading(rule_set: RuleSet) -> list[str]:
     return lines
 
 
-def _by_label(rule_set: RuleSet, points: Sequence[int]) -> str:
+def _by_label(rule_set: Definition, points: list[int]) -> str:
     pairs = zip(rule_set.labels, points, strict=True)
     return ", ".join(f"{name_text(label)} {_points_text(value)}" for label, value in pairs)
 
@@ -95,21 +111,10 @@ def _points_text(points: int) -> str:
     return number_text(points / 1000)
 
 
-def _interval_text(column: str, interval: Interval) -> str:
-    above, at_most = interval
-    if at_most is None:
-        assert above is not None
-        return f"{column} > {number_text(above)}"
-    start = "" if above is None else f"{number_text(above)} < "
-    return f"{start}{column} <= {number_text(at_most)}"
-
-
-def _membership_text(column: str, condition: Membership) -> str:
-    values = [name_text(value) for value in condition.value]
-    if condition.op == "in" and condition.or_missing:
-        values.append("missing")
+def _option_text(column: str, option: tuple[Check, ...]) -> str:
+    *start, (op, threshold, values) = option
+    if op in (">", "<="):
+        return "".join(f"{number_text(low.threshold)} < " for low in start) + f"{column} {op} {number_text(threshold)}"
     if len(values) == 1:
-        text = f"{column} {'=' if condition.op == 'in' else '!='} {values[0]}"
-    else:
-        text = f"{column} {condition.op} {{{', '.join(values)}}}"
-    return f"({text} or missing)" if condition.op == "not in" and condition.or_missing else text
+        return f"{column} {'=' if op == 'in' else '!='} {name_text(values[0])}"
+    return f"{column} {op} {{{', '.join(map(name_text, values))}}}" if values else f"{column} is {op}"

@@ -7,7 +7,8 @@ import numpy as np
 from evorules.arrays import Flags
 from evorules.errors import InputError
 from evorules.rules.conditions import Condition, holds
-from evorules.rules.rule_set import Rule, RuleSet
+from evorules.rules.definition import Rule
+from evorules.rules.rule_set import RuleSet
 from evorules.rules.segments import segments
 from evorules.rules.text import condition_text
 from evorules.tables.values.columns import CategorySpec, NumberSpec
@@ -49,7 +50,7 @@ def _needless(rule: Rule, specs: dict[str, NumberSpec | CategorySpec]) -> set[in
     needless: set[int] = set()
     for name, positions in by_column.items():
         conditions = [rule.conditions[at] for at in positions]
-        column = segments(specs[name], conditions)
+        column = segments(specs[name], (condition.test for condition in conditions))
         passes = [holds(condition, column) for condition in conditions]
         if not np.logical_and.reduce(passes).any():
             clash = " AND ".join(map(condition_text, conditions[:10]))

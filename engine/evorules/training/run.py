@@ -21,9 +21,8 @@ from evorules.evaluation.threads import Threads
 from evorules.evaluation.validation import Fold, flagged_by_costs, start_folds, validate_baselines
 from evorules.fitting import Fit, fit
 from evorules.progress import Progress, Step, silent
-from evorules.rules.predictor import predict
 from evorules.rules.rule_set import RuleSet
-from evorules.rules.voting import Decisions
+from evorules.scoring.scorer import Decisions, predict
 from evorules.tables.dataset import Dataset
 from evorules.tables.examples import Examples
 from evorules.tables.values.columns import NumberColumn

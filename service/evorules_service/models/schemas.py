@@ -6,7 +6,8 @@ from pydantic import Field, SkipValidation, ValidationInfo, field_validator
 
 from evorules.evaluation.report import Evaluation
 from evorules.exports.formats import Dialect, Format
-from evorules.rules.rule_set import Coverage, Policy, RuleSet
+from evorules.rules.definition import Coverage, Policy
+from evorules.rules.rule_set import RuleSet
 from evorules.warnings import DataWarning
 from evorules_service.http.shapes import Shown, Strict, Time
 from evorules_store import tables

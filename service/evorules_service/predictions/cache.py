@@ -10,8 +10,8 @@ from weakref import WeakValueDictionary
 
 from fastapi.concurrency import run_in_threadpool
 
-from evorules.rules.records import RecordPredictor
 from evorules.rules.rule_set import RuleSet
+from evorules.scoring.records import RecordScorer
 from evorules_service.predictions.threads import off_the_loop
 from evorules_store.database import Database
 from evorules_store.errors import UNAVAILABLE, NotFoundError
@@ -27,7 +27,7 @@ _FOLLOW_SECONDS = 0.3
 @dataclass(frozen=True, slots=True)
 class Loaded:
     model_id: str
-    predictor: RecordPredictor
+    predictor: RecordScorer
 
 
 class _Entry:
@@ -41,7 +41,7 @@ class _Entry:
     def compile(self) -> Loaded:
         with self._compiling:
             if self.loaded is None:
-                self.loaded = Loaded(self.model_id, RecordPredictor(RuleSet.from_dict(self._rule_set)))
+                self.loaded = Loaded(self.model_id, RecordScorer(RuleSet.from_dict(self._rule_set)))
             return self.loaded
 
 

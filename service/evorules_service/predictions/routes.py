@@ -72,10 +72,10 @@ def _answer(loaded: Loaded, body: bytes, settings: Settings) -> Response:
             records = Records.model_validate(dict(islice(given.items(), 10), records=records)).records
         except ValidationError as error:
             raise input_error(error) from None
-    predictions, warnings = loaded.predictor.predict(records)
+    answers, findings = loaded.predictor.score(records)
     answer = {
         "model_id": loaded.model_id,
-        "predictions": predictions,
-        "warnings": [each.model_dump() for each in warnings],
+        "predictions": orjson.Fragment(b"[%b]" % b",".join([each.json for each in answers])),
+        "warnings": [finding.warning().model_dump() for finding in findings],
     }
     return Response(orjson.dumps(answer), media_type="application/json")

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from evorules.rules.records import Prediction
+from evorules.scoring.records import Prediction
 from evorules.warnings import DataWarning
 from evorules_service.http.shapes import Strict
 from evorules_service.jobs.examples import MODEL_ID

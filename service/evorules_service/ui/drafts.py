@@ -9,7 +9,8 @@ from typing import Any, Self
 
 from evorules.errors import InputError
 from evorules.rules.conditions import Comparison, Condition, Membership, Presence, Within
-from evorules.rules.rule_set import Rule, RuleSet
+from evorules.rules.definition import Rule
+from evorules.rules.rule_set import RuleSet
 from evorules.rules.text import number_text
 from evorules.rules.tidying import tidy
 from evorules.tables.profile.schema import ColumnProfile, Profile

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from evorules.rules.conditions import Comparison, Condition, Interval, Membership, Presence, passes_missing
-from evorules.rules.rule_set import thousandths
+from evorules.rules.checks import Check
+from evorules.rules.conditions import Condition
+from evorules.rules.definition import thousandths
 from evorules.rules.text import number_text
 
 UNDEFINED = "\N{EN DASH}"
@@ -46,46 +47,31 @@ class Clause:
 
 def clauses(conditions: Sequence[Condition]) -> list[Clause]:
     """A lower and an upper threshold that follow each other on one column are said as one range."""
-    said, left = [], list(conditions)
-    while left:
-        condition = left.pop(0)
-        words, or_missing = _words(condition), passes_missing(condition) and not isinstance(condition, Presence)
-        if left and (both := _range_of(condition, left[0])):
-            words, or_missing = _ranges([both]), passes_missing(left.pop(0)) and or_missing
-        said.append(Clause(condition.column, words, or_missing))
+    said, tests = [], [condition.test for condition in conditions]
+    while tests:
+        test = tests.pop(0)
+        options = [option for option in test.options if option[0].op != "missing"]
+        or_missing = test.passes_missing and bool(options)
+        if tests and tests[0].column == test.column and len(test.thresholds) == len(tests[0].thresholds) == 1:
+            ends = sorted((*options[0], *tests[0].options[0]), reverse=True)
+            if ends[0].op != ends[1].op:
+                options, or_missing = [tuple(ends)], tests.pop(0).passes_missing and or_missing
+        said.append(Clause(test.column, _words(options or test.options), or_missing))
     return said
 
 
-def _range_of(one: Condition, other: Condition) -> Interval | None:
-    if isinstance(one, Comparison) and isinstance(other, Comparison) and one.column == other.column:
-        ends = {one.op: one.value, other.op: other.value}
-        return (ends[">"], ends["<="]) if len(ends) == 2 else None
-    return None
-
-
-def _words(condition: Condition) -> list[str]:
-    if isinstance(condition, Presence):
-        return ["is missing" if condition.op == "missing" else "is not missing"]
-    if isinstance(condition, Comparison):
-        return _ranges([(condition.value, None) if condition.op == ">" else (None, condition.value)])
-    if not isinstance(condition, Membership):
-        return _ranges(condition.value)
-    words, last = [], len(condition.value) - 1
-    opening, closing = ("is ", " or ") if condition.op == "in" else ("is neither " if last else "is not ", " nor ")
-    for at, value in enumerate(condition.value):
-        words += [opening if at == 0 else closing if at == last else ", ", value]
-    return words
-
-
-def _ranges(intervals: Sequence[Interval]) -> list[str]:
+def _words(options: Sequence[tuple[Check, ...]]) -> list[str]:
     words: list[str] = []
-    for above, at_most in intervals:
-        joint = ", or " if words else "is "
-        if above is not None:
-            words += [f"{joint}above ", exact(above)]
-            joint = " and "
-        if at_most is not None:
-            words += [f"{joint}at most ", exact(at_most)]
+    for option in options:
+        for at, (op, threshold, values) in enumerate(option):
+            if op in ("missing", "present"):
+                words.append("is missing" if op == "missing" else "is not missing")
+            elif not values:
+                joint = " and " if at else ", or " if words else "is "
+                words += [joint + ("above " if op == ">" else "at most "), exact(threshold)]
+            opening, closing = ("is ", " or ") if op == "in" else ("is neither " if values[1:] else "is not ", " nor ")
+            for number, value in enumerate(values, 1):
+                words += [opening if number == 1 else closing if number == len(values) else ", ", value]
     return words
 
 

@@ -6,7 +6,8 @@ from importlib.metadata import version
 from sqlalchemy import func, or_, select
 from sqlalchemy.orm import Session, load_only
 
-from evorules.rules.rule_set import Coverage, RuleSet
+from evorules.rules.definition import Coverage
+from evorules.rules.rule_set import RuleSet
 from evorules.warnings import DataWarning
 from evorules_store.errors import ConflictError, NotFoundError
 from evorules_store.queries import jobs

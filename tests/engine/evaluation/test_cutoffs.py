@@ -6,8 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evorules.evaluation.cutoffs import cutoffs, flagged_weights, margins
-from evorules.rules.rule_set import RuleSet, thousandths
-from evorules.rules.voting import Ballot
+from evorules.rules.definition import thousandths
+from evorules.rules.rule_set import RuleSet
+from evorules.scoring.lowering import lower
+from evorules.scoring.scorer import decide
 
 LABELS = ["a", "b", "c"]
 EVERY_PATTERN = (np.arange(16) >> np.arange(4)[:, None]) % 2 == 1
@@ -22,8 +24,8 @@ def test_a_margin_tells_exactly_when_a_cost_flags_a_row(votes, positive, cost):
     columns = [{"name": "x", "type": "number"}]
     plain = {"policy": "weighted", "target": "y", "labels": LABELS, "columns": columns, "rules": rules}
     rule_set, costly = RuleSet.from_dict(plain), RuleSet.from_dict({**plain, "costs": {positive: cost}})
-    found = margins(rule_set, Ballot(rule_set).decide(EVERY_PATTERN), positive)
-    flagged = Ballot(costly).decide(EVERY_PATTERN).labels == LABELS.index(positive)
+    found = margins(rule_set, decide(lower(rule_set), EVERY_PATTERN), positive)
+    flagged = decide(lower(costly), EVERY_PATTERN).labels == LABELS.index(positive)
     assert np.array_equal(found + thousandths(math.log(cost)) > 0, flagged)
 
 

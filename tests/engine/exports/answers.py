@@ -3,20 +3,20 @@
 import math
 
 from evorules.errors import InputError
-from evorules.rules.records import RecordPredictor
 from evorules.rules.rule_set import RuleSet
+from evorules.scoring.records import RecordScorer
 from evorules.tables.values.columns import DateSpec
 from evorules.tables.values.readers import reader
 from tests.engine.rules.samples import numbered, when
 
 
 def answers(rule_set, records):
-    return RecordPredictor(rule_set).predict(records)[0]
+    return RecordScorer(rule_set).predict(records)[0]
 
 
 def labels(rule_set, records):
     """None for a record that the API refuses."""
-    predictor, found = RecordPredictor(rule_set), []
+    predictor, found = RecordScorer(rule_set), []
     for record in records:
         try:
             found.append(predictor.predict([record])[0][0]["label"])

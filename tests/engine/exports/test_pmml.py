@@ -8,9 +8,9 @@ from hypothesis import given, settings
 
 from evorules.errors import InputError
 from evorules.exports.formats import export
-from evorules.exports.names import Names
 from evorules.exports.pmml.elements import element, ref, typed, xml_text
 from evorules.exports.pmml.reading import data_field, read_date
+from evorules.names import Names
 from tests.engine.exports.answers import (
     AWKWARD_CATEGORIES,
     ISO_DATES,

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from evorules.fitting import fit
 from evorules.methods.registry import parse_params
 from evorules.progress import silent
-from evorules.rules.predictor import predict
+from evorules.scoring.scorer import predict
 from evorules.tables.examples import Examples
 from evorules.tables.values.columns import MISSING, CategoryColumn, CategorySpec, NumberColumn, NumberSpec
 

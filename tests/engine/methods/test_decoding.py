@@ -4,8 +4,7 @@ from hypothesis import strategies as st
 
 from evorules.methods.binning import Binning, bin_table
 from evorules.methods.decoding import Draft, assemble, decode
-from evorules.rules.conditions import Comparison, Membership
-from evorules.rules.predictor import match
+from evorules.rules.conditions import Comparison, Membership, match
 from evorules.tables.examples import Examples
 from evorules.tables.values.columns import CategoryColumn, CategorySpec, NumberColumn, NumberSpec
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 
 from evorules.errors import InputError
 from evorules.methods.registry import params_type, parse_params
-from evorules.rules.predictor import match
+from evorules.rules.conditions import match
 from evorules.rules.rule_set import RuleSet
 from tests.engine.methods.paper_tables import accuracy, answers, examples_of, fitted, mixed_tables, seeds
 

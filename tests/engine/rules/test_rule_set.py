@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 
 from evorules.errors import InputError
-from evorules.rules.rule_set import Coverage, RuleSet
+from evorules.rules.definition import Coverage
+from evorules.rules.rule_set import RuleSet
 from tests.engine.rules.samples import credit, credit_json, numbered, when
 from tests.engine.strategies import rule_sets
 

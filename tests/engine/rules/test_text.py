@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evorules.rules.rule_set import Coverage
+from evorules.rules.definition import Coverage
 from evorules.rules.text import condition_text, name_text, number_text
 from tests.engine.rules.samples import credit, numbered, one_test, when
 from tests.engine.strategies import names, rule_sets

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 
 from evorules.errors import InputError
-from evorules.rules.records import RecordPredictor
 from evorules.rules.tidying import tidy
-from tests.engine.rules import twin
+from evorules.scoring.records import RecordScorer
 from tests.engine.rules.samples import credit, numbered, when
+from tests.engine.scoring import twin
 from tests.engine.strategies import cases, telling_numbers
 
 
@@ -54,7 +54,7 @@ def test_tidying_refuses_just_the_impossible_and_leaves_nothing_needless(case):
             tidy(rule_set)
         return
     tidied, _ = tidy(rule_set)
-    before, after = (RecordPredictor(rules).predict(records)[0] for rules in (rule_set, tidied))
+    before, after = (RecordScorer(rules).predict(records)[0] for rules in (rule_set, tidied))
     assert [answer["rules"] for answer in after] == [answer["rules"] for answer in before]
     for rule in tidied.to_dict()["rules"]:
         for fewer in itertools.combinations(rule["conditions"], len(rule["conditions"]) - 1):

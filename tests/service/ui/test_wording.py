@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evorules.rules.rule_set import Rule
+from evorules.rules.definition import Rule
 from evorules_service.ui import plots, wording
 
 

@@ -6,9 +6,9 @@ from pydantic import Field, model_validator
 
 from evorules.evaluation.assessment import assess, check_assessment
 from evorules.evaluation.reference import Reference
-from evorules.exports.checks import scale_doubts
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.tidying import tidy
+from evorules.scoring.checks import scale_doubts
 from evorules.warnings import DataWarning
 from evorules_store.importing import read_rule_set
 from evorules_store.queries import models

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from evorules.exports.checks import check_scoring, scale_doubts
+from evorules.scoring.checks import check_scoring, scale_doubts
 from evorules.warnings import DataWarning
 from evorules_store.queries import models
 from evorules_store.states import Outcome
@@ -30,7 +30,7 @@ class ScoreJob(JobRequest):
         return scale_doubts(rule_set, context.profile, map(DataWarning.model_validate, model.warnings))
 
     def run(self, context: JobContext) -> Outcome:
-        from evorules.exports.scores import Scoring
+        from evorules.scoring.batches import Scoring
 
         assert context.job.model_id is not None  # a model cannot be deleted while a live job uses it
         scoring = Scoring(

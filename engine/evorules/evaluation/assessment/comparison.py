@@ -9,7 +9,8 @@ from evorules.arrays import Codes, Indices
 from evorules.evaluation.assessment.result import ChangedRow, Comparison, RuleChange, Transition
 from evorules.evaluation.report import Performance
 from evorules.rules.conditions import Membership
-from evorules.rules.rule_set import Rule, RuleSet, thousandths
+from evorules.rules.definition import Rule, thousandths
+from evorules.rules.rule_set import RuleSet
 from evorules.rules.text import rule_text
 
 MOST_LISTED_ROWS = 1000
@@ -64,9 +65,14 @@ def rule_changes(rule_set: RuleSet, against: RuleSet) -> list[RuleChange]:
         *_take_pairs(ours, theirs, lambda rule: rule.id, lambda one, other: bool(_columns(one) & _columns(other))),
     ]
     return [
-        *(_change("changed", one, other) for one, other in pairs),
-        *(_change("added", rule, None) for rule in ours),
-        *(_change("removed", None, rule) for rule in theirs),
+        RuleChange(
+            change="changed" if one and other else "added" if one else "removed",
+            id=one.id if one else None,
+            text=rule_text(one, rule_set) if one else None,
+            against_id=other.id if other else None,
+            against_text=rule_text(other, against) if other else None,
+        )
+        for one, other in (*pairs, *((rule, None) for rule in ours), *((None, rule) for rule in theirs))
     ]
 
 
@@ -111,16 +117,6 @@ def _columns(rule: Rule) -> frozenset[str]:
     return frozenset(condition.column for condition in rule.conditions)
 
 
-def _change(change: Literal["added", "removed", "changed"], ours: Rule | None, theirs: Rule | None) -> RuleChange:
-    return RuleChange(
-        change=change,
-        id=ours.id if ours else None,
-        text=rule_text(ours) if ours else None,
-        against_id=theirs.id if theirs else None,
-        against_text=rule_text(theirs) if theirs else None,
-    )
-
-
 def _other_changes(rule_set: RuleSet, against: RuleSet) -> list[str]:
     fields = ("policy", "labels", "base", "costs", "default")
     changes = [field for field in fields if getattr(rule_set, field) != getattr(against, field)]
@@ -130,7 +126,7 @@ def _other_changes(rule_set: RuleSet, against: RuleSet) -> list[str]:
     ours, theirs = ([_meaning(rule) for rule in side.rules] for side in (rule_set, against))
     shared = set(ours) & set(theirs)
     reordered = [rule for rule in ours if rule in shared] != [rule for rule in theirs if rule in shared]
-    return [*changes, "order"] if reordered and rule_set.policy == "first_match" else changes
+    return [*changes, "order"] if reordered and rule_set.ordered else changes
 
 
 def _outcome(ours: int, theirs: int, actual: int) -> Literal["better", "worse", "still_wrong", "unknown"]:

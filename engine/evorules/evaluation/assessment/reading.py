@@ -10,7 +10,9 @@ from evorules.arrays import Codes, Indices
 from evorules.errors import InputError
 from evorules.progress import Progress, Step
 from evorules.rules.rule_set import RuleSet
-from evorules.tables.values.columns import MISSING, UNLISTED, CategoryColumn, CategorySpec, Column
+from evorules.scoring.findings import FileReader
+from evorules.scoring.lowering import lower
+from evorules.tables.values.columns import MISSING, CategoryColumn, CategorySpec, Column
 from evorules.tables.values.readers import category_reader
 from evorules.warnings import DataWarning
 
@@ -34,21 +36,21 @@ class Readable:
 
 
 def read_for(rule_sets: Sequence[RuleSet], dataset: "Dataset", progress: Progress) -> Readable:
-    readable = np.ones(dataset.profile.rows, np.bool_)
-    columns: list[dict[str, Column]] = [{} for _ in rule_sets]
-    faults: dict[str, DataWarning] = {}
-    wanted = [(own, spec) for own, rule_set in zip(columns, rule_sets, strict=True) for spec in rule_set.used_columns]
-    for at, (own, spec) in enumerate(wanted):
-        progress(Step(at / len(wanted)))
-        own[spec.name], errors = dataset.read_as(spec)
-        if errors:
-            readable[list(errors)] = False
-            first = min(errors)
-            message = (
-                f"{spec.name!r} cannot be read in {len(errors):,} of the rows, which are left out. The first is row"
-                f" {dataset.row_numbers[first]}: {errors[first]}"
-            )
-            faults[spec.name] = DataWarning(code="unreadable_rows", column=spec.name, message=message)
+    readers = [FileReader(lower(rule_set)) for rule_set in rule_sets]
+    readable, columns = np.ones(dataset.profile.rows, np.bool_), []
+    for at, reader in enumerate(readers):
+        progress(Step(at / len(readers)))
+        own, errors = reader.read(dataset)
+        readable[list(errors)] = False
+        columns.append(own)
+    # Of the other rule sets, only what leaves rows out is told.
+    faults = {
+        name: finding.warning().model_copy(update={"code": "unreadable_rows"})
+        for reader in readers
+        for (code, name), finding in reader.findings.items()
+        if code == "unreadable_number"
+    }
+    surprises = [each.warning() for each in readers[0].findings.values() if each.code != "unreadable_number"]
     if not readable.any():
         raise InputError(f"No row can be predicted. {next(iter(faults.values())).message}")
     rows = np.flatnonzero(readable)
@@ -57,7 +59,7 @@ def read_for(rule_sets: Sequence[RuleSet], dataset: "Dataset", progress: Progres
     labels, known = _joint_labels(rule_sets)
     y, new_labels = _true_labels(dataset, rule_sets[0].target, labels)
     labels, y = labels + new_labels, y[rows]
-    warnings = [*faults.values(), *_surprises(columns[0]), *_label_warnings(rule_sets[0], labels, y)]
+    warnings = [*faults.values(), *surprises, *_label_warnings(rule_sets[0], labels, y)]
     return Readable(rows, columns, labels, known, y, warnings)
 
 
@@ -93,18 +95,6 @@ def _true_labels(dataset: "Dataset", target: str, labels: list[str]) -> tuple[Co
     y[unknown] = len(labels) + np.argsort(order).clip(max=_MOST_NEW_LABELS)[position]
     new_labels = [own.spec.values[code] for code in codes[order[:_MOST_NEW_LABELS]]]
     return y, new_labels + [_POOLED_LABEL] * (len(codes) > _MOST_NEW_LABELS)
-
-
-def _surprises(columns: dict[str, Column]) -> list[DataWarning]:
-    warnings = []
-    for name, column in columns.items():
-        if not column.spec.had_missing and (count := np.count_nonzero(column.missing())):
-            message = f"{name!r} is missing in {count:,} of the rows, but was never missing in training."
-            warnings.append(DataWarning(code="unseen_missing", column=name, message=message))
-        if isinstance(column, CategoryColumn) and (count := np.count_nonzero(column.codes == UNLISTED)):
-            message = f"{name!r} has a value that was unseen or rare in training in {count:,} of the rows."
-            warnings.append(DataWarning(code="unseen_category", column=name, message=message))
-    return warnings
 
 
 def _label_warnings(rule_set: RuleSet, labels: list[str], y: Codes) -> list[DataWarning]:

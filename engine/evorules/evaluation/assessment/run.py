@@ -17,9 +17,9 @@ from evorules.evaluation.reference import Reference
 from evorules.evaluation.report import Outcomes, Performance
 from evorules.evaluation.stages import stage
 from evorules.progress import Progress, Step, silent
-from evorules.rules.predictor import predict
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.text import rule_text
+from evorules.scoring.scorer import predict
 from evorules.tables.values.columns import CategoryColumn
 
 if TYPE_CHECKING:  # the service imports this package for its checks, and does without polars
@@ -124,9 +124,8 @@ def _run(rule_set: RuleSet, table: Readable, which: int, positive: int | None, p
         predicted[rows], shares[rows] = known[decisions.labels], decisions.shares
         labelled, right = y[rows] >= 0, y[rows] == spoken_for
         counts[0] += _count(decisions.matches, labelled, right)
-        if rule_set.policy == "first_match":
-            counts[1] += _count(decisions.matches & (decisions.matches.cumsum(axis=0) == 1), labelled, right)
-    return _Run(Answers(predicted, shares, known, rule_set.policy == "weighted"), counts, table, positive)
+        counts[1] += _count(decisions.counted, labelled, right)
+    return _Run(Answers(predicted, shares, known, rule_set.weighted), counts, table, positive)
 
 
 def _count(matches: Flags, labelled: Flags, right: Flags) -> Indices:
@@ -139,9 +138,9 @@ def _rule_figures(rule_set: RuleSet, run: _Run) -> list[RuleFigures]:
         RuleFigures(
             **dict(_rule_counts(rows, *alone)),
             id=rule.id,
-            text=rule_text(rule),
+            text=rule_text(rule, rule_set),
             label=rule.label,
-            as_first_match=_rule_counts(rows, *first) if rule_set.policy == "first_match" else None,
+            as_first_match=_rule_counts(rows, *first) if rule_set.ordered else None,
         )
         for rule, alone, first in zip(rule_set.rules, *run.rule_counts.tolist(), strict=True)
     ]

@@ -8,14 +8,15 @@ from collections.abc import Mapping
 from xml.etree.ElementTree import Element
 
 from evorules.errors import InputError
-from evorules.exports.names import Names
 from evorules.exports.pmml.elements import DataType, apply, combined, constant, derived, element, ref, typed, xml_text
 from evorules.exports.pmml.reading import Category, data_field, read_category
-from evorules.rules.conditions import Comparison, Condition, Interval, Membership, Presence
-from evorules.rules.rule_set import RuleSet, thousandths
-from evorules.rules.text import rule_text
+from evorules.names import Names
+from evorules.rules.checks import Check, ValueTest
+from evorules.rules.rule_set import RuleSet
+from evorules.scoring.lowering import lower
 from evorules.tables.values.columns import CategorySpec
 
+_FUNCTIONS = {">": "greaterThan", "<=": "lessOrEqual", "in": "isIn", "not in": "isNotIn"}
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -36,7 +37,8 @@ def _check(rule_set: RuleSet) -> None:
 
 class _Document:
     def __init__(self, rule_set: RuleSet) -> None:
-        self._rule_set, self._columns = rule_set, rule_set.used_columns
+        self._rule_set, self._program = rule_set, lower(rule_set)
+        self._columns, self._labels = self._program.inputs, self._program.labels
         self._names = Names(["prediction", *(spec.name for spec in self._columns)])
         self._target = self._names.fresh(rule_set.target or "target")
         self._fields: list[Element] = []
@@ -45,11 +47,14 @@ class _Document:
 
     def root(self) -> Element:
         rule_set = self._rule_set
-        matches = self._matches()
-        if rule_set.policy == "first_match":
-            choices = [_choice(rule.label, matches[rule.id], id=rule.id) for rule in rule_set.rules]
+        held = self._held()
+        if self._program.exclusive:
+            choices = [
+                _choice(self._labels[term.label], field, id=self._program.rule_ids[term.rule])
+                for term, field in zip(self._program.terms, held, strict=True)
+            ]
         else:
-            choices = self._vote(matches)
+            choices = self._vote(held)
         target = element("DataField", *(element("Value", value=label) for label in rule_set.labels), name=self._target)
         target.attrib |= typed("string")
         notes = [element("Annotation", text=line) for line in str(rule_set).splitlines()]
@@ -64,7 +69,7 @@ class _Document:
 
     def _model(self, choices: list[Element]) -> Element:
         inputs = [element("MiningField", name=spec.name) for spec in self._columns]
-        otherwise = element("SimpleRule", element("True"), score=self._rule_set.fallback)
+        otherwise = element("SimpleRule", element("True"), score=self._labels[self._program.fallback or 0])
         return element(
             "RuleSetModel",
             element("MiningSchema", *inputs, element("MiningField", name=self._target, usageType="target")),
@@ -79,48 +84,46 @@ class _Document:
         self._fields.append(derived(name, data_type, expression, shown))
         return name
 
-    def _matches(self) -> dict[str, str]:
-        """For each rule's id, the field that is true where it matches."""
-        specs = [spec for spec in self._columns if isinstance(spec, CategorySpec)]
-        categories = {spec.name: read_category(spec, spec.values, self._names) for spec in specs}
+    def _held(self) -> list[str]:
+        """For each term, the field that is true where it holds."""
+        program, specs = self._program, [spec for spec in self._columns if isinstance(spec, CategorySpec)]
+        categories = {spec.name: read_category(spec, program.named(spec.name), self._names) for spec in specs}
         self._fields += [field for category in categories.values() for field in category.fields]
-        matches = {}
-        for rule in self._rule_set.rules:
-            test = combined("and", [_test(condition, categories) for condition in rule.conditions])
-            matches[rule.id] = self._derive(f"rule {rule.id}", "boolean", test, rule_text(rule))
-        return matches
+        held, lines = [], self._rule_set.with_coverage({}).listing().rules
+        for term in program.terms:
+            test = combined("and", [_test(test, categories) for test in term.tests])
+            held.append(self._derive(f"rule {program.rule_ids[term.rule]}", "boolean", test, str(lines[term.rule])))
+        return held
 
-    def _vote(self, matches: Mapping[str, str]) -> list[Element]:
+    def _vote(self, held: list[str]) -> list[Element]:
         """A choice for each label, in order, so that the first hit is the first label of a tie."""
-        rule_set = self._rule_set
-        terms = {label: [constant(base)] for label, base in zip(rule_set.labels, rule_set.base_points(), strict=True)}
-        for rule in rule_set.rules:
-            points = 1 if rule.weight is None else thousandths(rule.weight)
-            terms[rule.label].append(apply("if", ref(matches[rule.id]), constant(points), constant(0)))
-        unit = "thousandths" if rule_set.policy == "weighted" else "votes"
-        scores = [self._derive(f"{unit}({label})", "double", combined("sum", own)) for label, own in terms.items()]
+        program, unit = self._program, self._program.unit
+        parts = {total.label: [constant(total.base)] for total in program.totals}
+        for term, field in zip(program.terms, held, strict=True):
+            parts[self._labels[term.label]].append(apply("if", ref(field), constant(term.points), constant(0)))
+        scores = [self._derive(f"{unit}({label})", "double", combined("sum", own)) for label, own in parts.items()]
         best = self._derive(f"most {unit}", "double", combined("max", [ref(score) for score in scores]))
         choices = []
-        if rule_set.policy == "weighted":
+        if program.calibrated:
             self._add_probabilities(scores, best)
-        else:
+        if program.fallback is not None:
             unmatched = self._derive("no rule matches", "boolean", apply("equal", ref(best), constant(0)))
-            choices.append(_choice(rule_set.fallback, unmatched))
-        if any(rule_set.cost_points()):
+            choices.append(_choice(self._labels[program.fallback], unmatched))
+        if any(total.cost for total in program.totals):
             scores = [
-                self._derive(f"with cost({label})", "double", apply("+", ref(score), constant(cost)))
-                for label, score, cost in zip(rule_set.labels, scores, rule_set.cost_points(), strict=True)
+                self._derive(f"with cost({total.label})", "double", apply("+", ref(score), constant(total.cost)))
+                for total, score in zip(program.totals, scores, strict=True)
             ]
             best = self._derive("most with cost", "double", combined("max", [ref(score) for score in scores]))
-        for label, score in zip(rule_set.labels, scores, strict=True):
+        for label, score in zip(self._labels, scores, strict=True):
             leads = self._derive(f"leads({label})", "boolean", apply("equal", ref(score), ref(best)))
             choices.append(_choice(label, leads))
         return choices
 
     def _add_probabilities(self, scores: list[str], best: str) -> None:
         odds = {}
-        for label, score in zip(self._rule_set.labels, scores, strict=True):
-            behind = apply("/", apply("-", ref(score), ref(best)), constant(1000))
+        for label, score in zip(self._labels, scores, strict=True):
+            behind = apply("/", apply("-", ref(score), ref(best)), constant(self._program.per_score))
             odds[label] = self._derive(f"odds({label})", "double", apply("exp", behind))
         total = self._derive("sum of odds", "double", combined("sum", [ref(name) for name in odds.values()]))
         for label, own in odds.items():
@@ -135,25 +138,18 @@ def _choice(label: str, field: str, **attributes: str) -> Element:
     return element("SimpleRule", is_true, text=None, score=label, **attributes)
 
 
-def _test(condition: Condition, categories: Mapping[str, Category]) -> Element:
+def _test(test: ValueTest, categories: Mapping[str, Category]) -> Element:
     """True or false, and never missing."""
-    name = condition.column
-    if isinstance(condition, Membership):
-        lists_missing = condition.or_missing == (condition.op == "in")
-        values = [*condition.value, *[categories[name].missing] * lists_missing]
-        return apply("isIn" if condition.op == "in" else "isNotIn", ref(categories[name].name), *map(constant, values))
-    if isinstance(condition, Presence):
-        if name in categories:
-            function = "equal" if condition.op == "missing" else "notEqual"
-            return apply(function, ref(categories[name].name), constant(categories[name].missing))
-        return apply("isMissing" if condition.op == "missing" else "isNotMissing", ref(name))
-    if isinstance(condition, Comparison):
-        test = _interval(name, (condition.value, None) if condition.op == ">" else (None, condition.value))
+    if category := categories.get(test.column):
+        name, missing = category.name, apply("equal", ref(category.name), constant(category.missing))
     else:
-        test = combined("or", [_interval(name, interval) for interval in condition.value])
-    return apply("if", apply("isMissing", ref(name)), constant(condition.or_missing), test)
+        name, missing = test.column, apply("isMissing", ref(test.column))
+    options = [combined("and", [_passes(name, check) for check in option]) for option in test.options]
+    return apply("if", missing, constant(test.passes_missing), combined("or", options))
 
 
-def _interval(name: str, interval: Interval) -> Element:
-    ends = zip(("greaterThan", "lessOrEqual"), interval, strict=True)
-    return combined("and", [apply(function, ref(name), constant(end)) for function, end in ends if end is not None])
+def _passes(name: str, check: Check) -> Element:
+    """For a value that is not missing."""
+    if check.op not in _FUNCTIONS:
+        return constant(check.op == "present")
+    return apply(_FUNCTIONS[check.op], ref(name), *map(constant, check.values or [check.threshold]))

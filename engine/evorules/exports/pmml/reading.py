@@ -5,9 +5,9 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element
 
-from evorules.exports.names import Names
 from evorules.exports.pmml.elements import apply, constant, derived, element, ref, typed
 from evorules.exports.spellings import ISO_TAIL, sentinels, spellings
+from evorules.names import Names
 from evorules.rules.text import number_text
 from evorules.tables.values.columns import CategorySpec, DateSpec, NumberSpec, Spec
 from evorules.tables.values.scalars import NO_DATE

@@ -1,15 +1,14 @@
 """What the three databases spell differently. `cell` and `text` are SQL expressions; `name` and `value` are not."""
 
-import re
-from evorules.exports.spellings import ISO_TAIL
 import math
+import re
 import string
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from fractions import Fraction
 from itertools import groupby
 
-from evorules.exports.spellings import SPACE, SPACES
+from evorules.exports.spellings import ISO_TAIL, SPACE, SPACES
 from evorules.rules.text import number_text
 
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)

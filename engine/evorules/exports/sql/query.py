@@ -4,13 +4,14 @@ import re
 from collections.abc import Mapping
 
 from evorules.errors import InputError
-from evorules.exports.names import Names
 from evorules.exports.sql.dialects import SqlDialect, quoted
 from evorules.exports.sql.layout import Lines, added, around, case, indented, joined, select, shallow
 from evorules.exports.sql.reading import Reading, read_category, read_number
-from evorules.rules.conditions import Comparison, Condition, Interval, Membership, Presence
-from evorules.rules.rule_set import Rule, RuleSet, thousandths
-from evorules.rules.text import name_text
+from evorules.names import Names
+from evorules.rules.checks import Check, ValueTest
+from evorules.rules.rule_set import RuleSet
+from evorules.rules.text import name_text, number_text
+from evorules.scoring.lowering import Program, Term, lower
 from evorules.tables.values.columns import NumberSpec
 
 _QUALIFIED = re.compile(r"\w+(\.\w+){1,2}")
@@ -21,7 +22,7 @@ _SYSTEM_COLUMNS = {"rowid", "_rowid_", "oid", "tableoid", "ctid", "xmin", "xmax"
 def sql_query(rule_set: RuleSet, dialect: SqlDialect, table: str) -> str:
     """One SELECT with no semicolon, so that it can also stand in a view or a subquery."""
     _check(rule_set, dialect, table)
-    return "\n".join([*_preface(rule_set, dialect), *_Query(rule_set, dialect).lines(table)]) + "\n"
+    return "\n".join([*_preface(rule_set, dialect), *_Query(lower(rule_set), dialect).lines(table)]) + "\n"
 
 
 def _check(rule_set: RuleSet, dialect: SqlDialect, table: str) -> None:
@@ -62,16 +63,14 @@ def _preface(rule_set: RuleSet, dialect: SqlDialect) -> Lines:
 class _Query:
     """Each step is a subquery with names of its own, so no other column of the table can get in the way."""
 
-    def __init__(self, rule_set: RuleSet, dialect: SqlDialect) -> None:
-        self._rule_set, self._dialect = rule_set, dialect
-        self._names = Names(["source_row", "unreadable", "prediction"])
-        self._aliases = {spec.name: self._alias(spec.name) for spec in rule_set.used_columns}
+    def __init__(self, program: Program, dialect: SqlDialect) -> None:
+        self._program, self._dialect = program, dialect
+        self._labels = [dialect.string(label) for label in program.labels]
+        self._names = Names(["source_row", "unreadable", "first_match", "prediction"])
+        self._aliases = {spec.name: self._alias(spec.name) for spec in program.inputs}
 
     def lines(self, table: str) -> Lines:
         source = f"FROM {self._source(table)}"
-        if not self._rule_set.rules and self._rule_set.policy != "weighted":
-            answer = self._dialect.string(self._rule_set.fallback)
-            return [*select([["source.*"], [f"{answer} AS prediction"]]), source]
         answer_lines, steps = self._steps()
         if self._dialect.correlates:
             inner: Lines = []
@@ -91,13 +90,12 @@ class _Query:
         cells = {alias: lines for reading in readings.values() for alias, lines in reading.cells.items()}
         values = {alias: reading.value for alias, reading in readings.items()}
         steps = [("cells", _named(cells)), ("as_read", _named(values))] if readings else []
-        numbers = [self._aliases[spec.name] for spec in self._rule_set.used_columns if isinstance(spec, NumberSpec)]
+        numbers = [self._aliases[spec.name] for spec in self._program.inputs if isinstance(spec, NumberSpec)]
         unreadable = joined("OR", [f"abs({number}) = {self._dialect.infinity}" for number in numbers])
-        if self._rule_set.policy == "first_match":
-            return self._first_match(unreadable), steps
-        unit = "thousandths" if self._rule_set.policy == "weighted" else "votes"
-        scores = {self._alias(f"{label} ({unit})"): lines for label, lines in self._scores().items()}
-        winner = self._winner(list(scores))
+        unit, totals = self._program.unit, {} if self._program.exclusive else self._totals()
+        scores = {self._alias(f"{label} ({unit})"): lines for label, lines in totals.items()}
+        winner = self._winner(list(scores)) if scores else ["first_match"]
+        scores = scores or {"first_match": self._first_match()}
         if not numbers:
             return winner, [*steps, ("scores", _named(scores))]
         scores["unreadable"] = [unreadable]
@@ -105,71 +103,62 @@ class _Query:
 
     def _readings(self) -> dict[str, Reading]:
         readings = {}
-        for spec in self._rule_set.used_columns:
+        for spec in self._program.inputs:
             # Unless a name is qualified, SQLite takes one that the table lacks for a string.
             source, alias = f"source.{quoted(spec.name)}", self._aliases[spec.name]
             text = self._alias(f"{spec.name} (text)")
             if isinstance(spec, NumberSpec):
                 readings[alias] = read_number(spec, self._dialect, source, self._alias(f"{spec.name} (cell)"), text)
             else:
-                readings[alias] = read_category(spec, spec.values, self._dialect, source, text)
+                readings[alias] = read_category(spec, self._program.named(spec.name), self._dialect, source, text)
         return readings
 
-    def _first_match(self, unreadable: str) -> Lines:
-        string = self._dialect.string
-        branches = [(unreadable, "NULL")] if unreadable else []
-        for rule in self._rule_set.rules:
-            branches.append((self._test(rule), f"{string(rule.label)}  -- {name_text(rule.id)}"))
-        return case(branches, string(self._rule_set.fallback))
+    def _first_match(self) -> Lines:
+        branches = [(self._holds(term), self._labels[term.label] + self._comment(term)) for term in self._program.terms]
+        return case(branches, self._labels[self._program.fallback or 0])
 
-    def _scores(self) -> dict[str, Lines]:
-        rule_set = self._rule_set
-        terms = {}
-        for label, base, cost in zip(rule_set.labels, rule_set.base_points(), rule_set.cost_points(), strict=True):
-            terms[label] = [[f"{base}  -- base" if base else "0"]] + [[f"{cost}  -- cost"]] * bool(cost)
-        for rule in rule_set.rules:
-            points = 1 if rule.weight is None else thousandths(rule.weight)
-            terms[rule.label].append(
-                [f"CASE WHEN {self._test(rule)} THEN {points} ELSE 0 END  -- {name_text(rule.id)}"]
-            )
+    def _totals(self) -> dict[str, Lines]:
+        parts = [
+            [[f"{total.base}  -- base" if total.base else "0"]]
+            + [[f"{number_text(total.cost)}  -- cost"]] * bool(total.cost)
+            for total in self._program.totals
+        ]
+        for term in self._program.terms:
+            counted = f"CASE WHEN {self._holds(term)} THEN {term.points} ELSE 0 END"
+            parts[term.label].append([counted + self._comment(term)])
         # The last term may end in a comment, so the sum is closed on a line of its own.
-        return {label: ["(", *indented(added(own)), ")"] for label, own in terms.items()}
+        return {label: ["(", *indented(added(parts[at])), ")"] for at, label in enumerate(self._program.labels)}
 
     def _winner(self, scores: list[str]) -> Lines:
         """A CASE takes the first branch that fits, which is how a tie falls."""
-        labels = [self._dialect.string(label) for label in self._rule_set.labels]
-        branches = list(zip(scores[:-1], labels, strict=False))
-        if self._rule_set.policy == "majority":
-            branches.insert(0, ("0", f"{self._dialect.string(self._rule_set.fallback)}  -- no rule matches"))
-        return case(branches, labels[-1], of=self._greatest(scores))
+        branches = list(zip(scores[:-1], self._labels, strict=False))
+        if self._program.fallback is not None:
+            branches.insert(0, ("0", f"{self._labels[self._program.fallback]}  -- no rule matches"))
+        return case(branches, self._labels[-1], of=self._greatest(scores))
+
+    def _comment(self, term: Term) -> str:
+        return f"  -- {name_text(self._program.rule_ids[term.rule])}"
 
     def _greatest(self, scores: list[str]) -> str:
         if len(scores) == 1:
             return scores[0]
         return f"{self._dialect.greatest}({', '.join(shallow(scores, self._greatest))})"
 
-    def _test(self, rule: Rule) -> str:
+    def _holds(self, term: Term) -> str:
         # A comparison with NULL gives NULL. Nothing here is negated afterwards, so that counts as false.
-        return joined("AND", [self._condition(condition) for condition in rule.conditions])
+        return joined("AND", [self._test(test) for test in term.tests])
 
-    def _condition(self, condition: Condition) -> str:
-        value = self._aliases[condition.column]
-        if isinstance(condition, Presence):
-            return f"{value} IS NULL" if condition.op == "missing" else f"{value} IS NOT NULL"
-        if isinstance(condition, Membership):
-            options = [f"{value} {condition.op.upper()} {self._dialect.strings(condition.value)}"]
-        elif isinstance(condition, Comparison):
-            options = [f"{value} {condition.op} {self._dialect.number(condition.value)}"]
-        else:
-            options = [self._interval(value, interval) for interval in condition.value]
-        if condition.or_missing:
-            options.append(f"{value} IS NULL")
+    def _test(self, test: ValueTest) -> str:
+        value = self._aliases[test.column]
+        options = [" AND ".join(f"{value} {self._check(check)}" for check in option) for option in test.options]
         return options[0] if len(options) == 1 else f"({joined('OR', options)})"
 
-    def _interval(self, value: str, interval: Interval) -> str:
-        ends = zip((">", "<="), interval, strict=True)
-        tests = [f"{value} {op} {self._dialect.number(end)}" for op, end in ends if end is not None]
-        return tests[0] if len(tests) == 1 else f"({' AND '.join(tests)})"
+    def _check(self, check: Check) -> str:
+        if check.op in (">", "<="):
+            return f"{check.op} {self._dialect.number(check.threshold)}"
+        if check.values:
+            return f"{check.op.upper()} {self._dialect.strings(check.values)}"
+        return "IS NULL" if check.op == "missing" else "IS NOT NULL"
 
     def _alias(self, wish: str) -> str:
         printable = "".join(char if char.isprintable() else " " for char in wish)

@@ -1,18 +1,15 @@
 """SQL that reads a table's cells as the API reads a record's, whatever type the table gives them."""
 
-from collections.abc import Collection
-from evorules.tables.values.columns import DateSpec
-from evorules.tables.values.scalars import NO_DATE
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from decimal import Context, Decimal
 
 from evorules.exports.spellings import Spellings, sentinels, spellings
 from evorules.exports.sql.dialects import SqlDialect, ascii_lower
 from evorules.exports.sql.layout import Lines, case
-from evorules.rules.rule_set import RuleSet
-from evorules.tables.values.columns import CategorySpec, NumberSpec
-from evorules.tables.values.scalars import NO_NUMBER
+from evorules.tables.values.columns import CategorySpec, DateSpec, NumberSpec
+from evorules.tables.values.scalars import NO_DATE, NO_NUMBER
 
 _NUMERAL = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 # What databases take for a boolean as they load a file.

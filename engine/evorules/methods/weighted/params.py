@@ -7,7 +7,7 @@ from pydantic import Field
 
 from evorules.errors import InputError
 from evorules.methods.method import Params
-from evorules.rules.rule_set import Cost
+from evorules.rules.definition import Cost
 
 
 class WeightedParams(Params):

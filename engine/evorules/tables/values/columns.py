@@ -1,6 +1,7 @@
 """Typed columns, and the specs that say how their cells are read."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Literal
 
 import numpy as np
@@ -76,6 +77,10 @@ class CategoryColumn:
 
     spec: CategorySpec
     codes: Codes
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {value: code for code, value in enumerate(self.spec.values)}
 
     def take(self, rows: Indices) -> "CategoryColumn":
         return CategoryColumn(self.spec, self.codes[rows])

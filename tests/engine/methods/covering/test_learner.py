@@ -5,7 +5,7 @@ import numpy as np
 from hypothesis import given, settings
 
 from evorules.methods.covering.learner import even_cuts
-from evorules.rules.predictor import predict
+from evorules.scoring.scorer import predict
 from tests.engine.methods.paper_tables import accuracy, examples_of, fitted, mixed_tables, seeds
 
 QUICK = {"population": 20, "generations": 15}

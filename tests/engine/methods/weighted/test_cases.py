@@ -14,7 +14,7 @@ SEEDS = range(4)
 
 
 def conditions(model):
-    return [rule_text(rule).split(" THEN ")[0].removeprefix("IF ") for rule in model.rule_set_.rules]
+    return [rule_text(rule, model.rule_set_).split(" THEN ")[0].removeprefix("IF ") for rule in model.rule_set_.rules]
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 
 from evorules import RuleClassifier
 from evorules.methods.thresholds import round_threshold
-from evorules.rules.conditions import holds, size, thresholds
-from evorules.rules.predictor import match
+from evorules.rules.conditions import holds, match, size, thresholds
 from evorules.tables.frames import columns_as
 
 seeds = st.integers(0, 2**32)

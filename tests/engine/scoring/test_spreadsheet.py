@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from evorules.exports.spreadsheet import as_text
+from evorules.scoring.spreadsheet import as_text
 
 
 @pytest.mark.parametrize(

@@ -2,24 +2,24 @@
 
 import io
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import polars as pl
 
-from evorules.arrays import Flags
-from evorules.exports.checks import check_scoring
-from evorules.exports.names import Names
-from evorules.exports.spreadsheet import as_text
+from evorules.arrays import Flags, Indices
+from evorules.names import Names
 from evorules.progress import Progress, Step, silent
-from evorules.rules.predictor import predict
 from evorules.rules.rule_set import RuleSet
+from evorules.scoring.checks import check_scoring
+from evorules.scoring.findings import FileReader
+from evorules.scoring.lowering import lower
+from evorules.scoring.scorer import decide, holding
+from evorules.scoring.spreadsheet import as_text
 from evorules.tables.dataset import Rows
 from evorules.tables.options import ReadLimits, ReadOptions
 from evorules.tables.profile.schema import Profile
 from evorules.tables.reading import read_batches
-from evorules.tables.values.columns import UNLISTED, CategoryColumn, Column
 from evorules.warnings import DataWarning
 
 CHUNK_BYTES = 4 * 1024**2
@@ -27,19 +27,6 @@ CHUNK_BYTES = 4 * 1024**2
 _BATCH_CELLS = 1_000_000
 
 _GUESS, _LIMITS = ReadOptions(), ReadLimits()
-
-_FINDINGS = {
-    "unseen_missing": "{name!r} is missing in {where}, but was never missing in training.",
-    "unseen_category": "{name!r} has a value that was unseen or rare in training in {where}, such as {cell!r}.",
-    "unreadable_number": "{name!r} holds no number in {where}, such as {cell!r}. Such a row has no prediction.",
-}
-
-
-@dataclass
-class _Finding:
-    first_row: int
-    first_cell: str
-    rows: int = 0
 
 
 class Scoring:
@@ -59,13 +46,13 @@ class Scoring:
         progress: Progress = silent,
     ) -> None:
         check_scoring(rule_set, profile)
-        self._rule_set, self._profile, self._progress = rule_set, profile, progress
-        shares = [f"probability_{label}" for label in rule_set.labels] if rule_set.policy == "weighted" else []
+        self._program, self._profile, self._progress = lower(rule_set), profile, progress
+        shares = [f"probability_{label}" for label in rule_set.labels] if self._program.calibrated else []
         self._added = ["prediction", *shares, "rules", "error"]
         self._names = _input_names(profile, self._added)
         rows = _BATCH_CELLS // (len(profile.columns) + len(rule_set.labels) + len(rule_set.rules))
         self._batches = read_batches(data, filename, profile, options, limits, max(100, rows))
-        self._findings: dict[tuple[str, str], _Finding] = {}
+        self._reader = FileReader(self._program)
         self._escaped = 0
         self.rows = 0
         self.errors = 0
@@ -84,11 +71,7 @@ class Scoring:
 
     @property
     def warnings(self) -> list[DataWarning]:
-        warnings = []
-        for (code, name), finding in self._findings.items():
-            where = f"row {finding.first_row}" + (f" and {finding.rows - 1:,} more" if finding.rows > 1 else "")
-            message = _FINDINGS[code].format(name=name, where=where, cell=finding.first_cell[:100])
-            warnings.append(DataWarning(code=code, column=name, message=message))
+        warnings = [finding.warning() for finding in self._reader.findings.values()]
         for name, written in self._names.items():
             if written != name:
                 message = f"The result has its own {name!r}, so the file's column of that name is called {written!r}."
@@ -100,13 +83,16 @@ class Scoring:
 
     def _answers(self, batch: Rows) -> list[pl.Series]:
         """The added columns. A row with an error has nothing in the others."""
-        rule_set = self._rule_set
-        columns, errors = self._read(batch)
-        decisions = predict(rule_set, columns, len(batch))
-        answers = [self._as_text(pl.Series(rule_set.labels).gather(decisions.labels))]
-        if rule_set.policy == "weighted":
-            answers += [pl.Series(shares) for shares in decisions.shares.T]
-        answers.append(self._as_text(_rule_lists(rule_set, decisions.matches)))
+        program = self._program
+        columns, errors = self._reader.read(batch)
+        held, pattern_of = _patterns(holding(program, columns, len(batch)))
+        decisions, ids = decide(program, held), np.array([_id_text(rule) for rule in program.rule_ids], object)
+        shares = list(decisions.shares.T) if program.calibrated else []
+        answers = [
+            self._as_text(pl.Series(program.labels).gather(decisions.labels[pattern_of])),
+            *(pl.Series(own).cast(pl.String).gather(pattern_of) for own in shares),
+            self._as_text(_texts(" ".join(ids[matches]) for matches in decisions.matches.T).gather(pattern_of)),
+        ]
         messages = pl.repeat(None, len(batch), dtype=pl.String, eager=True)
         if errors:
             failed = sorted(errors)
@@ -115,29 +101,6 @@ class Scoring:
             messages = self._as_text(messages.scatter(failed, texts))
             self.errors += len(failed)
         return [*answers, messages]
-
-    def _read(self, batch: Rows) -> tuple[dict[str, Column], dict[int, list[str]]]:
-        columns: dict[str, Column] = {}
-        errors: dict[int, list[str]] = {}
-        for spec in self._rule_set.used_columns:
-            column, faults = batch.read_as(spec)
-            columns[spec.name] = column
-            unreadable = np.zeros(len(batch), np.bool_)
-            for row, fault in faults.items():
-                errors.setdefault(row, []).append(fault)
-                unreadable[row] = True
-            self._note("unreadable_number", spec.name, unreadable, batch)
-            if not spec.had_missing:
-                self._note("unseen_missing", spec.name, column.missing() & ~unreadable, batch)
-            if isinstance(column, CategoryColumn):
-                self._note("unseen_category", spec.name, np.equal(column.codes, UNLISTED), batch)
-        return columns, errors
-
-    def _note(self, code: str, name: str, found: Flags, batch: Rows) -> None:
-        if found.any():
-            first = int(found.argmax())
-            finding = _Finding(int(batch.row_numbers[first]), batch.cells.get_column(name)[first] or "")
-            self._findings.setdefault((code, name), finding).rows += int(found.sum())
 
     def _as_text(self, cells: pl.Series) -> pl.Series:
         cells, escaped = as_text(cells)
@@ -152,15 +115,16 @@ def _input_names(profile: Profile, added: list[str]) -> dict[str, str]:
     return {name: names.fresh(f"input_{name}") if name in added else name for name in own}
 
 
-def _rule_lists(rule_set: RuleSet, matches: Flags) -> pl.Series:
-    """For each row, the ids of its matching rules with spaces between, or null."""
-    if not rule_set.rules:
-        return pl.repeat(None, matches.shape[1], dtype=pl.String, eager=True)
-    # Few sets of matching rules occur, so each is spelled once.
-    packed = np.ascontiguousarray(np.packbits(matches, axis=0).T)
-    _, firsts, inverse = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_inverse=True)
-    ids = np.array([_id_text(rule.id) for rule in rule_set.rules], object)
-    return pl.Series([" ".join(ids[matches[:, row]]) or None for row in firsts], dtype=pl.String).gather(inverse)
+def _patterns(held: Flags) -> tuple[Flags, Indices]:
+    """The distinct sets of terms that hold, and each row's. They are few, so each is decided and spelled once."""
+    packed = np.ascontiguousarray(np.packbits(np.pad(held, ((0, 64 - len(held) % 64), (0, 0))), axis=0).T)
+    keys = packed.view(np.uint64 if packed.shape[1] == 8 else f"V{packed.shape[1]}").ravel()
+    _, firsts, inverse = np.unique(keys, return_index=True, return_inverse=True)
+    return held[:, firsts], inverse
+
+
+def _texts(texts: Iterable[str]) -> pl.Series:
+    return pl.Series([text or None for text in texts], dtype=pl.String)
 
 
 def _id_text(rule_id: str) -> str:

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import assume, given, settings
 
 from evorules.errors import InputError
-from evorules.exports import scores
-from evorules.exports.checks import check_scoring
-from evorules.exports.scores import Scoring
+from evorules.scoring import batches
+from evorules.scoring.batches import Scoring
+from evorules.scoring.checks import check_scoring
 from evorules.tables.options import ReadOptions
 from evorules.tables.reading import read_dataset
 from tests.engine.exports.answers import answers
@@ -104,8 +104,8 @@ def test_batches_and_chunks_change_nothing(monkeypatch):
     odd = {150: "twelve,car", 250: ",car", 251: "1,van", 990: "1,boat"}
     data = "months,purpose\n" + "".join(odd.get(row, f"{row % 50},car") + "\n" for row in range(2, 1002))
     whole = b"".join(start(rule_set, data).chunks())
-    monkeypatch.setattr(scores, "_BATCH_CELLS", 1)
-    monkeypatch.setattr(scores, "CHUNK_BYTES", 1000)
+    monkeypatch.setattr(batches, "_BATCH_CELLS", 1)
+    monkeypatch.setattr(batches, "CHUNK_BYTES", 1000)
     steps = []
     scoring = start(rule_set, data, progress=steps.append)
     chunks = scoring.chunks()

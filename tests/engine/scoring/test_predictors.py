@@ -4,13 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evorules.errors import InputError
-from evorules.rules.predictor import predict
-from evorules.rules.records import RecordPredictor
-from evorules.rules.voting import DECIDED_BY
+from evorules.scoring.records import RecordScorer
+from evorules.scoring.scorer import DECIDED_BY, predict
 from evorules.tables.values.columns import CategoryColumn, NumberColumn
 from evorules.tables.values.readers import category_reader, number_reader
-from tests.engine.rules import twin
 from tests.engine.rules.samples import credit, credit_json, numbered, when
+from tests.engine.scoring import twin
 from tests.engine.strategies import cases
 
 
@@ -24,7 +23,7 @@ def column(spec, records):
 @given(st.booleans().flatmap(lambda as_text: cases(as_text=as_text)))
 def test_both_predictors_agree_with_the_twin(case):
     rule_set, records = case
-    data, predictor = rule_set.to_dict(), RecordPredictor(rule_set)
+    data, predictor = rule_set.to_dict(), RecordScorer(rule_set)
     predictor.predict(records[:5])  # so that kept answers and fresh ones are mixed
     decisions = predict(rule_set, {spec.name: column(spec, records) for spec in rule_set.columns}, len(records))
     for row, (record, answer) in enumerate(zip(records, predictor.predict(records)[0], strict=True)):
@@ -42,36 +41,36 @@ def test_both_predictors_agree_with_the_twin(case):
 
 @pytest.mark.parametrize("count", [7, 8, 9, 63, 64, 65, 1000])
 def test_every_rule_keeps_its_bit_and_more_answers_than_can_be_kept_are_right(count):
-    predictor = RecordPredictor(credit(rules=numbered(*[("bad", 1, when("months", ">", at)) for at in range(count)])))
+    predictor = RecordScorer(credit(rules=numbered(*[("bad", 1, when("months", ">", at)) for at in range(count)])))
     for _ in range(2):
         answers, _ = predictor.predict([{"months": months} for months in range(count + 1)])
         assert [len(answer["rules"]) for answer in answers] == list(range(count + 1))
 
 
 def test_no_records_get_no_answers():
-    assert RecordPredictor(credit()).predict([]) == ([], [])
+    assert RecordScorer(credit()).predict([]) == ([], [])
 
 
 def test_a_record_needs_only_the_columns_that_rules_use():
-    predictor = RecordPredictor(credit(rules=numbered(("bad", 1, when("months", ">", 1)))))
+    predictor = RecordScorer(credit(rules=numbered(("bad", 1, when("months", ">", 1)))))
     assert predictor.predict([{"months": "22", "notes": [{}]}])[0][0]["label"] == "bad"
 
 
 def test_an_absent_column_never_passes_as_missing():
     with pytest.raises(InputError) as caught:
-        RecordPredictor(credit()).predict([{"months": 1, "purpose": "tv"}, {"month": 1}])
+        RecordScorer(credit()).predict([{"months": 1, "purpose": "tv"}, {"month": 1}])
     message = "records[1] lacks 'months', 'purpose', which the rules use. Send null for a missing value."
     assert str(caught.value) == message
 
 
 def test_an_unreadable_number_is_named_with_its_record_and_column():
     with pytest.raises(InputError, match=r"records\[0\], column 'months': 'twelve' is not a number"):
-        RecordPredictor(credit()).predict([{"months": "twelve", "purpose": "tv"}])
+        RecordScorer(credit()).predict([{"months": "twelve", "purpose": "tv"}])
 
 
 def test_what_training_never_saw_gets_an_answer_and_one_warning_of_each_kind():
     months, purpose = credit_json()["columns"]
-    predictor = RecordPredictor(credit(columns=[months | {"had_missing": False}, purpose]))
+    predictor = RecordScorer(credit(columns=[months | {"had_missing": False}, purpose]))
     cells = [(30, None), (None, "van"), (30, "boat")]
     answers, warnings = predictor.predict([{"months": months, "purpose": purpose} for months, purpose in cells])
     assert [answer["label"] for answer in answers] == ["bad", "good", "good"]
@@ -86,7 +85,7 @@ def test_what_training_never_saw_gets_an_answer_and_one_warning_of_each_kind():
 def test_the_shortcut_for_plain_numbers_reads_them_as_their_text_is_read(markers):
     columns = [{"name": "months", "type": "number", "missing_markers": markers}]
     tests = [when("months", ">", cut) for cut in (-1000, 0, 2.0**53)] + [when("months", "missing")]
-    predictor = RecordPredictor(credit(columns=columns, rules=numbered(*[("bad", 1, test) for test in tests])))
+    predictor = RecordScorer(credit(columns=columns, rules=numbered(*[("bad", 1, test) for test in tests])))
     cells = [-999, -999.0, 0, -0.0, 5e-324, 2**53 - 1, 2**53 + 1, 2**53 + 2, float("nan")]
     as_numbers, as_text = (
         predictor.predict([{"months": spell(cell)} for cell in cells]) for spell in (lambda x: x, str)

@@ -3,8 +3,9 @@ import math
 import numpy as np
 import pytest
 
-from evorules.rules.records import RecordPredictor
-from evorules.rules.voting import Ballot
+from evorules.scoring.lowering import lower
+from evorules.scoring.records import RecordScorer
+from evorules.scoring.scorer import decide
 from tests.engine.rules.samples import credit, numbered, when
 
 ALWAYS, NEVER = when("months", ">", 0), when("months", "<=", 0)
@@ -12,7 +13,7 @@ ALWAYS, NEVER = when("months", ">", 0), when("months", "<=", 0)
 
 def answer(*rules, **changes):
     rule_set = credit(**{"base": None, "rules": numbered(*rules)} | changes)
-    return RecordPredictor(rule_set).predict([{"months": 1}])[0][0]
+    return RecordScorer(rule_set).predict([{"months": 1}])[0][0]
 
 
 def test_weights_are_added_as_whole_thousandths():
@@ -68,5 +69,5 @@ def test_with_no_match_the_default_decides(policy, default, label):
 
 def test_shares_of_votes_are_equal_where_no_rule_matches():
     rules = numbered(("good", None, ALWAYS), *[("bad", None, ALWAYS)] * 3)
-    decisions = Ballot(credit(policy="majority", base=None, rules=rules)).decide(np.array([[True, False]] * 4))
+    decisions = decide(lower(credit(policy="majority", base=None, rules=rules)), np.array([[True, False]] * 4))
     assert decisions.shares.tolist() == [[0.25, 0.75], [0.5, 0.5]]
