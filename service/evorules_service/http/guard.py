@@ -1,6 +1,6 @@
 """Who may call: once there are keys, those who have one; until then, programs on this machine but not web pages."""
 
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 from fastapi import HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
@@ -98,13 +98,11 @@ class Guard:
         return HTTPException(405, detail, {"Allow": allowed}) if allowed else HTTPException(404, detail)
 
     def _answer(self, request: Request, refusal: HTTPException) -> Response:
-        path, status = route_path(request.scope), refusal.status_code
+        status = refusal.status_code
         if not wants_page(request):
             return problem(status, refusal.detail, refusal.headers)
         if status == 401:
-            query = request.scope["query_string"].decode("latin-1")
-            back = {"next": f"{path}?{query}" if query else path} if request.method in _READS else {}
-            return RedirectResponse(f"{SIGN_IN_PATH}?{urlencode(back)}".removesuffix("?"), 303)
+            return RedirectResponse(f"{SIGN_IN_PATH}?{urlencode(_way_back(request))}", 303)
         page = self._refusal_page(request, status, refusal.detail)
         page.headers.update(refusal.headers or {})
         return page
@@ -127,6 +125,18 @@ class Guard:
             await self._app(scope, receive_while_valid, send_while_valid)
         except* _Revoked:
             pass  # the server closes the connection, so the caller can tell that the answer is not whole
+
+
+def _way_back(request: Request) -> dict[str, str]:
+    """A form cannot be sent again after signing in, so the way leads to its page, and `unsent` has that said."""
+    if request.method in _READS:
+        path, query = route_path(request.scope), request.scope["query_string"].decode("latin-1")
+        return {"next": f"{path}?{query}" if query else path}
+    try:
+        page = urlsplit(request.headers.get("referer", "/"))
+    except ValueError:
+        page = urlsplit("/")
+    return {"next": page._replace(scheme="", netloc="").geturl(), "unsent": "true"}
 
 
 def _key(headers: RawHeaders) -> bytes | None:

@@ -9,9 +9,10 @@ from evorules_store.queries import models
 from evorules_store.tables import Model
 
 
-def import_rule_set(resources: Resources, given: object, parent: str | None = None) -> Model:
+def import_rule_set(resources: Resources, given: object, parent: str | None = None, name: str | None = None) -> Model:
     """Stores a rule set, given as JSON, that someone wrote or edited."""
     model = models.from_rule_set(*read_rule_set(given, resources.settings))
+    model.name = name
     with resources.database.write() as session:
         model.parent_id = None if parent is None else models.get(session, parent, keep=True).id
         session.add(model)

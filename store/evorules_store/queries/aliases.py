@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from contextlib import suppress
 
-from sqlalchemy import insert, select
+from sqlalchemy import func, insert, select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
@@ -43,6 +43,21 @@ def history(session: Session, name: str, limit: int, before: int | None = None) 
     return list(session.scalars(query.order_by(AliasChange.id.desc()).limit(limit)))
 
 
+def spelled_like(session: Session, name: str) -> list[str]:
+    """The names that are the same but for letter case."""
+    return list(session.scalars(select(Alias.name).where(func.lower(Alias.name) == name.lower())))
+
+
+def earlier_model(session: Session, name: str) -> str | None:
+    """The id that a rollback would go to."""
+    return next((change.model_id for change in _standing(session, name)[1:]), None)
+
+
+def rolling_back_to(session: Session, model_id: str) -> list[str]:
+    once = select(AliasChange.alias).filter_by(model_id=model_id, action="set", undone=False).distinct()
+    return [name for name in sorted(session.scalars(once)) if earlier_model(session, name) == model_id]
+
+
 def point(session: Session, name: str, ref: str, changed_by: str | None, expected: str | None = None) -> Alias:
     """Makes the alias if it is new. Pointing it where it points already is no change, so a call can be repeated."""
     model_id = models.get(session, ref, keep=True).id
@@ -61,8 +76,7 @@ def roll_back(session: Session, name: str, changed_by: str | None, expected: str
     """Undoes the latest `set` that stands."""
     alias = get(session, name, lock=True)
     _check_expected(name, alias.model_id, expected)
-    standing = select(AliasChange).filter_by(alias=name, action="set", undone=False)
-    latest, *earlier = session.scalars(standing.order_by(AliasChange.id.desc()).limit(2))
+    latest, *earlier = _standing(session, name)
     if not earlier:
         raise ConflictError(f"The alias {name!r} is at the start of its history, so there is nothing to go back to.")
     model_id = earlier[0].model_id
@@ -81,6 +95,12 @@ def roll_back(session: Session, name: str, changed_by: str | None, expected: str
 def delete(session: Session, name: str) -> None:
     """Its history goes with it."""
     session.delete(get(session, name, lock=True))
+
+
+def _standing(session: Session, name: str) -> list[AliasChange]:
+    """The latest two `set`s that no rollback has undone."""
+    query = select(AliasChange).filter_by(alias=name, action="set", undone=False)
+    return list(session.scalars(query.order_by(AliasChange.id.desc()).limit(2)))
 
 
 def _check_expected(name: str, model_id: str | None, expected: str | None) -> None:

@@ -36,6 +36,12 @@ def names(session: Session, ids: Iterable[str | None]) -> dict[str | None, str]:
     return dict(session.execute(select(Dataset.id, Dataset.name).where(Dataset.id.in_(set(ids)))).all())
 
 
+def with_bytes(session: Session, sha256: str) -> list[Dataset]:
+    """Every reading of one file, oldest first, and without their profiles."""
+    query = select(Dataset).options(defer(Dataset.profile)).where(Dataset.sha256 == sha256)
+    return list(session.scalars(query.order_by(Dataset.created_at)))
+
+
 def delete(session: Session, dataset_id: str) -> None:
     """After the commit, `files.discard_dataset` removes its bytes."""
     session.get(Dataset, dataset_id, with_for_update=True)  # waits for jobs that are being added, and holds off more

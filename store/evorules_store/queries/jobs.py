@@ -46,6 +46,10 @@ def newest(session: Session, limit: int, cursor: str | None = None, status: Stat
     return page(session, Job, query, limit, cursor)
 
 
+def on_dataset(session: Session, dataset_id: str, limit: int) -> list[Job]:
+    return page(session, Job, select(Job).where(Job.dataset_id == dataset_id), limit, None).items
+
+
 def using(session: Session, model_id: str, limit: int) -> list[Job]:
     """The newest that applied the model, so not the one that made it."""
     query = select(Job).where(Job.model_id == model_id, Job.kind != "train")
