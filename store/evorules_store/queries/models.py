@@ -75,6 +75,12 @@ def aliased(session: Session, limit: int) -> list[Model]:
     return list(session.scalars(_LISTED.join(Alias, Alias.model_id == Model.id).limit(limit)))
 
 
+def stored_as(session: Session, rule_set: RuleSet, parent_id: str | None) -> list[Model]:
+    """The imports or edits that have just these rules and this parent, newest first."""
+    query = select(Model).filter_by(text=str(rule_set), parent_id=parent_id, job_id=None)
+    return [row for row in session.scalars(query.order_by(Model.created_at.desc())) if to_rule_set(row) == rule_set]
+
+
 def training_dataset(session: Session, model: Model) -> Dataset | None:
     """What the model was trained on, or else its nearest ancestor that was."""
     dataset_id, parent_id = model.dataset_id, model.parent_id
