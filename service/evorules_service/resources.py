@@ -33,7 +33,6 @@ class Resources:
         async with (
             self.parsers.running(),
             self.keys.following(),
-            self.requests.publishing(),
             self.predictors.following(),
         ):
             yield

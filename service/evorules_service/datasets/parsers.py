@@ -1,4 +1,8 @@
-"""Has uploads read by other processes, so that a slow or crashing parser cannot touch predictions."""
+"""Has uploads read by other processes, so that a slow or crashing parser cannot touch predictions.
+
+A pool such as pebble's would pickle each upload whole in this process, and its workers share one locked channel: the
+pool breaks when an idle one is killed, and a time limit does not start until a worker has taken the task.
+"""
 
 import asyncio
 import json

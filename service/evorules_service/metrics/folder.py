@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from tempfile import TemporaryDirectory
 
-VARIABLE = "_EVORULES_COUNTS"
+VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 
 
 @contextmanager
 def shared_counts() -> Iterator[None]:
     """Start the processes inside this block, so that they inherit the variable."""
-    with TemporaryDirectory(prefix="evorules-metrics-") as folder:
+    # The files are mapped, so on a disk that uploads have filled, a count would end its process with SIGBUS.
+    in_memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
+    with TemporaryDirectory(prefix="evorules-metrics-", dir=in_memory) as folder:
         os.environ[VARIABLE] = folder
         try:
             yield

@@ -1,7 +1,6 @@
 """/metrics"""
 
 from fastapi import APIRouter, Response
-from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
@@ -15,7 +14,7 @@ _EXAMPLE = "# TYPE evorules_queue_depth gauge\nevorules_queue_depth 2.0\n"
 
 
 @router.get("/metrics", response_class=PlainTextResponse, responses=example(_EXAMPLE, media_type="text/plain"))
-async def metrics(resources: Uses) -> Response:
+def metrics(resources: Uses) -> Response:
     """For Prometheus: requests, latency, the queue, job outcomes and live workers."""
-    jobs = await run_in_threadpool(generate_latest, JobMetrics(resources.database))
-    return Response(generate_latest(resources.requests) + jobs, media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    content = generate_latest(resources.requests.registry) + generate_latest(JobMetrics(resources.database))
+    return Response(content, media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -1,6 +1,5 @@
 """/metrics, and what is told of a fault."""
 
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 from prometheus_client.parser import text_string_to_metric_families
@@ -86,7 +85,6 @@ def test_any_process_reports_the_requests_of_all(site):
         return len(prefixes) == 2
 
     wait_until(both_have_answered)
-    time.sleep(1.5)  # for both to publish
     for _ in range(6):
         figures = scrape(service.api)
         assert figures["http_requests_total GET /v1/jobs 200"] == sent
