@@ -29,8 +29,9 @@ class KeyRing:
         self._database = Database(settings.database)
         given = settings.api_key
         self._given = {} if given is None else {keys.digest(given.get_secret_value().encode()): ENVIRONMENT}
-        self._callers = self._given
-        self._digests = {caller.id: digest for digest, caller in self._given.items()}
+        # One that looks like a stored key is no admin until the database has been asked about it.
+        self._callers = {} if given and keys.FORM.fullmatch(given.get_secret_value()) else self._given
+        self._digests = {caller.id: digest for digest, caller in self._callers.items()}
         self._cookies: dict[str, float] = {}
         self._wanted, self._next_reading = asyncio.Event(), asyncio.Event()
         self.is_read = False
@@ -89,7 +90,7 @@ class KeyRing:
         except Exception:
             logger.exception("Could not read the API keys.")
             return
-        self._callers = stored | self._given
+        self._callers = self._given | stored
         self._digests = {caller.id: digest for digest, caller in self._callers.items()}
         self._cookies = {digest: time.monotonic() + seconds for digest, seconds in cookies.items()}
         self.is_locked |= is_locked
@@ -99,5 +100,7 @@ class KeyRing:
         with self._database.read() as session:
             if not (self.is_locked or keys.ever_made(session)):
                 return False, {}, {}
+            # Users of the command line keep their own key in that variable. It must keep its scope, and stay revoked.
+            self._given = {digest: ENVIRONMENT for digest in self._given if not keys.is_stored(session, digest)}
             stored = {key.digest: Caller(key.id, key.name, key.scope) for key in keys.valid(session)}
             return True, stored, keys.signed_in(session)

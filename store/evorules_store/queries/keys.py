@@ -1,6 +1,7 @@
 """API keys, and the browsers that have signed in with them."""
 
 import hashlib
+import re
 import secrets
 
 from sqlalchemy import delete, exists, or_, select
@@ -11,6 +12,7 @@ from evorules_store.errors import NotFoundError
 from evorules_store.tables import ApiKey, KeyScope, SignIn
 
 PREFIX = "evo_"
+FORM = re.compile(PREFIX + "[0-9a-f]{48}")
 FOLLOW_SECONDS = 0.25
 """How often each service process reads the keys again."""
 MAX_SIGN_INS = 200
@@ -42,6 +44,11 @@ def valid(session: Session) -> list[ApiKey]:
 
 def ever_made(session: Session) -> bool:
     return session.execute(select(exists().select_from(ApiKey))).scalar_one()
+
+
+def is_stored(session: Session, key_digest: str) -> bool:
+    """Valid or revoked."""
+    return session.execute(select(exists().where(ApiKey.digest == key_digest))).scalar_one()
 
 
 def revoke(session: Session, ref: str) -> ApiKey:

@@ -24,6 +24,7 @@ from tests.service.guard.locked import ADMIN_KEY, client_of, new_key
 from tests.store.rows import write
 
 RECORD = {"months": 30, "purpose": "car"}
+UNSTORED = "evo_" + "0" * 48
 SCOPES = ["public", "predict", "train", "admin"]
 # What takes less than `train`, or more. A new route that does must be added here, on purpose.
 EXCEPTIONS = {
@@ -186,3 +187,22 @@ def test_under_another_server_it_answers_no_other_address_without_one():
     headers = {b"host": b"localhost"}
     assert why_not_local({"server": ("127.0.0.1", 80)}, headers) is None
     assert "loopback" in why_not_local({"server": ("192.0.2.1", 80)}, headers)
+
+
+def test_a_stored_key_in_the_services_environment_keeps_its_scope_and_its_revocation(site):
+    key, secret = new_key(site.migrate(), "predict")
+    service = site.serve("--no-worker", api_key=secret)
+    assert service.api.get("/metrics").status_code == 200
+    assert "yours has predict" in refusal(service.api.get("/v1/models"), 403)
+    write(site.database, keys.revoke, key.id)
+    wait_until(lambda: service.api.get("/metrics").status_code == 401)
+    service.kill()
+    refusal(service.start().api.get("/metrics"), 401)
+
+
+def test_a_key_that_may_be_stored_is_no_admin_until_the_database_has_been_read(site):
+    with client_of(service_app.create_app(Site(site.folder, api_key=UNSTORED).settings), UNSTORED) as api:
+        refusal(api.get("/openapi.json"), 503)
+        site.migrate()
+        wait_until(lambda: api.get("/v1/aliases").status_code == 200)
+        refusal(api.delete("/v1/aliases/none"), 404)
