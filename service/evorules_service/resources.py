@@ -7,6 +7,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from evorules_service.datasets.parsers import Parsers
+from evorules_service.jobs.events import EventStreams
 from evorules_service.keys.ring import KeyRing
 from evorules_service.metrics.requests import RequestMetrics
 from evorules_service.predictions.cache import PredictorCache
@@ -24,6 +25,7 @@ class Resources:
         self.broker = Broker(settings)
         self.keys = KeyRing(settings)
         self.requests = RequestMetrics()
+        self.streams = EventStreams(self.database)
         self.parsers = Parsers(settings)
         # Connections of its own: following an alias must not queue behind busy routes.
         self.predictors = PredictorCache(Database(settings.database), settings.cached_models)

@@ -12,7 +12,7 @@ from evorules.evaluation.assessment import Assessment
 from evorules_service.http.bodies import JsonRoute
 from evorules_service.http.openapi import example, listing
 from evorules_service.http.shapes import Listing
-from evorules_service.jobs import actions, events, examples
+from evorules_service.jobs import actions, examples
 from evorules_service.jobs.schemas import AnyJobRequest, Job, JobFilter
 from evorules_service.keys.access import Calling
 from evorules_service.resources import Uses
@@ -61,7 +61,7 @@ async def follow_job(
     last_event_id: Annotated[int, Header(ge=0, lt=2**53)] = 0,
 ) -> AsyncIterator[ServerSentEvent]:
     """Server-sent events: `status`, `progress` with the fold, generation and fitness, and at last `end`."""
-    async for event in events.follow(resources.database, job.id, last_event_id):
+    async for event in resources.streams.follow(job.id, last_event_id):
         yield event
 
 

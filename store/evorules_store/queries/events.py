@@ -1,9 +1,9 @@
 """The steps that jobs have reported."""
 
-from sqlalchemy import insert, select
+from sqlalchemy import func, insert, select
 from sqlalchemy.orm import Session
 
-from evorules_store.tables import Documents, Event
+from evorules_store.tables import Documents, Event, Job
 
 
 def add(session: Session, job_id: str, events: Documents) -> None:
@@ -15,3 +15,10 @@ def add(session: Session, job_id: str, events: Documents) -> None:
 
 def after(session: Session, job_id: str, event_id: int) -> list[Event]:
     return list(session.scalars(select(Event).where(Event.job_id == job_id, Event.id > event_id).order_by(Event.id)))
+
+
+def marks(session: Session, job_ids: list[str]) -> dict[str, object]:
+    """For each job that exists, a value that changes with its status, its attempt and its events."""
+    latest = select(func.max(Event.id)).where(Event.job_id == Job.id).scalar_subquery()
+    rows = session.execute(select(Job.id, Job.status, Job.attempt, latest).where(Job.id.in_(job_ids)))
+    return {row[0]: tuple(row) for row in rows.all()}
