@@ -48,6 +48,7 @@ def test_a_row_that_cannot_be_read_has_an_error_and_the_others_are_scored(api, l
     job, response = score(api, api.import_model()["id"], loans)
     rows = rows_of(response.content)
     assert [row["prediction"] for row in rows] == ["bad", "good", "", "bad"]
+    assert job["summary"] == {"rows": 4, "scored": 3, "errors": 1, "labels": {"good": 1, "bad": 2}}
     assert [row["error"] for row in rows] == ["", "", "Row 4, column 'months': 'long' is not a number", ""]
     assert float(rows[0]["probability_bad"]) == pytest.approx(0.574, abs=1e-3)
     assert rows[0]["who"] == "'=1+1"

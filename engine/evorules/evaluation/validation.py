@@ -93,7 +93,7 @@ def validate_baselines(
     with threadpool_limits(1):
         for run, ((number, fold), name) in enumerate(product(enumerate(folds, 1), BASELINES)):
             report = stage(progress, run / runs, (run + 1) / runs, fold=number)
-            started.append((fold, name, threads.start(partial(validate, fold, name, *rng.spawn(1)), report)))
+            started.append((fold, name, threads.start(partial(validate, fold, name, rng.spawn(1)[0]), report)))
         for fold, name, result in started:
             measured, rows = result()
             measures[name].append(measured)

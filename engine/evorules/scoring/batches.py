@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Iterable, Iterator
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -14,8 +15,9 @@ from evorules.rules.rule_set import RuleSet
 from evorules.scoring.checks import check_scoring
 from evorules.scoring.findings import FileReader
 from evorules.scoring.lowering import lower
-from evorules.scoring.scorer import decide, holding
+from evorules.scoring.scorer import Decisions, decide, holding
 from evorules.scoring.spreadsheet import as_text
+from evorules.scoring.summary import ScoreSummary
 from evorules.tables.dataset import Rows
 from evorules.tables.options import ReadLimits, ReadOptions
 from evorules.tables.profile.schema import Profile
@@ -32,7 +34,7 @@ _GUESS, _LIMITS = ReadOptions(), ReadLimits()
 class Scoring:
     """A file's rows, in order, each with its prediction. `profile` and `options` are those of its dataset.
 
-    `rows`, `errors` and `warnings` are complete once `chunks()` has been read to its end.
+    `summary` and `warnings` are complete once `chunks()` has been read to its end.
     """
 
     def __init__(
@@ -49,25 +51,35 @@ class Scoring:
         self._program, self._profile, self._progress = lower(rule_set), profile, progress
         shares = [f"probability_{label}" for label in rule_set.labels] if self._program.calibrated else []
         self._added = ["prediction", *shares, "rules", "error"]
-        self._names = _input_names(profile, self._added)
+        self._names: dict[str, str] = {}
         rows = _BATCH_CELLS // (len(profile.columns) + len(rule_set.labels) + len(rule_set.rules))
         self._batches = read_batches(data, filename, profile, options, limits, max(100, rows))
         self._reader = FileReader(self._program)
         self._escaped = 0
-        self.rows = 0
-        self.errors = 0
+        self._rows, self._counts = 0, np.zeros(len(rule_set.labels), np.int64)
 
-    def chunks(self) -> Iterator[bytes]:
-        """Pieces of one UTF-8 CSV file, of at most CHUNK_BYTES, which may end in mid-row. It can be read once."""
-        pending = bytearray(_csv([self._as_text(pl.Series([name])) for name in (*self._names.values(), *self._added)]))
+    def chunks(self, format: Literal["csv", "jsonl"] = "csv") -> Iterator[bytes]:
+        """Pieces of one UTF-8 file, of at most CHUNK_BYTES, which may end in mid-row. It can be read once.
+
+        JSON Lines has only the answers, for programs: typed, and with nothing escaped for a spreadsheet.
+        """
+        pending, write = bytearray(), self._as_csv if format == "csv" else self._as_json
+        if format == "csv":
+            self._names = _input_names(self._profile, self._added)
+            pending += _csv([self._as_text(pl.Series([name])) for name in (*self._names.values(), *self._added)])
         for batch in self._batches:
-            pending += _csv([*map(self._as_text, batch.cells.iter_columns()), *self._answers(batch)])
-            self.rows += len(batch)
-            self._progress(Step(self.rows / self._profile.rows))
+            pending += write(batch, *self._answers(batch))
+            self._rows += len(batch)
+            self._progress(Step(self._rows / self._profile.rows))
             while len(pending) > CHUNK_BYTES:
                 yield bytes(pending[:CHUNK_BYTES])
                 del pending[:CHUNK_BYTES]
         yield bytes(pending)
+
+    @property
+    def summary(self) -> ScoreSummary:
+        scored, labels = int(self._counts.sum()), dict(zip(self._program.labels, self._counts.tolist(), strict=True))
+        return ScoreSummary(rows=self._rows, scored=scored, errors=self._rows - scored, labels=labels)
 
     @property
     def warnings(self) -> list[DataWarning]:
@@ -81,26 +93,48 @@ class Scoring:
             warnings.append(DataWarning(code="escaped_formula", message=message))
         return warnings
 
-    def _answers(self, batch: Rows) -> list[pl.Series]:
-        """The added columns. A row with an error has nothing in the others."""
-        program = self._program
+    def _answers(self, batch: Rows) -> tuple[Decisions, pl.Series, pl.Series]:
+        """The distinct decisions, which of them each row has, and its error. A row has one of those two."""
         columns, errors = self._reader.read(batch)
-        held, pattern_of = _patterns(holding(program, columns, len(batch)))
-        decisions, ids = decide(program, held), np.array([_id_text(rule) for rule in program.rule_ids], object)
+        held, pattern_of = _patterns(holding(self._program, columns, len(batch)))
+        decisions, failed = decide(self._program, held), sorted(errors)
+        self._counts += np.bincount(decisions.labels[np.delete(pattern_of, failed)], minlength=len(self._counts))
+        which, messages = pl.Series(pattern_of), pl.repeat(None, len(batch), dtype=pl.String, eager=True)
+        if failed:
+            texts = [f"Row {batch.row_numbers[row]}, {'; '.join(errors[row])}" for row in failed]
+            which, messages = which.scatter(failed, None), messages.scatter(failed, texts)
+        return decisions, which, messages
+
+    def _as_csv(self, batch: Rows, decisions: Decisions, which: pl.Series, errors: pl.Series) -> bytes:
+        program = self._program
+        ids = np.array([_id_text(rule) for rule in program.rule_ids], object)
         shares = list(decisions.shares.T) if program.calibrated else []
         answers = [
-            self._as_text(pl.Series(program.labels).gather(decisions.labels[pattern_of])),
-            *(pl.Series(own).cast(pl.String).gather(pattern_of) for own in shares),
-            self._as_text(_texts(" ".join(ids[matches]) for matches in decisions.matches.T).gather(pattern_of)),
+            self._as_text(pl.Series(program.labels).gather(decisions.labels).gather(which)),
+            *(pl.Series(own).cast(pl.String).gather(which) for own in shares),
+            self._as_text(_texts(" ".join(ids[matches]) for matches in decisions.matches.T).gather(which)),
         ]
-        messages = pl.repeat(None, len(batch), dtype=pl.String, eager=True)
-        if errors:
-            failed = sorted(errors)
-            answers = [answer.scatter(failed, None) for answer in answers]
-            texts = [f"Row {batch.row_numbers[row]}, {'; '.join(errors[row])}" for row in failed]
-            messages = self._as_text(messages.scatter(failed, texts))
-            self.errors += len(failed)
-        return [*answers, messages]
+        return _csv([*map(self._as_text, batch.cells.iter_columns()), *answers, self._as_text(errors)])
+
+    def _as_json(self, _: Rows, decisions: Decisions, which: pl.Series, errors: pl.Series) -> bytes:
+        program, ids = self._program, np.array(self._program.rule_ids, object)
+        answers = [
+            {
+                "label": program.labels[label],
+                "probabilities": dict(zip(program.labels, shares, strict=True)) if program.calibrated else None,
+                "rules": ids[matches].tolist(),
+                "error": None,
+            }
+            for label, shares, matches in zip(
+                decisions.labels, decisions.shares.tolist(), decisions.matches.T, strict=True
+            )
+        ]
+        lines = [json.dumps(answer) for answer in answers]
+        failed: dict[str, object] = {**dict.fromkeys(answers[0]), "rules": []}
+        rows = zip(which.to_list(), errors.to_list(), strict=True)
+        return "".join(
+            f"{json.dumps(failed | {'error': error}) if error else lines[at]}\n" for at, error in rows
+        ).encode()
 
     def _as_text(self, cells: pl.Series) -> pl.Series:
         cells, escaped = as_text(cells)

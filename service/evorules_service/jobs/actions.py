@@ -77,6 +77,7 @@ def result(database: Database, job_id: str) -> File:
 
 def _earlier(session: Session, job: Job) -> Job | None:
     earlier = None if job.idempotency_key is None else jobs.with_key(session, job.submitted_by, job.idempotency_key)
-    if earlier is not None and earlier.request != job.request:
+    # Parsed, as a job that an earlier version stored lacks the newer fields.
+    if earlier and KINDS[earlier.kind].model_validate(earlier.request).model_dump(mode="json") != job.request:
         raise InputError(f"This Idempotency-Key was used for another request, the job {earlier.id}. Use a new key.")
     return earlier

@@ -35,6 +35,7 @@ QUEUED = {
     "against_id": None,
     "error": None,
     "warnings": [],
+    "summary": None,
     "request": {"kind": "train", **TRAIN},
     "created_at": "2026-05-04T09:31:00Z",
     "started_at": None,

@@ -1,6 +1,5 @@
 """/v1/jobs"""
 
-import mimetypes
 from collections.abc import AsyncIterator
 from typing import Annotated
 
@@ -77,10 +76,10 @@ def cancel_job(id: JobId, resources: Uses) -> Job:
     responses={200: {"model": Assessment, "content": examples.RESULTS}},
 )
 def get_result(id: JobId, resources: Uses) -> StreamingResponse:
-    """CSV for a `score` job, and JSON for an `evaluate` job."""
+    """CSV or JSON Lines for a `score` job, and JSON for an `evaluate` job."""
     file = actions.result(resources.database, id)
-    suffix = mimetypes.guess_extension(file.media_type.partition(";")[0]) or ""
-    headers = {"Content-Length": str(file.size), "Content-Disposition": f'attachment; filename="{id}{suffix}"'}
+    suffix = file.media_type.partition(";")[0].partition("/")[2]
+    headers = {"Content-Length": str(file.size), "Content-Disposition": f'attachment; filename="{id}.{suffix}"'}
     return StreamingResponse(files.read(resources.database, file), headers=headers, media_type=file.media_type)
 
 

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, WrapValidator, computed_field
 
+from evorules.scoring.summary import ScoreSummary
 from evorules.warnings import DataWarning
 from evorules_service.http.shapes import Paging, Shown, Time
 from evorules_store.tables import Kind, Status
@@ -41,6 +42,7 @@ class Job(Shown):
     against_id: str | None = Field(description="The model that an `evaluate` job compares it with.")
     error: str | None = Field(description="Why it failed.")
     warnings: list[DataWarning]
+    summary: ScoreSummary | None = Field(description="What a `score` job came to.")
     request: dict[str, Any] = Field(description="As submitted, with the defaults filled in.")
     created_at: Time
     started_at: Time | None

@@ -31,7 +31,7 @@ def test_rows_come_back_as_they_were_with_their_answers():
     assert list(first.values())[:5] == ["007", "30", "Car", 'a, "b"\nc', "bad"]
     assert list(second.values())[:5] == ["008", "-3.50", "tv", "", "good"]
     assert [(row["rules"], row["error"]) for row in (first, second)] == [("r1", ""), ("", "")]
-    assert (scoring.rows, scoring.errors, scoring.warnings) == (2, 0, [])
+    assert (scoring.summary.rows, scoring.summary.errors, scoring.warnings) == (2, 0, [])
 
 
 @settings(max_examples=40)
@@ -62,7 +62,7 @@ def test_a_row_with_an_unreadable_number_gets_an_error_and_nothing_else():
     rows = result(scoring)
     assert [row["prediction"] for row in rows] == ["bad", "", "good"]
     assert list(rows[1].values())[2:] == ["", "", "", "", "Row 3, column 'months': 'twelve' is not a number"]
-    assert scoring.errors == 1
+    assert scoring.summary.errors == 1
     assert [warning.code for warning in scoring.warnings] == ["unreadable_number"]
 
 
@@ -110,7 +110,7 @@ def test_batches_and_chunks_change_nothing(monkeypatch):
     scoring = start(rule_set, data, progress=steps.append)
     chunks = scoring.chunks()
     first = next(chunks)
-    assert scoring.rows == 100
+    assert scoring.summary.rows == 100
     rest = list(chunks)
     assert b"".join([first, *rest]) == whole
     assert max(map(len, rest)) == 1000

@@ -12,12 +12,15 @@ from evorules_store.tables import Document
 from evorules_worker.context import JobContext
 from evorules_worker.kinds.request import JobRequest
 
+_MEDIA_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/jsonl"}
+
 
 class ScoreJob(JobRequest):
     """Gives the dataset's rows back as CSV, each with its prediction."""
 
     kind: Literal["score"]
     model: str = Field(description="A model's id, or an alias, which is resolved now.")
+    format: Literal["csv", "jsonl"] = Field(default="csv", description="`jsonl` has only the answers, typed.")
 
     @staticmethod
     def title(request: Document) -> str:
@@ -42,5 +45,5 @@ class ScoreJob(JobRequest):
             context.limits,
             context.progress,
         )
-        with context.new_file("text/csv; charset=utf-8", scoring.chunks()) as file:
-            return context.outcome(file, scoring.warnings)
+        with context.new_file(_MEDIA_TYPES[self.format], scoring.chunks(self.format)) as file:
+            return context.outcome(file, scoring.warnings, scoring.summary.model_dump())
