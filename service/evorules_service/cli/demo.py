@@ -39,7 +39,7 @@ def demo() -> None:
         job = client.submit({"dataset_id": dataset["id"], "target": "species"})
         say("A worker is evolving rules for species. The first run also compiles.", "")
         model = client.get("models", wait_for(client, job)["model_id"])
-        show_rule_set(model["text"])
+        show_rule_set(model)
         show_figures(model)
 
         records = [dict(zip(_COLUMNS, bird, strict=True)) for bird in _NEW_BIRDS]

@@ -47,4 +47,8 @@ def evaluate(
     also = [by, rule_sets[0]["target"]]
     assessment["warnings"] = reading_warnings(result.dataset, assessment["warnings"], *rule_sets, also=also)
     seen = any(stored["dataset_hash"] == result.dataset["sha256"] for stored in models)
-    answer(assessment, as_json, lambda _: show_assessment(assessment, model, against, result.dataset["name"], seen))
+    answer(
+        assessment,
+        as_json,
+        lambda _: show_assessment(assessment, rule_sets, model, against, result.dataset["name"], seen),
+    )

@@ -5,15 +5,17 @@ from typing import Any
 from rich.text import Text
 
 from evorules_service.cli.display.figures import show_labels, show_scores
-from evorules_service.cli.display.rules import show_rule
+from evorules_service.cli.display.rules import lines_by_id, show_rule
 from evorules_service.cli.display.terminal import count, heading, percent, say, styled, table
 from evorules_service.cli.display.warnings import show_warnings
 
 _TRANSITIONS = 10
 
 
-def show_assessment(assessment: Any, model: str, against: str | None, file: str, seen: bool) -> None:
-    """`seen` says that the file is one that a model was trained on."""
+def show_assessment(
+    assessment: Any, rule_sets: list[Any], model: str, against: str | None, file: str, seen: bool
+) -> None:
+    """`rule_sets` are the two models'. `seen` says that the file is one that a model was trained on."""
     size = f"{count(assessment['rows'], 'row')}, {assessment['labelled_rows']:,} with a label"
     say(styled(f"{model} on {file}: {size}", "bold"))
     if seen:
@@ -26,9 +28,9 @@ def show_assessment(assessment: Any, model: str, against: str | None, file: str,
         show_labels(outcomes)
     _show_predicted(assessment)
     if assessment["rules"]:
-        _show_rules(assessment)
+        _show_rules(assessment, rule_sets[0])
     if against is not None:
-        _show_comparison(comparison, against)
+        _show_comparison(comparison, against, rule_sets)
     if assessment["by"] is not None:
         _show_segments(assessment, against)
     show_warnings(assessment["warnings"])
@@ -44,7 +46,7 @@ def _show_predicted(assessment: Any) -> None:
     table(["predicted", "share", *(["in training"] if drift else [])], rows, right=(1, 2))
 
 
-def _show_rules(assessment: Any) -> None:
+def _show_rules(assessment: Any, rule_set: Any) -> None:
     drift, rows = assessment["drift"], []
     for rule in assessment["rules"]:
         counts = rule["as_first_match"] or rule
@@ -57,8 +59,8 @@ def _show_rules(assessment: Any) -> None:
     titles = ["rule", "matches", *["in training"] * bool(drift), *["decides"] * in_order, "precision", "95% interval"]
     heading("Rules")
     width = max(styled(rule["id"]).cell_len for rule in assessment["rules"])
-    for rule in assessment["rules"]:
-        show_rule(styled(f"{rule['id']:<{width}}  "), rule["text"])
+    for rule_id, line in lines_by_id(rule_set).items():
+        show_rule(styled(f"{rule_id:<{width}}  "), line)
     say("")
     table(titles, rows, right=range(1, len(titles)))
 
@@ -70,13 +72,14 @@ def _in_training(shift: Any) -> Text:
     return styled(f"drift: {share}", "yellow") if shift["drifted"] else styled(share)
 
 
-def _show_comparison(comparison: Any, against: str) -> None:
+def _show_comparison(comparison: Any, against: str, rule_sets: list[Any]) -> None:
     heading(f"Against {against}")
+    ours, theirs = map(lines_by_id, rule_sets)
     for change in comparison["rules"]:
-        if change["against_text"] is not None:
-            show_rule(styled(f"- {change['against_id']}  ", "red"), change["against_text"])
-        if change["text"] is not None:
-            show_rule(styled(f"+ {change['id']}  ", "green"), change["text"])
+        if change["against_id"] is not None:
+            show_rule(styled(f"- {change['against_id']}  ", "red"), theirs[change["against_id"]])
+        if change["id"] is not None:
+            show_rule(styled(f"+ {change['id']}  ", "green"), ours[change["id"]])
     if comparison["other_changes"]:
         say(f"They differ in: {', '.join(comparison['other_changes'])}.")
     summary = f"The prediction changes in {count(comparison['changed'], 'row')}"

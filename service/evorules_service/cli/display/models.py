@@ -5,14 +5,14 @@ from typing import Any
 from rich.text import Text
 
 from evorules_service.cli.display.figures import show_labels, show_scores
-from evorules_service.cli.display.rules import show_rule, show_rule_set
+from evorules_service.cli.display.rules import show_rule_set
 from evorules_service.cli.display.terminal import count, heading, local_time, percent, printable, say, styled
 from evorules_service.cli.display.warnings import show_warnings
 
 
 def show_model(model: Any) -> None:
     say(Text.assemble(("Model ", "bold"), (printable(model["id"]), "bold"), f", {printable(_origin(model))}"), "")
-    show_rule_set(model["text"])
+    show_rule_set(model)
     show_figures(model)
     show_warnings(model["warnings"])
 
@@ -38,8 +38,7 @@ def show_predictions(records: list[dict[str, Any]], predictions: list[Any]) -> N
         label = prediction["label"]
         say("", ", ".join(f"{name}={'missing' if value is None else value}" for name, value in record.items()))
         say(styled(f"  -> {label} ({percent(prediction['probabilities'][label])})", "bold"))
-        for reason in prediction["reasons"]:
-            show_rule(Text("     "), reason)
+        say(*(f"     {reason}" for reason in prediction["reasons"]), hang=9)
 
 
 def _origin(model: Any) -> str:

@@ -1,34 +1,39 @@
 """Rules as the engine words them, with their keywords and their answers set off."""
 
-import re
+from typing import TYPE_CHECKING, Any
 
 from rich.text import Text
 
 from evorules_service.cli.display.terminal import fits, say, styled
 
-# A name that holds a keyword, or two spaces, is always in quotes.
-_QUOTED = r'"(?:\\.|[^"\\])*"'
-_KEYWORD = re.compile(rf"{_QUOTED}|\b(IF|AND|THEN)\b")
-_RULE = re.compile(rf'((?:{_QUOTED}|[^"]+?)  +)(IF .*)')
-_COVERAGE = re.compile(r"(  \[[\d,]+ of [\d,]+\])?$")
+if TYPE_CHECKING:
+    from evorules.rules.text import Listing, RuleLine
+
 _INDENT = "  "
 
 
-def show_rule_set(text: str) -> None:
-    after_rules = False
-    for line in text.split("\n"):
-        if parts := _RULE.fullmatch(line):
-            after_rules = True
-            show_rule(styled(parts[1]), parts[2])
-        else:
-            say(styled(line, "dim" if after_rules else ""))
+def show_rule_set(model: Any) -> None:
+    listing = _listing(model["rule_set"], model["coverage"])
+    say(*listing.heading)
+    width = max((len(line.id) for line in listing.rules), default=0)
+    for line in listing.rules:
+        show_rule(styled(f"{line.id:<{width}}  "), line)
+    say(*(styled(note, "dim") for note in listing.notes))
 
 
-def show_rule(margin: Text, rule: str) -> None:
+def lines_by_id(rule_set: Any) -> dict[str, "RuleLine"]:
+    return {rule["id"]: line for rule, line in zip(rule_set["rules"], _listing(rule_set).rules, strict=True)}
+
+
+def show_rule(margin: Text, rule: "RuleLine") -> None:
     """One line, or, where a terminal is too narrow, several that part between the conditions."""
-    first, *rest = _clauses(styled(rule))
+    first, *rest = (
+        Text.assemble(("AND" if at else "IF", "cyan"), " ", styled(condition))
+        for at, condition in enumerate(rule.conditions)
+    )
+    counts = styled(rule.counts and f"  {rule.counts}", "dim")
     lines = [Text.assemble(margin, first)]
-    for clause in rest:
+    for clause in (*rest, Text.assemble(("THEN", "cyan"), " ", styled(rule.outcome, "bold"), counts)):
         if fits(longer := Text.assemble(lines[-1], " ", clause)):
             lines[-1] = longer
         else:
@@ -36,14 +41,9 @@ def show_rule(margin: Text, rule: str) -> None:
     say(*lines, hang=margin.cell_len + 2 * len(_INDENT))
 
 
-def _clauses(rule: Text) -> list[Text]:
-    keywords = [found for found in _KEYWORD.finditer(rule.plain) if found[1]]
-    for keyword in keywords:
-        rule.stylize("cyan", *keyword.span())
-    if keywords and (coverage := _COVERAGE.search(rule.plain)):
-        rule.stylize("bold", keywords[-1].end(), coverage.start())
-        rule.stylize("dim", *coverage.span())
-    clauses = list(rule.divide(keyword.start() for keyword in keywords[1:]))
-    for clause in clauses:
-        clause.rstrip()
-    return clauses
+def _listing(rule_set: Any, coverage: Any = None) -> "Listing":
+    from evorules.rules.definition import Coverage  # only now, as the engine takes a while to import
+    from evorules.rules.rule_set import RuleSet
+
+    counts = {rule: Coverage(**counted) for rule, counted in (coverage or {}).items()}
+    return RuleSet.from_dict(rule_set).with_coverage(counts).listing()
