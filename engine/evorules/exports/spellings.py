@@ -4,6 +4,7 @@ Each entry is found by asking the reader itself, so no entry can say something e
 """
 
 import math
+import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
@@ -13,6 +14,7 @@ from itertools import product
 from evorules.errors import InputError
 from evorules.tables.values.columns import MISSING, UNLISTED, CategorySpec, NumberSpec
 from evorules.tables.values.readers import category_reader, number_reader
+from evorules.tables.values.scalars import retyped
 
 SPACES = "".join(char for char in map(chr, range(0x3001)) if char.isspace())
 """What the readers trim from a cell."""
@@ -26,41 +28,52 @@ ISO_TAIL = "([.,][0-9]+)? ?(Z|[-+][0-9]{2}(:?[0-9]{2})?)?"
 _MIXED_LETTERS = 3
 
 
+INVISIBLE = "\u200b\ufeff"
+
+
 @dataclass(frozen=True)
 class Spellings:
     """How text becomes a value, or None for a missing one.
 
-    The text is trimmed, unless it is in `padded`. It is looked up in `exact`, and then, in lower case, in `folded`.
-    What is in neither is a category that no rule names.
+    The text is trimmed, unless it is in `padded`. It is looked up in `exact`, and then in `folded`: in lower case and,
+    if `loose`, without INVISIBLE characters and with one space for each run of spaces. What is in neither is a category
+    that no rule names.
     """
 
     padded: list[str]
     exact: dict[str, str | None]
     folded: dict[str, str | None]
+    loose: bool
 
 
 def spellings(spec: CategorySpec, named: Collection[str], lower: Callable[[str], str]) -> Spellings:
-    """`named` are the values that the rules name. `lower` does what the other language's function for lower case does."""
-    read = category_reader(spec)
+    """`named` are the values that the rules name. `lower` does what the other language's lower case does."""
+    read, named = category_reader(spec), set(named)
+
+    def fold(text: str) -> str:
+        text = lower(text)
+        return text if spec.case_sensitive else re.sub("[ \xa0]+", " ", re.sub(f"[{INVISIBLE}]", "", text))
+
     known = {text: read(text) for text in (*spec.values, *spec.spellings, "", *spec.missing_markers)}
     padded = [text for text, code in known.items() if read(text.strip()) != code]
     exact = {text: code for text, code in known.items() if text == text.strip() or text in padded}
-    named = set(named)
+    others = retyped({text: code for text, code in known.items() if code >= 0})
+    variants = {variant: read(variant) for text in (*known, *others) for variant in _variants(text.strip())}
     folded: dict[str, int] = {}
-    variants = dict.fromkeys(variant for text in known for variant in _variants(text.strip()))
     # Known texts come last: where `Aa` and `aa` are both values, an unknown spelling tells which one `AA` is.
-    for text in sorted(variants, key=known.__contains__):
-        code = read(text)
+    for text, code in sorted(variants.items(), key=lambda item: item[0] in known):
         if code == UNLISTED or (code != MISSING and spec.values[code] not in named):
             continue
         if code == MISSING or (spec.case_sensitive and text.lower() not in ("true", "false")):
             exact[text] = code
         elif text not in known or read(text.swapcase()) == code:
-            folded.setdefault(lower(text), code)
+            folded.setdefault(fold(text), code)
+    exact |= {text: code for text, code in variants.items() if code >= 0 and folded.get(fold(text), code) != code}
     kept = {*spec.values, *padded}  # the rest need no entry where the second look-up finds the same
-    exact = {text: code for text, code in exact.items() if text in kept or folded.get(lower(text)) != code}
+    exact = {text: code for text, code in exact.items() if text in kept or folded.get(fold(text)) != code}
     value = {MISSING: None, **dict(enumerate(spec.values))}
-    return Spellings(padded, *({text: value[code] for text, code in table.items()} for table in (exact, folded)))
+    first, second = ({text: value[code] for text, code in table.items()} for table in (exact, folded))
+    return Spellings(padded, first, second, not spec.case_sensitive)
 
 
 def sentinels(spec: NumberSpec) -> list[float]:
@@ -74,9 +87,10 @@ def sentinels(spec: NumberSpec) -> list[float]:
 
 
 def _variants(text: str) -> Iterator[str]:
-    """Other ways to write a text: in other letter case, with accents as separate marks, or as a float."""
+    """Other ways to write a text: as a float, in other case, with accents as marks, with or without a full stop."""
     yield from (text.removesuffix(".0"), f"{text}.0")
-    for form in dict.fromkeys((unicodedata.normalize("NFC", text), unicodedata.normalize("NFD", text))):
+    stops = (text, text[:-1] if text.endswith(".") else f"{text}.")
+    for form in dict.fromkeys(unicodedata.normalize(form, stop) for stop in stops for form in ("NFC", "NFD", "NFKC")):
         yield from (form, form.lower(), form.upper(), form.title(), form.capitalize(), form.swapcase())
         choices = [(char,) if char.isascii() else tuple(dict.fromkeys((char, char.swapcase()))) for char in form]
         if sum(len(choice) > 1 for choice in choices) <= _MIXED_LETTERS:

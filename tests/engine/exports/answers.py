@@ -50,6 +50,11 @@ AWKWARD_CATEGORIES = [
     ({"values": ["Namibia"], "spellings": {"NAM": "Namibia"}}, ["NAM", "nam ", "NA"]),
     ({"values": ["na", "x"], "missing_markers": ["NA", "-999"]}, ["na", "Na", "NA", " NA", "-999", "-999.0"]),
     ({"values": ["?", " x", "x"], "missing_markers": ["?"]}, ["?", "", " ", None, " x", "x ", "x"]),
+    ({"values": ["New York", "St."]}, ["New  York.", "NEW\xa0york", "new york..", "St", "st.", "NewYork"]),
+    ({"values": ["a", "a.", "b c", "b  c"]}, ["A", "A.", "B C", "B  C"]),
+    ({"values": ["1.010", "02139", "07", "007"]}, ["1.01", "2139", "2139.0", "1.0100", "002139", "7"]),
+    ({"values": ["Yes", "No"]}, ["true", "FALSE", "1", "y"]),
+    ({"values": ["0", "1"], "case_sensitive": True}, ["true", "FALSE", "1.0"]),
     ({"values": ["(missing)", "(other)"]}, ["(missing)", "(other)", "(missing)_2", "new", None]),
 ]
 

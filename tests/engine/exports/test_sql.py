@@ -11,9 +11,13 @@ from hypothesis import given
 
 from evorules.errors import InputError
 from evorules.exports.formats import export
+from evorules.exports.sql.amounts import FRAMES
 from evorules.exports.sql.dialects import DIALECTS
-from evorules.exports.sql.reading import read_date
+from evorules.exports.sql.reading import read_date, read_number
 from evorules.rules.rule_set import RuleSet
+from evorules.tables.values.columns import NumberSpec
+from evorules.tables.values.readers import read_each
+from evorules.tables.values.scalars import CURRENCIES
 from tests.engine.exports.answers import (
     AWKWARD_CATEGORIES,
     ISO_DATES,
@@ -155,25 +159,48 @@ def test_text_that_is_no_number_gets_no_prediction(engine):
     assert one_column(engine, rule_set, "TEXT", cells) == expected
 
 
-def test_text_with_thousands_separators_is_never_misread(engine):
-    assert one_column(engine, banding(5), "TEXT", ["1,234", "$7"]) == [None, None]
-    assert one_column(engine, banding(5, decimal=",", thousands="."), "TEXT", ["1.234", "1.234,5"]) == [None, None]
+DIGITS = ["1,200", "1.200", "1 200,5", "1'200.5", "1\u202f200", "1.200,50", "1,200.50", "12", "1,2", ".5", "0,12", "7."]
+NO_AMOUNTS = ["1,20,0", "1,200 000", "$", "$-", "--5", "-(5)", "$5 kg", "U5", "5%%", "1.2.3", "1-2", "- 5", "9$" * 400]
 
 
-def read_dates(engine, kind, cells):
-    engine.load({"at": kind}, [(cell,) for cell in cells])
-    reading = read_date(WHEN, DIALECTS[engine.dialect], '"at"', "cell", "written")
+@pytest.mark.parametrize(
+    "fields",
+    [{}, {"percent": "fraction", "decimal": ","}, {"percent": "unseen", "decimal": ",", "thousands": "."}],
+)
+def test_amounts_in_text_are_the_numbers_of_the_api(engine, fields):
+    draw, spec = random.Random(0), NumberSpec(name="x", **fields)
+    cells = [frame.replace("0", digits).replace("$", draw.choice(CURRENCIES)) for frame in FRAMES for digits in DIGITS]
+    cells += ["\u22125", "5\xa0€", "$1,200", *NO_AMOUNTS]
+    expected, found = read_each(spec, cells).tolist(), read_column(engine, read_number, spec, "TEXT", cells)
+    assert len(set(expected)) > 10
+    assert dict(zip(cells, found, strict=True)) == dict(zip(cells, expected, strict=True))
+
+
+def test_an_amount_gets_a_prediction(engine):
+    assert one_column(engine, banding(1199), "TEXT", ["$1,200", "$1,199", "1,2"]) == ["high", "low", None]
+
+
+@pytest.mark.parametrize(("kind", "cells"), [("BOOLEAN", [True, False]), ("TEXT", ["TRUE", "0"]), (DOUBLE, [1, 0])])
+def test_a_column_of_ones_and_zeros_may_be_stored_as_booleans(engine, kind, cells):
+    assert one_column(engine, banding(0, binary=True), kind, [*cells, None]) == ["high", "low", "missing"]
+
+
+def read_column(engine, read, spec, kind, cells):
+    engine.load({"x": kind}, [(cell,) for cell in cells])
+    reading = read(spec, DIALECTS[engine.dialect], '"x"', "cell", "written")
     inner = ", ".join(f"{' '.join(lines)} AS {alias}" for alias, lines in reading.cells.items())
     query = f"SELECT {' '.join(reading.value)} FROM (SELECT {inner} FROM records) AS cells"
     return [found for (found,) in engine.connection.execute(query).fetchall()]
 
 
 def test_a_date_is_the_time_as_written(engine):
-    assert read_dates(engine, "TEXT", ISO_DATES + NO_DATES) == seconds(ISO_DATES) + [math.inf] * len(NO_DATES)
+    assert read_column(engine, read_date, WHEN, "TEXT", ISO_DATES + NO_DATES) == seconds(ISO_DATES) + [math.inf] * len(
+        NO_DATES
+    )
     if engine.dialect == "postgresql":
         engine.connection.execute("SET DateStyle = 'SQL, DMY'")
     for kind, cell in (("DATE", date(2024, 2, 1)), ("TIMESTAMP", datetime(1960, 2, 1, 3, 4, 5, 999_000))):
-        assert read_dates(engine, kind, [str(cell), None]) == seconds([cell, None])
+        assert read_column(engine, read_date, WHEN, kind, [str(cell), None]) == seconds([cell, None])
 
 
 @pytest.mark.parametrize("encoding", ["LATIN1", "SQL_ASCII"])
@@ -183,7 +210,7 @@ def test_a_model_in_ascii_runs_in_a_database_that_is_not_in_unicode(postgresql, 
     with psycopg.connect(postgresql.url(f"in_{encoding.lower()}"), client_encoding="utf8") as connection:
         engine, rows = Database("postgresql", connection), [("30", " CAR "), ("3", "car")]
         assert engine.predict(credit(), dict.fromkeys(CREDIT, "TEXT"), rows) == ["bad", "good"]
-        assert read_dates(engine, "TEXT", ["2024-01-31"]) == seconds(["2024-01-31"])
+        assert read_column(engine, read_date, WHEN, "TEXT", ["2024-01-31"]) == seconds(["2024-01-31"])
 
 
 @pytest.mark.parametrize("name", ["absent", "rowid", "xmin"])

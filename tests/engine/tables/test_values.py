@@ -56,11 +56,11 @@ def test_what_is_no_number_is_refused(cell):
     ("cell", "code"),
     [
         *((cell, 0) for cell in ("2", 2, 2.0, "2.0", " 2")),
-        *((cell, 1) for cell in (True, "true", "TRUE")),
+        *((cell, 1) for cell in (True, "true", "TRUE", 1)),
         *((cell, 2) for cell in ("Malmö", "MALMÖ ", "Malmo\u0308", "Malmö.", "malmö.")),
         *((cell, 3) for cell in ("3.0", 3)),
         *((cell, MISSING) for cell in (None, math.nan, "", " ", "?", "-9", -9.0)),
-        *((cell, UNLISTED) for cell in ("02", 2.5, False, 1, "NA")),
+        *((cell, UNLISTED) for cell in ("02", 2.5, False, 0, "NA")),
     ],
 )
 def test_categories_are_read_as_text(cell, code):

@@ -86,7 +86,10 @@ def read_category(spec: CategorySpec, named: Collection[str], names: Names) -> C
     value = constant(other)
     if folded:
         lower = names.fresh(f"{spec.name} (lower case)")
-        fields.append(derived(lower, "string", apply("lowercase", ref(text))))
+        key = apply("lowercase", ref(text))
+        if table.loose:
+            key = _replace(_replace(key, r"(?s)(.?)[\u200B\uFEFF]+", "$1"), r"[ \xA0]+", " ")
+        fields.append(derived(lower, "string", key))
         value = _look_up(lower, folded, other)
     if exact:
         value = apply("if", apply("isIn", ref(text), *map(constant, exact)), _look_up(text, exact, other), value)

@@ -101,6 +101,9 @@ class SqlDialect(ABC):
     def trim(self, text: str) -> str:
         return self.substitute(text, f"^{SPACE}+|{SPACE}+$", "")
 
+    def single_spaced(self, text: str) -> str:
+        return self.substitute(text, "[ \xa0]+", " ")
+
     def spells_number(self, text: str) -> str:
         """Whether text is a plain number, such as -1.5 or 2e6."""
         return self.matches(text, _PLAIN_NUMBER)
@@ -215,6 +218,9 @@ class SQLite(SqlDialect):
         for old in olds:
             text = f"replace({text}, {self.string(old)}, {self.string(new)})"
         return text
+
+    def single_spaced(self, text: str) -> str:
+        return self.replace(text, ["\xa0", " " * 4, " " * 3, " " * 2], " ")  # enough for runs of ten
 
     def spells_date(self, text: str) -> str:
         # SQLite moves 30 February on to March, and then it is no longer what was written.

@@ -3,17 +3,14 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
-from decimal import Context, Decimal
 
-from evorules.exports.spellings import Spellings, sentinels, spellings
+from evorules.exports.spellings import INVISIBLE, Spellings, sentinels, spellings
+from evorules.exports.sql.amounts import read_amount
 from evorules.exports.sql.dialects import SqlDialect, ascii_lower
 from evorules.exports.sql.layout import Lines, case
-from evorules.tables.values.columns import CategorySpec, DateSpec, NumberSpec
+from evorules.tables.values.columns import UNLISTED, CategorySpec, DateSpec, NumberSpec
+from evorules.tables.values.readers import category_reader
 from evorules.tables.values.scalars import NO_DATE, NO_NUMBER
-
-_NUMERAL = re.compile(r"-?[0-9]+(\.[0-9]+)?")
-# What databases take for a boolean as they load a file.
-_TRUE, _FALSE = ("true", "t", "yes", "y", "on", "1"), ("false", "f", "no", "n", "off", "0")
 
 
 @dataclass(frozen=True)
@@ -29,13 +26,18 @@ def read_number(spec: NumberSpec, dialect: SqlDialect, source: str, cell: str, t
     gaps = [dialect.number(number) for number in sentinels(spec)]
     typed_gaps = [dialect.nan, *gaps] if dialect.nan else gaps
     branches = [(dialect.is_exact(cell), _unless(dialect.to_double(cell), typed_gaps))]
+    if spec.binary:  # by its text, since PostgreSQL has no cast from a boolean to a float
+        branches = [(f"{dialect.lower(text)} = '{word}'", str(number)) for number, word in enumerate(("false", "true"))]
     plain = text if spec.decimal == "." else f"replace({text}, ',', '.')"
     is_plain = dialect.spells_number(plain)
-    if spec.thousands:
+    if spec.thousands and spec.decimal == ",":
         # Here the text 1.234 is not the number 1.234.
         branches.append((dialect.is_number(cell), _unless(dialect.to_double(text), typed_gaps)))
         is_plain += f" AND {text} NOT LIKE '%.%'"
     branches += [(is_plain, _unless(dialect.to_double(plain), gaps)), (_missing(spec, dialect, text), "NULL")]
+    for mark in "." if spec.decimal == "." else ",." if spec.thousands else ".,":  # as `scalars.read_numbers` tries
+        fits, number = read_amount(dialect, text, mark, spec.percent)
+        branches.append((fits if mark == spec.decimal else f"{text} NOT LIKE '%,%' AND {fits}", _unless(number, gaps)))
     return Reading({cell: [source], text: [dialect.trim(dialect.text(source))]}, case(branches, dialect.infinity))
 
 
@@ -64,35 +66,23 @@ def read_category(spec: CategorySpec, named: Collection[str], dialect: SqlDialec
     branches = [(f"{text} IN {dialect.strings(spec.values)}", text)] if spec.values else []
     branches += [(f"{text} IN {dialect.strings(texts)}", _value(value, dialect)) for value, texts in by_value.items()]
     folded = [(dialect.string(spelling), _value(value, dialect)) for spelling, value in table.folded.items()]
-    otherwise = case(folded, text, of=dialect.lower(text)) if folded else text
+    key = dialect.lower(text)
+    if table.loose:
+        key = dialect.replace(key, INVISIBLE, "")
+        key = dialect.single_spaced(key) if any(" " in spelling for spelling in table.folded) else key
+    otherwise = case(folded, text, of=key) if folded else text
     return Reading({text: _category_text(spec, table, dialect, source)}, case(branches, otherwise))
 
 
 def _category_text(spec: CategorySpec, table: Spellings, dialect: SqlDialect, source: str) -> Lines:
-    """Where the table's type has taken the spelling from a value, as BOOLEAN does from `yes`, it is given back."""
-    text, string = dialect.text(source), dialect.string
+    """A number or a boolean is spelled as in JSON, so that it is the value that it would be in a record."""
+    text, read = dialect.text(source), category_reader(spec)
     branches = [(f"{text} IN {dialect.strings(table.padded)}", text)] if table.padded else []
-    if numerals := _numerals(spec):
-        shortest = f"{dialect.shortest(source)} COLLATE {dialect.binary}"
-        lost = " ".join(f"WHEN '{digits}' THEN '{value}'" for digits, value in numerals.items() if digits != value)
-        branches.append(
-            (dialect.is_number(source), f"CASE {shortest} {lost} ELSE {shortest} END" if lost else shortest)
-        )
-    true, false = (_spelled(spec, words) for words in (_TRUE, _FALSE))
-    if true or false:
-        spelled = f"CASE WHEN {text} IN ('true', '1') THEN {string(true or 'true')} ELSE {string(false or 'false')} END"
-        branches.append((dialect.is_boolean(source), spelled))
+    if read(True) != read(1) == UNLISTED or read(False) != read(0) == UNLISTED:  # SQLite's booleans are 1 and 0
+        branches.append((dialect.is_boolean(source), f"CASE WHEN {text} IN ('true', '1') THEN 'true' ELSE 'false' END"))
+    if any(re.match("[-+]?[0-9]", spelling) for spelling in (*table.exact, *table.folded)):
+        branches.append((dialect.is_number(source), f"{dialect.shortest(source)} COLLATE {dialect.binary}"))
     return case(branches, dialect.trim(text))
-
-
-def _numerals(spec: CategorySpec) -> dict[str, str]:
-    """The values that look like numbers, by their shortest digits. Of `7` and `07`, the number 7 is the shorter."""
-    numerals = sorted(filter(_NUMERAL.fullmatch, spec.values), key=len, reverse=True)
-    return {f"{Decimal(value).normalize(Context(prec=len(value))):f}": value for value in numerals}
-
-
-def _spelled(spec: CategorySpec, words: tuple[str, ...]) -> str | None:
-    return next((value for word in words for value in spec.values if value.lower() == word), None)
 
 
 def _value(value: str | None, dialect: SqlDialect) -> str:

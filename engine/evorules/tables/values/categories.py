@@ -1,6 +1,5 @@
 """Reads a whole column as categories: merges the spellings of one value, and codes the rows."""
 
-import unicodedata
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
@@ -9,7 +8,7 @@ import numpy as np
 from evorules.tables.values.cells import Cells
 from evorules.tables.values.columns import MISSING, CategoryColumn, CategorySpec
 from evorules.tables.values.readers import category_reader
-from evorules.tables.values.scalars import category_key
+from evorules.tables.values.scalars import category_key, loose_key
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,11 +64,5 @@ def _group(spelled: Counter[str], case_sensitive: bool) -> list[list[str]]:
     groups = defaultdict(list)
     for text in sorted(spelled, key=lambda text: (-spelled[text], len(text), text)):
         key = category_key(text, case_sensitive)
-        groups[key if case_sensitive else _loosely(key)].append(text)
+        groups[key if case_sensitive else loose_key(key)].append(text)
     return list(groups.values())
-
-
-def _loosely(key: str) -> str:
-    """Without doubled or invisible spaces, a closing full stop or full-width letters. The spec lists such spellings."""
-    visible = key.replace("\u200b", "").replace("\ufeff", "")
-    return " ".join(unicodedata.normalize("NFKC", visible).split()).removesuffix(".") or key

@@ -14,6 +14,7 @@ MISSING = -1
 UNLISTED = -2
 """The code of a category that is not among a spec's `values`."""
 
+Percent = Literal["whole", "fraction", "unseen"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
 
@@ -24,11 +25,17 @@ class _Spec(BaseModel):
 
 
 class NumberSpec(_Spec):
-    """How a number column is read. `thousands` is set where `1.234` or `1,234` stood for 1234 in training."""
+    """How a number column is read. `thousands` is set where `1.234` or `1,234` stood for 1234 in training.
+
+    `percent` says what `12%` is: 12 (`whole`, and where it is not known), 0.12 (`fraction`, as in a workbook), or an
+    error, since training had none to tell the scale by (`unseen`). A `binary` column takes true for 1, false for 0.
+    """
 
     type: Literal["number"] = "number"
     decimal: Literal[".", ","] = "."
     thousands: Literal[".", ","] | None = None
+    percent: Percent | None = None
+    binary: bool = False
     missing_markers: tuple[str, ...] = ()
     had_missing: bool = True
 

@@ -106,8 +106,9 @@ def _read_dressed(texts: pl.Series, spec: NumberSpec) -> Floats:
     fraction = f"(?:[{mark}][0-9]{{1,30}})"
     grouped = f"[1-9][0-9]{{0,2}}(?:[{other}][0-9]{{3}}){{1,9}}{fraction}"
     grouped += "?" if mark == "." or spec.thousands else ""
-    fits = texts.str.contains(f"^-?[$€£]?(?:[0-9]{{1,30}}{fraction}?|{grouped})(?: ?[%$€£])?$").to_numpy()
-    bare = texts.str.replace_many([other, "$", "€", "£", "%", " ", mark], ["", "", "", "", "", "", "."])
+    units, exponent = "$€£" + "%" * (spec.percent != "unseen"), "e-2" * (spec.percent == "fraction")
+    fits = texts.str.contains(f"^-?[$€£]?(?:[0-9]{{1,30}}{fraction}?|{grouped})(?: ?[{units}])?$").to_numpy()
+    bare = texts.str.replace_many([other, "$", "€", "£", "%", " ", mark], ["", "", "", "", exponent, "", "."])
     return np.where(fits, bare.cast(pl.Float64, strict=False).to_numpy(), np.nan)
 
 

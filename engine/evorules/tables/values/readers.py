@@ -36,13 +36,13 @@ def number_reader(spec: NumberSpec) -> Callable[[object], float]:
     """A function from a cell (text, a number or None) to a finite number, or NaN where it is missing.
 
     1. Missing are None, NaN, and text that, trimmed, is empty, one of `missing_markers` or in `scalars.NO_NUMBER`.
-    2. A number is itself. Text may have thousands separators and a currency or percent sign, which is dropped.
+    2. A number is itself. Text may have thousands separators and a currency sign; for `%` see `spec.percent`.
     3. With `decimal` a comma, `1.5` is still 1.5, and `1.234` is 1234 only if `thousands` is a point.
     4. A number that equals a marker, such as -999, is missing however it is spelled.
 
-    It raises InputError for anything else, booleans and infinities too; the caller adds the column and the row.
+    It raises InputError for anything else, infinities too; the caller adds the column and the row.
     """
-    return read_numbers(spec.decimal, spec.thousands, spec.missing_markers, InputError)
+    return read_numbers(spec.decimal, spec.thousands, spec.missing_markers, InputError, spec.percent, spec.binary)
 
 
 def category_reader(spec: CategorySpec) -> Callable[[object], int]:
@@ -54,7 +54,9 @@ def category_reader(spec: CategorySpec) -> Callable[[object], int]:
     2. It is missing: None, NaN, empty or one of `missing_markers`.
     3. It has the same key as a value or spelling. The key is the text in lower case (as it is if `case_sensitive`,
        but for `true` and `false`), in Unicode's composed form, without the `.0` of a whole number.
-    4. It is UNLISTED.
+    4. It is what one value, and no other, becomes as a number or a boolean: `2139` for `02139`, `1` for `True`.
+    5. Unless `case_sensitive`, it has the same `scalars.loose_key` as a value or spelling.
+    6. It is UNLISTED.
 
     It raises InputError for a list or an object; the caller adds the column and the row.
     """

@@ -5,8 +5,8 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from datetime import date
-from decimal import Decimal
-from functools import lru_cache
+from decimal import Context, Decimal
+from functools import cache, lru_cache
 from numbers import Integral, Real
 
 NO_NUMBER = frozenset(
@@ -15,13 +15,19 @@ NO_NUMBER = frozenset(
 )
 """In lower case, what programs write where a number is missing."""
 
-CURRENCY = r"(?:(?:US|[ACR])?\$|[€£¥₹₩₽₺₪₫฿]|USD|EUR|GBP|CHF|SEK|NOK|DKK|PLN|CAD|AUD|JPY|INR|[Kk]r\.?|zł|Kč)"
+CURRENCIES = (
+    *("US$", "A$", "C$", "R$", *"$€£¥₹₩₽₺₪₫฿", "Kr.", "kr.", "Kr", "kr", "zł", "Kč"),
+    *("USD", "EUR", "GBP", "CHF", "SEK", "NOK", "DKK", "PLN", "CAD", "AUD", "JPY", "INR"),
+)
+CURRENCY = f"(?:{'|'.join(map(re.escape, CURRENCIES))})"
 _DRESSED = re.compile(
     rf"([-+]?)(?:{CURRENCY}\s*)?([-+]?)([0-9.,](?:[0-9.,' ]*[0-9.,])?)([eE][-+]?[0-9]+)?(-?)\s*(?:%|{CURRENCY})?"
 )
 _BRACKETED = re.compile(rf"({CURRENCY}?)\s*\(([^-+()]+)\)")
 _PLAIN = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _WHOLE = re.compile(r"-?[0-9]+\.0")
+_NUMERAL = re.compile(r"[-+]?[0-9]{1,40}(?:\.[0-9]{1,40})?")
+_BOOLEANS = (("true", "false"), ("yes", "no"), ("y", "n"), ("t", "f"), ("on", "off"), ("1", "0"))
 _TYPESET = str.maketrans({"\u2212": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " ", "\u2019": "'"})
 _TYPESET.update({code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)})  # full-width forms
 # Thousands come in threes, or in India in twos before the last three, and keep to one separator.
@@ -64,11 +70,18 @@ def parse_number(text: str, decimal: str) -> float | None:
     return value if math.isfinite(value) else None
 
 
+def shifted(value: float, places: int) -> float:
+    """With its decimal point moved to the right. 0.07 * 100 would be 7.000000000000001."""
+    return float(Decimal(repr(value)).scaleb(places, Context(17)))
+
+
 def read_numbers(
     decimal: str = ".",
     thousands: str | None = None,
     missing_markers: Iterable[str] = (),
     error: type[ValueError] = ValueError,
+    percent: str | None = None,
+    binary: bool = False,
 ) -> Callable[[object], float]:
     """A function from a cell to a finite number, or NaN where it is missing. It raises `error` for the rest."""
     markers = frozenset(missing_markers)
@@ -93,9 +106,18 @@ def read_numbers(
             if text in markers or text.lower() in NO_NUMBER:
                 return math.nan
             value = parse(text)
+            if value is not None and ("%" in text or "\uff05" in text):
+                if percent == "unseen":
+                    raise error(
+                        f"{text!r} could mean {value:g} or {value / 100:g}, since training had no percentages in this"
+                        " column; write it as a plain number, on the scale of training"
+                    )
+                value = shifted(value, -2) if percent == "fraction" else value
         else:
             text = cell_text(cell, error)
             value = math.nan if not text else float(text) if _PLAIN.fullmatch(text) else None
+        if value is None and binary:
+            value = {"true": 1.0, "false": 0.0}.get(text.lower())
         if value is None or math.isinf(value):
             shown = repr(cell[:100]) if isinstance(cell, str) else cell_text(cell)[:100]
             raise error(f"{shown} is not a number" + ("" if value is None else " of finite size"))
@@ -113,6 +135,33 @@ def category_key(text: str, case_sensitive: bool) -> str:
     return text if case_sensitive and lower not in ("true", "false") else lower
 
 
+def loose_key(key: str) -> str:
+    """A category's key without doubled or invisible spaces, a closing full stop or full-width letters."""
+    visible = key.replace("\u200b", "").replace("\ufeff", "")
+    return " ".join(unicodedata.normalize("NFKC", visible).split()).removesuffix(".") or key
+
+
+def retyped(codes: Mapping[str, int]) -> dict[str, int]:
+    """What these spellings become in a program that takes them for numbers or booleans, as `02139` becomes `2139`.
+
+    Left out is a text that two values would become.
+    """
+    found: dict[str, int] = {}
+    for text, code in codes.items():
+        if _NUMERAL.fullmatch(text):
+            digits = f"{Decimal(text):f}"
+            digits = digits.rstrip("0").removesuffix(".") if "." in digits else digits
+            for form in (digits, repr(float(text))) if digits.lstrip("-").startswith("0.0000") else (digits,):
+                found[form] = code if found.get(form, code) == code else -2
+    words = {text.lower().removesuffix(".0"): code for text, code in codes.items()}
+    for pair in _BOOLEANS:
+        if all(word in words for word in pair) or len(codes) == 1 or pair == _BOOLEANS[0]:  # `f` beside `m` is none
+            for word, boolean, digit in zip(pair, _BOOLEANS[0], "10", strict=True):
+                if word in words:
+                    found.setdefault(digit if word == boolean else boolean, words[word])
+    return {text: code for text, code in found.items() if code >= 0}
+
+
 def read_categories(
     values: Iterable[str],
     spellings: Mapping[str, str],
@@ -121,17 +170,26 @@ def read_categories(
     error: type[ValueError] = ValueError,
 ) -> Callable[[object], int]:
     """A function from a cell to its position in `values`, -1 where it is missing, or -2 where it is not listed."""
-    exact = {value: code for code, value in enumerate(values)}
-    exact |= {spelling: exact[value] for spelling, value in spellings.items()}
-    by_key = {category_key(text, case_sensitive): code for text, code in reversed(exact.items())}
-    exact = dict.fromkeys(("", *missing_markers), -1) | exact
-    by_key = {text.removesuffix(".0"): -1 for text in exact if exact[text] == -1 and _PLAIN.fullmatch(text)} | by_key
+    listed = {value: code for code, value in enumerate(values)}
+    listed |= {spelling: listed[value] for spelling, value in spellings.items()}
+    gaps = dict.fromkeys(("", *missing_markers), -1)
+    exact = gaps | listed
+
+    @cache  # Most cells are spelled as listed, and a column may list 100,000 values.
+    def keys() -> tuple[dict[str, int], dict[str, int]]:
+        by_key = {category_key(text, case_sensitive): code for text, code in reversed(listed.items())}
+        loose = {} if case_sensitive else {loose_key(key): code for key, code in by_key.items()}
+        sentinels = {text.removesuffix(".0"): -1 for text in gaps if _PLAIN.fullmatch(text)}
+        return retyped(listed) | sentinels | by_key, loose
 
     def read(cell: object) -> int:
         if type(cell) is str and cell in exact:
             return exact[cell]
         text = cell_text(cell, error).strip()
-        return exact[text] if text in exact else by_key.get(category_key(text, case_sensitive), -2)
+        if text in exact:
+            return exact[text]
+        (by_key, loose), key = keys(), category_key(text, case_sensitive)
+        return by_key[key] if key in by_key else loose.get(loose_key(key), -2)
 
     return read
 
