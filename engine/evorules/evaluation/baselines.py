@@ -16,7 +16,7 @@ from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
 from evorules.arrays import Codes, Floats, Indices
-from evorules.evaluation.encoding import MOST_CODES, Encoder, Encoding
+from evorules.evaluation.encoding import Encoder, Encoding
 from evorules.evaluation.measures import Answers
 from evorules.evaluation.splits import fold_splits
 from evorules.progress import Progress, Step, silent
@@ -102,9 +102,8 @@ def _neural_network(task: _Task) -> Any:
 
 
 def _naive_bayes(task: _Task) -> Any:
-    # One code past the training rows' serves a value that they lack.
-    codes = task.X.max(axis=0).astype(np.int64) + 3
-    return CategoricalNB(min_categories=codes.clip(max=MOST_CODES)).fit(task.X, task.y, sample_weight=task.weights)
+    # A decile that the training rows lack needs its place too.
+    return CategoricalNB(min_categories=np.where(task.is_category, 1, 11)).fit(task.X, task.y, sample_weight=task.weights)
 
 
 @dataclass(frozen=True)
@@ -135,7 +134,7 @@ def run_baseline(
     Both are rows of one table, and their weights are positive. `costs` move the decision as in a rule set.
     """
     learner = BASELINES[name]
-    train = _sample(train, MOST_ROWS, rng)
+    train = _sample(train, min(MOST_ROWS, MOST_CELLS // len(train.columns)), rng)
     encoder = Encoder(train.columns, learner.encoding)
     train = _sample(train, MOST_CELLS // encoder.width, rng)
     known = np.unique(train.y).astype(np.int64)

@@ -1,80 +1,71 @@
 """Turns typed columns into the matrices that scikit-learn's learners take. All is learned from training rows."""
 
-from collections.abc import Callable, Sequence
-from typing import Literal
+from collections.abc import Sequence
+from typing import Any, Literal
 
 import numpy as np
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    OneHotEncoder,
+    OrdinalEncoder,
+    QuantileTransformer,
+    RobustScaler,
+    StandardScaler,
+)
 
 from evorules.arrays import Floats
-from evorules.tables.values.columns import CategoryColumn, Column, NumberColumn
+from evorules.tables.values.columns import CategoryColumn, Column
 
 Encoding = Literal["ordinal", "one_hot", "binned"]
-"""`ordinal`: numbers as they are and a code for each category, NaN where missing.
+"""`ordinal`: numbers as they are, NaN where missing, and a code for each category.
 `one_hot`: standardised numbers, a flag where one is missing, and a flag for each category.
-`binned`: a code below MOST_CODES for every cell, with numbers cut at their deciles.
+`binned`: the same codes, and for a number its decile from 1 to 10, or 0 where missing.
 """
-MOST_CODES = 255  # scikit-learn's boosted trees take no more categories
+_MOST_CODES = 254  # scikit-learn's boosted trees take one more, which serves an unseen category
 _ONE_HOT_WIDTH = 400
 _LARGEST = 1e30  # trees work in 32-bit floats, and squares must stay finite
 
-_Block = Callable[[Floats], Floats]
-
 
 class Encoder:
-    """The rarest categories of a column share one code, so the width is bounded whatever the table holds."""
+    """The rarest categories of a column share one code, so the width is bounded. Missing is a category too."""
 
     def __init__(self, columns: Sequence[Column], encoding: Encoding) -> None:
-        self.is_category = [isinstance(column, CategoryColumn) for column in columns]
-        most = _one_hot_room(columns) if encoding == "one_hot" else MOST_CODES - 2
-        self._blocks = [
-            _category_block(column, encoding, most)
-            if isinstance(column, CategoryColumn)
-            else _number_block(_cells(column), encoding)
-            for column in columns
-        ]
-        self.width = self.encode([column.take(np.arange(1)) for column in columns]).shape[1]
+        cells, is_category = _cells(columns), np.array([isinstance(column, CategoryColumn) for column in columns])
+        self.is_category = sorted(is_category.tolist())  # the numbers come first
+        numbers, categories = _steps(encoding, cells[:, is_category])
+        self._is_empty = np.isnan(cells).all(axis=0)
+        cells[:, self._is_empty] = 0
+        self._steps = make_column_transformer((numbers, ~is_category), (categories, is_category)).fit(cells)
+        self.width = self._steps.transform(cells[:1]).shape[1]
 
     def encode(self, columns: Sequence[Column]) -> Floats:
-        return np.column_stack([block(_cells(column)) for block, column in zip(self._blocks, columns, strict=True)])
+        return np.asarray(self._steps.transform(np.where(self._is_empty, 0, _cells(columns))))
 
 
-def _cells(column: Column) -> Floats:
-    if isinstance(column, NumberColumn):
-        return column.values.clip(-_LARGEST, _LARGEST)
-    return column.codes.astype(np.float64)
+def _cells(columns: Sequence[Column]) -> Floats:
+    cells = [column.codes if isinstance(column, CategoryColumn) else column.values for column in columns]
+    return np.array(cells, np.float64).T.clip(-_LARGEST, _LARGEST)
 
 
-def _one_hot_room(columns: Sequence[Column]) -> int:
-    """The most categories that each column can keep within the width, and 4 at the least."""
-    sizes = np.array([len(np.unique(column.codes)) for column in columns if isinstance(column, CategoryColumn)])
-    return next((most for most in range(_ONE_HOT_WIDTH, 4, -1) if sizes.clip(max=most).sum() <= _ONE_HOT_WIDTH), 4)
-
-
-def _category_block(column: CategoryColumn, encoding: Encoding, most: int) -> _Block:
-    """Missing is a category like any other."""
-    codes, counts = np.unique(column.codes, return_counts=True)
-    kept = codes[np.argsort(-counts, kind="stable")[:most]]
-    ranks = np.full(len(column.spec.values) + 2, float(len(kept)))  # the last two serve UNLISTED and MISSING
-    ranks[kept] = np.arange(len(kept))
+def _steps(encoding: Encoding, categories: Floats) -> tuple[Any, Any]:
+    """For the numbers, and for the categories."""
     if encoding == "one_hot":
-        return lambda cells: np.equal.outer(ranks[cells.astype(np.int64)], np.arange(len(kept))).astype(np.float64)
-    return lambda cells: ranks[cells.astype(np.int64)]
-
-
-def _number_block(training: Floats, encoding: Encoding) -> _Block:
-    present = training[~np.isnan(training)]
-    if not len(present):
-        return np.zeros_like
+        sizes = np.array([len(np.unique(column)) for column in categories.T])
+        most = next((most for most in range(_ONE_HOT_WIDTH, 4, -1) if sizes.clip(max=most).sum() <= _ONE_HOT_WIDTH), 4)
+        numbers = make_pipeline(
+            RobustScaler(with_scaling=False),
+            StandardScaler(with_mean=False),
+            FunctionTransformer(np.arcsinh),  # keeps the order, and stops a few huge amounts from swamping a network
+            SimpleImputer(strategy="constant", fill_value=0, add_indicator=True),
+        )
+        return numbers, OneHotEncoder(max_categories=most, handle_unknown="ignore", sparse_output=False)
+    coder = OrdinalEncoder(max_categories=_MOST_CODES, handle_unknown="use_encoded_value", unknown_value=-1)
+    codes = make_pipeline(coder, FunctionTransformer(lambda code: code + 1))
     if encoding == "ordinal":
-        return lambda cells: cells
-    if encoding == "binned":
-        edges = np.unique(np.quantile(present, np.arange(1, 10) / 10))
-        return lambda cells: np.where(np.isnan(cells), len(edges) + 1.0, np.searchsorted(edges, cells))
-    centre, scale, flagged = np.median(present), present.std() or 1.0, len(present) < len(training)
-
-    def standardise(cells: Floats) -> Floats:
-        # arcsinh keeps the order, and stops a few huge amounts from swamping a network.
-        values = np.nan_to_num(np.arcsinh((cells - centre) / scale))
-        return np.column_stack([values, np.isnan(cells)]) if flagged else values
-
-    return standardise
+        return "passthrough", codes
+    # KBinsDiscretizer takes no missing values.
+    deciles = FunctionTransformer(lambda share: np.nan_to_num(np.ceil(10 * share - 1e-9).clip(min=1)))
+    return make_pipeline(QuantileTransformer(n_quantiles=min(11, len(categories)), subsample=None), deciles), codes

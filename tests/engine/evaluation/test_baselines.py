@@ -30,6 +30,7 @@ def halves(rows=600):
         categories("kind", kind),
         numbers("gaps", np.where(late, np.nan, rng.random(rows))),
         numbers("empty", np.where(late, 1e300, np.nan)),
+        numbers("constant", late * x),
         categories("new", late * rng.integers(3, size=rows) * (rng.random(rows) < 0.05)),
     )
     examples = Examples(columns, "y", ("unused", "no", "yes"), (1 + ((x > 0.6) | (kind == -1))).astype(np.int32))
