@@ -19,7 +19,7 @@ DEFAULT_METHOD = "weighted"
 
 def params_type(name: str) -> type[Params]:
     if name not in METHODS:
-        raise InputError(f"There is no method {name!r}. Choose one of: {', '.join(METHODS)}.")
+        raise InputError(f"There is no method {name!r}. Choose one of: {', '.join(METHODS)}.", field="method")
     found: type[Params] = getattr(import_module(f"evorules.methods.{name}.params"), METHODS[name])
     return found
 
@@ -30,8 +30,11 @@ def parse_params(name: str, params: Mapping[str, Any]) -> Params:
     try:
         return model.model_validate(params)
     except ValidationError as error:
-        faults = "; ".join(f"params.{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-        raise InputError(f"{faults}. The method {name!r} takes: {', '.join(model.model_fields)}.") from None
+        (field, first), *more = [(".".join(map(str, ["params", *e["loc"]])), e["msg"]) for e in error.errors()]
+        fact = "; ".join([first, *map(": ".join, more)]) + "."
+        if any(fault["type"] == "extra_forbidden" for fault in error.errors()):
+            fact += f" The method {name!r} takes: {', '.join(model.model_fields)}."
+        raise InputError(fact, field=field) from None
 
 
 def load_method(name: str) -> Method[Any]:

@@ -88,7 +88,7 @@ class Rows:
     def _markers(self, column: ColumnProfile) -> tuple[str, ...]:
         if column.type in ("number", "date"):
             return tuple(dict.fromkeys((*column.missing_markers, *(self._options.missing or ("?",)))))
-        return self.profile.reading.missing
+        return tuple(text for text in self.profile.reading.missing if text not in column.kept_markers)
 
 
 class Dataset(Rows):
@@ -111,8 +111,9 @@ class Dataset(Rows):
 
     def labels(self, name: str) -> CategoryColumn:
         """Any column as categories, spelled as in the file: `07` and `7` are two, but `7` and `7.0` are one."""
-        markers = self._markers(self.profile.column(name))
-        return find_categories(name, self._columns[name], markers, self._options.case_sensitive).column
+        column = self.profile.column(name)
+        case_sensitive = column.case_sensitive or self._options.case_sensitive
+        return find_categories(name, self._columns[name], self._markers(column), case_sensitive).column
 
     def dates(self, name: str) -> DateColumn | None:
         """None if it is no date column, or if its order of day and month cannot be told."""
@@ -130,7 +131,7 @@ class Dataset(Rows):
     def times(self, name: str) -> Floats:
         """Numbers that rise with time, NaN where missing. An InputError says why a column cannot give them."""
         if fault := self.profile.column(name).time_fault:
-            raise InputError(fault)
+            raise fault
         if self.profile.column(name).type == "date":
             cells = self._columns[name]
             return cells.by_row(find_dates(name, cells, self._options.types.get(name)).instants)

@@ -1,14 +1,18 @@
 """What a user may say about how a file is to be read, and how much a file may hold."""
 
 import json
+import re
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 GivenType = Literal["number", "category", "identifier", "text", "date", "date_dmy", "date_mdy", "date_ymd"]
 _Marker = Annotated[str, StringConstraints(strip_whitespace=True, max_length=100)]
 
 _DELIMITERS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "bar": "|", "pipe": "|", "space": " "}
+GAP = "spaces"
+"""The delimiter of aligned columns: two spaces or more."""
 
 
 class ReadOptions(BaseModel):
@@ -18,7 +22,8 @@ class ReadOptions(BaseModel):
 
     types: dict[str, GivenType] = Field({}, description='Types by column name, such as {"zip": "category"}.')
     encoding: str | None = Field(None, max_length=40, description="The text's encoding, such as cp1250.")
-    delimiter: str | None = Field(None, description="The character between cells, or `tab`.")
+    delimiter: str | None = Field(None, description="The character between cells, `tab`, or `spaces` for 2 or more.")
+    quote: Literal['"', "'", "none"] | None = Field(None, description="The character around cells.")
     decimal: Literal[".", ","] | None = Field(None, description="The decimal mark.")
     header_row: int | None = Field(
         None, ge=0, le=10_000, description="The row with the column names, counted from 1; 0 if there is none."
@@ -28,6 +33,15 @@ class ReadOptions(BaseModel):
         None, max_length=100, description="What stands for a missing value, in place of the markers that are guessed."
     )
     case_sensitive: bool | None = Field(None, description="Whether `Oslo` and `OSLO` are two values.")
+    missing_unsure: SkipJsonSchema[bool] = False
+    """Whether `missing` was split at a comma between digits, as in `-99,9`. That is refused beside decimal commas."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _note_doubt(cls, given: Any) -> Any:
+        markers = given.get("missing") if isinstance(given, dict) else None
+        unsure = isinstance(markers, str) and not markers.startswith("[") and re.search("[0-9],[0-9]", markers)
+        return {**given, "missing_unsure": True} if unsure else given
 
     @field_validator("types", mode="before")
     @classmethod
@@ -66,6 +80,8 @@ class ReadOptions(BaseModel):
         if not given:
             return None
         delimiter = _DELIMITERS.get(given.lower(), given)
+        if delimiter == GAP:
+            return GAP
         if len(delimiter) != 1 or not delimiter.isascii() or delimiter.isalnum() or delimiter in '"\r\n\0':
             raise ValueError("must be one ASCII character that is no letter, digit, quote or line end, or `tab`")
         return delimiter

@@ -1,6 +1,6 @@
 """From an upload's bytes to a dataset. Any bytes give one, or an InputError that names the cause.
 
-But for one case: a damaged Parquet file can make polars abort the process, so read uploads in a process of their own.
+Parquet and xlsx are parsed by native code, which a damaged file could crash, so read uploads in a process of their own.
 """
 
 from collections.abc import Iterator
@@ -13,12 +13,12 @@ from evorules.arrays import Indices
 from evorules.errors import InputError
 from evorules.tables.dataset import Dataset, Rows
 from evorules.tables.formats.opening import open_table
-from evorules.tables.formats.source import Source
+from evorules.tables.formats.source import Block, Source, check_sparse
 from evorules.tables.options import ReadLimits, ReadOptions
+from evorules.tables.profile.markers import bare_rows, emptied
 from evorules.tables.profile.profiling import profile_table
-from evorules.tables.profile.schema import Profile, no_such_column
+from evorules.tables.profile.schema import ColumnProfile, Profile, no_such_column
 from evorules.tables.values.cells import Cells, coded_type, column_threads
-from evorules.warnings import DataWarning
 
 __all__ = ["ReadLimits", "ReadOptions", "read_batches", "read_dataset"]
 
@@ -39,11 +39,13 @@ def read_dataset(
     source = open_table(data, filename, _known(options, profile) if profile else options, limits)
     if profile:
         columns, row_numbers = _gather(source)
-        kept = {column.name: columns[column.name] for column in profile.columns}
+        kept = {each.name: _as_profiled(each, columns[each.name], row_numbers, source) for each in profile.columns}
         return Dataset(kept, row_numbers, profile, options)
     for name in options.types:
         if name not in source.names:
-            raise InputError(f"`types` names a column that is not there. {no_such_column(name, source.names)}")
+            raise InputError(no_such_column(name, source.names).fact, field="types")
+    check_sparse(source.sparse_cells, source.size, limits)
+    source.blocks = _bounded(source.blocks, source, limits)
     columns, row_numbers = _gather(source)
     _drop_empty_columns(columns, source)
     return Dataset(columns, row_numbers, profile_table(columns, row_numbers, source, options), options)
@@ -62,15 +64,37 @@ def read_batches(
 
     Beside the unpacked bytes, CSV and Parquet take the memory of one batch. The other formats are parsed whole.
     """
-    for block in open_table(data, filename, _known(options, profile), limits).blocks:
+    source = open_table(data, filename, _known(options, profile), limits)
+    for block in source.blocks:
         for start in range(0, len(block.row_numbers), rows):
-            cells = block.cells.slice(start, rows)
-            columns = {column.name: Cells.of(cells[column.name], block.trimmed) for column in profile.columns}
-            yield Rows(columns, block.row_numbers[start : start + rows], profile, options)
+            cells, numbers = block.cells.slice(start, rows), block.row_numbers[start : start + rows]
+            columns = {
+                column.name: _as_profiled(column, Cells.of(cells[column.name], block.trimmed), numbers, source)
+                for column in profile.columns
+            }
+            yield Rows(columns, numbers, profile, options)
 
 
 def _known(options: ReadOptions, profile: Profile) -> ReadOptions:
     return options.model_copy(update=profile.reading.guesses(options))
+
+
+def _as_profiled(column: ColumnProfile, cells: Cells, row_numbers: Indices, source: Source) -> Cells:
+    return (
+        emptied(cells, bare_rows(cells, row_numbers, source.quoted.get(column.name, [])))
+        if column.quotes_keep
+        else cells
+    )
+
+
+def _bounded(blocks: Iterator[Block], source: Source, limits: ReadLimits) -> Iterator[Block]:
+    """For a text file whose first rows do not show that it is sparse."""
+    cells = 0
+    for block in blocks:
+        cells += block.cells.width * block.cells.height
+        if source.reading.encoding:
+            check_sparse(cells, source.size, limits)
+        yield block
 
 
 def _gather(source: Source) -> tuple[dict[str, Cells], Indices]:
@@ -107,5 +131,5 @@ def _drop_empty_columns(columns: dict[str, Cells], source: Source) -> None:
     source.reading = source.reading.model_copy(update={"empty_columns": len(empty)})
     for name in source.unnamed:
         if name in columns and source.reading.header_row != 0:
-            message = f"Column {source.names.index(name) + 1} has no name in the header, so it is called {name!r}."
-            source.warnings.append(DataWarning(code="unnamed_column", column=name, message=message))
+            fact = f"Column {source.names.index(name) + 1} has no name in the header, so it is called {name!r}."
+            source.warn("unnamed_column", fact, column=name)

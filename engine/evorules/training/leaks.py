@@ -4,6 +4,7 @@ import numpy as np
 
 from evorules.arrays import Codes, Indices
 from evorules.progress import Progress, Step
+from evorules.remedies import Remedy
 from evorules.tables.examples import Examples
 from evorules.tables.values.columns import Column, NumberColumn
 from evorules.warnings import DataWarning
@@ -30,11 +31,9 @@ def leak_warnings(examples: Examples, progress: Progress) -> list[DataWarning]:
         progress(Step(at / len(examples.columns)))
         if _label_changes(column.take(rows), y, chance) <= _LEFT_UNEXPLAINED * chance * len(y):
             name = column.spec.name
-            message = (
-                f"{name!r} alone gives {examples.target!r} for almost every row. If it is only known after the"
-                " outcome, the figures are too good to be true: put it in exclude."
-            )
-            warnings.append(DataWarning(code="leak", column=name, message=message))
+            fact = f"{name!r} alone gives {examples.target!r} for almost every row, which may be too good to be true."
+            remedy = Remedy("If it is only known after the outcome", "exclude", column=name)
+            warnings.append(DataWarning.of("leak", fact, remedy, column=name))
     return warnings
 
 

@@ -1,6 +1,5 @@
 """Checks a request against a dataset's profile, so that what can be refused is refused before a job exists."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -8,14 +7,14 @@ from evorules.errors import InputError
 from evorules.evaluation.schemes import TimeSplit
 from evorules.methods.method import Params
 from evorules.methods.registry import parse_params
+from evorules.remedies import Remedy
+from evorules.tables.profile.left_out import LEFT_OUT_CODES, as_group, choose_group, left_out_warning, never_repeats
 from evorules.tables.profile.schema import ColumnProfile, Profile
 from evorules.training.request import TrainingRequest
 from evorules.training.target import label_warnings, listed, positive_label, target_labels
 from evorules.warnings import DataWarning
 
 _LARGEST_WEIGHT = 1e15
-_LEFT_OUT_CODES = ("identifier", "repeated_identifier", "date", "free_text", "empty_column")
-_PERSON = re.compile("applicant|borrower|client|cust|employee|member|patient|person|student|subject|user", re.I)
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ def plan_training(request: TrainingRequest, profile: Profile, max_labels: int = 
         warnings=[
             *_dataset_warnings(profile, {*roles, *request.include, *(set(request.exclude) - {group})}, group),
             *label_warnings(profile.column(request.target), labels),
-            *(_unusable(column) for column in texts if _never_repeats(column, profile)),
+            *(_unusable(column) for column in texts if never_repeats(column, profile.rows)),
         ],
     )
 
@@ -63,7 +62,7 @@ def _roles(request: TrainingRequest, profile: Profile) -> dict[str, str]:
             continue
         _check_exist(field, [name], profile)
         if name in roles and (roles[name], field) != ("group", "evaluation.column"):
-            raise InputError(f"{name!r} is both {roles[name]} and {field}. Choose another column for {field}.")
+            raise InputError(f"{name!r} is already the {roles[name]}. Choose another column.", field=field)
         roles[name] = field
     return roles
 
@@ -75,7 +74,7 @@ def _check_exist(field: str, names: list[str], profile: Profile) -> None:
             try:
                 profile.column(name)
             except InputError as error:
-                raise InputError(f"{field}: {error}") from None
+                raise InputError(error.fact, field=field) from None
 
 
 def _check_weight(request: TrainingRequest, profile: Profile) -> None:
@@ -83,30 +82,34 @@ def _check_weight(request: TrainingRequest, profile: Profile) -> None:
         return
     column = profile.column(request.weight)
     if column.type != "number" or column.min is None or column.max is None:
-        raise InputError(f"weight: {column.name!r} does not hold numbers. Choose a number column.")
+        raise InputError(f"{column.name!r} does not hold numbers. Choose a number column.", field="weight")
     if column.min < 0 or not 0 < column.max <= _LARGEST_WEIGHT:
         raise InputError(
-            f"weight: {column.name!r} runs from {column.min:g} to {column.max:g}. Weights must not be negative or above"
-            f" {_LARGEST_WEIGHT:g}, and not all 0."
+            f"{column.name!r} runs from {column.min:g} to {column.max:g}. Weights must not be negative or above"
+            f" {_LARGEST_WEIGHT:g}, and not all 0.",
+            field="weight",
         )
     if column.missing > profile.column(request.target).missing:
         raise InputError(
-            f"weight: {column.name!r} is missing in {column.missing:,} of the rows. Give every row a weight, and 0 to"
-            " leave one out."
+            f"{column.name!r} is missing in {column.missing:,} of the rows. Give every row a weight, and 0 to"
+            " leave one out.",
+            field="weight",
         )
 
 
 def _check_evaluation(request: TrainingRequest, profile: Profile) -> None:
     if request.baselines and request.evaluation.kind == "none":
-        raise InputError("baselines are measured on the job's folds, and the evaluation 'none' has none. Drop one.")
+        raise InputError("Baselines are measured on test rows, and this job has no evaluation.", field="baselines")
     if request.group is not None and profile.column(request.group).distinct < 2:
-        raise InputError(f"group: {request.group!r} has fewer than two values, so no group could be held out.")
+        raise InputError(f"{request.group!r} has fewer than two values, so no group could be held out.", field="group")
     if isinstance(request.evaluation, TimeSplit):
         column = profile.column(request.evaluation.column)
-        if column.time_fault:
-            raise InputError(f"evaluation.column: {column.time_fault}")
+        if fault := column.time_fault:
+            raise InputError(fault.fact, *fault.remedies, field="evaluation.column")
         if column.distinct < 2:
-            raise InputError(f"evaluation.column: {column.name!r} has fewer than two values, so no row is the latest.")
+            raise InputError(
+                f"{column.name!r} has fewer than two values, so no row is the latest.", field="evaluation.column"
+            )
 
 
 def _training_columns(request: TrainingRequest, profile: Profile, roles: dict[str, str]) -> list[ColumnProfile]:
@@ -114,9 +117,9 @@ def _training_columns(request: TrainingRequest, profile: Profile, roles: dict[st
     _check_exist("include", request.include, profile)
     exclude, include = set(request.exclude), set(request.include)
     if both := sorted(exclude & include):
-        raise InputError(f"include and exclude both name {listed(both)}. Keep each column in one of them.")
+        raise InputError(f"A column cannot be both included and excluded: {listed(both)}.", field="include")
     if request.target in include:
-        raise InputError(f"include names the target {request.target!r}, which cannot predict itself. Remove it.")
+        raise InputError(f"The target {request.target!r} cannot predict itself. Remove it.", field="include")
     columns = [
         column
         for column in profile.columns
@@ -124,43 +127,35 @@ def _training_columns(request: TrainingRequest, profile: Profile, roles: dict[st
     ]
     if not columns:
         left_out = [column.name for column in profile.columns if column.left_out and column.name not in roles]
-        remedy = f"Left out by default, unless named in include: {listed(left_out)}" if left_out else "Add one"
-        raise InputError(f"No column is left to learn {request.target!r} from. {remedy}.")
+        fact = f"No column is left to learn {request.target!r} from."
+        if left_out:
+            raise InputError(f"{fact} Left out by default: {listed(left_out)}.", Remedy("To keep one", "include"))
+        raise InputError(f"{fact} Add one.")
     return columns
 
 
 def _group(request: TrainingRequest, profile: Profile) -> str | None:
-    """Unless one is named, an identifier that repeats. Of several, a person's, as it is people who come back.
+    """Unless one is named, an identifier that repeats.
 
     A time split takes none by itself, since a model in use meets its old customers again too.
     """
     if request.group is not None or request.evaluation.kind in ("time", "none"):
         return request.group
 
-    def fitness(column: ColumnProfile) -> tuple[bool, bool, int]:
-        return not _never_repeats(column, profile), bool(_PERSON.search(column.name)), column.distinct
-
     taken = {request.target, request.weight, *request.include}
-    repeating = [column for column in profile.columns if column.left_out == "group" and column.name not in taken]
-    return max(repeating, key=fitness).name if repeating else None
+    return choose_group((column for column in profile.columns if column.name not in taken), profile.rows)
 
 
 def _dataset_warnings(profile: Profile, named: set[str], group: str | None) -> Iterator[DataWarning]:
     """What a dataset says of a column that is left out by default need not hold for this job."""
     for warning in profile.warnings:
-        if warning.code in _LEFT_OUT_CODES and warning.column in named:
+        if warning.code in LEFT_OUT_CODES and warning.column in named:
             continue
-        if warning.code == "repeated_identifier" and warning.column != group:
-            message = (
-                f"{warning.column!r} looks like an identifier whose values repeat, and is left out of training. It is"
-                " not this job's `group`, so rows that share a value may be on both sides of a split."
-            )
-            warning = warning.model_copy(update={"message": message})
-        yield warning
-
-
-def _never_repeats(column: ColumnProfile, profile: Profile) -> bool:
-    return column.distinct >= 0.9 * (profile.rows - column.missing)
+        if warning.code == "repeated_identifier" and warning.column:
+            plain = left_out_warning(warning.column, "group")
+            yield as_group(plain) if warning.column == group else plain.with_fact(f"{plain.fact} It is not the group.")
+        else:
+            yield warning
 
 
 def _unusable(column: ColumnProfile) -> DataWarning:

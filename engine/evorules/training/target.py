@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from evorules.errors import InputError, LimitError
+from evorules.remedies import Remedy
 from evorules.tables.profile.schema import MAX_LISTED_LABELS, ColumnProfile, Profile, closest_name
 from evorules.tables.values.columns import CategorySpec
 from evorules.tables.values.readers import category_reader
@@ -19,31 +20,39 @@ def target_labels(name: str, profile: Profile, max_labels: int) -> dict[str, int
     names = [column.name for column in profile.columns]
     if name not in names:
         hint = f" Did you mean {close!r}?" if (close := closest_name(name, names)) else ""
-        raise InputError(f"target: the table has no column {name!r}.{hint} Its columns are {listed(names, 200)}.")
+        raise InputError(
+            f"The table has no column {name!r}.{hint} Its columns are {listed(names, 200)}.", field="target"
+        )
     column = profile.column(name)
     rows, count = profile.rows - column.missing, column.distinct if column.labels is None else len(column.labels)
     if count == 0:
-        raise InputError(f"The target {name!r} is empty in every row. Choose a column that holds labels.")
+        raise InputError(
+            f"The target {name!r} is empty in every row. Choose a column that holds labels.", field="target"
+        )
     if count == 1:
         raise InputError(
             f"The target {name!r} has only one value, {listed(column.labels or ())}, so there is nothing to tell"
-            " apart. Add rows of another label, or choose another column."
+            " apart. Add rows of another label, or choose another column.",
+            field="target",
         )
     if _is_measurement(column, rows):
         raise InputError(
             f"The target {name!r} looks like a measurement: it has {count:,} different numbers, from {column.min:g}"
-            f" to {column.max:g}. Rules predict labels, so group the numbers into a few classes. If they are class"
-            " codes, upload the file with this column as a category in types."
+            f" to {column.max:g}. Rules predict labels, so group the numbers into a few classes.",
+            Remedy("If they are class codes", "types", "category", name),
+            field="target",
         )
     if column.labels is None or count > max_labels:
         raise LimitError(
             f"The target {name!r} has {count:,} labels, and the limit is {min(max_labels, MAX_LISTED_LABELS)}."
-            " Merge the rare ones, or choose another column."
+            " Merge the rare ones, or choose another column.",
+            field="target",
         )
     if count > max(_MOST_FRACTIONS, 0.8 * rows):
         raise InputError(
             f"The target {name!r} has {count} labels in {rows} rows, like an identifier. Choose a column whose values"
-            " repeat."
+            " repeat.",
+            field="target",
         )
     return column.labels
 
@@ -55,7 +64,7 @@ def positive_label(asked: str | None, labels: Mapping[str, int]) -> str | None:
     spec = CategorySpec(name="positive", values=tuple(labels))
     code = category_reader(spec)(asked)
     if code < 0:
-        raise InputError(f"positive is {asked!r}, but the labels are {listed(labels, 100)}.")
+        raise InputError(f"There is no label {asked!r}. The labels are {listed(labels, 100)}.", field="positive")
     return spec.values[code]
 
 

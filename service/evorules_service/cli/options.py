@@ -67,6 +67,7 @@ class Reading:
     )
     encoding: Annotated[str | None, _reading("NAME", "Such as cp1250.")] = None
     delimiter: Annotated[str | None, _reading("CHAR", "The character between cells, or tab.")] = None
+    quote: Annotated[str | None, _reading("CHAR", "The character around cells, or none.")] = None
     decimal: Annotated[Literal[".", ","] | None, _reading("CHAR", "The decimal mark: a point or a comma.")] = None
     header_row: Annotated[int | None, _reading("N", "The row of names, from 1; 0 for none.")] = None
     sheet: Annotated[str | None, _reading("NAME", "A workbook's sheet, by name or number.")] = None

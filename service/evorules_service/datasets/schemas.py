@@ -41,6 +41,7 @@ def upload_body() -> dict[str, Any]:
     fields = {
         name: {"type": "string", "description": field.description, "default": ""}
         for name, field in UploadFields.model_fields.items()
+        if field.description
     }
     file = {"type": "string", "format": "binary", "description": "The table."}
     records = {"type": "array", "items": {"type": "object"}, "minItems": 1}

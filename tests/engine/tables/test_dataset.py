@@ -44,7 +44,7 @@ def test_the_files_decimal_mark_holds_where_it_shows_one_and_else_the_models(spe
 
 
 def test_the_files_markers_count_unless_the_model_knows_them_as_values():
-    dataset = read("n,x\nNA,NA\n1,EU\n", header_row=1)
+    dataset = read("n,x\nNA,NA\n1,eu\n", header_row=1)
     assert values(dataset.read_as(CategorySpec(name="x", values=("EU",)))[0]) == [None, "EU"]
     assert values(dataset.read_as(CategorySpec(name="x", values=("EU", "NA")))[0]) == ["NA", "EU"]
 

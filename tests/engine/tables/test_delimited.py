@@ -20,6 +20,11 @@ def german(number):
 SAME = {
     "clean": CLEAN,
     "German Excel": written(ROWS, number=german, delimiter=";", lineterminator="\r\n").encode("cp1252"),
+    "single quotes": written(ROWS, quotechar="'", quoting=csv.QUOTE_ALL),
+    "single quotes around texts": written(ROWS, quotechar="'", quoting=csv.QUOTE_NONNUMERIC, delimiter=";"),
+    "single quotes, and apostrophes": written(ROWS, quotechar="'", quoting=csv.QUOTE_ALL).replace("n''s", "n's"),
+    "spaces": written(ROWS, delimiter=" ", missing="NA"),
+    "runs of spaces": written(ROWS, delimiter="\t", missing="NA").replace("\t", "   "),
     "decimal commas in quotes": written(ROWS, number=lambda number: str(number).replace(".", ",")),
     "tabs in UTF-16": written(ROWS, delimiter="\t").encode("utf-16"),
     "UTF-16 with no mark": CLEAN.encode("utf-16-le"),
@@ -73,7 +78,7 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(content):
     dataset = read(content)
     assert [column.name for column in dataset.profile.columns] == NAMES
     assert rows_of(dataset) == ROWS
-    assert codes(dataset) == []
+    assert codes(dataset) == ["guessed_encoding"] * (dataset.profile.reading.encoding == "cp1252")
 
 
 @pytest.mark.parametrize("content", SKIPPED.values(), ids=SKIPPED)
@@ -91,6 +96,7 @@ def test_the_dataset_says_how_it_was_read():
         "compression": "gzip",
         "encoding": "cp1252",
         "delimiter": ";",
+        "quote": '"',
         "decimal": ",",
         "header_row": 3,
         "missing": ("?", "NULL"),
@@ -193,7 +199,7 @@ def test_a_file_that_cannot_be_read_gets_a_message_that_names_the_cause(content,
     ("options", "cause"),
     [
         ({"encoding": "utf-8"}, "not valid text in utf-8 near"),
-        ({"header_row": 99}, "`header_row` is 99"),
+        ({"header_row": 99}, "header_row: Row 99 is empty"),
         ({"types": {"Age": "category"}}, "Did you mean 'age'"),
     ],
 )
@@ -218,9 +224,42 @@ def test_quotes_lose_no_cell(line, cell):
     assert read(f"name,n\n{line}\n{line}\nplain,2\n").cells.rows() == [(cell, "1"), (cell, "1"), ("plain", "2")]
 
 
-def test_quotes_that_swallow_whole_rows_are_named():
-    dataset = read('a,b,c\n1,"x,p\n2,y,q\n3,z",r\n4,w,s\n')
-    assert "row 2" in message(dataset, "stray_quotes")
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [
+        ('a,b,c\n1,"x,p\n2,y,q\n3,z",r\n4,w,s\n', 4),
+        ('a,b,c\n1,"x,p\n\n2,y,q\n\n3,z",r\n4,w,s\n', 4),
+        ('a,b,c\n1,"x,p\n2,y,q"\n4,w,s\n', 3),
+        ('a,b\n1,"x\n2,y\n3,z"\n4,w\n', 4),
+        ('a, b, c\n1, "x, p\n2, y, q\n3, z", r\n4, w, s\n', 4),
+    ],
+)
+def test_quotes_never_swallow_rows(content, rows):
+    try:
+        assert len(read(content)) == rows
+    except InputError as error:
+        assert "quote in row 2" in error.fact  # noqa: PT017
+    assert len(read(content, quote="none")) == rows
+
+
+def test_lines_in_quotes_are_one_cell_if_they_are_prose_or_the_quote_is_given():
+    assert len(read('text,label\n"Dear Sir, I write,\nas before, to ask",a\nshort,b\n')) == 2
+    assert len(read('a,b,c\n1,"x,p\n2,y,q\n3,z",r\n4,w,s\n', quote='"')) == 2
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "size  age  risk\nsmall 37,5 bad\n  large   4,5 good\n",
+        "Loans\n\nsize age risk\nsmall 37.5 bad\nlarge 4.5 good\n",
+    ],
+)
+def test_cells_between_spaces_are_a_table(content):
+    assert rows_of(read(content)) == [["small", 37.5, "bad"], ["large", 4.5, "good"]]
+
+
+def test_one_column_of_words_is_not_split_at_its_spaces():
+    assert rows_of(read("city\nNew York\nSan Diego\nLos Angeles\n")) == [["New York"], ["San Diego"], ["Los Angeles"]]
 
 
 @pytest.mark.parametrize("row", ["3,x", '3,"x,y"'])

@@ -68,7 +68,7 @@ def test_merged_labels_of_a_number_column_need_no_warning_but_too_many_are_not_l
 
 @pytest.mark.parametrize("marker", ["NA", "NULL", "\\N", "#N/A"])
 def test_a_marker_is_missing_among_categories_only_if_numbers_use_it(marker):
-    assert rows_of(read(f"n,region\n1,{marker}\n{marker},EU\n2,?\n")) == [[1, None], [None, "EU"], [2, None]]
+    assert rows_of(read(f"n,city\n1,{marker}\n{marker},Oslo\n2,?\n")) == [[1, None], [None, "Oslo"], [2, None]]
     kept = read(f"n,region\n1,{marker}\n,EU\n")
     assert rows_of(kept) == [[1, marker], [None, "EU"]]
     assert codes(kept) == ["possible_missing"]
@@ -146,7 +146,7 @@ def test_thousands_are_told_from_decimals_or_the_guess_is_named(content, options
     dataset = read(content, **options)
     assert dataset.column("x").values[0] == number
     assert codes(dataset) == ["ambiguous_decimal"] * guessed
-    assert not guessed or f"read as {number}. Set `decimal`" in message(dataset, "ambiguous_decimal")
+    assert not guessed or f"read as {number}, and not" in message(dataset, "ambiguous_decimal")
 
 
 def test_a_late_cell_settles_the_decimal_mark():
@@ -202,12 +202,12 @@ def test_columns_that_a_model_would_learn_by_heart_are_left_out_with_a_warning(n
     ("name", "cells", "kind"),
     [
         *(
-            (name, NUMBERS[:400], "number")
+            (name, [number**2 for number in NUMBERS[:400]], "number")
             for name in ("x", "amount_paid", "uric_acid", "number_of_orders", "index_price")
         ),
         ("year", range(1990, 2024), "number"),
         ("days_id_publish", NUMBERS[:200] * 2, "number"),
-        ("year_to_date", [20_000 + 7 * at for at in NUMBERS], "number"),
+        ("year_to_date", [20_000 + 7 * (at % 300) for at in NUMBERS], "number"),
         ("region_id", [at % 8 for at in range(200)], "category"),
         ("history", ["no credits taken so far", "all credits paid back duly"] * 20, "category"),
         ("version", ["1.2.10", "1.3.11", "2.1.12"] * 9, "category"),

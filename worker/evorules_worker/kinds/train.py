@@ -33,8 +33,7 @@ class TrainJob(TrainingRequest, JobRequest):
         job, dataset, settings = context.job, context.dataset, context.settings
         threads = settings.job_threads or max(1, cpu_count() // settings.worker_concurrency)
         trained = train(context.table(), self, context.progress, settings.max_labels, threads)
-        earlier = [*context.profile.warnings, *map(DataWarning.model_validate, job.warnings)]
-        model = models.from_rule_set(trained.rule_set, [*earlier, *trained.warnings])
+        model = models.from_rule_set(trained.rule_set, trained.warnings)
         model.evaluation = trained.evaluation.model_dump(mode="json") if trained.evaluation else None
         model.reference = trained.reference.model_dump(mode="json")
         model.history = trained.history

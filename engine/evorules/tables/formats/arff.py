@@ -1,33 +1,38 @@
 """Weka's ARFF, dense and sparse. liac-arff refuses dates and ranges, and truncates decimals in integer columns."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from evorules.errors import InputError
 from evorules.tables.formats.source import Row, Source, blocks_of, check_width, named_source
 from evorules.tables.formats.text import Text
-from evorules.tables.options import ReadLimits
+from evorules.tables.options import ReadLimits, ReadOptions
 from evorules.tables.profile.schema import Reading
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]++)\s*(.+)", re.I)
 _CELL = re.compile(rf"\s*+({_QUOTED}|(?!['\"])[^,]*+)\s*+(,|$|%.*)")
 _SPARSE_CELL = re.compile(rf"\s*+([0-9]{{1,9}})\s++({_QUOTED}|(?!['\"])[^,]*+)\s*+(?:,|$)")
+_TOKEN = re.compile(rf"({_QUOTED}|[^\s,%]++)|%.*")
+_SPARSE_END = re.compile(r"\}[\s,]*+(?:%[^}]*+)?$")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 _Lines = Iterator[tuple[int, str]]
 
 
-def open_arff(text: Text, limits: ReadLimits) -> Source:
+def open_arff(text: Text, options: ReadOptions, limits: ReadLimits) -> Source:
     stripped = ((number, line.strip()) for number, line in enumerate(text.open(), 1))
     lines = ((number, line) for number, line in stripped if line and not line.startswith("%"))
     attributes = _attributes(lines, limits)
     source = named_source([name for name, _, _ in attributes], Reading(format="arff", encoding=text.encoding), limits)
     unstated = []  # What a sparse row means by leaving a cell out.
+    last_values: list[str] = []
     for name, (_, kind, number) in zip(source.names, attributes, strict=True):
         if kind.startswith("{"):
             source.categories.add(name)
-            unstated.append(_cells(kind[1:].rpartition("}")[0], number)[0])
+            listed = kind[1:].rpartition("}")[0]
+            last_values = ("," in listed and _between_commas(listed)) or _tokens(listed) or [""]
+            unstated.append(last_values[0])
         elif kind.lower().startswith(("numeric", "real", "integer")):
             source.numbers.add(name)
             unstated.append("0")
@@ -37,7 +42,11 @@ def open_arff(text: Text, limits: ReadLimits) -> Source:
             raise InputError(
                 f"Row {number}: the ARFF attribute {name!r} has the type {kind[:40]!r}, which is not read."
             )
-    source.blocks = blocks_of(_rows(lines, unstated), source.names)
+    source.sparse_cells = len(unstated) * text.data.count(b"\n{")
+    # Weka takes no unquoted space or % in a value, but other programs write them.
+    commas_first = bool(options.delimiter) or any("%" in value for value in last_values)
+    readers = (_between_commas, _tokens) if commas_first else (_tokens, _between_commas)
+    source.blocks = blocks_of(_rows(lines, unstated, readers), source.names)
     return source
 
 
@@ -58,19 +67,41 @@ def _attributes(lines: _Lines, limits: ReadLimits) -> list[tuple[str, str, int]]
     raise InputError("The ARFF file has no @data section.")
 
 
-def _rows(lines: _Lines, unstated: list[str]) -> Iterator[Row]:
+def _rows(lines: _Lines, unstated: list[str], readers: Iterable[Callable[[str], list[str]]]) -> Iterator[Row]:
+    """A dense row is read by the first reader that finds a cell for each attribute."""
     for number, line in lines:
-        cells = _sparse_cells(line, unstated, number) if line.startswith("{") else _cells(line, number)
-        if len(cells) != len(unstated):
-            weighted = line.endswith("}") and len(cells) == len(unstated) + 1
-            raise InputError(
-                f"Row {number} has {len(cells)} cells, but the ARFF header has {len(unstated)} attributes."
-                + (" Put row weights in an attribute of their own, and name it as the job's `weight`." * weighted)
-            )
-        yield number, cells
+        if line.startswith("{"):
+            yield number, _sparse_cells(_SPARSE_END.sub("}", line), unstated, number)
+            continue
+        for read in readers:
+            if len(cells := read(line)) == len(unstated):
+                yield number, cells
+                break
+        else:
+            raise _misfit(line, number, len(unstated))
 
 
-def _cells(line: str, number: int) -> list[str]:
+def _misfit(line: str, number: int, attributes: int) -> InputError:
+    cells = len(_tokens(line))
+    if not cells:
+        return InputError(f"Row {number} has a quote that is not closed at the end of its cell, or no cell at all.")
+    fact = f"Row {number} has {cells} cells, but the ARFF header has {attributes} attributes."
+    if line.endswith("}") and cells == attributes + 1:
+        return InputError(f"{fact} Put row weights in an attribute of their own, and choose it as the job's weight.")
+    return InputError(fact)
+
+
+def _tokens(line: str) -> list[str]:
+    """As Weka reads: commas and white space part cells, and % begins a comment. An open quote gives no cells."""
+    if "'" not in line and '"' not in line:
+        cells = line.partition("%")[0].replace(",", " ").split()
+        return ["" if cell == "?" else cell for cell in cells] if "?" in line else cells
+    cells = list(filter(None, _TOKEN.findall(line)))
+    unclosed = any(cell[0] in "'\"" and (len(cell) < 2 or cell[-1] != cell[0]) for cell in cells)
+    return [] if unclosed else list(map(_unquoted, cells))
+
+
+def _between_commas(line: str) -> list[str]:
     if "'" not in line and '"' not in line:
         cells = map(str.strip, re.split(r"\s%", line, maxsplit=1)[0].split("," if "," in line else "\t"))
         return ["" if cell == "?" else cell for cell in cells]
@@ -80,7 +111,7 @@ def _cells(line: str, number: int) -> list[str]:
         if cell[2] != ",":
             return found
         at = cell.end()
-    raise InputError(f"Row {number} has a quote that is not closed at the end of its cell.")
+    return []
 
 
 def _sparse_cells(line: str, unstated: list[str], number: int) -> list[str]:

@@ -1,66 +1,62 @@
 """CSV and its kin. Polars reads the stretches that are in perfect order, and the csv module reads the rest."""
 
-import csv
 import io
-import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 
-import numpy as np
-
 from evorules.errors import InputError
+from evorules.remedies import Remedy
 from evorules.tables.formats.body import data_rows
+from evorules.tables.formats.dialect import find_dialect, hinted_delimiter
 from evorules.tables.formats.header import HEAD_ROWS, read_header
-from evorules.tables.formats.lines import RecordReader
+from evorules.tables.formats.lines import QUOTES_AS_TEXT, Dialect, RecordReader
+from evorules.tables.formats.quotes import mark_quoted, note_quoted, swallowing
 from evorules.tables.formats.regular import read_regular
 from evorules.tables.formats.source import Block, Row, Source, blocks_of, check_width, cite_rows, made_up_name
 from evorules.tables.formats.text import Text
-from evorules.tables.options import ReadLimits, ReadOptions
+from evorules.tables.options import GAP, ReadLimits, ReadOptions
 from evorules.tables.profile.schema import Reading
 
 STRETCH = 2_000_000
 """Characters read at a time."""
 
-_DELIMITERS = "\t;|,"  # A tie goes to the first: commas are the likeliest to stand inside cells.
-_HINT = re.compile(r'"?sep=(.)"?[,;]*\s*', re.I)
-
 
 def open_delimited(text: Text, options: ReadOptions, limits: ReadLimits) -> Source:
-    hint = _HINT.fullmatch(text.open().readline(20))
-    hinted = hint[1] if hint and hint[1] in _DELIMITERS + " :" else None
-    delimiter = options.delimiter or hinted or _find_delimiter(text)
-    head = _head(text, delimiter, options.header_row or 0, limits)
-    head = [row for row in head if row[0] > bool(hint)]
-    reading = Reading(format="csv", encoding=text.encoding, delimiter=delimiter)
+    dialect, hint = find_dialect(text, options), hinted_delimiter(text)
+    head = [row for row in _head(text, dialect, options.header_row or 0, limits) if row[0] > bool(hint)]
+    reading = Reading(format="csv", encoding=text.encoding, delimiter=dialect.delimiter, quote=dialect.quote)
     source = read_header(head, options.header_row, reading, limits)
     header_row = source.reading.header_row or 0
     body = [cells for number, cells in head if number > header_row]
-    if _has_row_names(body, source, text):
+    start = text.open().read(200_000)
+    source.quotes_texts = all(f"{dialect.quote}{name}{dialect.quote}" in start for name in source.names[-5:])
+    if 2 * sum(map(len, body)) < len(body) * len(source.names):
+        source.sparse_cells = len(source.names) * sum(not line.isspace() for line in text.open())
+    if _has_row_names(body, source, start):
         source.names.insert(0, made_up_name(0, source.names))
         source.unnamed.insert(0, source.names[0])
     if len(source.names) == 1 and not options.delimiter:
-        message = "The table was read as one column. If it has more, give the character between them in `delimiter`."
-        source.warn("one_column", message)
+        source.warn("one_column", "The table was read as one column.", Remedy("If it has more", "delimiter"))
 
     stream = text.open()
-    records = RecordReader(stream, delimiter)
+    records = RecordReader(stream, dialect)
     for number, _ in records if header_row or hint else ():
         if number >= max(header_row, 1):
             break
-    source.blocks = _Body(source, delimiter, body).blocks(stream, records.lines_read)
+    source.blocks = _Body(source, dialect, body, trusting=bool(options.quote)).blocks(stream, records.lines_read)
     return source
 
 
-def _head(text: Text, delimiter: str, header_row: int, limits: ReadLimits) -> list[Row]:
+def _head(text: Text, dialect: Dialect, header_row: int, limits: ReadLimits) -> list[Row]:
     def narrow(line: str) -> str:  # A line of millions of cells is refused before it is split.
-        if len(line) > 100_000 and '"' not in line:
-            check_width(line.count(delimiter) + 1, limits)
+        if len(line) > 100_000 and dialect.quote not in line:
+            check_width(line.count(dialect.delimiter) + 1, limits)
         return line
 
     head: list[Row] = []
     cells_seen = 0
-    for number, cells in RecordReader(map(narrow, text.open()), delimiter):
+    for number, cells in RecordReader(map(narrow, text.open()), dialect):
         if number >= header_row and any(map(str.strip, cells)):
             if len(cells) > limits.max_columns + 1:
                 check_width(len(cells), limits)
@@ -71,54 +67,23 @@ def _head(text: Text, delimiter: str, header_row: int, limits: ReadLimits) -> li
     return head
 
 
-def _find_delimiter(text: Text) -> str:
-    """The one that splits the most rows into the same number of cells, the header among them."""
-    stream = text.open()
-    lines = (stream.read(200_000) + stream.readline(1_000_000)).split("\n")
-    lines = [line + "\n" for line in lines if line.strip()][:HEAD_ROWS]
-
-    def fit(delimiter: str) -> tuple[float, bool, bool, int]:
-        """A score, whether the first row that splits looks like names, whether quotes pair up, and the usual width."""
-        rows: list[list[str]] = []
-        try:
-            rows.extend(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
-        except csv.Error:
-            return 0, False, False, 0
-        widths = Counter(len(row) for row in rows if len(row) > 1)
-        if not widths:
-            return 0, False, False, 0
-        width, count = max(widths.items(), key=lambda item: (item[1], item[0]))
-        first = next(row for row in rows if len(row) > 1)
-        # Decimal commas split each row evenly too, but not the header, and lists in cells are as ragged.
-        named = len(first) >= width - 1 and any(re.search(r"[^\W\d]", cell) for cell in first)
-        split_first = len(rows[0]) > 1
-        share = (count + widths.total()) / (2 * len(rows))
-        paired = 2 * sum(any(cell.count('"') % 2 for cell in row) for row in rows) < len(rows)
-        return round(share + 0.2 * named + 0.2 * split_first, 1) if share > 0.25 else 0, named, paired, width
-
-    fits = {delimiter: fit(delimiter) for delimiter in _DELIMITERS}
-    best = max(fits, key=lambda delimiter: fits[delimiter][:3])
-    if fits[best][0]:
-        # One semicolon in each line, of a name and its cells, does not outweigh ten commas.
-        return "," if fits[","][:3] == fits[best][:3] and fits[","][3] > 2 * fits[best][3] else best
-    return " " if lines and re.fullmatch(r'"[^"]*"( "[^"]*")+\s*', lines[0]) else ","  # as R's write.table does
-
-
-def _has_row_names(body: list[list[str]], source: Source, text: Text) -> bool:
+def _has_row_names(body: list[list[str]], source: Source, start: str) -> bool:
     """R's write.table puts a name before each row, and none above those in the header."""
     width = len(source.names) + 1
     if len(body) < 2 or any(len(cells) != width for cells in body) or len({cells[0] for cells in body}) < len(body):
         return False
     # Without R's quotes around a row's number, the cell too many could be any other.
-    quoted = f'\n"{body[0][0]}"{source.reading.delimiter}' in text.open().read(200_000)
+    quoted = f'\n"{body[0][0]}"{source.reading.delimiter}' in start
     return quoted and all(cells[0].isdigit() for cells in body) and any(cells[-1].strip() for cells in body)
 
 
 class _Body:
-    """The rows below the header."""
+    """The rows below the header. `trusting` takes quotes as they stand, even around what look like rows."""
 
-    def __init__(self, source: Source, delimiter: str, first_rows: list[list[str]]) -> None:
-        self._source, self._delimiter, self._width = source, delimiter, len(source.names)
+    def __init__(self, source: Source, dialect: Dialect, first_rows: list[list[str]], trusting: bool) -> None:
+        self._source, self._dialect, self._width = source, dialect, len(source.names)
+        self._trusting = trusting
+        self._spaced = 2 * sum(cells[-1].startswith(" ") for cells in first_rows) > len(first_rows)
         # An empty cell too many is harmless where most rows end so. In one row alone, it shows that cells have shifted.
         usual = Counter(map(len, first_rows)).most_common(1)
         trailing = usual and not any(cell.strip() for cells in first_rows for cell in cells[self._width :])
@@ -128,7 +93,6 @@ class _Body:
         self._short: list[int] = []
         self._padding = False
         self._literal: list[int] = []
-        self._spanning: list[int] = []
 
     def blocks(self, stream: io.TextIOBase, lines_read: int) -> Iterator[Block]:
         yield from data_rows(self._stretches(stream, lines_read), self._source)
@@ -136,13 +100,15 @@ class _Body:
 
     def _stretches(self, stream: io.TextIOBase, lines_read: int) -> Iterator[Block]:
         while stretch := stream.read(STRETCH):
-            stretch = self._cleaned(stretch + stream.readline())
+            stretch, marked = mark_quoted(self._cleaned(stretch + stream.readline()), self._dialect)
             if regular := self._read_regular(stretch, lines_read):
-                yield regular[0]
+                yield note_quoted(regular[0], self._source) if marked else regular[0]
                 lines_read += regular[1]
                 continue
-            records = RecordReader(chain(io.StringIO(stretch, newline="\n"), stream), self._delimiter, lines_read)
-            yield from blocks_of(self._rows(records, lines_read + stretch.count("\n")), self._source.names)
+            records = RecordReader(chain(io.StringIO(stretch, newline="\n"), stream), self._dialect, lines_read)
+            for block in blocks_of(self._rows(records, lines_read + stretch.count("\n")), self._source.names):
+                self._check_swallowed(block)
+                yield note_quoted(block, self._source) if marked else block
             lines_read = records.lines_read
             self._literal += records.literal
 
@@ -163,8 +129,6 @@ class _Body:
             else:
                 if len(cells) != width:
                     cells = self._fitted(number, cells)
-                if records.lines_read > number and any(self._holds_rows(cell) for cell in cells):
-                    self._spanning.append(number)
                 yield number, cells
             if records.lines_read >= last_line:
                 break
@@ -179,26 +143,35 @@ class _Body:
         if len(cells) > self._padded or any(map(str.strip, cells[width:])):
             raise InputError(
                 f"Row {number} has {len(cells)} cells, but the header has {width}. Put quotes around a cell that holds"
-                f" {self._delimiter!r}, or set `delimiter` or `header_row` if the file was misread."
+                f" {self._dialect.delimiter!r}.",
+                Remedy("If something else stands between cells", "delimiter"),
+                Remedy("If the header is another row", "header_row"),
             )
         return cells[:width]
 
-    def _holds_rows(self, cell: str) -> bool:
-        return self._width > 2 and "\n" in cell and cell.count(self._delimiter) >= (self._width - 1) * cell.count("\n")
+    def _check_swallowed(self, block: Block) -> None:
+        if not self._trusting and (found := swallowing(block, self._dialect.separator, self._spaced)):
+            raise InputError(
+                f"A quote in row {found[0]} opens a cell that runs over {found[1]:,} lines, which look like rows of"
+                " their own. If they are, remove it.",
+                QUOTES_AS_TEXT,
+                Remedy("If they are one cell", "quote", self._dialect.quote),
+            )
 
     def _read_regular(self, stretch: str, lines_read: int) -> tuple[Block, int] | None:
         """The block and its number of lines, if polars can be trusted with the stretch."""
-        if self._delimiter == " " or not (found := read_regular(stretch, self._delimiter, self._padded)):
+        delimiter, quote = self._dialect.delimiter, self._dialect.quote
+        if delimiter in (" ", GAP) or not (found := read_regular(stretch, delimiter, quote, self._padded)):
             return None
         cells, starts, lines, trimmed = found
         if any(cells.to_series(at).count() for at in range(self._width, self._padded)):
             return None
         cells = cells[:, : self._width]
         cells.columns = self._source.names
-        for at in np.flatnonzero(np.diff(starts, append=lines) > 1)[:1000].tolist():
-            if any(self._holds_rows(cell or "") for cell in cells.row(at)):
-                self._spanning.append(lines_read + 1 + int(starts[at]))
-        return Block(cells, starts + lines_read + 1, trimmed), lines
+        block = Block(cells, starts + lines_read + 1, trimmed)
+        if len(starts) < lines:
+            self._check_swallowed(block)
+        return block, lines
 
     def _report(self) -> None:
         if short := [number for number in self._short if number not in self._source.skipped]:
@@ -206,16 +179,11 @@ class _Body:
                 "short_rows",
                 f"There are fewer cells than the header has in {cite_rows(short)}. The"
                 " cells at the end were read as missing. Check that the file is whole and that no cell was left out.",
+                rows=len(short),
             )
         if self._padding:
             self._source.warn("control_characters", "Zero bytes or an end-of-file character were dropped.")
         if self._literal:
             self._source.warn(
                 "stray_quotes", f"Quotes that do not enclose a cell were kept as text in {cite_rows(self._literal)}."
-            )
-        if self._spanning:
-            self._source.warn(
-                "stray_quotes",
-                f"A quoted cell runs over lines that look like rows of their own in {cite_rows(self._spanning)}."
-                " If they are, remove the quote that opens it.",
             )

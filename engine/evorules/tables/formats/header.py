@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from evorules.errors import InputError
+from evorules.remedies import Remedy
 from evorules.tables.formats.source import Row, Source, cite_rows, named_source
 from evorules.tables.options import ReadLimits
 from evorules.tables.profile.schema import Reading
@@ -32,18 +33,16 @@ def read_header(head: list[Row], given: int | None, reading: Reading, limits: Re
     else:
         at, doubt = next((at for at, (number, _) in enumerate(head) if number == given), -1), None
         if at < 0:
-            raise InputError(f"`header_row` is {given}, but that row is empty or past the end of the file.")
+            raise InputError(f"Row {given} is empty or past the end of the file.", field="header_row")
     number, names = head[at]
     source = named_source(names, reading.model_copy(update={"header_row": number}), limits)
     if doubt:
-        source.warn("doubtful_header", doubt)
+        source.warn("doubtful_header", doubt, Remedy("If it is data", "header_row", 0))
     if at and given is None:
         title = " ".join(filter(None, head[0][1]))[:60]
-        source.warn(
-            "skipped_rows",
-            f"Row {number} was taken as the header, and what is above it was skipped"
-            f" ({cite_rows([number for number, _ in head[:at]])}: {title!r}). Set `header_row` if that is wrong.",
-        )
+        above = cite_rows([number for number, _ in head[:at]])
+        fact = f"Row {number} was taken as the header, and what is above it was skipped ({above}: {title!r})."
+        source.warn("skipped_rows", fact, Remedy("If that is wrong", "header_row"), rows=at)
     return source
 
 
@@ -166,14 +165,15 @@ def _after_gap(head: list[Row], at: int) -> bool:
 
 
 def _doubt(number: int, why: str) -> str:
-    return f"Row {number} was taken as the header, though {why}. If it is data, set `header_row` to 0."
+    return f"Row {number} was taken as the header, though {why}."
 
 
 def _no_header(row: Row, why: str) -> InputError:
     shown = ", ".join(repr(cell[:30]) for cell in row[1][:5])
     return InputError(
-        f"The file seems to have no header row: row {row[0]} ({shown}) looks like data, since {why}. Add a row of"
-        f" column names, or set `header_row` to 0 to have the columns numbered, or to {row[0]} if it is the header."
+        f"The file seems to have no header row: row {row[0]} ({shown}) looks like data, since {why}.",
+        Remedy("To have the columns numbered", "header_row", 0),
+        Remedy("If it is the header", "header_row", row[0]),
     )
 
 

@@ -1,12 +1,14 @@
 """JSON and JSON Lines: records, and the other layouts that pandas writes."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from evorules.arrays import Indices
 from evorules.errors import InputError
 from evorules.tables.formats.source import Block, Source, check_cells, check_width, named_source
 from evorules.tables.formats.text import Text
@@ -14,6 +16,7 @@ from evorules.tables.options import ReadLimits
 from evorules.tables.profile.schema import Format, Reading
 from evorules.tables.values.scalars import cell_text
 
+_MOST_ABSENT = 20
 _SHAPE = 'Send a list of records, such as [{"age": 31, "risk": "good"}], or an object with that list as "records".'
 
 
@@ -43,8 +46,8 @@ def open_json(text: Text, limits: ReadLimits) -> Source:
         raise InputError(f"The JSON's records are empty, so the table has no columns. {_SHAPE}")
     check_cells(len(keys) * len(records), len(text.data), limits)
     source = named_source(list(keys), Reading(format=kind, encoding=text.encoding), limits)
-    cells = {name: _column(name, key, records, numbers, source) for name, key in zip(source.names, keys, strict=True)}
-    source.blocks = iter([Block(pl.DataFrame(cells), np.array(numbers, np.int64))])
+    source.sparse_cells = len(keys) * len(records)
+    source.blocks = _blocks(dict(zip(source.names, keys, strict=True)), records, np.array(numbers, np.int64), source)
     return source
 
 
@@ -128,16 +131,38 @@ def _zipped(names: list[str], rows: list[Any]) -> list[dict[str, Any]]:
     return [dict(zip(names, row, strict=True)) for row in rows]
 
 
-def _column(name: str, key: str, records: list[Any], numbers: list[int], source: Source) -> pl.Series:
-    cells = [record.get(key) for record in records]
+def _blocks(keys: dict[str, str], records: list[Any], numbers: Indices, source: Source) -> Iterator[Block]:
+    """`keys` has each column's key. The work is that of the cells that are there, however many are absent."""
+    sparse = any(len(record) < len(keys) for record in records)
+    holders: dict[str, list[int]] = defaultdict(list)
+    for at, record in enumerate(records if sparse else ()):
+        for key in record:
+            holders[key].append(at)
+    columns, lacking = {}, {}
+    for name, key in keys.items():
+        rows = holders.pop(key, range(len(records)))
+        columns[name] = _column(name, [records[at][key] for at in rows], source)
+        if len(rows) < len(records):
+            columns[name] = pl.repeat(None, len(records), dtype=pl.String, eager=True).scatter(rows, columns[name])
+            lacking[name] = len(records) - len(rows), next((at for at, row in enumerate(rows) if at != row), len(rows))
+    if len(lacking) > _MOST_ABSENT:
+        source.warn(
+            "absent_key", f"{len(lacking):,} keys are absent from some records, and were read as missing there."
+        )
+    else:
+        for name, (count, first) in lacking.items():
+            fact = f"The key {keys[name]!r} is absent from {count:,} of the records, first in row {numbers[first]}."
+            source.warn("absent_key", f"{fact} It was read as missing there.", column=name, rows=count)
+    records.clear()
+    yield Block(pl.DataFrame(columns), numbers)
+
+
+def _column(name: str, cells: list[Any], source: Source) -> pl.Series:
     kinds = set(map(type, cells))
     if float in kinds or kinds <= {int, type(None)}:
         source.numbers.add(name)
     if kinds & {list, dict}:
         source.nested.add(name)
         cells = [json.dumps(cell, ensure_ascii=False) if _is_nested(cell) else cell for cell in cells]
-    if type(None) in kinds and (absent := [at for at, record in enumerate(records) if key not in record]):
-        message = f"The key {key!r} is absent from {len(absent):,} of the records, first in row {numbers[absent[0]]}."
-        source.warn("absent_key", f"{message} It was read as missing there.", name)
     texts = [(cell if type(cell) is str else cell_text(cell)) or None for cell in cells]
     return pl.Series(texts, dtype=pl.String)

@@ -3,20 +3,53 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
 
 from evorules.errors import InputError
+from evorules.remedies import Remedy
 from evorules.tables.formats.source import Row
+from evorules.tables.options import GAP
 
 csv.field_size_limit(max(csv.field_size_limit(), 2**26))
 
+QUOTES_AS_TEXT = Remedy("To read all quotes as text", "quote", "none")
+
+_GAP = re.compile(" {2,}")
 _FORMULA = re.compile(r'="([^"]*)"')
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """`delimiter` is a character or GAP, and `quote` a character or "none"."""
+
+    delimiter: str
+    quote: str
+
+    @property
+    def separator(self) -> str:
+        """The character between the cells of a line that is `separated`."""
+        return "\t" if self.delimiter == GAP else self.delimiter
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """For `csv.reader`."""
+        quoting = {"quoting": csv.QUOTE_NONE} if self.quote == "none" else {"quotechar": self.quote}
+        return {"delimiter": self.separator, "skipinitialspace": self.delimiter == " ", **quoting}
+
+    def separated(self, line: str) -> str:
+        if self.delimiter not in (" ", GAP):
+            return line
+        line = line.strip(" \n") + "\n"
+        return _GAP.sub("\t", line) if self.delimiter == GAP else line
 
 
 class RecordReader:
     """A row's number is that of its first line. Lines are taken only as they are needed."""
 
-    def __init__(self, lines: Iterable[str], delimiter: str, lines_read: int = 0) -> None:
-        self._lines, self._delimiter = iter(lines), delimiter
+    def __init__(self, lines: Iterable[str], dialect: Dialect, lines_read: int = 0) -> None:
+        self._lines, self._dialect = iter(lines), dialect
         self._taken: list[str] = []
         self.lines_read = lines_read
         self.literal: list[int] = []
@@ -41,35 +74,37 @@ class RecordReader:
         for line in self._lines:
             self.lines_read += 1
             self._taken.append(line)
-            yield line.strip(" \n") + "\n" if self._delimiter == " " else line
+            yield self._dialect.separated(line)
 
     def _reader(self, lines: Iterable[str], escape: str | None = None) -> Iterator[list[str]]:
-        spaced = self._delimiter == " " or None
-        if not spaced:  # Only a quote makes the spaces before it padding; elsewhere cells stay as they are.
+        if self._dialect.delimiter != " " and self._dialect.quote != "none":
             lines = map(self._unpadded, lines)
-        return csv.reader(
-            lines, delimiter=self._delimiter, escapechar=escape, skipinitialspace=bool(spaced), strict=True
-        )
+        return csv.reader(lines, escapechar=escape, strict=True, **self._dialect.arguments)
 
     def _unpadded(self, line: str) -> str:
-        if ' "' not in line and '" ' not in line:
+        """Only a quote makes the spaces beside it padding; elsewhere cells stay as they are."""
+        quote = self._dialect.quote
+        if f" {quote}" not in line and f"{quote} " not in line:
             return line
-        delimiter = re.escape(self._delimiter)
-        cell = rf'(?:^|(?<={delimiter})) *("(?:[^"]|"")*+") *(?={delimiter}|$)'
+        edge = re.escape(self._dialect.separator)
+        cell = rf"(?:^|(?<={edge})) *({quote}(?:[^{quote}]|{quote}{quote})*+{quote}) *(?={edge}|$)"
         return re.sub(cell, r"\1", line) if len(self._taken) == 1 else line
 
     def _mended(self, number: int) -> list[str]:
         """Reads a row whose quotes break the rules, in the ways that programs break them."""
-        line = self._taken[0]
-        if len(self._taken) == 1 and '\\"' in line and self._delimiter != "\\":  # as MySQL, Spark and R write
-            try:
-                return next(self._reader([line], "\\"))
-            except csv.Error:
-                pass
-        if len(self._taken) == 1 and line.count('"') % 2 == 0:
-            self.literal.append(number)
-            return line.rstrip("\n").split(self._delimiter)
+        line, quote, separator = self._taken[0], self._dialect.quote, self._dialect.separator
+        if len(self._taken) == 1:
+            if f"\\{quote}" in line and separator != "\\":  # as MySQL, Spark and R write
+                with suppress(csv.Error):
+                    return next(self._reader([line], "\\"))
+            if quote == "'":  # An apostrophe inside a word is seldom doubled.
+                with suppress(csv.Error):
+                    return next(self._reader([re.sub(r"(?<=\w)'(?=\w)", "''", self._dialect.separated(line))]))
+            if line.count(quote) % 2 == 0:
+                self.literal.append(number)
+                return line.rstrip("\n").split(separator)
         raise InputError(
-            f'Row {number} has a quote (") that opens a cell and is not closed at its end. Close it, and write a quote'
-            ' inside a quoted cell twice ("").'
+            f"Row {number} has a quote ({quote}) that opens a cell and is not closed at its end. Close it, and write a"
+            f" quote inside a quoted cell twice ({quote * 2}).",
+            QUOTES_AS_TEXT,
         )

@@ -9,9 +9,8 @@ from evorules.tables.formats.archives import gunzip, only_member, open_zip
 from evorules.tables.formats.arff import open_arff
 from evorules.tables.formats.delimited import open_delimited
 from evorules.tables.formats.json_tables import open_json
-from evorules.tables.formats.parquet import open_parquet
 from evorules.tables.formats.source import Block, Source, check_cells
-from evorules.tables.formats.text import as_text
+from evorules.tables.formats.text import NAME_THE_ENCODING, Text, as_text, guessed_code_page
 from evorules.tables.formats.workbook import open_workbook
 from evorules.tables.options import ReadLimits, ReadOptions
 
@@ -46,6 +45,7 @@ def open_table(data: bytes, filename: str, options: ReadOptions, limits: ReadLim
     with _decoding(options):
         source = _open(data, filename.lower(), options, limits)
     source.reading = source.reading.model_copy(update={"compression": compression})
+    source.size = len(data)
     source.blocks = _guarded(source.blocks, len(data), options, limits)
     return source
 
@@ -58,6 +58,8 @@ def _open(data: bytes, filename: str, options: ReadOptions, limits: ReadLimits) 
             raise InputError(f"The file is {kind}. {_REMEDY}")
         return open_workbook(data, archive, options, limits)
     if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or b"\0" in data[:1000]):
+        from evorules.tables.formats.parquet import open_parquet  # PyArrow is large, and nothing else needs it
+
         return open_parquet(data, limits)
     for signature, kind in _OTHER_FILES.items():
         if re.match(signature, data):
@@ -65,9 +67,16 @@ def _open(data: bytes, filename: str, options: ReadOptions, limits: ReadLimits) 
     if not data:
         raise InputError("The file is empty.")
     text = as_text(data, options.encoding)
+    source = _open_text(text, filename, options, limits)
+    if not options.encoding and not text.encoding.startswith("utf"):
+        source.warnings.insert(0, guessed_code_page(text))
+    return source
+
+
+def _open_text(text: Text, filename: str, options: ReadOptions, limits: ReadLimits) -> Source:
     start = text.open().read(200_000)
     if start.count("\0") > len(start) / 10:
-        raise InputError(f"The file is not text in {text.encoding}: it is full of zero bytes. Give its `encoding`.")
+        raise InputError(f"The file is not text in {text.encoding}: it is full of zero bytes.", NAME_THE_ENCODING)
     if not start.strip():
         raise InputError("The file is empty.")
     if _MARKUP.match(start):
@@ -76,7 +85,7 @@ def _open(data: bytes, filename: str, options: ReadOptions, limits: ReadLimits) 
     if _JSON.match(start) or (broken_json and filename.endswith((".json", ".jsonl", ".ndjson"))):
         return open_json(text, limits)
     if _ARFF.match(start):
-        return open_arff(text, limits)
+        return open_arff(text, options, limits)
     return open_delimited(text, options, limits)
 
 
@@ -100,10 +109,10 @@ def _decoding(options: ReadOptions) -> Iterator[None]:
     except UnicodeEncodeError:
         raise InputError("The file holds half of a surrogate pair, such as \\ud83d, which is no character.") from None
     except UnicodeError as error:
-        encoding = options.encoding or getattr(error, "encoding", "its encoding").replace("charmap", "cp1252")
+        encoding = options.encoding or getattr(error, "encoding", "its encoding").replace("charmap", "its code page")
         near = ""
         if isinstance(error, UnicodeDecodeError):
             near = f" near {error.object[max(0, error.start - 20) : error.end + 20]!r}"
         raise InputError(
-            f"The file is not valid text in {encoding}{near}. Give its true `encoding`, or save it as UTF-8."
+            f"The file is not valid text in {encoding}{near}. Save it as UTF-8.", NAME_THE_ENCODING
         ) from None

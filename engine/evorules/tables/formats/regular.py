@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from evorules.arrays import Flags, Indices
 
-_QUOTE, _NEWLINE, _SPACE = ord('"'), ord("\n"), ord(" ")
+_NEWLINE, _SPACE = ord("\n"), ord(" ")
 
 
 class Regular(NamedTuple):
@@ -22,7 +22,7 @@ class Regular(NamedTuple):
     trimmed: bool
 
 
-def read_regular(stretch: str, delimiter: str, width: int) -> Regular | None:
+def read_regular(stretch: str, delimiter: str, quote: str, width: int) -> Regular | None:
     """`stretch` ends with a newline. None if it is not regular."""
     # With a header of ours, polars cannot take the first cell for a compressed stream or a byte order mark.
     header = delimiter.join(f"c{at}" for at in range(width)) + "\n"
@@ -31,9 +31,9 @@ def read_regular(stretch: str, delimiter: str, width: int) -> Regular | None:
     delimiters, newlines = chars == ord(delimiter), chars == _NEWLINE
     lines = int(np.count_nonzero(newlines))
     starts = np.arange(lines)
-    quotes = np.flatnonzero(chars == _QUOTE) if '"' in stretch else starts[:0]
+    quotes = np.flatnonzero(chars == ord(quote)) if quote != "none" and quote in stretch else starts[:0]
     if len(quotes):
-        if len(quotes) % 2 or not _are_edges(chars, quotes[::2] - 1, quotes[1::2] + 1, delimiter).all():
+        if len(quotes) % 2 or not _are_edges(chars, quotes[::2] - 1, quotes[1::2] + 1, delimiter + quote).all():
             return None
         outside = np.searchsorted(quotes, np.flatnonzero(newlines)) % 2 == 0
         starts = np.concatenate([[0], np.flatnonzero(outside)[:-1] + 1])
@@ -41,7 +41,7 @@ def read_regular(stretch: str, delimiter: str, width: int) -> Regular | None:
     if found < needed:
         return None
     try:
-        cells = pl.read_csv(data, separator=delimiter, quote_char='"' if len(quotes) else None, infer_schema=False)
+        cells = pl.read_csv(data, separator=delimiter, quote_char=quote if len(quotes) else None, infer_schema=False)
     except pl.exceptions.PolarsError:
         return None
     if len(cells) != len(starts):
@@ -49,7 +49,7 @@ def read_regular(stretch: str, delimiter: str, width: int) -> Regular | None:
     if len(quotes):
         # A short row lacks its last cell. Only then need the delimiters inside quotes be told from the others.
         if cells.to_series(-1).has_nulls():
-            found = np.count_nonzero(delimiters & ~np.logical_xor.accumulate(chars == _QUOTE))
+            found = np.count_nonzero(delimiters & ~np.logical_xor.accumulate(chars == ord(quote)))
             if found != needed:
                 return None
         if (quotes[1::2] - quotes[::2] == 1).any():
@@ -59,10 +59,12 @@ def read_regular(stretch: str, delimiter: str, width: int) -> Regular | None:
     # As signed bytes, all of Unicode's white space is at or below the space.
     blanks = np.flatnonzero((chars <= _SPACE) & ~(delimiters | newlines))
     spanning = len(starts) < lines
-    return Regular(cells, starts, lines, not (spanning or _are_edges(chars, blanks - 1, blanks + 1, delimiter).any()))
+    padded = _are_edges(chars, blanks - 1, blanks + 1, delimiter + quote * bool(len(quotes))).any()
+    return Regular(cells, starts, lines, not (spanning or padded))
 
 
-def _are_edges(chars: NDArray[np.int8], before: Indices, after: Indices, delimiter: str) -> Flags:
+def _are_edges(chars: NDArray[np.int8], before: Indices, after: Indices, marks: str) -> Flags:
+    """`marks` has the delimiter, and then any quote."""
     beside = np.concatenate([chars[before], chars[after]])
-    edges: Flags = (beside == ord(delimiter)) | (beside == _NEWLINE) | (beside == _QUOTE)
+    edges: Flags = (beside == ord(marks[0])) | (beside == _NEWLINE) | (beside == ord(marks[-1]))
     return edges

@@ -8,11 +8,14 @@ import polars as pl
 
 from evorules.arrays import Indices
 from evorules.errors import InputError, LimitError, SizeError
+from evorules.remedies import Remedy
 from evorules.tables.options import ReadLimits
 from evorules.tables.profile.schema import Reading
 from evorules.warnings import DataWarning
 
 BLOCK_CELLS = 500_000
+QUOTABLE = ("NA", "N/A", "NULL")
+"""What programs write bare for a missing value, and in quotes for that very text."""
 _LONGEST_NAME = 2000
 
 Row = tuple[int, list[str]]
@@ -42,14 +45,24 @@ class Source:
     """The columns that the file holds as numbers, not as text: their point is a decimal point."""
     categories: set[str] = field(default_factory=set)
     """The columns that the file declares as categories, though their values may look like numbers."""
+    unreadable: set[str] = field(default_factory=set)
+    """The columns of a type that is neither text nor numbers. Their cells come as missing."""
+    quotes_texts: bool = False
+    """Whether the file puts quotes around every text, as R does."""
+    quoted: dict[str, list[Indices]] = field(default_factory=dict)
+    """By column, the numbers of the rows so far that hold one of QUOTABLE in quotes."""
+    size: int = 0
+    """The file's bytes, unpacked."""
+    sparse_cells: int = 0
+    """How many cells the table will have, if the file leaves most of them out."""
     unnamed: list[str] = field(default_factory=list)
     """The names that were made up."""
 
     skipped: set[int] = field(default_factory=set)
     """The rows next to the table that were no data."""
 
-    def warn(self, code: str, message: str, column: str | None = None) -> None:
-        self.warnings.append(DataWarning(code=code, column=column, message=message))
+    def warn(self, code: str, fact: str, *remedies: Remedy, column: str | None = None, **figures: float) -> None:
+        self.warnings.append(DataWarning.of(code, fact, *remedies, column=column, **figures))
 
 
 def named_source(header: Sequence[str], reading: Reading, limits: ReadLimits) -> Source:
@@ -89,6 +102,16 @@ def check_cells(cells: int, file_size: int, limits: ReadLimits) -> None:
     """A sparse file can describe a table far larger than itself. A cell takes about 16 bytes in memory."""
     if cells > max(file_size, limits.max_unpacked_bytes // 16):
         raise too_large(limits)
+
+
+def check_sparse(cells: int, file_size: int, limits: ReadLimits) -> None:
+    """Cells that a file leaves out take as long as any, so a megabyte could hold up a parser for a minute."""
+    most = max(file_size, limits.max_unpacked_bytes // 128)
+    if cells > most:
+        raise SizeError(
+            f"The file leaves out most of its cells, and in full would have {cells:,} or more. The limit is {most:,},"
+            " one for each 128 bytes that a file may unpack to. Send fewer rows or columns."
+        )
 
 
 def too_large(limits: ReadLimits) -> SizeError:

@@ -2,14 +2,26 @@
 
 import codecs
 import io
+import re
 from dataclasses import dataclass
+from itertools import islice
 
 import chardet
 
 from evorules.errors import InputError
+from evorules.remedies import Remedy
+from evorules.warnings import DataWarning
 
-# Left to choose among all encodings, chardet often misreads cp1252. Others come by the `encoding` field.
-_DETECTED = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+NAME_THE_ENCODING = Remedy("If it is text in another encoding", "encoding")
+
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+# What Windows saves in. Each further one, such as Thai or Baltic, makes chardet misread more files in cp1252.
+_CODE_PAGES = (*(f"cp125{last}" for last in range(7)), "cp932", "gb18030", "cp949", "cp950")
+# cp1252 is the commonest by far, and a file whose only such characters are £ and € is in no language.
+_PREFERENCE = {"Windows-1252": 2}
+_PLAIN_CELLS = re.compile(rb"[\t-/:-?][\t-~]{3,}[\t-/:-?]")
+_FOREIGN_WORD = re.compile(r"\w{0,20}[^\0-\x7f]\w{0,20}")
+_START = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -28,11 +40,27 @@ class Text:
 
 
 def as_text(data: bytes, encoding: str | None) -> Text:
-    encoding = encoding or chardet.detect(data, include_encodings=_DETECTED, max_bytes=len(data))["encoding"]
+    if not encoding:
+        # chardet judges a language by the first 16 kB, which in a table are mostly figures and repeats.
+        *words, rest = _PLAIN_CELLS.split(data[:_START])
+        telling = b"".join([b" ".join([*dict.fromkeys(words), rest]), memoryview(data)[_START:]])
+        found = chardet.detect_all(
+            telling, ignore_threshold=True, include_encodings=_UNICODE + _CODE_PAGES, max_bytes=len(data)
+        )
+        encoding = max(found, key=lambda one: one["confidence"] * _PREFERENCE.get(one["encoding"] or "", 1))["encoding"]
     if encoding is None:
         raise InputError(
             "The file is neither text nor a table in a known format. Send CSV, xlsx, Parquet, ARFF, JSON or JSON"
-            " Lines; if it is text, give its `encoding`."
+            " Lines.",
+            NAME_THE_ENCODING,
         )
     name = codecs.lookup(encoding).name
     return Text(data, "utf-8" if name == "ascii" else name)
+
+
+def guessed_code_page(text: Text) -> DataWarning:
+    """Only the user can tell whether the words are right."""
+    found = (word for line in text.open() if not line.isascii() for word in _FOREIGN_WORD.findall(line[:10_000]))
+    words = ", ".join(map(repr, list(dict.fromkeys(islice(found, 200)))[:5]))
+    fact = f"The file is not in UTF-8, and was read as {text.encoding}, which gives {words}."
+    return DataWarning.of("guessed_encoding", fact, Remedy("If that is garbled", "encoding"))

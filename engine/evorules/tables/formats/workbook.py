@@ -12,6 +12,7 @@ from zipfile import ZipFile
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from evorules.errors import InputError
+from evorules.remedies import Remedy
 from evorules.tables.formats.archives import pieces, unpacking
 from evorules.tables.formats.body import data_rows
 from evorules.tables.formats.header import HEAD_ROWS, read_header
@@ -20,6 +21,7 @@ from evorules.tables.options import ReadLimits, ReadOptions
 from evorules.tables.profile.schema import Reading
 from evorules.tables.values.scalars import cell_text
 
+_LONGEST_DESCRIPTION = 100  # rows
 # The address of a row or a cell, unless its element is empty: a cell that is only formatted takes no room.
 _REFERENCE = re.compile(rb"""\sr\s*=\s*["']\$?([A-Za-z]*+)\$?([0-9]++)(?![^>/]{0,200}+/>)""")
 
@@ -41,7 +43,8 @@ def open_workbook(data: bytes, archive: ZipFile, options: ReadOptions, limits: R
     source = read_header(head, options.header_row, reading, limits)
     if options.sheet is None and len(workbook.sheet_names) > 1:
         others = ", ".join(repr(name) for name in workbook.sheet_names[:20] if name != sheet.name)
-        source.warn("other_sheets", f"The sheet {sheet.name!r} was read. Set `sheet` to read another: {others}.")
+        fact = f"Only the sheet {sheet.name!r} was read, and no row of {others}."
+        source.warn("other_sheets", fact, Remedy("To read another", "sheet"))
 
     def body() -> Iterator[Row]:
         header_row = source.reading.header_row or 0
@@ -74,7 +77,7 @@ def _check_extent(archive: ZipFile, limits: ReadLimits) -> None:
 
 
 def _choose_sheet(workbook: CalamineWorkbook, given: str | None) -> CalamineSheet:
-    """Unless one is given, the first visible sheet that holds a table, not just a title or a note."""
+    """Unless one is given, the first visible sheet that holds a table, not a title, a note or a description."""
     names = workbook.sheet_names
     if given is not None:
         by_name = [name for name in names if name == given] or [name for name in names if name.lower() == given.lower()]
@@ -82,18 +85,34 @@ def _choose_sheet(workbook: CalamineWorkbook, given: str | None) -> CalamineShee
             return workbook.get_sheet_by_name(by_name[0], load_merged_cells=True)
         if given.isascii() and given.isdigit() and 1 <= int(given) <= len(names):
             return workbook.get_sheet_by_index(int(given) - 1, load_merged_cells=True)
-        raise InputError(f"The workbook has no sheet {given!r}. Its sheets are {', '.join(map(repr, names[:20]))}.")
-    fallback = None
+        listed = ", ".join(map(repr, names[:20]))
+        raise InputError(f"The workbook has no sheet {given!r}. Its sheets are {listed}.", field="sheet")
+    chosen = None
     for about in workbook.sheets_metadata:
         if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible:
             sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=True)
-            if sheet.width > 1 and sheet.height > 1:
-                return sheet
-            if sheet.height and not fallback:
-                fallback = sheet
-    if not fallback:
+            if sheet.height and (not chosen or _outweighs(sheet, chosen)):
+                chosen = sheet
+            if chosen and chosen.width > 1 and chosen.height > _LONGEST_DESCRIPTION:
+                break
+    if not chosen:
         raise InputError("The workbook is empty: none of its visible sheets has a cell.")
-    return fallback
+    return chosen
+
+
+def _outweighs(later: CalamineSheet, first: CalamineSheet) -> bool:
+    """A table goes before a note, and before a much smaller one, unless that is an earlier part of the same."""
+    if min(later.width, later.height) < 2:
+        return False
+    if min(first.width, first.height) < 2:
+        return True
+    if later.width == first.width:
+        return later.height >= 3 * first.height and _names(later) != _names(first)
+    return later.width * later.height >= (2 if later.width > first.width else 5) * first.width * first.height
+
+
+def _names(sheet: CalamineSheet) -> list[Any]:
+    return next((row for row in islice(_values(sheet), HEAD_ROWS) if "" not in row), [])
 
 
 def _rows(sheet: CalamineSheet, with_fractions: set[int]) -> Iterator[Row]:

@@ -1,10 +1,10 @@
-"""The wording of the warnings about a dataset's columns."""
+"""The facts and the remedies of the warnings about a dataset's columns."""
 
 import re
 
 import polars as pl
 
-from evorules.tables.profile.schema import LeftOut
+from evorules.remedies import Remedy
 from evorules.tables.values.categories import Categories
 from evorules.tables.values.scalars import CURRENCY
 from evorules.warnings import DataWarning
@@ -12,58 +12,43 @@ from evorules.warnings import DataWarning
 _WITH_UNIT = re.compile(r"-?[0-9][0-9.,]* ?[^\W\d_]{1,12}\.?|-?[0-9][0-9.,]* ?°[CF]?")
 
 
-def left_out(name: str, why: LeftOut, distinct: int = 0) -> DataWarning:
-    code, message = {
-        "identifier": ("identifier", "looks like an identifier, so it is left out of training. `include` keeps it."),
-        "group": (
-            "repeated_identifier",
-            f"looks like an identifier whose {distinct:,} values repeat. It is left out of training and taken as the"
-            " `group`, so that rows that share a value stay on one side of each split. `include` keeps it.",
-        ),
-        "date": (
-            "date",
-            "holds dates, so it is left out of training. It can order the rows of a `time` evaluation, and"
-            " `include` keeps it.",
-        ),
-        "text": ("free_text", "looks like free text, so it is left out of training. `include` keeps it as a category."),
-        "empty": ("empty_column", "has no values, so it is left out of training."),
-    }[why]
-    return DataWarning(code=code, column=name, message=f"{name!r} {message}")
-
-
 def nested(name: str) -> DataWarning:
-    message = f"{name!r} holds lists or objects, so it is left out of training. Give each part a column of its own."
-    return DataWarning(code="nested_values", column=name, message=message)
+    fact = f"{name!r} holds lists or objects, so it is left out of training. Give each part a column of its own."
+    return DataWarning.of("nested_values", fact, column=name)
+
+
+def unreadable(name: str) -> DataWarning:
+    fact = f"{name!r} holds binary data or another type that is neither text nor numbers, so it is left out."
+    return DataWarning.of("unreadable_column", fact, column=name)
 
 
 def not_numbers(name: str, count: int, cited: str) -> DataWarning:
     cells = "1 cell is no number and was" if count == 1 else f"{count:,} cells are no numbers and were"
-    message = (
-        f"In the number column {name!r}, {cells} read as missing: {cited}."
-        " Mend the file, list markers in `missing`, or make the column a category with `types`."
-    )
-    return DataWarning(code="not_a_number", column=name, message=message)
+    fact = f"In the number column {name!r}, {cells} read as missing: {cited}."
+    remedies = Remedy("If these are markers", "missing"), Remedy("If they are values", "types", "category", name)
+    return DataWarning.of("not_a_number", fact, *remedies, column=name, rows=count)
 
 
 def mostly_numbers(name: str, cited: str) -> DataWarning:
-    message = (
-        f"{name!r} holds numbers, but was read as text because of {cited}."
-        " To read those as missing, make it a number column with `types`."
-    )
-    return DataWarning(code="numbers_as_text", column=name, message=message)
+    fact = f"{name!r} holds numbers, but was read as text because of {cited}."
+    remedy = Remedy("To read those as missing", "types", "number", name)
+    return DataWarning.of("numbers_as_text", fact, remedy, column=name)
 
 
 def leading_zeros(name: str, cited: str) -> DataWarning:
-    message = (
-        f"{name!r} was read as codes, which keep their leading zeros: {cited}."
-        " If these are amounts, make it a number column with `types`."
-    )
-    return DataWarning(code="numbers_as_text", column=name, message=message)
+    fact = f"{name!r} was read as codes, which keep their leading zeros: {cited}."
+    return DataWarning.of("numbers_as_text", fact, Remedy("If these are amounts", "types", "number", name), column=name)
 
 
 def not_dates(name: str, cited: str) -> DataWarning:
-    message = f"In the date column {name!r}, what is no date was read as missing: {cited}."
-    return DataWarning(code="not_a_date", column=name, message=message)
+    fact = f"In the date column {name!r}, what is no date was read as missing: {cited}."
+    return DataWarning.of("not_a_date", fact, column=name)
+
+
+def taken_as_missing(name: str, markers: tuple[str, ...], rows: int, bare: bool) -> DataWarning:
+    where = "1 row" if rows == 1 else f"{rows:,} rows"
+    fact = f"In {name!r}, {_listed(list(markers))}{' without quotes' * bare} was read as missing in {where}."
+    return DataWarning.of("taken_as_missing", fact, Remedy("If it is a value", "missing"), column=name, rows=rows)
 
 
 def signs(name: str, dressed: pl.Series, numbers: int) -> DataWarning | None:
@@ -90,24 +75,19 @@ def of_categories(name: str, found: Categories, suspects: list[str], typed: bool
         shown = list(found.merged.items())[:10]
         merges = "; ".join(f"{_listed(spellings[1:])} as {value[:60]!r}" for value, spellings in shown)
         more = f"; and {len(found.merged) - 10:,} more" if len(found.merged) > 10 else ""
-        message = (
-            f"Spellings of one value were merged in {name!r}: {merges}{more}."
-            " Set `case_sensitive` if letter case tells values apart."
-        )
-        warnings.append(DataWarning(code="merged_spellings", column=name, message=message))
+        fact = f"Spellings of one value were merged in {name!r}: {merges}{more}."
+        remedy = Remedy("If letter case tells values apart", "case_sensitive", True)
+        warnings.append(DataWarning.of("merged_spellings", fact, remedy, column=name, values=len(found.merged)))
     if suspects:
-        message = (
-            f"{_listed(suspects)} in {name!r} was kept as a value, since no number column uses it for a missing one."
-            " If it means missing, list it in `missing`."
-        )
-        warnings.append(DataWarning(code="possible_missing", column=name, message=message))
+        fact = f"{_listed(suspects)} in {name!r} was kept as a value."
+        warnings.append(DataWarning.of("possible_missing", fact, Remedy("If it means missing", "missing"), column=name))
     values = found.column.spec.values
     if not typed and len(values) > 20 and all(_WITH_UNIT.fullmatch(value[:100]) for value in values[:20]):
-        message = (
+        fact = (
             f"{name!r} was read as a category, since its numbers have units, as in {values[0][:60]!r}."
             " Remove the units to get rules with thresholds."
         )
-        warnings.append(DataWarning(code="numbers_as_text", column=name, message=message))
+        warnings.append(DataWarning.of("numbers_as_text", fact, column=name))
     return warnings
 
 

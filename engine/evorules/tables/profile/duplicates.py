@@ -37,9 +37,10 @@ class Duplicates:
         by_chance = possible * -np.expm1(-rows / possible)
         if repeats < max(5, rows / 10) or rows - repeats > 0.9 * by_chance:
             return None
-        return DataWarning(
-            code="duplicate_rows",
-            message=f"{repeats:,} of {rows:,} rows ({repeats / rows:.0%}) are duplicates of an earlier row,"
+        return DataWarning.of(
+            "duplicate_rows",
+            f"{repeats:,} of {rows:,} rows ({repeats / rows:.0%}) are duplicates of an earlier row,"
             " identifiers, dates and free text aside. Copies flatter cross-validation, since a test row may have been"
             " trained on. Remove them if they are not separate cases.",
+            rows=repeats,
         )

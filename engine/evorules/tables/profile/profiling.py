@@ -1,19 +1,28 @@
 """Gives each column its type, and describes it."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from evorules.arrays import Flags, Floats, Indices
+from evorules.errors import InputError
 from evorules.tables.formats.source import Source
 from evorules.tables.options import ReadOptions
 from evorules.tables.profile import column_warnings as warn
 from evorules.tables.profile import roles
 from evorules.tables.profile.duplicates import Duplicates
-from evorules.tables.profile.schema import MAX_LISTED_LABELS, ColumnProfile, LeftOut, Profile, ValueCount
+from evorules.tables.profile.left_out import as_group, choose_group, is_shared, left_out_warning
+from evorules.tables.profile.markers import NULL_WORDS, Markers, bare_rows, emptied
+from evorules.tables.profile.schema import (
+    MAX_LISTED_LABELS,
+    ColumnProfile,
+    LeftOut,
+    Profile,
+    ValueCount,
+    order_remedies,
+)
 from evorules.tables.values.categories import Categories, find_categories
 from evorules.tables.values.cells import Cells, column_threads
 from evorules.tables.values.columns import NumberSpec
@@ -22,27 +31,37 @@ from evorules.tables.values.notation import Notation, file_mark, settle, settle_
 from evorules.tables.values.numeric import Mark, Marks, find_marks, is_no_number, number_share, read_texts
 from evorules.warnings import DataWarning
 
-NULL_WORDS = re.compile(r"#?N/?A|#?n/a|NULL|\(?null\)?|\\N|NaN|nan|NaT|<NA>|#NV")
-"""Markers that are missing among categories if the number columns use them. `-` and `None` are often true values."""
-
 _PREVIEW_ROWS, _PREVIEW_LENGTH, _COMMONEST = 10, 100, 5
 _MOST_MERGED = 50_000  # Spellings are compared in Python, which past this takes longer than reading the file.
 
 
-def profile_table(columns: Mapping[str, Cells], row_numbers: Indices, source: Source, options: ReadOptions) -> Profile:
-    """Numbers come first, since they show the file's decimal mark and what it writes for a missing value."""
+def profile_table(columns: dict[str, Cells], row_numbers: Indices, source: Source, options: ReadOptions) -> Profile:
+    """Numbers come first, since they show the file's decimal mark and what it writes for a missing value.
+
+    Where quotes tell a value from a marker, the marker's cells are emptied in `columns`.
+    """
     table = _Profiler(row_numbers, source, options, Duplicates(len(row_numbers)))
+    for name in source.quoted if options.missing is None else ():
+        if (bare := bare_rows(columns[name], row_numbers, source.quoted[name])).any():
+            texts = tuple(columns[name].series().filter(bare).str.strip_chars().unique().sort())
+            table.warnings.append(warn.taken_as_missing(name, texts, int(bare.sum()), bare=True))
+            table.quotes_keep.add(name)
+            columns[name] = emptied(columns[name], bare)
     with column_threads() as threads:
         surveyed = zip(columns, threads.map(table.marks, columns, columns.values()), strict=True)
         marks = {name: found for name, found in surveyed if found}
         in_file = options.decimal or file_mark(found for name, found in marks.items() if name not in source.numbers)
         notations = {name: table.notation(name, found, in_file) for name, found in marks.items()}
+        _check_markers(options, notations.values())
         numbers = threads.map(lambda name: table.numbers(name, columns[name], notations[name]), marks)
         profiles = {profile.name: profile for profile in numbers if profile}
-        markers = _markers(profiles.values()) if options.missing is None else options.missing
+        markers = Markers.shown_by(profiles.values(), source) if options.missing is None else Markers(options.missing)
         others = [name for name in columns if name not in profiles]
         for profile in threads.map(lambda name: table.words(name, columns[name], markers), others):
             profiles[profile.name] = profile
+    table.settle_group(profiles, columns, markers)
+    for name in table.quotes_keep:
+        profiles[name] = profiles[name].model_copy(update={"quotes_keep": True})
     for name, notation in notations.items():  # also where the column became text: a model may read it as numbers
         update = {"decimal": notation.decimal, "thousands": notation.thousands, "decimal_guessed": notation.guessed}
         profiles[name] = profiles[name].model_copy(update=update)
@@ -56,7 +75,7 @@ def profile_table(columns: Mapping[str, Cells], row_numbers: Indices, source: So
         rows=len(row_numbers),
         columns=tuple(profiles[name] for name in columns),
         warnings=tuple(warnings),
-        reading=source.reading.model_copy(update={"decimal": in_file, "missing": markers}),
+        reading=source.reading.model_copy(update={"decimal": in_file, "missing": markers.texts}),
         preview=tuple(tuple(cell and cell[:_PREVIEW_LENGTH] for cell in row) for row in preview),
     )
 
@@ -68,9 +87,27 @@ class _Profiler:
     options: ReadOptions
     duplicates: Duplicates
     warnings: list[DataWarning] = field(default_factory=list)
+    quotes_keep: set[str] = field(default_factory=set)
+    shared: set[str] = field(default_factory=set)
+    """The identifiers that are taken as categories."""
 
     def given(self, name: str) -> str | None:
+        if name in self.shared:
+            return "category"
         return self.options.types.get(name) or ("text" if name in self.source.nested else None)
+
+    def settle_group(self, profiles: dict[str, ColumnProfile], columns: dict[str, Cells], markers: Markers) -> None:
+        """Of the identifiers that repeat, one is the group, and others may be categories."""
+        rows = len(self.row_numbers)
+        group = choose_group(map(profiles.__getitem__, columns), rows)
+        self.shared = {name for name in columns if is_shared(profiles[name], rows)} - {group, *self.options.types}
+        self.warnings = [
+            as_group(warning) if (warning.code, warning.column) == ("repeated_identifier", group) else warning
+            for warning in self.warnings
+            if warning.column not in self.shared
+        ]
+        for name in self.shared:
+            profiles[name] = self.categories(name, columns[name], markers)
 
     def marks(self, name: str, cells: Cells) -> Marks | None:
         """None if the cells are plainly no numbers."""
@@ -132,8 +169,8 @@ class _Profiler:
             **_labels(labels),
         )
 
-    def words(self, name: str, cells: Cells, markers: tuple[str, ...]) -> ColumnProfile:
-        return self.dates(name, cells, markers) or self.categories(name, cells, markers)
+    def words(self, name: str, cells: Cells, markers: Markers) -> ColumnProfile:
+        return self.dates(name, cells, markers.texts) or self.categories(name, cells, markers)
 
     def dates(self, name: str, cells: Cells, markers: tuple[str, ...]) -> ColumnProfile | None:
         """None if the cells are no dates."""
@@ -149,11 +186,11 @@ class _Profiler:
         present = int(cells.counts[dated].sum())
         if not given and cells.counts[refused].sum() > present / 4:
             return None
-        self.warnings.append(warn.left_out(name, "date"))
+        self.warnings.append(left_out_warning(name, "date"))
         if refused.any():
             self.warnings.append(warn.not_dates(name, cells.cite(refused, self.row_numbers)))
         if dates.fault:
-            self.warnings.append(DataWarning(code="ambiguous_date", column=name, message=dates.fault))
+            self.warnings.append(DataWarning.of("ambiguous_date", dates.fault, *order_remedies(name), column=name))
         distinct = len(np.unique(dates.instants[dated]))
         ranged = present and not dates.fault
         few = distinct + len(others) <= MAX_LISTED_LABELS
@@ -171,25 +208,37 @@ class _Profiler:
             **_labels(find_categories(name, cells, used, self.options.case_sensitive) if few else None),
         )
 
-    def categories(self, name: str, cells: Cells, markers: tuple[str, ...]) -> ColumnProfile:
+    def categories(self, name: str, cells: Cells, of_file: Markers) -> ColumnProfile:
+        guessing, declared = self.options.missing is None, name in self.source.categories
+        kept = of_file.values_in(name, cells, self.source, name in self.quotes_keep) if guessing else ()
+        markers = tuple(text for text in of_file.texts if text not in kept)
         absent = cells.among(("", *markers))
         distinct = cells.texts.filter(~absent).n_unique()
-        found = None
+        found, apart = None, False
         if distinct <= _MOST_MERGED:
             found = find_categories(name, cells, markers, self.options.case_sensitive)
+            if apart := declared and bool(found.merged) and self.options.case_sensitive is None:
+                found = find_categories(name, cells, markers, True)
             distinct, present, used = len(found.rows), sum(found.rows.values()), found.markers
         else:
             present = int(cells.counts[~absent].sum())
             used = cells.distinct(absent)
         left_out = self._text_role(name, cells, distinct, present)
-        if left_out:
+        if name in self.source.unreadable:
+            left_out = "text"
+            self.warnings.append(warn.unreadable(name))
+        elif left_out:
             nested = left_out == "text" and name in self.source.nested
-            self.warnings.append(warn.nested(name) if nested else warn.left_out(name, left_out, distinct))
+            self.warnings.append(warn.nested(name) if nested else left_out_warning(name, left_out))
         else:
             found = found or find_categories(name, cells, markers, self.options.case_sensitive)
             distinct = len(found.rows)
             self.duplicates.add(name, found.column.codes, np.array(list(found.rows.values()), np.int64))
-            suspects = [] if self.options.missing is not None else list(filter(NULL_WORDS.fullmatch, found.rows))
+            if guessing and used:
+                rows = int(cells.counts[cells.among(used)].sum())
+                self.warnings.append(warn.taken_as_missing(name, used, rows, bare=False))
+            sure = declared or name in self.quotes_keep or not guessing
+            suspects = [] if sure else list(filter(NULL_WORDS.fullmatch, found.rows))
             self.warnings += warn.of_categories(name, found, suspects, typed=bool(self.given(name)))
         return ColumnProfile(
             name=name,
@@ -198,6 +247,8 @@ class _Profiler:
             distinct=distinct,
             left_out=left_out,
             missing_markers=used,
+            kept_markers=kept,
+            case_sensitive=apart,
             **_labels(found),
         )
 
@@ -230,8 +281,10 @@ class _Profiler:
             role = "identifier" if len(distinct) == present else "group"
         elif roles.holds_dates(name, distinct[0], distinct[-1]):
             role = "date"
+        elif whole and roles.numbers_rows(name, distinct, present):
+            role = "identifier"
         if role:
-            self.warnings.append(warn.left_out(name, role, len(distinct)))
+            self.warnings.append(left_out_warning(name, role))
         return role
 
     def _text_role(self, name: str, cells: Cells, distinct: int, present: int) -> LeftOut | None:
@@ -247,9 +300,13 @@ class _Profiler:
         return "identifier" if present >= 10 and distinct >= 0.95 * present else None
 
 
-def _markers(numbers: Iterable[ColumnProfile]) -> tuple[str, ...]:
-    used = {marker for profile in numbers for marker in profile.missing_markers}
-    return "?", *sorted(filter(NULL_WORDS.fullmatch, used))
+def _check_markers(options: ReadOptions, notations: Iterable[Notation]) -> None:
+    if options.missing_unsure and any(notation.decimal == "," for notation in notations):
+        raise InputError(
+            "The file has decimal commas, so a comma between digits could be part of a marker. Give a JSON list, such"
+            ' as ["-99,9"] for one marker or ["-99", "9"] for two.',
+            field="missing",
+        )
 
 
 def _tally(values: Floats, rows: Indices | None) -> tuple[Floats, Indices]:

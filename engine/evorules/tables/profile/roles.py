@@ -11,12 +11,13 @@ _ID = frozenset({"id", "uuid", "guid", "identifier", "pk", "rowid", "ssn", "mrn"
 _SUFFIXES = frozenset({"no", "nr", "nbr", "num", "number", "key", "code", "ref", "name"})
 _PEOPLE = frozenset(
     {"applicant", "borrower", "client", "cust", "customer", "employee", "household", "member", "participant"}
-    | {"patient", "person", "respondent", "student", "subject", "subscriber", "user", "kunden"}
+    | {"patient", "person", "respondent", "student", "subject", "subscriber", "user"}
 )
 _THINGS = frozenset(
     {"account", "acct", "application", "card", "case", "claim", "contract", "encounter", "invoice", "loan", "order"}
-    | {"passenger", "phone", "policy", "record", "row", "sample", "serial", "session", "ticket", "transaction", "visit"}
+    | {"phone", "policy", "record", "row", "sample", "session", "ticket", "transaction", "visit"}
 )
+_AMOUNT = re.compile("amount|balance|cost|income|price|revenue|salary|total|value|[$€£]", re.I)
 _INDEX = re.compile(r"unnamed: ?0(\.\d+)?|__index_level_\d+__|index|idx|rownames?|row|no\.?|nr\.?|#|\.\.\.1", re.I)
 _TOKEN = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{32,64}|[^@\s]+@[^@\s]+\.\w+", re.I)
 # Excel's days from 1954 to 2064, and Unix time from 1973 to 2096 in seconds and in thousandths, millionths and so on.
@@ -54,6 +55,22 @@ def counts_rows(values: Floats) -> bool:
     if len(values) < 10 or (len(values) < 100 and values[0] not in (0, 1)):
         return False
     return bool(values[-1] - values[0] == len(values) - 1 and (np.diff(values) == 1).all())
+
+
+def numbers_rows(name: str, distinct: Floats, present: int) -> bool:
+    """Whether whole numbers, given in order, were handed out and not measured. Amounts crowd around their usual size,
+    or are round, and so they repeat."""
+    if present < 50 or distinct[0] < 0 or len(distinct) < 0.98 * present or _AMOUNT.search(name):
+        return False
+    gaps = np.diff(distinct)
+    # By chance, a number is its neighbour's equal half as often as it is one more.
+    if len(distinct) == present >= 100 and np.count_nonzero(gaps == 1) >= 30:
+        return True
+    if distinct[0] < 10_000 or distinct[-1] >= 10 * distinct[0] or 2 * np.count_nonzero(gaps % 5 == 0) > len(gaps):
+        return False
+    spread = (distinct - distinct[0]) / (distinct[-1] - distinct[0])
+    uneven = np.abs(spread - np.linspace(0, 1, len(distinct))).max()
+    return bool(uneven < np.clip(1.95 / np.sqrt(present), 0.05, 0.15))  # Kolmogorov's bound for 999 in 1,000
 
 
 def holds_dates(name: str, lowest: float, highest: float) -> bool:

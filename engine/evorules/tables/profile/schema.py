@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from evorules.errors import InputError
+from evorules.remedies import Remedy
 from evorules.tables.options import ReadOptions
 from evorules.tables.values.columns import DateOrder
 from evorules.warnings import DataWarning
@@ -48,6 +49,12 @@ class ColumnProfile(_Frozen):
     """The rows of each label that the column would have as a target, commonest first. None if they are too many."""
     missing_markers: tuple[str, ...] = ()
     """The texts in this column that were read as missing."""
+    kept_markers: tuple[str, ...] = ()
+    """Those of the file's markers that are values in this column, such as the region `NA`."""
+    quotes_keep: bool = False
+    """Whether a marker such as `NA` comes both in quotes, as a value, and bare, as missing."""
+    case_sensitive: bool = False
+    """Whether the file declares values that differ only in letter case or the like."""
     decimal: Literal[".", ","] | None = None
     thousands: Literal[".", ","] | None = None
     decimal_guessed: bool = False
@@ -58,11 +65,13 @@ class ColumnProfile(_Frozen):
     """Why a date column's order of time is not known."""
 
     @property
-    def time_fault(self) -> str | None:
+    def time_fault(self) -> InputError | None:
         """Why the column cannot put the rows in order of time, if it cannot."""
         if self.type in ("number", "date"):
-            return self.date_fault
-        return f"{self.name!r} holds neither dates nor numbers. If it should, give its type in `types`."
+            remedies = order_remedies(self.name) if self.distinct else ()
+            return InputError(self.date_fault, *remedies) if self.date_fault else None
+        remedy = Remedy("If it holds dates", "types", "date", self.name)
+        return InputError(f"{self.name!r} holds neither dates nor numbers.", remedy)
 
 
 class Reading(_Frozen):
@@ -72,6 +81,7 @@ class Reading(_Frozen):
     compression: Literal["gzip", "zip"] | None = None
     encoding: str | None = None
     delimiter: str | None = None
+    quote: str | None = None
     decimal: Literal[".", ","] | None = None
     header_row: int | None = None
     sheet: str | None = None
@@ -85,7 +95,7 @@ class Reading(_Frozen):
 
     def guesses(self, given: ReadOptions) -> dict[str, str | int]:
         """The options that, beside those given, split the file into the same cells with nothing left to guess."""
-        settled = self.model_dump(include={"encoding", "delimiter", "header_row", "sheet"}, exclude_none=True)
+        settled = self.model_dump(include={"encoding", "delimiter", "quote", "header_row", "sheet"}, exclude_none=True)
         return {name: value for name, value in settled.items() if getattr(given, name) is None}
 
 
@@ -104,6 +114,12 @@ class Profile(_Frozen):
             if column.name == name:
                 return column
         raise no_such_column(name, [column.name for column in self.columns])
+
+
+def order_remedies(name: str) -> tuple[Remedy, ...]:
+    """For dates that do not show their order."""
+    firsts = {"day": "date_dmy", "month": "date_mdy", "year": "date_ymd"}
+    return tuple(Remedy(f"If the {part} comes first", "types", kind, name) for part, kind in firsts.items())
 
 
 def closest_name(name: str, names: list[str]) -> str | None:

@@ -51,12 +51,11 @@ def find_dates(name: str, cells: Cells, given: str | None) -> Dates:
     valid = ~np.isnan(readings)
     dated: Flags = np.logical_or.reduce(valid)
     fitting = [order for order in range(3) if valid[order][dated].all()]
-    remedy = f'Say which with `types`, such as {{"{name}": "date_dmy"}} or {{"{name}": "date_mdy"}}'
     if not fitting:
         best = int(np.argmax(valid @ cells.counts))
         odd = _first(cells, dated & ~valid[best])
         usual = _first(cells, valid[best] & ~valid.all(axis=0))
-        fault = f"The dates in {name!r} put day and month in different orders, as in {usual!r} and {odd!r}. {remedy}."
+        fault = f"The dates in {name!r} put day and month in different orders, as in {usual!r} and {odd!r}."
         return Dates(np.fmax.reduce(readings), None, False, fault)
     seconds, settled = readings[fitting[0]], True
     for other in fitting[1:]:
@@ -66,9 +65,8 @@ def find_dates(name: str, cells: Cells, given: str | None) -> Dates:
             continue
         settled = False
         if not _same_order(seconds[dated], readings[other][dated]):
-            remedy += ', or "date_ymd"' if other == 2 else ""
             fault = f"The dates in {name!r}, such as {_first(cells, differ)!r}, do not show which part is the day."
-            return Dates(seconds, None, False, f"{fault} {remedy}.")
+            return Dates(seconds, None, False, fault)
     rivals = any((dated & (reading != seconds)).any() for reading in readings)
     alike = len(fitting) > 1 and np.array_equal(seconds, readings[fitting[1]], equal_nan=True)
     return Dates(seconds, cast(DateOrder, ORDERS[fitting[0]]) if settled and rivals and not alike else None, settled)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from evorules.remedies import Remedy
 from evorules.tables.values.numeric import Mark, Marks
 from evorules.tables.values.scalars import parse_number
 from evorules.warnings import DataWarning
@@ -30,12 +31,10 @@ def settle(name: str, marks: Marks, given: Mark | None, in_file: Mark | None, de
     elif marks.point and marks.comma:
         # With a decimal comma both notations are read, but 1,234 could then be misread.
         decimal = "," if marks.mostly_comma or not marks.either_comma else "."
-        message = (
-            f"{name!r} mixes decimal points ({marks.point!r}) and commas ({marks.comma!r})."
-            + (" Both were read as decimals." if decimal == "," else " The point was taken as the decimal mark.")
-            + " Set `decimal` if that is wrong."
+        fact = f"{name!r} mixes decimal points ({marks.point!r}) and commas ({marks.comma!r})." + (
+            " Both were read as decimals." if decimal == "," else " The point was taken as the decimal mark."
         )
-        warning = DataWarning(code="mixed_decimal_marks", column=name, message=message)
+        warning = DataWarning.of("mixed_decimal_marks", fact, Remedy("If that is wrong", "decimal"), column=name)
     elif marks.point or marks.comma:
         decimal = "." if marks.point else ","
     elif in_file and not (in_file == delimiter == "," and marks.either_point):
@@ -60,11 +59,11 @@ def _guess(name: str, marks: Marks, delimiter: str | None, doubted: bool) -> Not
     warning = None
     if cell:
         other = "." if decimal == "," else ","
-        message = (
+        fact = (
             f"Nothing in the file tells thousands from decimals in {name!r}: {cell!r} was read as"
-            f' {parse_number(cell, decimal):g}. Set `decimal` to "{other}" to read it as {parse_number(cell, other):g}.'
+            f" {parse_number(cell, decimal):g}, and not as {parse_number(cell, other):g}."
         )
-        warning = DataWarning(code="ambiguous_decimal", column=name, message=message)
+        warning = DataWarning.of("ambiguous_decimal", fact, Remedy("If that is wrong", "decimal", other), column=name)
     return Notation(decimal, _thousands(marks, decimal), True, warning)
 
 
