@@ -48,4 +48,4 @@ def test_an_upload_keeps_what_was_guessed_apart_from_what_was_given(shared_site,
     uploaded = api.upload(b"Loans\n\nage;risk\n31;a\n40;b\n", "loans.csv", encoding="cp1250")
     stored = JobContext(Job(dataset_id=uploaded["id"]), shared_site.database, shared_site.settings).dataset
     assert uploaded["options"] == {"encoding": "cp1250"}
-    assert stored.guesses == {"delimiter": ";", "header_row": 3}
+    assert stored.guesses == {"delimiter": ";", "quote": '"', "header_row": 3}

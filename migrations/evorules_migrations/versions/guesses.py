@@ -24,5 +24,7 @@ def upgrade() -> None:
 
 
 def _settled(reading: dict[str, Any]) -> dict[str, Any]:
+    # Until now, double quotes alone enclosed a cell, whatever was in it, and ARFF was split at commas first.
+    fixed = {"csv": {"quote": '"'}, "arff": {"delimiter": ","}}.get(reading["format"], {})
     names = ("encoding", "delimiter", "header_row", "sheet")
-    return {name: reading[name] for name in names if reading[name] is not None}
+    return {name: reading[name] for name in names if reading[name] is not None} | fixed
