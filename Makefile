@@ -24,8 +24,7 @@ soak: .venv/installed-test  ## The long fault test; needs PostgreSQL's and Redis
 	$(BIN)/python -m tests.faults.soak
 
 up:  ## PostgreSQL, Redis, the service and two workers under Docker Compose
-	$(PYTHON) deploy/write_secrets.py
-	docker compose up --build --detach --wait
+	$(PYTHON) -B deploy/up.py
 
 down:
 	docker compose down

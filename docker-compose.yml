@@ -4,16 +4,19 @@ name: evorules
 x-logging: &logging
   driver: local # which rotates its files
 
-x-environment: &environment
+x-required: ${EVORULES_API_KEY:?run make up to write it to .env}
+
+x-urls: &urls
   EVORULES_DATABASE_URL: postgresql://evorules:${POSTGRES_PASSWORD:?run make up to write it to .env}@postgres:5432/evorules
   EVORULES_BROKER_URL: redis://:${REDIS_PASSWORD:?run make up to write it to .env}@redis:6379/0
-  EVORULES_API_KEY: "" # only the service is given it
 
 x-evorules: &evorules
   image: evorules:local
   pull_policy: never # `migrate` builds it
   env_file: .env # any other setting that you add there
-  environment: *environment
+  environment:
+    <<: *urls
+    EVORULES_API_KEY: "" # only the service is given it
   init: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
@@ -66,9 +69,7 @@ services:
   service:
     <<: *evorules
     command: [evorules, serve, --host, 0.0.0.0, --port, "8000", --workers, "${API_PROCESSES:-1}"]
-    environment:
-      <<: *environment
-      EVORULES_API_KEY: ${EVORULES_API_KEY:?run make up to write it to .env}
+    environment: *urls # the key comes by env_file, which a key in the shell cannot override
     ports: ["${API_ADDRESS:-127.0.0.1}:${API_PORT:-8000}:8000"]
     healthcheck:
       test:

@@ -3,14 +3,12 @@
 import os
 import re
 import secrets
-import sys
 from pathlib import Path
 
 SECRETS = ("POSTGRES_PASSWORD", "REDIS_PASSWORD", "EVORULES_API_KEY")
 
 
-def write_secrets(path: Path) -> list[str]:
-    """Returns the names of those that it added."""
+def complete(path: Path) -> None:
     text = path.read_text(encoding="utf-8-sig") if path.exists() else ""
     # Compose takes the last line for a name, so a second password would lock the database's volume out.
     given = dict(re.findall(r"^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*[=:](.*)$", text, re.MULTILINE))
@@ -22,10 +20,8 @@ def write_secrets(path: Path) -> list[str]:
                 file.write("\n")
             # Hexadecimal needs no quoting, in a URL or in this file.
             file.writelines(f"{name}={secrets.token_hex(24)}\n" for name in missing)
-    return missing
+        print(f"Wrote {', '.join(missing)} to {path}. Keep it: the database's volume opens only with it.", flush=True)
 
 
 if __name__ == "__main__":
-    env = Path(sys.argv[1] if len(sys.argv) > 1 else ".env")
-    if added := write_secrets(env):
-        print(f"Wrote {', '.join(added)} to {env}. Keep that file: the database's volume opens only with it.")
+    complete(Path(".env"))

@@ -2,11 +2,13 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -23,14 +25,36 @@ def write_secrets(folder):
     return subprocess.run(script, cwd=folder, check=True, capture_output=True, text=True).stdout
 
 
+@cache
+def compose():
+    """The command, by its full path."""
+    program = [path] if (path := shutil.which("docker-compose")) else [shutil.which("docker"), "compose"]
+    if not program[0] or not _is_modern(program):
+        pytest.skip("Docker Compose 2 or later is not installed")
+    return program
+
+
 def run_config(folder):
     """`docker-compose config`, with the .env of the folder. It needs no Docker engine."""
-    program = ["docker-compose"] if shutil.which("docker-compose") else ["docker", "compose"]
-    if not shutil.which(program[0]) or not _is_modern(program):
-        pytest.skip("Docker Compose 2 or later is not installed")
     shutil.copy(ROOT / "docker-compose.yml", folder)
     env = {name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ}
-    return subprocess.run([*program, "config", "--format", "json"], cwd=folder, env=env, capture_output=True, text=True)
+    command = [*compose(), "config", "--format", "json"]
+    return subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
+
+
+def make_up(folder, version, **shell):
+    """With a `docker` of that Compose version, which prints what it would start."""
+    for name in ("Makefile", "docker-compose.yml"):
+        shutil.copy(ROOT / name, folder)
+    shutil.copytree(ROOT / "deploy", folder / "deploy", dirs_exist_ok=True)
+    docker = folder / "docker"
+    docker.write_text(
+        f'#!/bin/sh\n[ "$2" = version ] && exec echo {version}\n'
+        f'shift; options="$*"; exec {shlex.join(compose())} ${{options%% up *}} config --format json\n'
+    )
+    docker.chmod(0o700)
+    env = {"PATH": f"{folder}:{os.environ['PATH']}", "HOME": str(folder), "PYTHON": sys.executable, **shell}
+    return subprocess.run(["make", "--silent", "up"], cwd=folder, env=env, capture_output=True, text=True)
 
 
 def _is_modern(program):

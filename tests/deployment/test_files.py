@@ -1,5 +1,6 @@
 """What can be known of the deployment's files without starting anything."""
 
+import json
 import re
 import stat
 import tomllib
@@ -7,7 +8,7 @@ import tomllib
 import pytest
 
 from evorules_store.settings import MB, Settings, variable
-from tests.deployment.compose import ROOT, run_config, services_of, write_secrets
+from tests.deployment.compose import ROOT, make_up, run_config, services_of, write_secrets
 from tests.deployment.manual import MANUAL
 
 SECRETS = ["POSTGRES_PASSWORD", "REDIS_PASSWORD", "EVORULES_API_KEY"]
@@ -38,6 +39,24 @@ def test_a_file_of_the_users_own_is_completed_and_reaches_the_containers(tmp_pat
     assert services["service"]["environment"]["EVORULES_MAX_RULES"] == "7"
     assert services["service"]["ports"][0]["published"] == "9000"
     assert services["worker"]["deploy"]["replicas"] == 5
+
+
+def test_make_up_takes_secrets_from_the_file_alone(tmp_path):
+    write_secrets(tmp_path)
+    result = make_up(tmp_path, "v2.7.0", WORKERS="5", **dict.fromkeys(SECRETS, "from-the-shell"))
+    assert result.returncode == 0, result.stderr
+    assert "from-the-shell" not in result.stdout
+    services, written = json.loads(result.stdout)["services"], variables_in(tmp_path)
+    assert services["service"]["environment"]["EVORULES_API_KEY"] == written["EVORULES_API_KEY"]
+    assert written["POSTGRES_PASSWORD"] in services["worker"]["environment"]["EVORULES_DATABASE_URL"]
+    assert written["REDIS_PASSWORD"] in services["redis"]["command"]
+    assert services["worker"]["deploy"]["replicas"] == 5
+
+
+def test_make_up_refuses_an_older_compose(tmp_path):
+    result = make_up(tmp_path, "2.6.1")
+    assert (result.returncode, result.stdout) == (2, "")
+    assert "Compose 2.7 or later" in result.stderr
 
 
 @pytest.mark.parametrize("absent", SECRETS)

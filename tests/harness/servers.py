@@ -44,12 +44,12 @@ class PostgreSQL(Process):
 
     stop_signal = signal.SIGINT  # its fast shutdown, which does not wait for clients
 
-    def __init__(self, *settings):
-        """Each setting is "name=value"."""
+    def __init__(self, *settings, disk=None):
+        """Each setting is "name=value". `disk` is a folder for its data; its log stays elsewhere."""
         programs = postgresql_programs()
         self.folder, self.port = Path(tempfile.mkdtemp(prefix="evorules-postgresql-")), free_port()
         options = unprivileged(self.folder)
-        data = self.folder / "data"
+        data = (unprivileged(disk)["cwd"] if disk else self.folder) / "data"
         initdb = [programs / "initdb", data, "-U", "evorules", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"]
         subprocess.run(initdb, check=True, capture_output=True, **options)
         command = [programs / "postgres", "-D", data, "-h", "127.0.0.1", "-p", self.port, "-k", "", "-F"]
@@ -110,15 +110,35 @@ class PostgreSQL(Process):
         shutil.rmtree(self.folder)
 
 
+class PgBouncer(Process):
+    """In transaction mode, before a PostgreSQL of the tests, with few connections so that clients must share them."""
+
+    def __init__(self, server):
+        program = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
+        if not program:
+            pytest.skip("PgBouncer is not installed")
+        self.port = free_port()
+        config = server.folder / f"pgbouncer-{self.port}.ini"
+        config.write_text(
+            f"[databases]\n* = host=127.0.0.1 port={server.port} user=evorules\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {self.port}\nunix_socket_dir =\nauth_type = any\n"
+            "pool_mode = transaction\ndefault_pool_size = 4\nserver_round_robin = 1\nserver_login_retry = 1\n"
+        )
+        super().__init__([program, config], config.with_suffix(".log"), **unprivileged(server.folder))
+
+    def is_up(self):
+        return "process up" in self.log()
+
+
 class Redis(Process):
     """It saves nothing, so `kill()` and `start()` bring it back empty, on the same port."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, *arguments):
         if not shutil.which("redis-server"):
             pytest.skip("Redis is not installed")
-        port = free_port()
+        self.port = port = free_port()
         self.url = f"redis://127.0.0.1:{port}/0"
-        command = ["redis-server", "--bind", "127.0.0.1", "--port", port, "--save", "", "--dir", folder]
+        command = ["redis-server", "--bind", "127.0.0.1", "--port", port, "--save", "", "--dir", folder, *arguments]
         super().__init__(command, folder / f"redis-{port}.log")
 
     def is_up(self):

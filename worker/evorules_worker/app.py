@@ -1,6 +1,7 @@
 """The Celery app. A message only says "look at job X"; all else is in the database."""
 
 from typing import Any
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from celery import Celery
 
@@ -39,7 +40,17 @@ def create_celery(settings: Settings) -> Celery:
     return app
 
 
-def _redis(url: str) -> dict[str, Any]:
+def _verified(url: str) -> str:
+    """Left to itself, kombu takes any certificate. In the URL, since its TLS parameters replace all other ones."""
+    parts = urlsplit(url)
+    if parts.scheme != "rediss":
+        return url
+    parameters = {"ssl_cert_reqs": "required", "ssl_check_hostname": "true", **dict(parse_qsl(parts.query))}
+    return parts._replace(query=urlencode(parameters)).geturl()
+
+
+def _redis(given: str) -> dict[str, Any]:
+    url = _verified(given)
     return {
         # Not `broker_url`, which another project's CELERY_BROKER_URL would override.
         "broker_read_url": url,

@@ -4,6 +4,7 @@ import logging
 from contextlib import suppress
 
 from evorules.errors import InputError
+from evorules_migrations.schema import WrongSchemaError, require_schema
 from evorules_store import files, states
 from evorules_store.database import Database
 from evorules_store.errors import UNAVAILABLE, NotFoundError, cause
@@ -24,7 +25,8 @@ def attempt(database: Database, settings: Settings, worker: str, job_id: str) ->
     try:
         with database.write() as session:
             job = states.claim(session, job_id, worker, settings.lease_seconds)
-    except UNAVAILABLE as error:
+            require_schema(session)  # afterwards, as the claim may have waited for a migration
+    except (*UNAVAILABLE, WrongSchemaError) as error:
         logger.warning("Job %s could not be claimed, and will be sent again: %s", job_id, cause(error))
         return
     if job is None:
@@ -33,8 +35,17 @@ def attempt(database: Database, settings: Settings, worker: str, job_id: str) ->
     with log_context(job_id=job.id, attempt=job.attempt):
         logger.info("Job %s (%s) began attempt %d.", job.id, job.kind, job.attempt)
         with Lease(database, settings, claim) as lease:
-            ending = _work(JobContext(job, database, settings, lease.report), claim, lease)
+            try:
+                ending = _work(JobContext(job, database, settings, lease.report), claim, lease)
+            except WrongSchemaError:
+                _hand_back(database, claim)
+                ending = "was handed back, as the database is now another version's"
         logger.info("Job %s %s.", job.id, ending or "was stopped")
+
+
+def _hand_back(database: Database, claim: states.Claim) -> None:
+    with suppress(*UNAVAILABLE), database.write() as session:  # or else the lease runs out
+        states.hand_back(session, claim)
 
 
 def _work(context: JobContext, claim: states.Claim, lease: Lease) -> str | None:
@@ -60,9 +71,10 @@ def _work(context: JobContext, claim: states.Claim, lease: Lease) -> str | None:
         reason = str(error)
     except MemoryError:
         reason = "The worker ran out of memory. Give it more, or use fewer rows or columns."
+    except WrongSchemaError:
+        raise
     except (SystemExit, KeyboardInterrupt):  # a signal to this process, which is no fault of the job's
-        with suppress(*UNAVAILABLE), context.database.write() as session:
-            states.hand_back(session, claim)
+        _hand_back(context.database, claim)
         raise
     except BaseException as error:  # a panic in a library's Rust code is no Exception
         logger.exception("Job %s met a fault.", claim.job_id)

@@ -8,13 +8,13 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 from evorules_store import states
 from evorules_store.database import Database
 from evorules_store.logs import configure_logging
 from evorules_store.settings import Settings
-from evorules_worker.running import SHUTDOWN_SECONDS, run_worker
+from evorules_worker.running import SHUTDOWN_SECONDS, WRONG_SCHEMA, run_worker, schema_refusal
 
 logger = logging.getLogger(__name__)
 
@@ -47,7 +47,11 @@ def _supervise(stopping: threading.Event) -> None:
                 child.wait(SHUTDOWN_SECONDS + 2)
             except subprocess.TimeoutExpired:
                 child.kill()
-        if not stopping.wait(_RESTART_SECONDS):
+        if child.returncode == WRONG_SCHEMA:
+            with closing(Database(Settings().database)) as database:
+                while schema_refusal(database) and not stopping.wait(_RESTART_SECONDS):
+                    pass
+        elif not stopping.wait(_RESTART_SECONDS):
             logger.warning("The worker ended with code %d, and is started again.", child.returncode)
 
 

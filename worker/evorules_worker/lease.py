@@ -11,6 +11,7 @@ from typing import Self, TypeVar
 from sqlalchemy.orm import Session
 
 from evorules.progress import Step
+from evorules_migrations.schema import require_schema
 from evorules_store import states
 from evorules_store.database import Database
 from evorules_store.errors import UNAVAILABLE, cause, is_refusal
@@ -133,6 +134,7 @@ class Lease:
                 if held:
                     events.add(session, self._claim.job_id, batch)
                     if last_move is not None:
+                        require_schema(session)  # a job is ended only by the version that the database is at
                         last_move(session)
             for _ in batch:
                 self._unwritten.popleft()

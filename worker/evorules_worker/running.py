@@ -8,11 +8,13 @@ import socket
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 from celery.app.trace import setup_worker_optimizations
 from celery.worker import state
 
+from evorules_migrations.schema import WrongSchemaError, require_schema
 from evorules_store import states
 from evorules_store.database import Database
 from evorules_store.errors import UNAVAILABLE
@@ -25,22 +27,27 @@ logger = logging.getLogger(__name__)
 
 # Within the ten seconds that Docker allows between SIGTERM and SIGKILL.
 SHUTDOWN_SECONDS = 5
+WRONG_SCHEMA = os.EX_CONFIG
+"""The exit code of a worker whose database is, or becomes, another version's."""
 
 
 def run_worker(settings: Settings, name: str | None = None) -> int:
-    """Works until SIGTERM or SIGINT, and returns an exit code. No two live workers may have one name.
+    """Works until SIGTERM, SIGINT or a wrong schema, and returns an exit code. No two live workers may have one name.
 
     The pool's processes read their settings from the environment.
     """
     name = name or f"{secrets.token_hex(4)}@{socket.gethostname()}"
     database, stopping = Database(settings.database), threading.Event()
 
-    def stop(*_: object) -> None:
-        state.should_stop = 0  # Celery's warm shutdown, with this exit code
+    def stop(code: int) -> None:
+        state.should_stop = code  # Celery's warm shutdown, with this exit code
         stopping.set()
 
-    signal.signal(signal.SIGTERM, stop)
-    signal.signal(signal.SIGINT, stop)
+    signal.signal(signal.SIGTERM, lambda *_: stop(0))
+    signal.signal(signal.SIGINT, lambda *_: stop(0))
+    if refusal := schema_refusal(database):
+        logger.error("The worker does not start. %s", refusal)
+        return WRONG_SCHEMA
 
     # billiard's tracker removes the pool's semaphores when this process is cut short, which is no cause for a warning.
     # It is a new interpreter, started with these options.
@@ -54,7 +61,7 @@ def run_worker(settings: Settings, name: str | None = None) -> int:
     worker = app.WorkController(hostname=name, without_mingle=True, without_gossip=True, without_heartbeat=True)
 
     sweeper = Sweeper(database, settings, name)
-    threading.Thread(target=sweeper.run, args=[stopping], name="sweeper", daemon=True).start()
+    threading.Thread(target=_sweep, args=[sweeper, stopping, stop], name="sweeper", daemon=True).start()
     # Not in the sweeper's thread, which may be waiting for a broker that is down.
     threading.Thread(target=_keep_leaving, args=[database, name, stopping], name="leaving", daemon=True).start()
     threading.Thread(target=_bound_shutdown, args=[stopping], name="shutdown", daemon=True).start()
@@ -62,7 +69,25 @@ def run_worker(settings: Settings, name: str | None = None) -> int:
     worker.start()
     stopping.set()
     _leave(database, name)
-    return int(worker.exitcode or 0)
+    return int(state.should_stop or worker.exitcode or 0)
+
+
+def schema_refusal(database: Database) -> str | None:
+    """Why a worker cannot work on it. One that does not answer, or has no schema yet, is waited for."""
+    try:
+        with suppress(*UNAVAILABLE), database.read() as session:
+            require_schema(session)
+    except WrongSchemaError as error:
+        return str(error)
+    return None
+
+
+def _sweep(sweeper: Sweeper, stopping: threading.Event, stop: Callable[[int], None]) -> None:
+    try:
+        sweeper.run(stopping)
+    except WrongSchemaError as error:
+        logger.error("The worker stops. %s", error)
+        stop(WRONG_SCHEMA)
 
 
 def _keep_leaving(database: Database, name: str, stopping: threading.Event) -> None:
@@ -85,4 +110,4 @@ def _bound_shutdown(stopping: threading.Event) -> None:
     """A step may take long, as when it compiles, and nothing of it is needed. The pool ends with this process."""
     stopping.wait()
     time.sleep(SHUTDOWN_SECONDS)
-    os._exit(0)
+    os._exit(state.should_stop or 0)

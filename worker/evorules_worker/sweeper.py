@@ -9,6 +9,7 @@ from collections import deque
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from evorules_migrations.schema import WrongSchemaError, require_schema
 from evorules_store import files, states
 from evorules_store.clock import now
 from evorules_store.database import Database
@@ -39,15 +40,20 @@ class Sweeper:
         self._cutoff = states.CERTAIN
 
     def run(self, stopping: threading.Event) -> None:
+        """Until the worker stops. Raises WrongSchemaError if the database becomes another version's."""
         while not stopping.is_set():
             try:
                 self.sweep()
+            except WrongSchemaError:
+                raise
             except Exception:
                 logger.exception("A sweep failed.")
             stopping.wait(min(_SWEEP_SECONDS, self._settings.lease_seconds / 2))
 
     def sweep(self) -> None:
         try:
+            with self._database.read() as session:
+                require_schema(session)
             self._beat()
             self._rescue()
             self._pool.end_stuck_processes()

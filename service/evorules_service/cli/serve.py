@@ -19,11 +19,12 @@ def serve(
 ) -> None:
     """Serve the API. With no database or broker set, this is all that is needed."""
     from evorules_service.cli.startup import bring_up_to_date, database_name, load_settings
+
+    settings = load_settings()
     from evorules_service.keys.opening import refusal_to_listen
     from evorules_service.server import run_server
     from evorules_worker.embedded import embedded_worker
 
-    settings = load_settings()
     if settings.database_url is None:
         bring_up_to_date(settings)
     if refusal := refusal_to_listen(settings, host):

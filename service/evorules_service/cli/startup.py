@@ -1,5 +1,7 @@
 """The first steps of the commands that use the database. This module is heavy: import it inside a command."""
 
+from importlib.util import find_spec
+
 from alembic.util import CommandError
 from pydantic import ValidationError
 from sqlalchemy.exc import SQLAlchemyError
@@ -13,7 +15,12 @@ from evorules_store.settings import Settings, variable
 
 
 def load_settings() -> Settings:
-    """Also sets up logging."""
+    """Also sets up logging. Call it before importing the service or the worker, which Windows cannot import."""
+    if find_spec("fcntl") is None:
+        fail(
+            "the service and its workers run on Linux and macOS. On Windows, run them in WSL 2 or Docker."
+            " RuleClassifier, and the commands that call a service, need neither."
+        )
     try:
         settings = Settings()
     except ValidationError as error:
