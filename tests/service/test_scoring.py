@@ -89,17 +89,22 @@ def test_a_result_of_many_batches_and_chunks_comes_whole_and_in_order(api):
 @pytest.mark.parametrize(
     ("trained_on", "cells", "codes"),
     [
-        ("{}%", "0.12 0.8", ["percent"]),
-        ("0.{}", "12% 80%", ["percent"]),
+        ("{}%", "0.12 0.8", "scale cannot be told"),
+        ("0.{}", "12% 80%", "cannot be told whether 12% is 12 or 0.12"),
+        ("{}%", "12 80", ["percent"]),
         ("{}%", "12% 80%", []),
         ("{}00", "1.200 8.000", ["ambiguous_decimal"]),
         ("{},5", "12,125 80,125", []),
     ],
 )
-def test_numbers_that_may_be_on_another_scale_than_in_training_get_a_warning(api, kind, trained_on, cells, codes):
+def test_numbers_that_may_be_on_another_scale_than_in_training_are_doubted(api, kind, trained_on, cells, codes):
     rows = "".join(f"{trained_on.format(at)};{'high' if at > 50 else 'low'}\n" for at in range(10, 100))
     model = api.model_of(api.submit(api.upload(f"rate;y\n{rows}".encode(), "rates.csv"), target="y"))
     dataset = api.upload("rate;y\n{};low\n{};high\n".format(*cells.split()).encode(), "new.csv")
-    job = api.wait(answer(submit(api, model["id"], dataset, kind=kind), 202))
+    response = submit(api, model["id"], dataset, kind=kind)
+    if isinstance(codes, str):
+        assert codes in str(answer(response, 422))
+        return
+    job = api.wait(answer(response, 202))
     assert job["status"] == "succeeded", job
     assert [warning["code"] for warning in job["warnings"] if warning["column"] == "rate"] == codes

@@ -11,6 +11,7 @@ from evorules.arrays import Flags, Floats, Indices
 from evorules.errors import InputError
 from evorules.tables.options import ReadOptions
 from evorules.tables.profile.schema import ColumnProfile, Profile
+from evorules.tables.specs import markers_of, number_spec, unknown_scale
 from evorules.tables.values.categories import find_categories, read_categories
 from evorules.tables.values.cells import Cells
 from evorules.tables.values.columns import (
@@ -26,6 +27,7 @@ from evorules.tables.values.columns import (
 from evorules.tables.values.dates import find_dates, given_order, read_date_texts
 from evorules.tables.values.numeric import read_texts
 from evorules.tables.values.readers import reader
+from evorules.tables.values.scalars import shifted
 
 
 class Rows:
@@ -67,6 +69,8 @@ class Rows:
         if isinstance(spec, NumberSpec):
             numbers = self._in_this_file(spec, column)
             values, refused, _ = read_texts(cells.texts, numbers)
+            if column.percent == "fraction" and spec.percent == "whole":
+                values = np.array([shifted(value, 2) for value in values.tolist()])
             return NumberColumn(spec, cells.by_row(values)), _faults(numbers, cells, refused)
         order = column.date_order or given_order(self._options.types.get(spec.name)) or spec.order
         dates = DateSpec(name=spec.name, order=order, missing_markers=(*spec.missing_markers, *self._markers(column)))
@@ -83,12 +87,14 @@ class Rows:
             decimal = self.profile.reading.decimal or "."
             thousands = "." if decimal == "," else None
         markers = (*spec.missing_markers, *(self._options.missing or ()))
-        return NumberSpec(name=spec.name, decimal=decimal, thousands=thousands, missing_markers=markers)
+        if column.percent == "fraction" and spec.percent == "unseen":
+            raise unknown_scale(spec.name)
+        percent = "fraction" if column.percent == "fraction" else spec.percent
+        update = {"decimal": decimal, "thousands": thousands, "percent": percent, "missing_markers": markers}
+        return spec.model_copy(update=update)
 
     def _markers(self, column: ColumnProfile) -> tuple[str, ...]:
-        if column.type in ("number", "date"):
-            return tuple(dict.fromkeys((*column.missing_markers, *(self._options.missing or ("?",)))))
-        return tuple(text for text in self.profile.reading.missing if text not in column.kept_markers)
+        return markers_of(column, self.profile.reading.missing, self._options)
 
 
 class Dataset(Rows):
@@ -99,14 +105,7 @@ class Dataset(Rows):
         column = self.profile.column(name)
         if column.type != "number":
             return self.labels(name)
-        spec = NumberSpec(
-            name=name,
-            decimal=column.decimal or ".",
-            thousands=column.thousands,
-            missing_markers=self._options.missing or (),
-            had_missing=column.missing > 0,
-        )
-        cells = self._columns[name]
+        spec, cells = number_spec(column, self._options), self._columns[name]
         return NumberColumn(spec, cells.by_row(read_texts(cells.texts, spec).values))
 
     def labels(self, name: str) -> CategoryColumn:

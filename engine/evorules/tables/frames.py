@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from evorules.arrays import Floats
 from evorules.errors import InputError
-from evorules.tables.profile.schema import no_such_column
+from evorules.tables.profile.schema import ColumnProfile, no_such_column
+from evorules.tables.specs import NO_CATEGORY, number_spec
 from evorules.tables.values.categories import find_categories
 from evorules.tables.values.cells import Cells, coded_type
 from evorules.tables.values.columns import (
-    MISSING,
     CategoryColumn,
     CategorySpec,
     Column,
@@ -26,7 +26,7 @@ from evorules.tables.values.columns import (
     Spec,
 )
 from evorules.tables.values.readers import reader
-from evorules.tables.values.scalars import category_key, cell_text
+from evorules.tables.values.scalars import cell_text
 
 _Coded = tuple[Sequence[object], NDArray[Any]]
 """Distinct cells, and each row's position among them. The last cell is None, so -1 is a missing value."""
@@ -48,9 +48,10 @@ def columns_from(table: Any) -> tuple[Column, ...]: ...
 @overload
 def columns_from(table: Any, *, dates: bool) -> tuple[Column | DateColumn, ...]: ...
 def columns_from(table: Any, *, dates: bool = False) -> tuple[Column | DateColumn, ...]:
-    """Numbers stay numbers. Text, booleans and categoricals are categories, in which letter case counts.
+    """Numbers stay numbers. Text, booleans and categoricals are categories, whose spellings are merged as a file's
+    are; a categorical's values stay apart.
 
-    Missing are None, NaN, pandas' NA and empty text. Infinities and other objects raise an InputError, and so do
+    Missing are None, NaN, pandas' NA, empty text and `?`. Infinities and other objects raise an InputError, and so do
     dates unless `dates` asks for them.
     """
     table = _as_table(table)
@@ -62,7 +63,7 @@ def columns_as(table: Any, specs: Iterable[NumberSpec | CategorySpec]) -> dict[s
 @overload
 def columns_as(table: Any, specs: Iterable[Spec]) -> dict[str, Column | DateColumn]: ...
 def columns_as(table: Any, specs: Iterable[Spec]) -> dict[str, Column] | dict[str, Column | DateColumn]:
-    """The columns that the specs name, read as a predict call would read them, but that 1 is True and 0 is False."""
+    """The columns that the specs name, read as in a predict call, but that True is 1 in any number column."""
     table = _as_table(table)
     position = {name: at for at, name in enumerate(column_names(table))}
     columns = {}
@@ -97,27 +98,26 @@ def _learn(name: str, series: Any, dates: bool) -> Column | DateColumn:
             return _read(DateSpec(name=name, had_missing=bool((positions < 0).any())), series)
         declared = isinstance(series.dtype, pl.Categorical | pl.Enum) or str(series.dtype) == "category"
         if declared or not all(cell is None or _is_number(cell) for cell in distinct):
-            return _learn_categories(name, distinct, positions)
+            return _learn_categories(name, distinct, positions, declared)
         values = np.array([np.nan if cell is None else cell for cell in distinct], np.float64)[positions]
-    return NumberColumn(NumberSpec(name=name, had_missing=bool(np.isnan(values).any())), _finite(name, values))
+    gaps = np.isnan(_finite(name, values))
+    known = values[~gaps]
+    about = {"min": known.min(), "max": known.max(), "whole": (known == np.floor(known)).all()} if len(known) else {}
+    column = ColumnProfile(name=name, type="number", missing=int(gaps.sum()), distinct=0, percent="unseen", **about)
+    return NumberColumn(number_spec(column), values)
 
 
-def _learn_categories(name: str, distinct: Sequence[object], positions: NDArray[Any]) -> CategoryColumn:
-    counts = np.bincount(positions.astype(np.intp) + 1, minlength=len(distinct) + 1)[1:]
+def _learn_categories(name: str, distinct: Sequence[object], positions: NDArray[Any], declared: bool) -> CategoryColumn:
+    codes = (positions.astype(np.intp) % len(distinct)).astype(np.uint32)
+    counts = np.bincount(codes, minlength=len(distinct))
     try:
         texts = [cell_text(cell, InputError).strip() if counts[at] else "" for at, cell in enumerate(distinct)]
     except InputError as error:
         raise InputError(f"Column {name!r}: {error}.") from None
     known = pl.Series(texts, dtype=pl.String)
-    # One stand-in row for each distinct cell, so that the long column is passed over only once.
-    found = find_categories(name, Cells(known, known, np.arange(len(texts), dtype=np.uint32), counts), (), True)
-    codes, values = found.column.codes[positions], found.column.spec.values
-    update = {  # Where it changes no training row, new rows are read as an uploaded table's are.
-        "case_sensitive": len({category_key(value, False) for value in values}) < len(values),
-        "missing_markers": () if "?" in values else ("?",),
-        "had_missing": bool((codes == MISSING).any()),
-    }
-    return CategoryColumn(found.column.spec.model_copy(update=update), codes)
+    cells = Cells(known, known, codes, counts)
+    found = find_categories(name, cells, NO_CATEGORY, None)
+    return (find_categories(name, cells, NO_CATEGORY, True) if declared and found.merged else found).column
 
 
 def _read(spec: Spec, series: Any) -> Column | DateColumn:
@@ -126,11 +126,8 @@ def _read(spec: Spec, series: Any) -> Column | DateColumn:
     if isinstance(spec, NumberSpec) and not spec.missing_markers and (values := _numbers(series)) is not None:
         return NumberColumn(spec, _finite(spec.name, values))
     distinct, positions = _code(spec.name, series)
-    # pandas and NumPy turn one into the other unasked, as when a dummy column is filled with 0.
-    if isinstance(spec, NumberSpec):
+    if isinstance(spec, NumberSpec):  # pandas and NumPy turn one into the other unasked, as when a dummy is filled
         distinct = [int(cell) if isinstance(cell, bool) else cell for cell in distinct]
-    elif isinstance(spec, CategorySpec) and {value.lower() for value in spec.values} <= {"true", "false"}:
-        distinct = [bool(cell) if _is_number(cell) and cell in (0, 1) else cell for cell in distinct]
     try:
         values = np.array(list(map(reader(spec), distinct)))
     except InputError as error:
@@ -158,11 +155,21 @@ def _seconds(series: Any) -> Floats | None:
 def _numbers(series: Any) -> Floats | None:
     """The values of a column whose type is a number's."""
     if isinstance(series, pl.Series):
-        return series.cast(pl.Float64).to_numpy() if series.dtype.is_numeric() else None
-    if getattr(series.dtype, "kind", "O") not in "iuf" and not _are_plain_numbers(series):
+        if not series.dtype.is_numeric():
+            return None
+        return _widened(series.to_numpy() if series.dtype.is_float() else series.cast(pl.Float64).to_numpy())
+    kind = getattr(series.dtype, "kind", "O")
+    if kind not in "iuf" and not _are_plain_numbers(series):
         return None
-    values = series if isinstance(series, np.ndarray) else series.to_numpy(np.float64, na_value=np.nan)
-    return np.ascontiguousarray(values, np.float64)
+    size = np.dtype(f"f{getattr(series.dtype, 'subtype', series.dtype).itemsize}" if kind == "f" else "f8")
+    return _widened(series if isinstance(series, np.ndarray) else series.to_numpy(size, na_value=np.nan))
+
+
+def _widened(values: NDArray[Any]) -> Floats:
+    """A short float is the number that its digits show, as in a file: a plain cast makes 0.4 into 0.4000000059."""
+    if values.dtype == np.float32:
+        values = pl.Series(values).cast(pl.String).cast(pl.Float64).to_numpy()
+    return np.ascontiguousarray(values.astype(str) if values.dtype == np.float16 else values, np.float64)
 
 
 def _are_plain_numbers(series: Any) -> bool:
@@ -182,8 +189,8 @@ def _code(name: str, series: Any) -> _Coded:
             return _code_polars(series)
         if not isinstance(series, np.ndarray):
             positions, distinct = series.factorize()
-            return [*map(_plain, distinct.tolist()), None], positions
-        cells = series.tolist()
+            return [*map(_plain, _listed(np.asarray(distinct))), None], positions
+        cells = _listed(series)
         position = {cell: at for at, cell in enumerate(dict.fromkeys(cells))}
         return [*map(_plain, position), None], np.fromiter(map(position.__getitem__, cells), np.int64, len(cells))
     except TypeError:
@@ -197,15 +204,19 @@ def _code_polars(series: pl.Series) -> _Coded:
         distinct, positions = np.unique(series.drop_nulls().to_numpy(), return_inverse=True)
         every = np.full(len(series), -1)
         every[series.is_not_null().to_numpy()] = positions
-        return [*distinct.tolist(), None], every
+        return [*_listed(distinct), None], every
     cells = Cells.of(series.cast(pl.String).cast(coded_type()))
     assert cells.codes is not None
     return [*cells.raw.to_list(), None], cells.codes
 
 
+def _listed(cells: NDArray[Any]) -> list[Any]:
+    return list((_widened(cells) if cells.dtype.kind == "f" else cells).tolist())
+
+
 def _plain(cell: object) -> object:
     if isinstance(cell, np.generic):
-        cell = cell.item()
+        cell = float(str(cell)) if isinstance(cell, np.floating) else cell.item()
     if isinstance(cell, bytes):
         return cell.decode(errors="replace")
     if type(cell).__name__ == "Interval":  # a band from `pandas.cut`

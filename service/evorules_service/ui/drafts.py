@@ -13,7 +13,9 @@ from evorules.rules.definition import Rule
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.text import number_text
 from evorules.rules.tidying import tidy
-from evorules.tables.profile.schema import ColumnProfile, Profile
+from evorules.tables.options import ReadOptions
+from evorules.tables.profile.schema import Profile
+from evorules.tables.specs import listed_spec, number_spec
 from evorules.tables.values.columns import CategorySpec, NumberSpec
 from evorules_service.ui.forms import Form, item_at, number
 
@@ -171,12 +173,16 @@ class Draft:
         self.rule_set = RuleSet.from_dict({**dict(self.rule_set), **fields})
 
 
-def testable_columns(rule_set: RuleSet, profile: Profile | None, case_sensitive: bool) -> list[Spec]:
+def testable_columns(rule_set: RuleSet, profile: Profile | None, options: ReadOptions) -> list[Spec]:
     """The rule set's columns and those of its dataset, by name: an order that adding one does not change."""
     specs: dict[str, Spec] = {}
     for column in profile.columns if profile else ():
-        if not column.left_out and column.name != rule_set.target and (column.type == "number" or column.labels):
-            specs[column.name] = _spec_of(column, case_sensitive)
+        if column.left_out or column.name == rule_set.target:
+            continue
+        if column.type == "number":
+            specs[column.name] = number_spec(column, options)
+        elif profile and column.labels:
+            specs[column.name] = listed_spec(column, profile.reading.missing, options)
     specs |= {spec.name: spec for spec in rule_set.columns}
     return sorted(specs.values(), key=lambda spec: (spec.name.casefold(), spec.name))
 
@@ -186,19 +192,6 @@ def _keep_order_of_values(conditions: list[OpenCondition], rule: Rule) -> None:
     orders = {frozenset(old.value): old.value for old in rule.conditions if isinstance(old, Membership)}
     for condition in conditions:
         condition.values = list(orders.get(frozenset(condition.values), condition.values))
-
-
-def _spec_of(column: ColumnProfile, case_sensitive: bool) -> Spec:
-    shared: dict[str, Any] = {
-        "name": column.name,
-        "missing_markers": column.missing_markers,
-        "had_missing": column.missing > 0,
-    }
-    if column.type == "number":
-        return NumberSpec(decimal=column.decimal or ".", thousands=column.thousands, **shared)
-    values = tuple(column.labels or ())
-    differ_by_case = len({value.lower() for value in values}) < len(values)
-    return CategorySpec(values=values, case_sensitive=case_sensitive or differ_by_case, **shared)
 
 
 def _end_text(end: float | None) -> str:

@@ -1,8 +1,10 @@
 """What the API answers, and rule sets at the limits."""
 
 import math
+from types import SimpleNamespace
 
 from evorules.errors import InputError
+from evorules.exports.formats import export
 from evorules.rules.rule_set import RuleSet
 from evorules.scoring.records import RecordScorer
 from evorules.tables.values.columns import DateSpec
@@ -86,3 +88,9 @@ WHEN = DateSpec(name="at", missing_markers=("never",))
 
 def seconds(cells):
     return [None if math.isnan(found) else found for found in map(reader(WHEN), cells)]
+
+
+def load(rule_set):
+    names = {}
+    exec(export(rule_set, "python").content.encode(), names)
+    return SimpleNamespace(**names)

@@ -1,7 +1,4 @@
 import math
-import shutil
-import zipfile
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -25,63 +22,6 @@ from tests.engine.exports.answers import (
 )
 from tests.engine.rules.samples import credit, one_test
 from tests.engine.strategies import POLICIES, cases
-
-
-class Evaluator:
-    """JPMML, in a Java process of its own. Each document is first checked against the schema that JPMML ships."""
-
-    def __init__(self, library, backend):
-        self._library, self._backend = library, backend
-        self._java = backend.gateway.jvm
-        (jar,) = Path(library.__file__).parent.glob("dependencies/pmml-model-[0-9]*.jar")
-        with zipfile.ZipFile(jar) as archive:
-            schema = self._source(archive.read("pmml.xsd"))
-        factory = self._java.javax.xml.validation.SchemaFactory.newInstance("http://www.w3.org/2001/XMLSchema")
-        self._validator = factory.newSchema(schema).newValidator()
-
-    def _source(self, content):
-        return self._java.javax.xml.transform.stream.StreamSource(self._java.java.io.ByteArrayInputStream(content))
-
-    def validate(self, content):
-        self._validator.validate(self._source(content))
-
-    def load(self, rule_set):
-        return self.open(export(rule_set, "pmml").content.encode())
-
-    def open(self, content):
-        self.validate(content)
-        return self._library.make_evaluator(content, self._backend)
-
-    def predict(self, rule_set, records):
-        model = self.load(rule_set)
-        return [model.evaluate(record, nan_as_missing=False)["prediction"] for record in records]
-
-
-def java_library(name):
-    if not shutil.which("java"):
-        pytest.skip("Java is not installed")
-    return pytest.importorskip(name)
-
-
-@pytest.fixture(scope="module")
-def pmml4s():
-    """A second evaluator, which shares no code with JPMML. Gives a function that predicts records."""
-    pypmml = java_library("pypmml")
-
-    def predict(rule_set, records):
-        model = pypmml.Model.fromString(export(rule_set, "pmml").content)
-        return [model.predict(record)["prediction"] for record in records]
-
-    yield predict
-    pypmml.PMMLContext.shutdown()
-
-
-@pytest.fixture(scope="module")
-def evaluator():
-    jpmml_evaluator = java_library("jpmml_evaluator")
-    backend = jpmml_evaluator.make_backend("py4j")
-    yield Evaluator(jpmml_evaluator, backend)
-    backend.destroyGateway()
 
 
 @settings(max_examples=40)

@@ -1,21 +1,14 @@
 import subprocess
 import sys
-from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from evorules.exports.formats import export
-from tests.engine.exports.answers import AWKWARD_CATEGORIES, answers, banding, labels, largest, naming
+from tests.engine.exports.answers import AWKWARD_CATEGORIES, answers, banding, labels, largest, load, naming
 from tests.engine.rules.samples import credit, one_test
 from tests.engine.strategies import POLICIES, cases
-
-
-def load(rule_set):
-    names = {}
-    exec(export(rule_set, "python").content.encode(), names)
-    return SimpleNamespace(**names)
 
 
 @given(st.booleans().flatmap(lambda as_text: cases(as_text=as_text)))

@@ -1,7 +1,6 @@
 import math
 import random
 import sqlite3
-from contextlib import closing
 from datetime import date, datetime
 
 import duckdb
@@ -36,16 +35,6 @@ from tests.engine.strategies import POLICIES, cases
 DOUBLE = "DOUBLE PRECISION"
 CREDIT = {"months": "INTEGER", "purpose": "TEXT"}
 FAILURES = (sqlite3.Error, psycopg.Error, duckdb.Error)
-
-
-@pytest.fixture(scope="module", params=list(DIALECTS))
-def engine(request):
-    if request.param == "postgresql":
-        connection = psycopg.connect(request.getfixturevalue("postgresql").new_database(), autocommit=True)
-    else:
-        connection = sqlite3.connect(":memory:") if request.param == "sqlite" else duckdb.connect()
-    with closing(connection):
-        yield Database(request.param, connection)
 
 
 def assert_agrees(engine, rule_set, records, number_type):

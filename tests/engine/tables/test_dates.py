@@ -135,3 +135,16 @@ def test_frames_and_records_give_the_time_as_written():
             for column in (columns_from(table, dates=True)[0], columns_as(table, [spec])["at"]):
                 assert column.spec == spec
                 np.testing.assert_array_equal(column.seconds, [expected, np.nan])
+
+
+@pytest.mark.parametrize(
+    "form", ["%d/%m/%Y %H:%M", "%-m/%-d/%Y %-I:%M:%S %p", "%d.%m.%Y %H:%M:%S.%f", "%Y-%m-%d %H:%M", "%m-%d-%Y"]
+)
+def test_a_long_column_is_read_as_its_cells_are_one_by_one(form):
+    times = [datetime(2020, 1, 1) + timedelta(minutes=at * 1501) for at in range(1500)]
+    cells = [*(time.strftime(form) for time in times), "31 Jan 2024", "2024-01-31T10:00Z"]
+    dataset = read_cells(cells)
+    column = dataset.dates("x")
+    assert column.seconds.tolist() == list(map(reader(column.spec), cells))
+    assert column.seconds.tolist() == dataset.times("x").tolist()
+    assert column.seconds[12] // 86_400 == written(2020, 1, 13) // 86_400

@@ -50,7 +50,7 @@ def test_a_name_is_no_pattern(name):
 
 
 def test_types_are_not_guessed():
-    assert values(columns_from(np.array([["1"], ["02"], ["?"], [""]]))[0]) == ["1", "02", "?", None]
+    assert values(columns_from(np.array([["1"], ["02"], ["?"], [""]]))[0]) == ["1", "02", None, None]
     assert values(columns_from(pd.DataFrame({"grade": pd.Categorical([1, 2])}))[0]) == ["1", "2"]
     assert values(columns_from(np.array([[True], [False]]))[0]) == ["true", "false"]
 

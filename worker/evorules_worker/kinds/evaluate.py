@@ -43,9 +43,7 @@ class EvaluateJob(JobRequest):
         job.model_id, job.against_id = (row.id if row else None for row in (model, against))
         rule_set, found = (models.to_rule_set(model), []) if model else read_rule_set(self.rule_set, context.settings)
         check_assessment(rule_set, profile, models.to_rule_set(against) if against else None, self.by)
-        origin = model or against  # a draft is compared with the model that it is an edit of
-        doubts = scale_doubts(rule_set, profile, map(DataWarning.model_validate, origin.warnings if origin else []))
-        return [*found, *doubts]
+        return [*found, *scale_doubts(rule_set, profile)]
 
     def run(self, context: JobContext) -> Outcome:
         model, against = (context.model(ref) if ref else None for ref in (context.job.model_id, context.job.against_id))

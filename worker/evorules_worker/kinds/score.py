@@ -30,7 +30,7 @@ class ScoreJob(JobRequest):
         model = context.model(self.model)
         context.job.model_id, rule_set = model.id, models.to_rule_set(model)
         check_scoring(rule_set, context.profile)
-        return scale_doubts(rule_set, context.profile, map(DataWarning.model_validate, model.warnings))
+        return scale_doubts(rule_set, context.profile)
 
     def run(self, context: JobContext) -> Outcome:
         from evorules.scoring.batches import Scoring

@@ -43,6 +43,8 @@ class Source:
     """The columns that hold lists or objects, as JSON text."""
     numbers: set[str] = field(default_factory=set)
     """The columns that the file holds as numbers, not as text: their point is a decimal point."""
+    percents: set[str] = field(default_factory=set)
+    """The columns that show their numbers as percentages, and hold 12% as 0.12."""
     categories: set[str] = field(default_factory=set)
     """The columns that the file declares as categories, though their values may look like numbers."""
     unreadable: set[str] = field(default_factory=set)

@@ -16,6 +16,7 @@ from evorules.remedies import Remedy
 from evorules.tables.formats.archives import pieces, unpacking
 from evorules.tables.formats.body import data_rows
 from evorules.tables.formats.header import HEAD_ROWS, read_header
+from evorules.tables.formats.percent_cells import percent_columns
 from evorules.tables.formats.source import Row, Source, blocks_of, check_cells, check_width
 from evorules.tables.options import ReadLimits, ReadOptions
 from evorules.tables.profile.schema import Reading
@@ -45,6 +46,8 @@ def open_workbook(data: bytes, archive: ZipFile, options: ReadOptions, limits: R
         others = ", ".join(repr(name) for name in workbook.sheet_names[:20] if name != sheet.name)
         fact = f"Only the sheet {sheet.name!r} was read, and no row of {others}."
         source.warn("other_sheets", fact, Remedy("To read another", "sheet"))
+    shown, left = percent_columns(archive, sheet.name, source.reading.header_row or 0), (sheet.start or (0, 0))[1]
+    source.percents.update(name for at, name in enumerate(source.names, left) if at in shown)
 
     def body() -> Iterator[Row]:
         header_row = source.reading.header_row or 0

@@ -25,7 +25,7 @@ from evorules.tables.profile.schema import (
 )
 from evorules.tables.values.categories import Categories, find_categories
 from evorules.tables.values.cells import Cells, column_threads
-from evorules.tables.values.columns import NumberSpec
+from evorules.tables.values.columns import NumberSpec, Percent
 from evorules.tables.values.dates import date_share, find_dates
 from evorules.tables.values.notation import Notation, file_mark, settle, settle_typed
 from evorules.tables.values.numeric import Mark, Marks, find_marks, is_no_number, number_share, read_texts
@@ -125,7 +125,10 @@ class _Profiler:
     def numbers(self, name: str, cells: Cells, notation: Notation) -> ColumnProfile | None:
         """None if the cells turn out to be codes, dates or categories."""
         given, markers = self.given(name), self.options.missing or ()
-        spec = NumberSpec(name=name, decimal=notation.decimal, thousands=notation.thousands, missing_markers=markers)
+        percent: Percent = "fraction" if name in self.source.percents else "whole"
+        spec = NumberSpec(
+            name=name, decimal=notation.decimal, thousands=notation.thousands, percent=percent, missing_markers=markers
+        )
         values, refused, dressed = read_texts(cells.texts, spec)
         values += 0.0  # so that -0 is 0
         absent = np.isnan(values)
@@ -150,8 +153,11 @@ class _Profiler:
         if refused.any():
             cited = cells.cite(refused, self.row_numbers)
             self.warnings.append(warn.not_numbers(name, int(cells.counts[refused].sum()), cited))
-        if len(dressed) and (signs := warn.signs(name, cells.texts.gather(dressed), int((~absent).sum()))):
-            self.warnings.append(signs)
+        if percent == "whole":
+            signed = cells.texts.gather(dressed)
+            percent = "whole" if signed.str.contains("[%\uff05]").any() else "unseen"
+            if len(signed) and (signs := warn.signs(name, signed, int((~absent).sum()))):
+                self.warnings.append(signs)
         used = cells.distinct(absent & ~refused)
         labels = None
         if len(distinct) <= MAX_LISTED_LABELS and np.count_nonzero(refused) <= 100 * MAX_LISTED_LABELS:
@@ -165,6 +171,7 @@ class _Profiler:
             min=distinct[0] if present else None,
             max=distinct[-1] if present else None,
             whole=whole,
+            percent=percent,
             missing_markers=used,
             **_labels(labels),
         )

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict
 from evorules.errors import InputError
 from evorules.remedies import Remedy
 from evorules.tables.options import ReadOptions
-from evorules.tables.values.columns import DateOrder
+from evorules.tables.values.columns import DateOrder, Percent
 from evorules.warnings import DataWarning
 
 MAX_LISTED_LABELS = 250
@@ -59,6 +59,8 @@ class ColumnProfile(_Frozen):
     thousands: Literal[".", ","] | None = None
     decimal_guessed: bool = False
     """Whether neither the file nor the `decimal` field settles the decimal mark."""
+    percent: Percent | None = None
+    """What 12% is in a number column, as in its spec. None for a dataset that was stored before this was noted."""
     date_order: DateOrder | None = None
     """The order of day, month and year, where a date column shows one or `types` gives it."""
     date_fault: str | None = None

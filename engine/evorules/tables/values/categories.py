@@ -49,7 +49,7 @@ def find_categories(name: str, cells: Cells, markers: tuple[str, ...], case_sens
         spellings=dict(sorted(spellings.items())),
         case_sensitive=bool(case_sensitive),
         missing_markers=markers,
-        had_missing=bool((codes == MISSING).any()),
+        had_missing=bool(cells.counts[codes == MISSING].any()),
     )
     merged = {group[0]: group for group in groups if len(group) > 1}
     return Categories(CategoryColumn(spec, cells.by_row(codes)), rows, merged, found)

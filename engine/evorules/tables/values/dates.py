@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import cast
 
@@ -14,7 +15,11 @@ from evorules.tables.values.columns import DateOrder, DateSpec
 from evorules.tables.values.readers import read_each
 from evorules.tables.values.scalars import ORDERS, date_readings
 
-_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([ T])\d\d:\d\d(:\d\d)?(\.\d+)?(Z|[-+][\d:]+)?)?")
+_TIMESTAMP = re.compile(
+    r"(?:\d{4}-\d\d-\d\d|\d\d?(?P<mark>[-/.])\d\d?(?P=mark)\d{4})"
+    r"(?:(?P<gap>[ T])\d\d?:\d\d(?P<second>:\d\d)?(?P<fraction>\.\d+)?(?:(?P<zone>Z|[-+][\d:]+)|(?P<half> [AP]M))?)?"
+)
+_CLOCK_FORMS = {"second": ":%S", "fraction": "%.f", "zone": "%#z", "half": " %p"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +79,7 @@ def find_dates(name: str, cells: Cells, given: str | None) -> Dates:
 
 def read_date_texts(texts: pl.Series, spec: DateSpec) -> Floats:
     """What `date_reader(spec)` makes of trimmed texts, and infinity where it refuses one."""
-    seconds = _iso_seconds(texts, as_written=True)
+    seconds: Floats = _timestamps(texts, [spec.order], as_written=True)[0]
     if spec.missing_markers:
         seconds[texts.is_in(spec.missing_markers).to_numpy()] = np.nan
     if len(rest := np.flatnonzero(np.isnan(seconds))):
@@ -94,29 +99,38 @@ def _same_order(one: Floats, other: Floats) -> bool:
 
 def _all_readings(texts: pl.Series) -> Floats:
     """A row of instants for each of ORDERS."""
-    readings = np.tile(_iso_seconds(texts, as_written=False), (3, 1))
-    if len(rest := np.flatnonzero(np.isnan(readings[0]))):
+    readings = _timestamps(texts, ORDERS, as_written=False)
+    if len(rest := np.flatnonzero(np.isnan(readings).all(axis=0))):
         left = Cells.of(texts.gather(rest)).coded()
         found = np.array([date_readings(text) for text in left.texts.to_list()])
         readings[:, rest] = (found[:, :3] + found[:, 3:])[left.codes].T
     return readings
 
 
-def _iso_seconds(texts: pl.Series, as_written: bool) -> Floats:
-    """Timestamps seldom repeat, so polars reads those in the first one's ISO form. The rest are NaN.
+def _timestamps(texts: pl.Series, orders: Sequence[str | None], as_written: bool) -> Floats:
+    """A row of seconds for each order. Timestamps seldom repeat, so polars reads those that are written like the first,
+    and the rest are NaN.
 
     It cannot do all the reading: it wants one format for a column and knows only English months, and the Python export
     must read the same spellings without it.
     """
-    first = texts.filter(texts != "").first() if len(texts) > 1000 else None
-    if not (parts := _ISO.fullmatch(str(first))):
-        return np.full(len(texts), np.nan)
-    form = "%Y-%m-%d" + (f"{parts[1]}%H:%M" if parts[1] else "") + (":%S" if parts[2] else "")
-    if as_written and (parts[3] or parts[4]):
-        texts = texts.str.replace(r"(:\d\d)(?:\.\d+)?(?:Z|[-+]\d\d(?::?\d\d)?)?$", "$1")
-    else:
-        form += ("%.f" if parts[3] else "") + ("%#z" if parts[4] else "")
-    times = texts.str.to_datetime(form, time_unit="us", strict=False, cache=False)
-    seconds: Floats = times.dt.epoch("us").cast(pl.Float64).to_numpy() / 1e6
+    seconds = np.full((len(orders), len(texts)), np.nan)
+    if len(texts) <= 1000 or not (first := _TIMESTAMP.fullmatch(str(texts.filter(texts != "").first()))):
+        return seconds
+    clock = (first["gap"] + ("%I:%M" if first["half"] else "%H:%M")) if first["gap"] else ""
+    forms = {"second": ":%S", "half": " %p"} if as_written else _CLOCK_FORMS
+    clock += "".join(form for part, form in forms.items() if first[part])
+    if as_written and (first["fraction"] or first["zone"]):
+        texts = texts.str.replace(r"(:\d\d)(?:\.\d+)?(?:Z|[-+]\d\d(?::?\d\d)?)?( [AP]M)?$", "$1$2")
+
+    def read(day: str) -> Floats:
+        times = texts.str.to_datetime(day + clock, time_unit="us", strict=False, cache=False)
+        return np.asarray(times.dt.epoch("us").cast(pl.Float64).to_numpy() / 1e6)
+
+    if not first["mark"]:
+        seconds[:] = read("%Y-%m-%d")
+    for at, order in enumerate(orders):
+        if first["mark"] and order in ("dmy", "mdy"):
+            seconds[at] = read(first["mark"].join((f"%{order[0]}", f"%{order[1]}", "%Y")))
     seconds[seconds < -3e10] = np.nan  # polars takes 24-01-15 for the year 24
     return seconds

@@ -7,6 +7,7 @@ from fastapi import Request, Response
 from evorules.errors import InputError
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.tidying import tidy
+from evorules.tables.options import ReadOptions
 from evorules_service.jobs import actions as job_actions
 from evorules_service.keys.access import Calling
 from evorules_service.models import actions
@@ -79,8 +80,8 @@ def _apply(action: str, position: str, draft: Draft, form: Form, model: lookups.
 
 
 def _columns(draft: Draft, model: lookups.Subject) -> list[Spec]:
-    case_sensitive = bool(model.dataset and model.dataset.options.get("case_sensitive"))
-    return testable_columns(draft.rule_set, model.profile, case_sensitive)
+    options = ReadOptions.model_validate(model.dataset.options if model.dataset else {})
+    return testable_columns(draft.rule_set, model.profile, options)
 
 
 def _measured_edit(resources: Resources, job_id: str) -> tuple[Document, str | None]:

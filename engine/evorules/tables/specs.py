@@ -1,0 +1,53 @@
+"""The spec of a column, from what is known of it. Files, frames and the editor all come here.
+
+Only a category's spec needs the cells, to merge their spellings: `values/categories.py` builds it with `markers_of`.
+"""
+
+from evorules.errors import InputError
+from evorules.tables.options import ReadOptions
+from evorules.tables.profile.schema import ColumnProfile
+from evorules.tables.values.columns import CategorySpec, NumberSpec
+from evorules.tables.values.scalars import category_key, loose_key
+
+NO_CATEGORY = ("?",)
+"""What is missing among categories, beside an empty cell, unless a file shows more."""
+_GUESS = ReadOptions()
+
+
+def number_spec(column: ColumnProfile, options: ReadOptions = _GUESS) -> NumberSpec:
+    return NumberSpec(
+        name=column.name,
+        decimal=column.decimal or ".",
+        thousands=column.thousands,
+        percent=column.percent,
+        binary=bool(column.whole) and column.min in (0, 1) and column.max in (0, 1),
+        missing_markers=options.missing or (),
+        had_missing=column.missing > 0,
+    )
+
+
+def listed_spec(column: ColumnProfile, in_file: tuple[str, ...], options: ReadOptions) -> CategorySpec:
+    """Reads as training's spec would, for a column whose profile lists its values."""
+    values = tuple(column.labels or ())
+    kept_apart = len({loose_key(category_key(value, False)) for value in values}) < len(values)
+    return CategorySpec(
+        name=column.name,
+        values=values,
+        case_sensitive=bool(options.case_sensitive) or kept_apart,
+        missing_markers=markers_of(column, in_file, options),
+        had_missing=column.missing > 0,
+    )
+
+
+def markers_of(column: ColumnProfile, in_file: tuple[str, ...], options: ReadOptions) -> tuple[str, ...]:
+    """What is missing where the column is read as categories. `in_file` is `Reading.missing`."""
+    if column.type in ("number", "date"):
+        return tuple(dict.fromkeys((*column.missing_markers, *(options.missing or NO_CATEGORY))))
+    return tuple(text for text in in_file if text not in column.kept_markers)
+
+
+def unknown_scale(name: str) -> InputError:
+    return InputError(
+        f"{name!r} has percentages here, but had plain numbers in training, so it cannot be told whether 12% is 12 or"
+        " 0.12 to the model. Write them as plain numbers, on the scale of training."
+    )
