@@ -6,35 +6,37 @@ from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, Request
+from markupsafe import Markup
 from pydantic import BaseModel, ValidationError
+from starlette.datastructures import UploadFile
 
 from evorules.errors import InputError
 from evorules_service.http.json_size import check_values
-from evorules_service.http.problems import input_error
 from evorules_service.http.strict_json import parse_json
-from evorules_service.resources import Uses
+from evorules_service.ui import messages
 from evorules_store.settings import Settings
 
 Item = TypeVar("Item")
 Checked = TypeVar("Checked", bound=BaseModel)
 
-_MOST_FIELDS = 20_000  # a few for each column of the widest table
-
 
 class Form:
+    """The macros of `parts/controls.html` show its values again, and its `fault` beside the control that it names."""
+
     def __init__(self, items: Iterable[tuple[str, object]] = ()) -> None:
-        self._values: dict[str, list[str]] = defaultdict(list)
+        self.values: dict[str, list[str]] = defaultdict(list)
+        self.file: UploadFile | None = None
+        self.fault: messages.Fault | None = None
         for name, value in items:
             if isinstance(value, str):
                 if "\0" in value:
                     raise InputError("A field holds a NUL character. Remove it.")
-                self._values[name].append(value)
-
-    def __bool__(self) -> bool:
-        return bool(self._values)
+                self.values[name].append(value)
+            elif isinstance(value, UploadFile) and value.filename:
+                self.file = value
 
     def all(self, name: str) -> list[str]:
-        return self._values.get(name, [])
+        return self.values.get(name, [])
 
     def text(self, name: str, default: object = "") -> str:
         return next(iter(self.all(name)), str(default))
@@ -49,6 +51,20 @@ class Form:
     def choices(self, name: str, items: Sequence[Item]) -> list[Item]:
         return [item_at(text, items) for text in self.all(name)]
 
+    def named(self, name: str) -> "Form":
+        """For one of several forms on a page: this if it is the one that was sent, and else an empty one."""
+        return self if self.text("form") == name else Form([("form", name)])
+
+    def id_of(self, control: str) -> str:
+        return "-".join(filter(None, (self.text("form"), "field", control)))
+
+    def take_fault(self, control: str | None = None) -> Markup | None:
+        """The message, if it is about this control or none is given. It is given once; else it heads the page."""
+        if self.fault is None or (control is not None and control not in self.fault.controls):
+            return None
+        html, self.fault = self.fault.html, None
+        return html
+
 
 def item_at(position: str, items: Sequence[Item]) -> Item:
     if not (position.isdecimal() and len(position) < 10 and int(position) < len(items)):
@@ -56,14 +72,14 @@ def item_at(position: str, items: Sequence[Item]) -> Item:
     return items[int(position)]
 
 
-def number(text: str, what: str) -> float:
+def number(text: str, control: str) -> float:
     """From an `<input type="number">`, which sends a decimal point whatever the user's language."""
     try:
         value = float(text)
     except ValueError:
         value = math.nan
     if not math.isfinite(value):
-        raise InputError(f"{what} needs a number.")
+        raise InputError("This needs a number.", field=control)
     return value
 
 
@@ -73,17 +89,17 @@ def json_of(content: bytes, settings: Settings) -> Any:
     return parse_json(content)
 
 
-def validated(kind: type[Checked], fields: dict[str, Any]) -> Checked:
+def validated(kind: type[Checked], fields: dict[str, Any], prefix: str = "") -> Checked:
+    """A fault goes to the control whose name is `prefix` and the field's."""
     try:
         return kind.model_validate(fields)
     except ValidationError as error:
-        raise input_error(error) from None
+        raise messages.refusal(error, prefix) from None
 
 
-async def _posted(request: Request, resources: Uses) -> Form:
-    longest = resources.settings.max_request_bytes
-    async with request.form(max_files=0, max_fields=_MOST_FIELDS, max_part_size=longest) as form:
-        return Form(form.multi_items())
+async def _posted(request: Request) -> Form:
+    form: Form = request.state.form
+    return form
 
 
 Posted = Annotated[Form, Depends(_posted)]

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 from evorules.rules.rule_set import RuleSet
 from evorules.tables.profile.schema import Profile
 from evorules_service.models.schemas import ModelSummary
+from evorules_service.ui import naming
 from evorules_store.database import Database
 from evorules_store.queries import aliases, datasets, models
 from evorules_store.tables import Dataset, Model
@@ -24,6 +25,7 @@ class Subject:
     rule_set: RuleSet
     aliases: list[str]
     dataset: Dataset | None
+    parent: Model | None
 
     @property
     def profile(self) -> Profile | None:
@@ -36,19 +38,26 @@ class ListedModel:
     summary: ModelSummary
     aliases: list[str]
     dataset: str | None
+    parent: str | None
 
 
 def subject(database: Database, ref: str) -> Subject:
     with database.read() as session:
         model = models.get(session, ref)
         names = aliases.names_by_model(session, [model.id])[model.id]
-        return Subject(model, models.to_rule_set(model), names, models.training_dataset(session, model))
+        parent = next(iter(models.with_ids(session, filter(None, [model.parent_id]))), None)
+        return Subject(model, models.to_rule_set(model), names, models.training_dataset(session, model), parent)
 
 
 def listed_models(session: Session, rows: list[Model]) -> list[ListedModel]:
     pointing = aliases.names_by_model(session, [row.id for row in rows])
     names = datasets.names(session, (row.dataset_id for row in rows))
-    return [ListedModel(row, ModelSummary.of(row), pointing[row.id], names.get(row.dataset_id)) for row in rows]
+    parents = models.with_ids(session, (row.parent_id for row in rows if row.parent_id))
+    titles: dict[str | None, str] = {parent.id: naming.title(parent) for parent in parents}
+    return [
+        ListedModel(row, ModelSummary.of(row), pointing[row.id], names.get(row.dataset_id), titles.get(row.parent_id))
+        for row in rows
+    ]
 
 
 def models_of(session: Session, dataset_id: str) -> list[ListedModel]:
@@ -60,9 +69,10 @@ def models_by_id(session: Session, ids: Iterable[str]) -> dict[str, ListedModel]
 
 
 def dataset_choices(session: Session, model: Subject) -> list[Dataset]:
-    """The model's own dataset, and then the newest."""
+    """The newest first, and last the model's own, which would flatter it."""
     own = [] if model.dataset is None else [model.dataset]
-    return list({row.id: row for row in (*own, *datasets.newest(session, _CHOICES).items)}.values())
+    rows = {row.id: row for row in (*datasets.newest(session, _CHOICES).items, *own)}.values()
+    return sorted(rows, key=lambda row: any(row.sha256 == trained.sha256 for trained in own))
 
 
 def rival_choices(session: Session, model: Subject) -> list[ListedModel]:

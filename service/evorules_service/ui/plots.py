@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import Any
 
 from evorules.evaluation.report import Performance
@@ -119,13 +119,20 @@ def fitness(steps: Sequence[Mapping[str, Any]], method: str) -> Plot | None:
     def curve(fit: Iterable[Mapping[str, Any]], figure: str) -> list[Point]:
         return [(step["generation"], step[figure]) for step in fit]
 
+    def best(name: str, look: str, fit: Sequence[Mapping[str, Any]]) -> Iterable[Line]:
+        """So far. A method that evolves one rule after another starts afresh for each."""
+        for _, search in groupby(fit, lambda step: step.get("rule")):
+            generations, values = zip(*curve(search, "best_fitness"), strict=True)
+            yield Line(name, look, list(zip(generations, accumulate(values, better), strict=True)))
+
+    better = min if method == "entropy" else max
     lines = [
-        *(Line("Best in earlier folds", "faint", curve(fit, "best_fitness")) for fit in earlier),
+        *(line for fit in earlier for line in best("Best in earlier folds", "faint", fit)),
         Line("Mean of the population", "second", curve(latest, "mean_fitness")),
-        Line("Best", "main", curve(latest, "best_fitness")),
+        *best("Best so far for each rule" if "rule" in latest[0] else "Best so far", "main", latest),
     ]
     generations, values = zip(*(point for line in lines for point in line.points), strict=True)
-    title = f"Fitness ({'lower' if method == 'entropy' else 'higher'} is better)"
+    title = f"Fitness ({'lower' if better is min else 'higher'} is better)"
     return Plot(_axis("Generation", 0, max(*generations, 5)), _axis(title, min(values), max(values)), lines, 640, 300)
 
 

@@ -20,7 +20,7 @@ _OTHER = "other"
 
 def record_of(form: Form, rule_set: RuleSet) -> Record:
     """An empty field is a missing value."""
-    return {spec.name: _value(form.text(f"c{at}"), spec) for at, spec in enumerate(rule_set.used_columns)}
+    return {spec.name: _value(form, f"c{at}", spec) for at, spec in enumerate(rule_set.used_columns)}
 
 
 def filled_from(profile: Profile, row: int, rule_set: RuleSet) -> Form:
@@ -44,11 +44,12 @@ def curl(url: str, record: Record, with_key: bool) -> str:
     return " \\\n  ".join([f"curl {shlex.quote(url)}", *key, "-H 'Content-Type: application/json'", f"-d {body}"])
 
 
-def _value(text: str, spec: NumberSpec | CategorySpec) -> str | float | None:
+def _value(form: Form, control: str, spec: NumberSpec | CategorySpec) -> str | float | None:
+    text = form.text(control)
     if not text:
         return None
     if isinstance(spec, NumberSpec):
-        value = number(text, repr(spec.name))
+        value = number(text, control)
         return int(value) if value.is_integer() and abs(value) < 2**53 else value
     if text != _OTHER:
         return item_at(text, spec.values)

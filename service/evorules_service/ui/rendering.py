@@ -1,6 +1,7 @@
 """From a template to an answer, and from an error to a page."""
 
 import json
+import secrets
 from collections.abc import Callable, Coroutine
 from http import HTTPStatus
 from typing import Any
@@ -13,7 +14,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from evorules_service.http.problems import STATUSES
 from evorules_service.keys.access import caller_of
-from evorules_service.ui import plots, wording
+from evorules_service.ui import messages, naming, options, plots, sending, wording
+from evorules_service.ui.forms import Form
 from evorules_worker.kinds import KINDS
 
 REFUSALS: tuple[type[Exception], ...] = tuple(STATUSES)
@@ -27,18 +29,23 @@ _TEMPLATES = Environment(
     auto_reload=False,
 )
 _TEMPLATES.filters.update(wording.FILTERS)
-_TEMPLATES.globals.update(kinds=KINDS, plots=plots, wording=wording)
+_TEMPLATES.globals.update(messages=messages, naming=naming, options=options, plots=plots, wording=wording)
+_TEMPLATES.globals.update(kinds=KINDS, token=secrets.token_hex)
 
 
 def page(
     request: Request, template: str, error: Exception | None = None, status: int = 200, **context: Any
 ) -> Response:
-    """With `error`, one of REFUSALS, the page shows its message and has the status that the API would give."""
-    message = None
+    """With `error`, one of REFUSALS, the page has the status that the API would give, and `form` has its message.
+
+    With `dataset_id` and `like` in the context, the message's remedies are links, as a warning's are.
+    """
+    form = context.setdefault("form", Form())
     if error is not None:
-        status, message = next(STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES), str(error)
-    notice = wording.NOTICES.get(request.query_params.get("done", ""))
-    shared = {"request": request, "caller": caller_of(request), "error": message, "notice": notice}
+        status = next(STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES)
+        form.fault = messages.Fault.of(error, context.get("dataset_id"), context.get("like"))
+    done = request.query_params.get("done", "")
+    shared = {"request": request, "caller": caller_of(request), "refused": error is not None, "done": done}
     html = _TEMPLATES.get_template(template).render({**shared, **context})
     return HTMLResponse(html.encode(errors="replace"), status)
 
@@ -53,13 +60,15 @@ def go_to(path: str, **query: object) -> Response:
 
 
 class _PageRoute(APIRoute):
-    """Draws as a page the problem that the API would answer."""
+    """Reads a posted form, and draws as a page the problem that the API would answer."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
 
         async def handle_as_page(request: Request) -> Response:
             try:
+                if request.method == "POST":
+                    return await sending.receive(request, self.endpoint, handle)
                 return await handle(request)
             except Exception as error:
                 handlers = request.app.exception_handlers

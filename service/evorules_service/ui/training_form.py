@@ -1,33 +1,52 @@
 """The form that starts a training job: what it offers, and the request that it stands for."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
+from pydantic import BaseModel
+from pydantic.fields import FieldInfo
+
 from evorules.errors import InputError
+from evorules.evaluation.schemes import CrossValidation, Holdout, NoEvaluation, TimeSplit
 from evorules.methods.registry import DEFAULT_METHOD, METHODS, params_type
 from evorules.tables.profile.schema import Profile
 from evorules.training.target import positive_label, target_labels
+from evorules_service.ui import options
 from evorules_service.ui.forms import Form, validated
-from evorules_worker.kinds import TrainJob
 
 _USUAL_TARGETS = ("target", "class", "label", "outcome", "y")
 # The baselines take many times as long as the rules, so they are ticked only where that is some seconds.
 _MOST_CELLS_WITH_BASELINES = 100_000
-_SCHEME_FIELDS = {"cv": ("folds",), "holdout": ("test_share", "repeats"), "time": ("test_share",)}
-_OWN_CONTROLS = ("costs", "monotone")
+_SCHEMES: dict[str, type[BaseModel]] = {
+    "cv": CrossValidation,
+    "holdout": Holdout,
+    "time": TimeSplit,
+    "none": NoEvaluation,
+}
+_COLUMN_CONTROLS = ("target", "weight", "group", "evaluation.column")
 
 
-@dataclass(frozen=True)
-class Parameter:
-    name: str
-    default: object
-    description: str | None
+@dataclass
+class Setting:
+    """One control for a parameter, however many methods have it. `fields` are its name and details in each."""
+
+    control: str
+    fields: dict[str, tuple[str, FieldInfo]] = field(default_factory=dict)
+
+    @property
+    def is_switch(self) -> bool:
+        return all(info.annotation is bool for _, info in self.fields.values())
 
 
-def parameters(method: str) -> list[Parameter]:
-    fields = params_type(method).model_fields.items()
-    return [Parameter(name, field.default, field.description) for name, field in fields if name not in _OWN_CONTROLS]
+def settings() -> dict[str, Setting]:
+    found: dict[str, Setting] = {}
+    for method in METHODS:
+        for name, info in params_type(method).model_fields.items():
+            control = options.control_of(f"params.{name}")
+            found.setdefault(control, Setting(control)).fields[method] = name, info
+    return found
 
 
 def possible_targets(profile: Profile, max_labels: int) -> dict[int, dict[str, int]]:
@@ -47,51 +66,87 @@ def defaults(profile: Profile, target: str | None) -> Form:
     items = [("target", str(at)) for at, column in enumerate(profile.columns) if column.name.lower() in wanted]
     items += [("use", str(at)) for at, column in enumerate(profile.columns) if not column.left_out]
     if profile.rows * len(profile.columns) <= _MOST_CELLS_WITH_BASELINES:
-        items.append(("baselines", "on"))
-    return Form([*items, ("method", DEFAULT_METHOD), ("scheme", "cv")])
+        items.append(("baselines", "true"))
+    return Form([*items, ("method", DEFAULT_METHOD), ("evaluation.kind", "cv")])
 
 
-def job_request(form: Form, dataset_id: str, profile: Profile, max_labels: int) -> TrainJob:
+def filled_from(request: Mapping[str, Any], profile: Profile, max_labels: int) -> Form:
+    """The form that stands for an earlier request."""
+    positions = {column.name: str(at) for at, column in enumerate(profile.columns)}
+
+    def items() -> Iterator[tuple[str, str | None]]:
+        for at, column in enumerate(profile.columns):
+            if column.name in request["include"] or not (column.left_out or column.name in request["exclude"]):
+                yield "use", str(at)
+        for option, value in options.flattened(request):
+            if option in _COLUMN_CONTROLS:
+                yield option, positions.get(value)
+            elif option == "params.monotone":
+                positive = positive_label(request["positive"], target_labels(request["target"], profile, max_labels))
+                for name, label in value.items():
+                    yield "raises" if label == positive else "lowers", positions.get(name)
+            elif option not in ("include", "exclude"):
+                yield options.control_of(option), value if isinstance(value, str) else json.dumps(value)
+
+    return Form(items())
+
+
+def without_controls(request: Mapping[str, Any]) -> dict[str, Any]:
+    """The options of an earlier request that the form does not ask for. They are kept as they are."""
+    return {name: value for name, value in request.items() if name not in (*options.TRAINING, "params")}
+
+
+def roles(form: Form) -> set[str]:
+    """The positions of the columns that have another job than being tested by the rules."""
+    by_time = form.text("evaluation.kind") == "time"
+    return {form.text(control) for control in _COLUMN_CONTROLS if by_time or control != "evaluation.column"}
+
+
+def request_fields(form: Form, profile: Profile, max_labels: int) -> dict[str, Any]:
     names = [column.name for column in profile.columns]
     target = form.choice("target", names)
     if target is None:
-        raise InputError("Choose the column that the rules should predict.")
-    method, evaluation, used = (
-        form.text("method", DEFAULT_METHOD),
-        _scheme(form, names),
-        set(form.choices("use", names)),
-    )
-    params = {}
-    if method in METHODS:
-        given = form.filled(*params_type(method).model_fields, prefix=f"{method}.")
-        params = {name: _value(text) for name, text in given.items()}
-    if method == "weighted" and (monotone := _monotone(form, names, target_labels(target, profile, max_labels))):
-        params["monotone"] = monotone
-    others = [column for column in profile.columns if column.name != target]
-    fields = {
-        "dataset_id": dataset_id,
+        raise InputError("Choose the column that the rules should predict.", field="target")
+    method, evaluation = form.text("method", DEFAULT_METHOD), _scheme(form, names)
+    monotone = _monotone(form, names, target_labels(target, profile, max_labels))
+    used, taken = set(form.choices("use", names)), roles(form)
+    others = [column for at, column in enumerate(profile.columns) if str(at) not in taken]
+    return {
         "target": target,
         "method": method,
-        "params": params,
+        "params": _params(form, method, monotone),
         "exclude": [column.name for column in others if not column.left_out and column.name not in used],
         "include": [column.name for column in others if column.left_out and column.name in used],
         "weight": form.choice("weight", names),
         "group": form.choice("group", names),
         "evaluation": evaluation,
-        "baselines": bool(form.text("baselines")) and evaluation["kind"] != "none",
+        "baselines": form.text("baselines") == "true" and evaluation["kind"] != "none",
+        **form.filled("positive", "seed"),
     }
-    return validated(TrainJob, fields | form.filled("positive", "seed"))
+
+
+def _params(form: Form, method: str, monotone: dict[str, str]) -> dict[str, Any]:
+    """What the chosen method cannot use is refused, and not dropped."""
+    offered, kind, params = settings(), params_type(method), {}
+    given = {control: _value(text) for control, text in form.filled(*offered).items()}
+    for control, value in (given | ({"params.monotone": monotone} if monotone else {})).items():
+        fields = offered[control].fields
+        if method not in fields:
+            chosen, *able = (f"“{options.value_text('method', name)}”" for name in (method, *fields))
+            raise InputError(f"{chosen} cannot use this. Clear it, or choose {' or '.join(able)}.", field=control)
+        params[fields[method][0]] = value
+    validated(kind, params, "params.")
+    return params
 
 
 def _scheme(form: Form, names: list[str]) -> dict[str, Any]:
-    kind = form.text("scheme", "cv")
-    scheme = {"kind": kind, **form.filled(*_SCHEME_FIELDS.get(kind, ()), prefix=f"{kind}.")}
-    if kind != "time":
-        return scheme
-    column = form.choice("time.column", names)
-    if column is None:
-        raise InputError("To test on the latest rows, choose the column that tells their time.")
-    return {**scheme, "column": column}
+    kind = _SCHEMES.get(form.text("evaluation.kind"), CrossValidation)
+    fields: dict[str, Any] = {"kind": "cv", **form.filled(*kind.model_fields, prefix="evaluation.")}
+    if kind is TimeSplit:
+        fields["column"] = form.choice("evaluation.column", names)
+        if fields["column"] is None:
+            raise InputError("Choose the column that tells the time of each row.", field="evaluation.column")
+    return validated(kind, fields, "evaluation.").model_dump()
 
 
 def _monotone(form: Form, names: list[str], labels: dict[str, int]) -> dict[str, str]:
@@ -99,18 +154,19 @@ def _monotone(form: Form, names: list[str], labels: dict[str, int]) -> dict[str,
     if not raising and not lowering:
         return {}
     if len(labels) != 2:
-        raise InputError(f"Known directions need a target with two labels, and this one has {len(labels)}.")
+        fact = f"Known directions need a target with two labels, and this one has {len(labels)}."
+        raise InputError(fact, field="params.monotone")
     if both := set(raising) & set(lowering):
-        raise InputError(f"{min(both)!r} cannot both raise and lower the probability. Keep one direction.")
+        fact = f"{min(both)!r} cannot both raise and lower the probability. Keep one direction."
+        raise InputError(fact, field="params.monotone")
     positive = positive_label(form.text("positive") or None, labels)
     up, down = sorted(labels, key=lambda label: label != positive)
     return dict.fromkeys(raising, up) | dict.fromkeys(lowering, down)
 
 
 def _value(text: str) -> object:
-    """A number, true or false, or else a word such as `mdl`. The method's own check says if it fits."""
+    """What it is as JSON, or else a word such as `mdl`. The method's own check says if it fits."""
     try:
-        value = json.loads(text)
+        return json.loads(text)
     except (ValueError, RecursionError):
         return text
-    return value if isinstance(value, int | float) else text

@@ -15,12 +15,15 @@ MINUS = "\N{MINUS SIGN}"
 
 NOTICES = {
     "reread": "The file was read again, as a new dataset. The earlier reading is still in the list of datasets.",
+    "read-alike": "Nothing was corrected, so this is the same dataset.",
     "deleted": "It was deleted.",
     "saved": "Saved as a new model. The model that it came from is unchanged.",
+    "saved-before": "This was stored already, so no second copy was made.",
     "imported": "The rules were imported as a new model.",
     "pointed": "The alias is set. Calls by its name now get this model.",
     "rolled-back": "The alias was rolled back to its earlier model.",
 }
+NO_SOURCE = "Imported, or an edit of a deleted model"
 METHODS = {
     "weighted": ("Scorecard", "Each rule adds points to a label. It gives probabilities, and suits most tables."),
     "entropy": ("Majority vote", "Each rule gives one vote. All the rules evolve together."),
@@ -101,7 +104,8 @@ def fixed(number: float | None, digits: int = 3) -> str:
 
 def amount(number: float) -> str:
     """A count, a sum of weights or the end of a range. Four digits stay together, as they may be a year."""
-    text = f"{number:,.12g}" if number == int(number) else f"{number:,.6g}"
+    is_whole = number == int(number) or abs(number) >= 100_000
+    text = f"{number:,.0f}" if is_whole and abs(number) < 1e18 else f"{number:,.6g}"
     return (text.replace(",", "") if abs(number) < 10_000 else text).replace("-", MINUS)
 
 

@@ -7,10 +7,28 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.harness.site import Site
 from tests.service.ui.steps import loans_csv
 
 _FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 _PATIENCE_MILLISECONDS = 30_000
+
+
+@pytest.fixture(scope="package")
+def service(tmp_path_factory):
+    """On SQLite alone: `test_main_path.py` takes the pages to PostgreSQL."""
+    with Site(tmp_path_factory.mktemp("pages")) as site:
+        yield site.serve()
+
+
+@pytest.fixture(scope="package")
+def api(service):
+    return service.api
+
+
+@pytest.fixture(scope="package")
+def penguins(api):
+    return api.upload()
 
 
 @pytest.fixture(scope="package")

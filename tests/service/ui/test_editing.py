@@ -55,7 +55,7 @@ def test_a_rule_that_cannot_match_stays_open_as_typed(page, api):
     submit(page, "Edit r1")
     submit(page, "Add the condition")
     submit(page, "Done")
-    complains(page, "The condition on 'months' needs a number")
+    complains(page, "This needs a number")
     third = page.get_by_role("group", name="Condition 3")
     third.get_by_label("Test of months").select_option("<=")
     third.get_by_label("Threshold").fill("12")

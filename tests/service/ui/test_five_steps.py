@@ -34,7 +34,7 @@ def test_a_dropped_file_is_profiled_and_trained_on(page, api):
     with page.expect_navigation():
         page.evaluate(DROP, loans_csv().decode() + "\nTotal,,,")
     says(page, "400 rows · 4 columns")
-    says(page, answer(api.get(f"/v1/datasets/{id_in(page)}"))["warnings"][0]["message"])
+    says(page, answer(api.get(f"/v1/datasets/{id_in(page)}"))["warnings"][0]["message"][:30])
     expect(page.get_by_label("Seed")).to_be_hidden()
 
     page.get_by_label("Column to predict").select_option(label="risk (good, bad)")
@@ -45,7 +45,7 @@ def test_a_dropped_file_is_profiled_and_trained_on(page, api):
     assert len(model["evaluation"]["baselines"]) == 4
     for learner in model["evaluation"]["baselines"]:
         expect(page.get_by_role("row", name=learner["title"])).to_contain_text(f"{learner['accuracy']['mean']:.1%}")
-    expect(page.locator("#warnings")).to_contain_text(model["warnings"][0]["message"])
+    expect(page.locator("#warnings")).to_contain_text(model["warnings"][0]["message"][:30])
 
 
 def test_a_running_job_shows_a_growing_curve_and_can_be_cancelled(page, api, penguins):
@@ -174,8 +174,9 @@ def test_an_alias_is_set_and_rolled_back_once(page, api):
 
     submit(page, "Roll back")
     expect(page.locator("#current")).to_contain_text(models[1])
-    stale = api.post("/aliases/from-pages/rollback", data={"from": models[2]})  # a second click on the same page
-    assert stale.status_code == 409
+    again = api.post("/aliases/from-pages/rollback", data={"from": models[2]})  # a second click on the same page
+    assert again.headers["location"].endswith("done=rolled-back")
+    assert api.post("/aliases/from-pages/rollback", data={"from": models[0]}).status_code == 409
     assert answer(api.get("/v1/models/from-pages"))["id"] == models[1]
 
     submit(page, "Roll back")
@@ -202,7 +203,7 @@ def test_a_model_is_exported_and_imported_again(page, api, scorecard):
 
 def test_a_file_is_scored(page, api):
     page.goto(f"/models/{api.import_model()['id']}/use")
-    page.get_by_label("A new file").set_input_files(file(b"months,purpose\n36,car\n12,car\n48,tv\n"))
+    page.locator("#score").get_by_label("A new file").set_input_files(file(b"months,purpose\n36,car\n12,car\n48,tv\n"))
     submit(page, "Score the file")
     scores = csv.DictReader(download(page, "link", "Download the scores").splitlines())
     assert [row["prediction"] for row in scores] == ["bad", "good", "good"]
@@ -211,6 +212,7 @@ def test_a_file_is_scored(page, api):
 def test_a_model_is_measured_against_another_by_segment(page, api, loans, scorecard):
     rival = api.import_model()
     page.goto(f"/models/{scorecard['id']}/use")
+    page.locator("#measure").get_by_label("stored dataset").select_option(loans["id"])
     page.get_by_label("Compare with").select_option(rival["id"])
     page.get_by_label("Split the figures").fill("purpose")
     submit(page, "Measure")

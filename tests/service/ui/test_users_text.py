@@ -39,7 +39,7 @@ def test_a_column_named_script_is_text_in_all_five_steps(page):
     read_the_model(page)
     shows_as_text(page, COLUMN, VALUE, LABEL)
     follow(page, "Try a record")
-    submit(page, "Take row 1 of the dataset")
+    submit(page, "Take the first row of the dataset")
     shows_as_text(page, COLUMN, VALUE, LABEL)
     follow(page, "Edit")
     submit(page, "Remove r2")

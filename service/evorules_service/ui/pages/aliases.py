@@ -3,14 +3,15 @@
 from fastapi import Request, Response
 
 from evorules_service.aliases import actions
+from evorules_service.aliases.schemas import Change
 from evorules_service.http.shapes import Paging
 from evorules_service.keys.access import Calling, needs
 from evorules_service.resources import Resources, Uses
-from evorules_service.ui import lookups
+from evorules_service.ui import acting, lookups
 from evorules_service.ui.forms import Posted
 from evorules_service.ui.rendering import go_to, page, page_router
 from evorules_store.errors import ConflictError
-from evorules_store.queries import keys
+from evorules_store.queries import aliases, keys
 
 router = page_router()
 
@@ -24,8 +25,8 @@ def list_page(request: Request, resources: Uses, cursor: str | None = None) -> R
 
 
 @router.get("/aliases/{name}")
-def alias_page(name: str, request: Request, resources: Uses) -> Response:
-    return _draw(request, resources, name)
+def alias_page(name: str, request: Request, resources: Uses, cursor: str | None = None) -> Response:
+    return _draw(request, resources, name, cursor=cursor)
 
 
 @router.post("/aliases/{name}/rollback")
@@ -34,23 +35,33 @@ def roll_back(name: str, request: Request, form: Posted, resources: Uses, caller
     """Only from the model that the page showed, so that a second click does not go back two steps."""
     try:
         actions.roll_back(resources, name, caller.id, form.text("from"))
-    except ConflictError as error:
-        return _draw(request, resources, name, error)
+    except ConflictError:
+        if not _was_rolled_back(actions.describe(resources.database, name).history, form.text("from")):
+            moved = (
+                "The alias was not rolled back, as it or its earlier model has changed since. This is how it stands."
+            )
+            return _draw(request, resources, name, ConflictError(moved))
     return go_to(f"/aliases/{name}", done="rolled-back")
 
 
 @router.post("/aliases/{name}/delete")
 @needs("admin")
 def delete(name: str, resources: Uses) -> Response:
-    actions.remove(resources, name)
-    return go_to("/aliases", done="deleted")
+    return acting.delete(lambda: actions.remove(resources, name), "/aliases")
 
 
-def _draw(request: Request, resources: Resources, name: str, error: Exception | None = None) -> Response:
-    alias = actions.describe(resources.database, name)
-    standing = [change for change in alias.history if change.action == "set" and not change.undone]
+def _was_rolled_back(history: list[Change], model_id: str) -> bool:
+    """Whether the latest change was a rollback from that model."""
+    return len(history) > 1 and history[0].action == "rollback" and history[1].model_id == model_id
+
+
+def _draw(
+    request: Request, resources: Resources, name: str, error: Exception | None = None, cursor: str | None = None
+) -> Response:
+    history = actions.history(resources.database, name, Paging(limit=lookups.PAGE_ROWS, cursor=cursor))
     with resources.database.read() as session:
-        models = lookups.models_by_id(session, (change.model_id for change in alias.history))
-        key_names = {key.id: key.name for key in keys.every(session)}
-    earlier = standing[1].model_id if standing[1:] else None
-    return page(request, "alias.html", error, alias=alias, models=models, keys=key_names, earlier=earlier)
+        alias, earlier = aliases.get(session, name), aliases.earlier_model(session, name)
+        named = [alias.model_id, earlier or "", *(change.model_id for change in history.items)]
+        models, key_names = lookups.models_by_id(session, named), {key.id: key.name for key in keys.every(session)}
+    context = {"alias": alias, "history": history, "models": models, "keys": key_names, "earlier": earlier}
+    return page(request, "alias.html", error, 200, **context)

@@ -1,17 +1,20 @@
 """Datasets: the list, and one dataset's profile with the form that trains on it."""
 
+from typing import Any
+
 from fastapi import Request, Response
 
-from evorules.methods.registry import METHODS
+from evorules.errors import InputError
 from evorules_service.datasets import uploads
 from evorules_service.datasets.schemas import Dataset
-from evorules_service.jobs import actions
 from evorules_service.keys.access import Calling
 from evorules_service.resources import Resources, Uses
-from evorules_service.ui import lookups, training_form
-from evorules_service.ui.forms import Form, Posted
-from evorules_service.ui.rendering import REFUSALS, go_to, page, page_router
-from evorules_store.queries import datasets
+from evorules_service.ui import acting, lookups, training_form
+from evorules_service.ui.forms import Form, Posted, validated
+from evorules_service.ui.rendering import REFUSALS, page, page_router
+from evorules_store.queries import datasets, jobs, models
+from evorules_store.tables import MODEL_PREFIX
+from evorules_worker.kinds import TrainJob
 
 router = page_router()
 
@@ -24,26 +27,31 @@ def list_page(request: Request, resources: Uses, cursor: str | None = None) -> R
 
 
 @router.get("/datasets/{id}")
-def dataset_page(id: str, request: Request, resources: Uses, target: str | None = None) -> Response:
-    dataset = _dataset(resources, id)
-    return _draw(request, resources, dataset, training_form.defaults(dataset, target))
+def dataset_page(id: str, request: Request, resources: Uses, target: str | None = None, like: str = "") -> Response:
+    """`like` is the id of a job or a model, whose options are filled in."""
+    dataset, earlier = _dataset(resources, id), _earlier_request(resources, like)
+    if earlier:
+        form = training_form.filled_from(earlier, dataset, resources.settings.max_labels)
+    else:
+        form = training_form.defaults(dataset, target)
+    return _draw(request, resources, dataset, form, like, earlier)
 
 
 @router.post("/datasets/{id}")
 def train(id: str, request: Request, form: Posted, resources: Uses, caller: Calling) -> Response:
-    dataset = _dataset(resources, id)
+    dataset, like = _dataset(resources, id), form.text("like")
+    earlier = _earlier_request(resources, like)
     try:
-        asked = training_form.job_request(form, id, dataset, resources.settings.max_labels)
-        job = actions.submit(resources, asked, caller=caller.id)
+        fields = training_form.request_fields(form, dataset, resources.settings.max_labels)
+        asked = validated(TrainJob, {**training_form.without_controls(earlier), **fields, "dataset_id": id})
+        return acting.start_job(resources, asked, form, caller)
     except REFUSALS as error:
-        return _draw(request, resources, dataset, form, error)
-    return go_to(f"/jobs/{job.id}")
+        return _draw(request, resources, dataset, form, like, earlier, error)
 
 
 @router.post("/datasets/{id}/delete")
 def delete(id: str, resources: Uses) -> Response:
-    uploads.remove(resources.database, id)
-    return go_to("/datasets", done="deleted")
+    return acting.delete(lambda: uploads.remove(resources.database, id), "/datasets")
 
 
 def _dataset(resources: Resources, dataset_id: str) -> Dataset:
@@ -51,18 +59,40 @@ def _dataset(resources: Resources, dataset_id: str) -> Dataset:
         return Dataset.of(datasets.get(session, dataset_id))
 
 
+def _earlier_request(resources: Resources, like: str) -> dict[str, Any]:
+    if not like:
+        return {}
+    with resources.database.read() as session:
+        asked = (models.get(session, like) if like.startswith(MODEL_PREFIX) else jobs.get(session, like)).request
+    if not asked or asked.get("kind", "train") != "train":
+        raise InputError("That was no training, so it has no options to start from.")
+    return asked
+
+
 def _draw(
-    request: Request, resources: Resources, dataset: Dataset, form: Form, error: Exception | None = None
+    request: Request,
+    resources: Resources,
+    dataset: Dataset,
+    form: Form,
+    like: str,
+    earlier: dict[str, Any],
+    error: Exception | None = None,
 ) -> Response:
     with resources.database.read() as session:
         trained = lookups.models_of(session, dataset.id)
+        used_in = jobs.on_dataset(session, dataset.id, lookups.PAGE_ROWS)
     return page(
         request,
         "dataset.html",
         error,
         dataset=dataset,
+        dataset_id=dataset.id,
         form=form,
+        like=like,
+        carried=training_form.without_controls(earlier),
+        roles=training_form.roles(form),
         models=trained,
+        jobs=used_in,
         targets=training_form.possible_targets(dataset, resources.settings.max_labels),
-        methods={method: training_form.parameters(method) for method in METHODS},
+        settings=training_form.settings(),
     )

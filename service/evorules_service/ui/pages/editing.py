@@ -1,6 +1,7 @@
 """Editing a model's rules. Each button posts the whole draft, with its own name as `action`."""
 
 import json
+from collections.abc import Callable
 
 from fastapi import Request, Response
 
@@ -8,55 +9,90 @@ from evorules.errors import InputError
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.tidying import tidy
 from evorules.tables.options import ReadOptions
-from evorules_service.jobs import actions as job_actions
 from evorules_service.keys.access import Calling
-from evorules_service.models import actions
 from evorules_service.resources import Resources, Uses
-from evorules_service.ui import lookups
-from evorules_service.ui.drafts import Draft, Spec, testable_columns
+from evorules_service.ui import acting, lookups, naming
+from evorules_service.ui.drafts import Draft, testable_columns
 from evorules_service.ui.forms import Form, Posted, item_at, json_of
-from evorules_service.ui.rendering import REFUSALS, go_to, page, page_router
+from evorules_service.ui.open_rules import Spec
+from evorules_service.ui.rendering import REFUSALS, page, page_router
 from evorules_store.importing import read_rule_set
-from evorules_store.queries import jobs
-from evorules_store.tables import Document
+from evorules_store.queries import jobs, models
 from evorules_worker.kinds import EvaluateJob
 
 router = page_router()
+
+_OF_THE_START = ("base", "default")
+# The open rule's fields are drawn from the draft, as another rule may be open by now.
+_OF_THE_PAGE = (*_OF_THE_START, "action", "open", "earlier", "dataset_id", "name")
+_MOST_UNDO_BYTES = 300_000  # earlier drafts travel in the form too
 
 
 @router.get("/models/{ref}/edit")
 def editor(ref: str, request: Request, resources: Uses, job: str | None = None) -> Response:
     """With `job`, it goes on from the edit that the job measured."""
     model = lookups.subject(resources.database, ref)
-    rule_set = model.rule_set if job is None else RuleSet.from_dict(_measured_edit(resources, job)[0])
-    return _draw(request, resources, model, Draft(rule_set), Form())
+    if job is None:
+        return _draw(request, resources, model, Draft(model.rule_set), Form())
+    return _draw(request, resources, model, Draft(_measured_edit(resources, job)[0]), Form(), given=True)
 
 
 @router.post("/models/{ref}/edit")
 def edit(ref: str, request: Request, form: Posted, resources: Uses, caller: Calling) -> Response:
+    """The action `resume` only draws what the browser has kept."""
     model = lookups.subject(resources.database, ref)
-    given = json_of(form.text("draft").encode(errors="replace"), resources.settings)
-    read_rule_set(given, resources.settings)  # for its limits; the tidied set would lack the open rule's new columns
-    draft = Draft.posted(form, RuleSet.from_dict(given))
     action, _, position = form.text("action").partition(":")
+    if action == "undo" and form.all("earlier"):
+        draft = Draft(_rule_set_in(form.values["earlier"].pop(), resources))
+        return _draw(request, resources, model, draft, _without_start(form))
+    draft = Draft.posted(form, before := _rule_set_in(form.text("draft"), resources))
+    refusal = None
     try:
-        _apply(action, position, draft, form, model)
+        if action == "restart":
+            draft, form = Draft(model.rule_set), _without_start(form)
+        elif action != "resume":
+            _apply(action, position, draft, form, model)
         if action in ("measure", "save") and tidy(draft.rule_set)[0] == model.rule_set:
             raise InputError("Nothing has changed yet. Edit, add or remove a rule first.")
         if action == "measure":
-            rules, dataset_id = draft.rule_set.to_dict(), form.text("dataset")
+            rules, dataset_id = draft.rule_set.to_dict(), form.text("dataset_id")
             asked = EvaluateJob(kind="evaluate", rule_set=rules, against=model.row.id, dataset_id=dataset_id)
-            return go_to(f"/jobs/{job_actions.submit(resources, asked, caller=caller.id).id}")
+            return acting.start_job(resources, asked, form, caller)
         if action == "save":
-            return _save(resources, draft.rule_set.to_dict(), model.row.id)
+            return _save(resources, draft.rule_set, model.row.id, form)
     except REFUSALS as error:
-        return _draw(request, resources, model, draft, form, error)
-    return _draw(request, resources, model, draft, form)
+        refusal = error
+    if tidy(draft.rule_set)[0] != tidy(before)[0]:
+        _remember(form)
+    return _draw(request, resources, model, draft, form, refusal)
 
 
 @router.post("/jobs/{id}/save")
-def save_measured_edit(id: str, resources: Uses) -> Response:
-    return _save(resources, *_measured_edit(resources, id))
+def save_measured_edit(id: str, form: Posted, resources: Uses) -> Response:
+    return _save(resources, *_measured_edit(resources, id), form)
+
+
+def _rule_set_in(text: str, resources: Resources) -> RuleSet:
+    given = json_of(text.encode(errors="replace"), resources.settings)
+    read_rule_set(given, resources.settings)  # for its limits; the tidied set would lack the open rule's new columns
+    return RuleSet.from_dict(given)
+
+
+def _remember(form: Form) -> None:
+    """The draft that was sent becomes the one that Undo goes back to."""
+    earlier = form.values["earlier"]
+    earlier.append(form.text("draft"))
+    while earlier[1:] and sum(map(len, earlier)) > _MOST_UNDO_BYTES:
+        del earlier[0]
+
+
+def _without_start(form: Form) -> Form:
+    """So that the draft's own starting scores and default are shown, and not those that were typed."""
+    return _only(form, lambda name: not name.startswith(_OF_THE_START))
+
+
+def _only(form: Form, is_kept: Callable[[str], bool]) -> Form:
+    return Form((name, text) for name in filter(is_kept, form.values) for text in form.all(name))
 
 
 def _apply(action: str, position: str, draft: Draft, form: Form, model: lookups.Subject) -> None:
@@ -84,17 +120,22 @@ def _columns(draft: Draft, model: lookups.Subject) -> list[Spec]:
     return testable_columns(draft.rule_set, model.profile, options)
 
 
-def _measured_edit(resources: Resources, job_id: str) -> tuple[Document, str | None]:
+def _measured_edit(resources: Resources, job_id: str) -> tuple[RuleSet, str | None]:
     """The rule set, and the id of the model that it is an edit of."""
     with resources.database.read() as session:
         job = jobs.get(session, job_id)
     if not job.request.get("rule_set"):
         raise InputError("This job did not measure an edit. Open a model, and choose Edit.")
-    return job.request["rule_set"], job.against_id
+    return RuleSet.from_dict(job.request["rule_set"]), job.against_id
 
 
-def _save(resources: Resources, rule_set: Document, parent_id: str | None) -> Response:
-    return go_to(f"/models/{actions.import_rule_set(resources, rule_set, parent_id).id}", done="saved")
+def _save(resources: Resources, rule_set: RuleSet, parent_id: str | None, form: Form) -> Response:
+    name = naming.typed_name(form)
+    if name is None and parent_id is not None:
+        with resources.database.read() as session:
+            parent = models.get(session, parent_id)
+        name = naming.of_edit(parent, models.to_rule_set(parent), rule_set)
+    return acting.save_model(resources, rule_set.to_dict(), parent_id, name, done="saved")
 
 
 def _draw(
@@ -104,7 +145,11 @@ def _draw(
     draft: Draft,
     form: Form,
     error: Exception | None = None,
+    given: bool = False,
 ) -> Response:
+    """`given` has the draft take the place of the one that the browser has kept."""
+    is_changed = draft.open is not None or draft.rule_set != model.rule_set or error is not None
+    form = _only(form, lambda name: name.startswith(_OF_THE_PAGE))
     with resources.database.read() as session:
         choices = lookups.dataset_choices(session, model)
     return page(
@@ -118,4 +163,5 @@ def _draw(
         columns=_columns(draft, model),
         datasets=choices,
         form=form,
+        state="given" if given else "changed" if is_changed else "unchanged",
     )

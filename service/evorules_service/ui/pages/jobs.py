@@ -1,5 +1,6 @@
 """Jobs: the list, a job as it runs, and what it gave."""
 
+from contextlib import suppress
 from typing import Any, Literal
 
 from fastapi import Request, Response
@@ -7,18 +8,23 @@ from pydantic import TypeAdapter
 
 from evorules.evaluation.assessment import Assessment
 from evorules.rules.rule_set import RuleSet
+from evorules.rules.tidying import tidy
 from evorules_service.jobs import actions
+from evorules_service.jobs.routes import get_result
 from evorules_service.jobs.schemas import AnyJobRequest
 from evorules_service.keys.access import Calling
 from evorules_service.resources import Resources, Uses
-from evorules_service.ui import lookups, plots
+from evorules_service.ui import acting, lookups, naming, plots
+from evorules_service.ui.forms import Posted
 from evorules_service.ui.rendering import go_to, page, page_router
 from evorules_store import files
+from evorules_store.errors import ConflictError
 from evorules_store.queries import datasets, events, jobs, models, workers
 from evorules_store.tables import LIVE, Job, Model, Status
 
 router = page_router()
 
+_SUFFIXES = {"score": "-scores.csv", "evaluate": "-figures.json"}
 _REQUEST: TypeAdapter[AnyJobRequest] = TypeAdapter(AnyJobRequest)
 
 
@@ -52,23 +58,34 @@ def job_page(id: str, request: Request, resources: Uses, part: Literal["progress
     return page(request, "job.html", **context)
 
 
+@router.get("/jobs/{id}/download")
+def download(id: str, resources: Uses) -> Response:
+    """The API's own answer, named after the dataset. Here an ended sign-in or a refusal comes as a page."""
+    response = get_result(id, resources)
+    with resources.database.read() as session:
+        job = jobs.get(session, id)
+        name = datasets.get(session, job.dataset_id or "").name
+    response.headers["Content-Disposition"] = naming.attachment(name, _SUFFIXES[job.kind])
+    return response
+
+
 @router.post("/jobs/{id}/cancel")
 def cancel(id: str, resources: Uses) -> Response:
-    actions.cancel(resources.database, id)
+    with suppress(ConflictError):  # it has just ended, as its page will show
+        actions.cancel(resources.database, id)
     return go_to(f"/jobs/{id}")
 
 
 @router.post("/jobs/{id}/again")
-def run_again(id: str, resources: Uses, caller: Calling) -> Response:
+def run_again(id: str, form: Posted, resources: Uses, caller: Calling) -> Response:
     with resources.database.read() as session:
         earlier = jobs.get(session, id)
-    return go_to(f"/jobs/{actions.submit(resources, _REQUEST.validate_python(earlier.request), caller=caller.id).id}")
+    return acting.start_job(resources, _REQUEST.validate_python(earlier.request), form, caller)
 
 
 @router.post("/jobs/{id}/delete")
 def delete(id: str, resources: Uses) -> Response:
-    actions.remove(resources.database, id)
-    return go_to("/jobs", done="deleted")
+    return acting.delete(lambda: actions.remove(resources.database, id), "/jobs")
 
 
 def _assessment(resources: Resources, job: Job, model: Model | None) -> dict[str, Any]:
@@ -81,11 +98,15 @@ def _assessment(resources: Resources, job: Job, model: Model | None) -> dict[str
         trained_on = lookups.subject(resources.database, source).dataset
     with resources.database.read() as session:
         measured_on = datasets.get(session, job.dataset_id or "")
-        rival = models.to_rule_set(models.get(session, job.against_id)) if job.against_id else None
+        against = models.get(session, job.against_id) if job.against_id else None
+    rival = models.to_rule_set(against) if against else None
+    is_edit = bool(job.request.get("rule_set"))
     return {
         "result": Assessment.model_validate_json(b"".join(result)),
         "rule_set": rule_set,
         "rival": rival,
+        "other": against,
+        "saved": acting.copies(resources, tidy(rule_set)[0], job.against_id) if rule_set and is_edit else [],
         "by_id": [{rule.id: rule for rule in side.rules} if side else {} for side in (rival, rule_set)],
         "on_training_rows": trained_on is not None and trained_on.sha256 == measured_on.sha256,
     }

@@ -3,42 +3,39 @@
 from typing import Any
 
 from fastapi import Request, Response
-from fastapi.concurrency import run_in_threadpool
-from starlette.datastructures import UploadFile
 
-from evorules.errors import InputError
+from evorules.errors import InputError, LimitError
 from evorules.evaluation.report import Evaluation
-from evorules_service.jobs import actions as job_actions
 from evorules_service.keys.access import Calling
 from evorules_service.models import actions
 from evorules_service.resources import Resources, Uses
-from evorules_service.ui import lookups
-from evorules_service.ui.forms import Posted, item_at, json_of, validated
-from evorules_service.ui.rendering import REFUSALS, go_to, page, page_router
-from evorules_store.queries import jobs, models
+from evorules_service.ui import acting, lookups, naming, wording
+from evorules_service.ui.forms import Form, Posted, item_at, json_of, validated
+from evorules_service.ui.rendering import page, page_router
+from evorules_store.queries import aliases, jobs, models
 from evorules_store.tables import Job, Model
 from evorules_worker.kinds import TrainJob
 
 router = page_router()
 
+_NO_RULE_SET = (
+    "This file holds no model that can be imported. Only the JSON export can be: open the model, and under “Use”"
+    " download it as JSON. A table of cases is uploaded on the first page."
+)
+
 
 @router.get("/models")
 def list_page(request: Request, resources: Uses, cursor: str | None = None) -> Response:
-    return _list(request, resources, cursor)
+    return _list(request, resources, cursor, Form())
 
 
 @router.post("/models")
-async def import_file(request: Request, resources: Uses) -> Response:
+def import_file(request: Request, form: Posted, resources: Uses) -> Response:
     try:
-        async with request.form(max_files=1) as form:
-            file = form.get("file")
-            if not isinstance(file, UploadFile):
-                raise InputError("Choose the JSON file of a rule set.")
-            given = await run_in_threadpool(json_of, await file.read(), resources.settings)
-        model = await run_in_threadpool(actions.import_rule_set, resources, given)
-    except REFUSALS as error:
-        return await run_in_threadpool(_list, request, resources, None, error)
-    return go_to(f"/models/{model.id}", done="imported")
+        given, name = _rule_set_in(form, resources)
+        return acting.save_model(resources, given, None, name, done="imported")
+    except InputError as error:
+        return _list(request, resources, None, form, InputError(error.fact, field="file"))
 
 
 @router.get("/models/{ref}")
@@ -47,6 +44,7 @@ def report_page(ref: str, request: Request, resources: Uses) -> Response:
     source = _source_of_rules(resources, model.row)
     with resources.database.read() as session:
         used_in = jobs.using(session, model.row.id, lookups.PAGE_ROWS)
+        rollbacks = aliases.rolling_back_to(session, model.row.id)
         has_job = model.row.job_id is not None and session.get(Job, model.row.job_id) is not None
     return page(
         request,
@@ -56,6 +54,7 @@ def report_page(ref: str, request: Request, resources: Uses) -> Response:
         evaluation=Evaluation.model_validate(source.evaluation) if source.evaluation else None,
         measurements=[job for job in used_in if job.kind == "evaluate" and job.result_id],
         has_job=has_job,
+        rollbacks=rollbacks,
     )
 
 
@@ -63,31 +62,48 @@ def report_page(ref: str, request: Request, resources: Uses) -> Response:
 def choose_cutoff(ref: str, form: Posted, resources: Uses) -> Response:
     source = _source_of_rules(resources, lookups.subject(resources.database, ref).row)
     cutoff = item_at(form.text("cutoff"), source.evaluation["cutoffs"] if source.evaluation else [])
-    saved = actions.import_rule_set(resources, {**source.rule_set, "costs": cutoff["costs"]}, source.id)
-    return go_to(f"/models/{saved.id}", done="saved")
+    name = naming.with_remark(naming.title(source), f"cut-off that flags {wording.percent(cutoff['flagged'])}")
+    return acting.save_model(resources, {**source.rule_set, "costs": cutoff["costs"]}, source.id, name, done="saved")
 
 
 @router.post("/models/{ref}/baselines")
-def add_baselines(ref: str, resources: Uses, caller: Calling) -> Response:
+def add_baselines(ref: str, form: Posted, resources: Uses, caller: Calling) -> Response:
     """The same request gives the same rules, now with the baselines beside them."""
     asked = lookups.subject(resources.database, ref).row.request
     if asked is None:
         raise InputError("This model was imported or edited, so it cannot be trained again.")
-    job = job_actions.submit(resources, validated(TrainJob, {**asked, "baselines": True}), caller=caller.id)
-    return go_to(f"/jobs/{job.id}")
+    return acting.start_job(resources, validated(TrainJob, {**asked, "baselines": True}), form, caller)
 
 
 @router.post("/models/{ref}/delete")
 def delete(ref: str, resources: Uses) -> Response:
-    actions.remove(resources, ref)
-    return go_to("/models", done="deleted")
+    return acting.delete(lambda: actions.remove(resources, ref), "/models")
 
 
-def _list(request: Request, resources: Resources, cursor: str | None, error: Exception | None = None) -> Response:
+def _rule_set_in(form: Form, resources: Resources) -> tuple[dict[str, Any], str]:
+    """The rule set and a name for it, from an export or from the API's JSON of a whole model."""
+    if form.file is None:
+        raise InputError("Choose a file.")
+    try:
+        given = json_of(form.file.file.read(), resources.settings)
+    except LimitError:
+        raise
+    except InputError:
+        given = None
+    whole = given if isinstance(given, dict) else {}
+    rule_set, name = whole.get("rule_set", whole), whole.get("name")
+    if not isinstance(rule_set, dict) or "rules" not in rule_set:
+        raise InputError(_NO_RULE_SET)
+    return rule_set, (name if isinstance(name, str) and name else form.file.filename or "")[: naming.LONGEST_NAME]
+
+
+def _list(
+    request: Request, resources: Resources, cursor: str | None, form: Form, error: Exception | None = None
+) -> Response:
     with resources.database.read() as session:
         listing = models.newest(session, lookups.PAGE_ROWS, cursor)
         listed = lookups.listed_models(session, listing.items)
-    return page(request, "models.html", error, listing=listing, models=listed)
+    return page(request, "models.html", error, form=form, listing=listing, models=listed)
 
 
 def _source_of_rules(resources: Resources, model: Model) -> Model:

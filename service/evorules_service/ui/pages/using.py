@@ -5,18 +5,18 @@ from fastapi.concurrency import run_in_threadpool
 
 from evorules.errors import InputError
 from evorules_service.aliases import actions as alias_actions
-from evorules_service.datasets import uploads
 from evorules_service.http.shapes import Paging
-from evorules_service.jobs import actions as job_actions
-from evorules_service.keys.access import Calling, needs
+from evorules_service.keys.access import Caller, Calling, needs
 from evorules_service.models.routes import export_model
 from evorules_service.models.schemas import ExportRequest
 from evorules_service.resources import Resources, Uses
-from evorules_service.ui import lookups
+from evorules_service.ui import acting, lookups, tables
 from evorules_service.ui.forms import Form, Posted, validated
 from evorules_service.ui.rendering import REFUSALS, go_to, page, page_router
-from evorules_store.queries import datasets, jobs
+from evorules_service.ui.sending import takes_table
+from evorules_store.queries import aliases, datasets, jobs
 from evorules_worker.kinds import EvaluateJob, ScoreJob
+from evorules_worker.kinds.request import JobRequest
 
 router = page_router()
 
@@ -30,43 +30,25 @@ def use_page(ref: str, request: Request, resources: Uses) -> Response:
 @needs("admin")
 def set_alias(ref: str, request: Request, form: Posted, resources: Uses, caller: Calling) -> Response:
     try:
-        alias = alias_actions.point(resources, form.text("name").strip(), ref, caller.id)
+        alias = alias_actions.point(resources, _alias_name(resources, form), ref, caller.id)
+    except InputError as error:
+        return _draw(request, resources, ref, form, InputError(error.fact, field="name"))
     except REFUSALS as error:
         return _draw(request, resources, ref, form, error)
     return go_to(f"/aliases/{alias.name}", done="pointed")
 
 
-@router.post("/models/{ref}/score-file")
-async def score_file(ref: str, request: Request, resources: Uses, caller: Calling) -> Response:
-    """The file becomes a dataset, unless the model cannot score it."""
-    try:
-        async with uploads.receive(resources, request) as received:
-            dataset = await uploads.store(resources, received)
-        try:
-            return await run_in_threadpool(_score, resources, ref, dataset.id, caller.id)
-        except REFUSALS:
-            await run_in_threadpool(uploads.remove, resources.database, dataset.id)
-            raise
-    except REFUSALS as error:
-        return await run_in_threadpool(_draw, request, resources, ref, Form(), error)
-
-
 @router.post("/models/{ref}/score")
-def score_dataset(ref: str, request: Request, form: Posted, resources: Uses, caller: Calling) -> Response:
-    try:
-        return _score(resources, ref, form.text("scored"), caller.id)
-    except REFUSALS as error:
-        return _draw(request, resources, ref, form, error)
+@takes_table
+async def score(ref: str, request: Request, form: Posted, resources: Uses, caller: Calling) -> Response:
+    return await _start(request, resources, ref, form, caller, ScoreJob, kind="score")
 
 
 @router.post("/models/{ref}/measure")
-def measure(ref: str, request: Request, form: Posted, resources: Uses, caller: Calling) -> Response:
-    fields = {"kind": "evaluate", "model": ref, "dataset_id": form.text("dataset"), **form.filled("against", "by")}
-    try:
-        job = job_actions.submit(resources, validated(EvaluateJob, fields), caller=caller.id)
-    except REFUSALS as error:
-        return _draw(request, resources, ref, form, error)
-    return go_to(f"/jobs/{job.id}")
+@takes_table
+async def measure(ref: str, request: Request, form: Posted, resources: Uses, caller: Calling) -> Response:
+    fields = form.filled("against", "by")
+    return await _start(request, resources, ref, form, caller, EvaluateJob, kind="evaluate", **fields)
 
 
 @router.get("/models/{ref}/export")
@@ -80,17 +62,37 @@ def export(ref: str, request: Request, resources: Uses) -> Response:
         return _draw(request, resources, ref, form, error)
 
 
-def _score(resources: Resources, ref: str, dataset_id: str, caller: str) -> Response:
-    job = job_actions.submit(resources, ScoreJob(kind="score", model=ref, dataset_id=dataset_id), caller=caller)
-    return go_to(f"/jobs/{job.id}")
+def _alias_name(resources: Resources, form: Form) -> str:
+    name = form.text("name").strip()
+    if not name:
+        raise InputError("Give the alias a name, such as production.")
+    with resources.database.read() as session:
+        alike = aliases.spelled_like(session, name)
+    if alike and name not in alike:
+        raise InputError(
+            f"The alias {alike[0]!r} differs only in capitals. Type it so to move it, or choose another name."
+        )
+    return name
+
+
+async def _start(
+    request: Request, resources: Resources, ref: str, form: Form, caller: Caller, job: type[JobRequest], **fields: str
+) -> Response:
+    try:
+        async with tables.chosen(resources, form) as dataset_id:
+            asked = validated(job, {"model": ref, "dataset_id": dataset_id, **fields})
+            return await run_in_threadpool(acting.start_job, resources, asked, form, caller)
+    except REFUSALS as error:
+        return await run_in_threadpool(_draw, request, resources, ref, form, error)
 
 
 def _draw(request: Request, resources: Resources, ref: str, form: Form, error: Exception | None = None) -> Response:
     model = lookups.subject(resources.database, ref)
-    aliases = alias_actions.by_name(resources.database, Paging()).items
+    existing = alias_actions.by_name(resources.database, Paging()).items
     with resources.database.read() as session:
         choices, rivals = lookups.dataset_choices(session, model), lookups.rival_choices(session, model)
         used_in = jobs.using(session, model.row.id, lookups.PAGE_ROWS)
         names = datasets.names(session, (job.dataset_id for job in used_in))
-    context = {"aliases": aliases, "datasets": choices, "rivals": rivals, "jobs": used_in, "names": names}
-    return page(request, "use.html", error, 200, model=model, form=form, **context)
+        aliased = lookups.models_by_id(session, (alias.model_id for alias in existing))
+    context = {"aliases": existing, "aliased": aliased, "datasets": choices, "rivals": rivals}
+    return page(request, "use.html", error, 200, model=model, form=form, jobs=used_in, names=names, **context)

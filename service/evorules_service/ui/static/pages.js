@@ -3,13 +3,6 @@
 
 const REFRESH_MILLISECONDS = 600;
 
-function offer(selector, act) {
-  for (const button of document.querySelectorAll(selector)) {
-    button.hidden = false;
-    button.addEventListener("click", () => act(button));
-  }
-}
-
 // Only a secure page has a clipboard. Elsewhere the text is left selected.
 async function copy(button) {
   const source = document.getElementById(button.dataset.copy);
@@ -45,44 +38,10 @@ async function follow() {
   setTimeout(follow, reached ? REFRESH_MILLISECONDS : 5 * REFRESH_MILLISECONDS);
 }
 
-// Sent from here, an upload shows its progress, and a refused file stays chosen while its options are corrected.
-function upload(form) {
-  const request = new XMLHttpRequest();
-  const progress = form.querySelector("progress");
-  const button = form.querySelector("button");
-  request.upload.onprogress = (event) => (progress.value = event.loaded / event.total);
-  request.onloadend = () => {
-    progress.hidden = true;
-    button.disabled = false;
-    button.textContent = "Upload";
-    if (request.status === 200) return location.assign(request.responseURL);
-    if (request.status === 401) return location.reload();
-    const refusal = part(request.responseText, "main")?.querySelector("[role=alert]");
-    complain(refusal?.textContent ?? "The upload was cut off. Check the connection and the file's size, and try again.");
-    if (request.status === 422) form.querySelector("details").open = true;
-  };
-  request.upload.onload = () => (button.textContent = "Reading the file…");
-  request.open("POST", form.action);
-  request.send(new FormData(form));
-  progress.hidden = false;
-  button.disabled = true;
-}
-
-function complain(text) {
-  const message = Object.assign(document.createElement("p"), { className: "message bad", role: "alert", tabIndex: -1 });
-  message.textContent = text;
-  document.getElementById("messages").replaceChildren(message);
-  message.focus();
-}
-
-function acceptFiles(form) {
-  const input = form.elements.file;
-  const sendUnlessChoosingOptions = () => input.files.length && !form.querySelector("details").open && form.requestSubmit();
-  form.addEventListener("submit", (event) => {
-    event.preventDefault();
-    upload(form);
-  });
-  input.addEventListener("change", sendUnlessChoosingOptions);
+function acceptDrops() {
+  const input = () => document.querySelector("[data-drop] [type=file]");
+  const sendUnlessChoosingOptions = ({ files, form }) => files.length && !form.querySelector("details").open && form.requestSubmit();
+  document.addEventListener("change", (event) => event.target === input() && sendUnlessChoosingOptions(input()));
   for (const name of ["dragover", "dragleave", "drop"]) {
     document.addEventListener(name, (event) => {
       event.preventDefault();
@@ -90,14 +49,35 @@ function acceptFiles(form) {
     });
   }
   document.addEventListener("drop", ({ dataTransfer }) => {
-    if (dataTransfer.files.length > 1) return complain("Drop one file at a time.");
-    input.files = dataTransfer.files;
-    sendUnlessChoosingOptions();
+    if (dataTransfer.files.length > 1) return complain(input().form, "Drop one file at a time.");
+    input().files = dataTransfer.files;
+    sendUnlessChoosingOptions(input());
   });
 }
 
-offer("[data-print]", () => print());
-offer("[data-back]", () => history.back());
-offer("[data-copy]", copy);
-document.querySelectorAll("[data-upload]").forEach(acceptFiles);
+// A column that is the target, the group, the weight or the time is not one that the rules may use.
+function markRoles() {
+  const roles = [...document.querySelectorAll("[data-role]")].filter((select) => !select.closest(".schemes") || select.form.elements["evaluation.kind"].value === "time");
+  for (const box of document.querySelectorAll("[name=use]")) {
+    const hasRole = roles.some((select) => select.value === box.value);
+    if (hasRole === box.disabled) continue;
+    if (hasRole) box.dataset.ticked = box.checked;
+    box.checked = !hasRole && box.dataset.ticked === "true";
+    box.disabled = hasRole;
+  }
+}
+
+const BUTTONS = { "[data-print]": () => print(), "[data-back]": () => history.back(), "[data-copy]": copy };
+
+function enhance() {
+  for (const button of document.querySelectorAll(Object.keys(BUTTONS))) button.hidden = false;
+  for (const mark of document.querySelectorAll("[data-if-draft]")) mark.hidden = !stored(() => localStorage.getItem(`draft ${mark.dataset.ifDraft}`));
+  markRoles();
+}
+
+document.addEventListener("click", ({ target }) => Object.entries(BUTTONS).forEach(([selector, act]) => target.matches(selector) && act(target)));
+document.addEventListener("input", markRoles, true);
+document.addEventListener("drawn", enhance);
+enhance();
+if (document.querySelector("[data-drop]")) acceptDrops();
 if (document.querySelector("[data-refresh]")) setTimeout(follow, REFRESH_MILLISECONDS);

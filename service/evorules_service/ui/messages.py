@@ -1,0 +1,123 @@
+"""Errors and warnings in the words on the screen. Each is worded here, whichever page shows it."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from markupsafe import Markup, escape
+from pydantic import ValidationError
+
+from evorules.errors import InputError
+from evorules.remedies import Remedy
+from evorules.warnings import DataWarning
+from evorules_service.ui import options
+
+_MENTION = re.compile(
+    r"\b(?P<the>[Tt])he (?P<kind>dataset|job|model) (?P<id>(?:ds|job|mdl)_[0-9a-f]{16})\b"
+    r"|(?<=alias )'(?P<alias>[A-Za-z0-9][A-Za-z0-9._-]*)'"
+    r"|`(?P<command>evorules [a-z -]+)`"
+    rf"|`(?P<option>{'|'.join(map(re.escape, options.TITLES))})`"
+)
+_LINK = Markup('<a href="{}">{}</a>')
+_FAULTS = {
+    "missing": "Fill this in.",
+    "int_from_float": "This must be a whole number.",
+    "int_parsing": "This must be a whole number.",
+    "int_type": "This must be a whole number.",
+    "float_parsing": "This must be a number, such as 0.5.",
+    "float_type": "This must be a number, such as 0.5.",
+    "finite_number": "This must be a number, such as 0.5.",
+    "greater_than": "This must be above {gt:,.12g}.",
+    "greater_than_equal": "This must be at least {ge:,.12g}.",
+    "less_than": "This must be below {lt:,.12g}.",
+    "less_than_equal": "This must be at most {le:,.12g}.",
+    "literal_error": "This must be {expected}.",
+    "string_too_long": "This may have at most {max_length:,} characters.",
+    "too_long": "This may have at most {max_length:,} entries.",
+}
+
+
+@dataclass(frozen=True)
+class Fault:
+    """Why a form was refused. `controls` are where it may be shown, the best first; with none, it heads the page."""
+
+    html: Markup
+    controls: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, error: Exception, dataset_id: str | None = None, like: str | None = None) -> "Fault":
+        if not isinstance(error, InputError):
+            return cls(said(str(error)))
+        named = [error.field] if error.field else [remedy.option for remedy in error.remedies]
+        return cls(_with_remedies(error.fact, error.remedies, dataset_id, like), tuple(map(options.control_of, named)))
+
+
+def refusal(error: ValidationError, prefix: str = "") -> InputError:
+    """The first of pydantic's faults, for the control that is named `prefix` and the field's name."""
+    fault = error.errors(include_url=False, include_input=False)[0]
+    field = f"{prefix}{fault['loc'][0]}" if fault["loc"] else None
+    if sentence := _FAULTS.get(fault["type"]):
+        return InputError(sentence.format(**fault.get("ctx", {})), field=field)
+    text = re.sub("^(Input should|must)", "This must", fault["msg"].removeprefix("Value error, ").removesuffix("."))
+    return InputError(f"{text[:1].upper()}{text[1:]}.", field=field)
+
+
+def warning(given: DataWarning | Mapping[str, Any], dataset_id: str | None = None, like: str | None = None) -> Markup:
+    """With `dataset_id`, each remedy links to its control. `like` is the job or model whose options are filled in."""
+    found = DataWarning.model_validate(given)
+    return _with_remedies(found.fact, found.remedies, dataset_id, like)
+
+
+def said(text: str) -> Markup:
+    """A message of the API's: what it names by id becomes a link, and an option gets its title."""
+
+    def pieces() -> Iterator[str]:
+        at = 0
+        for found in _MENTION.finditer(text):
+            yield from (text[at : found.start()], _mention(found))
+            at = found.end()
+        yield text[at:]
+
+    return Markup().join(pieces())
+
+
+def _mention(found: re.Match[str]) -> Markup:
+    if found["id"]:
+        return _LINK.format(f"/{found['kind']}s/{found['id']}", f"{found['the']}his {found['kind']}")
+    if found["alias"]:
+        return _LINK.format(f"/aliases/{found['alias']}", found["alias"])
+    if found["command"]:
+        return Markup("<code>{}</code>").format(found["command"])
+    return escape(f"“{options.title(found['option'])}”")
+
+
+def _with_remedies(
+    fact: str, remedies: tuple[Remedy, ...], dataset_id: str | None = None, like: str | None = None
+) -> Markup:
+    sentences = [said(fact)]
+    for remedy in remedies:
+        control: str = f"“{options.title(remedy.option)}”"
+        if dataset_id and (address := _address(remedy.option, dataset_id, like)):
+            control = _LINK.format(address, options.title(remedy.option))
+        value = options.value_text(remedy.option, remedy.value)
+        action = _action(remedy).format(control=control, value=value)
+        sentences.append(Markup("{}, {}.").format(remedy.purpose, action))
+    return Markup(" ").join(sentences)
+
+
+def _action(remedy: Remedy) -> Markup:
+    if remedy.option in ("include", "exclude"):
+        return Markup("tick it under {control}" if remedy.option == "include" else "untick it under {control}")
+    if remedy.value is not None:
+        return Markup("choose “{value}” for it under {control}" if remedy.column else "set {control} to “{value}”")
+    return Markup("choose it under {control}" if remedy.column else "set {control}")
+
+
+def _address(option: str, dataset_id: str, like: str | None) -> str | None:
+    anchor = f"#field-{options.control_of(option)}"
+    if option in options.READING:
+        return f"/datasets/{dataset_id}/reading{anchor}"
+    if option in options.TRAINING or option.startswith("params."):
+        return f"/datasets/{dataset_id}{f'?like={like}' if like else ''}{anchor}"
+    return None
