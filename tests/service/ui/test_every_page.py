@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from evorules_service.ui.lookups import PAGE_ROWS
 from tests.harness.api import ENDLESS, QUICK, RULE_SET, answer
 from tests.service.ui.rule_sets import EVERY_OP, long_names, voting
-from tests.service.ui.steps import complains, file, follow, read_the_model, says, submit, unfold
+from tests.service.ui.steps import complains, file, follow, press, read_the_model, says, submit, unfold
 
 WIDTH = 360
 UNNAMED = """() => [...document.querySelectorAll("input:not([type=hidden]), select, textarea")]
@@ -136,15 +136,20 @@ def test_deleting_asks_first_and_says_what_is_in_the_way(page, api):
     model = api.import_model()
     answer(api.put("/v1/aliases/in-the-way", json={"model_id": model["id"]}))
 
-    def delete(path):
-        page.goto(path)
+    def delete():
         unfold(page, "Delete this")
-        submit(page, "Yes, delete it")
+        press(page, "Yes, delete it")
 
-    delete(f"/models/{model['id']}")
-    complains(page, "in-the-way")
-    delete("/aliases/in-the-way")
-    delete(f"/models/{model['id']}")
+    page.goto(f"/models/{model['id']}")
+    delete()
+    complains(page, "The alias in-the-way points to this model")
+    with page.expect_navigation():
+        page.get_by_role("alert").get_by_role("link", name="in-the-way").click()
+    delete()
+    says(page, "It was deleted")
+    page.goto(f"/models/{model['id']}")
+    delete()
+    says(page, "It was deleted")
     assert page.goto(f"/models/{model['id']}").status == 404
     complains(page, "It may have been deleted")
 
