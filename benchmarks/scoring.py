@@ -66,10 +66,12 @@ def measure(site: Site, path: Path, rows: int, model_id: str, small_id: str) -> 
     dataset = with_parser.api.upload(path.read_bytes(), path.name)
     with_parser.stop()
     service = site.serve()
-    score(service.api, model_id, small_id)  # so that all is imported
-    (job_process,) = service.descendants("spawn_main")
-    with cost_to(job_process) as ours:
+    for _ in range(4):  # so that both processes of the pool have imported all
+        score(service.api, model_id, small_id)
+    first, second = map(cost_to, service.descendants("spawn_main"))
+    with first as one, second as other:
         result = score(service.api, model_id, dataset["id"])
+    ours = max(one, other, key=lambda cost: cost.cpu_seconds)
     with cost_to(psutil.Process(service.popen.pid)) as download, service.api.stream("GET", result) as response:
         lines = sum(piece.count(b"\n") for piece in response.iter_bytes())
     assert lines == rows + 1

@@ -18,10 +18,10 @@ def kill_a_worker(rig):
 
 
 def kill_a_jobs_process(rig):
-    """SIGKILL a job's process alone"""
+    """SIGKILL the processes of a worker's pool"""
     worker, job = rig.freeze_in_mid_job()
-    [process] = worker.descendants("spawn_main")
-    process.kill()
+    for process in worker.descendants("spawn_main"):
+        process.kill()
     worker.signal_group(SIGCONT)
     _wait_for_crash(rig, job)
 
@@ -82,7 +82,7 @@ def repeat_messages(rig):
     rig.wait_for_work()
     rig.submit()
     ids = [job.id for job in rig.live_jobs()] + list(rig.accepted)[:2]
-    assert Broker(rig.site.settings).send([job_id for job_id in ids for _ in range(2)])
+    assert Broker(rig.site.settings).send([(job_id, "train") for job_id in ids for _ in range(2)])
 
 
 FAULTS = [

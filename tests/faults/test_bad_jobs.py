@@ -37,10 +37,10 @@ def test_a_job_that_always_kills_fails_after_three_crashes_and_holds_up_no_other
 
 def test_a_process_that_ignores_a_cancel_is_replaced_and_one_that_ignores_sigterm_is_left(api, penguins, worker):
     deaf = running(api, api.submit(penguins, seed=IGNORES_A_STOP))
-    [process] = worker.descendants("spawn_main")
+    processes = worker.descendants("spawn_main")
     api.post(f"/v1/jobs/{deaf['id']}/cancel")
     assert api.model_of(api.submit(penguins))
-    assert not is_alive(process)
+    assert sorted(map(is_alive, processes)) == [False, True]
     assert (api.job(deaf)["status"], api.job(deaf)["crashes"]) == ("cancelled", 0)
 
     deaf = running(api, api.submit(penguins, seed=IGNORES_A_STOP))
@@ -58,6 +58,6 @@ def test_a_process_whose_threads_do_not_run_loses_its_job_and_is_replaced(api, p
     job = running(api, api.submit(penguins, seed=HOLDS_THE_GIL))
     processes = worker.descendants("spawn_main")
     assert api.model_of(job)
-    wait_until(lambda: sum(map(is_alive, processes)) == 1, what=worker.log)
+    wait_until(lambda: sum(map(is_alive, processes)) == len(processes) - 1, what=worker.log)
     assert (api.job(job)["attempt"], api.job(job)["crashes"]) == (2, 1)
     worker.kill()

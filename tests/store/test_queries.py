@@ -40,12 +40,12 @@ def test_resending_backs_off_and_keeps_to_the_head_of_the_queue(database):
         with database.write() as session:
             for order, job in enumerate(queued):
                 session.execute(update(Job).where(Job.id == job.id).values(resend_at=0, created_at=order))
-        assert write(database, jobs.take_unanswered, True) == [job.id for job in queued[: jobs.QUEUE_HEAD]]
-        assert write(database, jobs.take_unanswered, True) == []
+        assert write(database, jobs.take_unanswered, "train", True) == [job.id for job in queued[: jobs.QUEUE_HEAD]]
+        assert write(database, jobs.take_unanswered, "train", True) == []
         waits.append(reread(database, queued[0]).resend_after)
     assert waits == [4, 8, 16, 30, 30]
     write(database, jobs.mark_unsent, [queued[1].id])
-    assert write(database, jobs.take_unanswered, True) == [queued[1].id]
+    assert write(database, jobs.take_unanswered, "train", True) == [queued[1].id]
 
 
 def test_a_busy_worker_sends_again_only_what_was_never_sent_or_was_overtaken(database):
@@ -56,8 +56,8 @@ def test_a_busy_worker_sends_again_only_what_was_never_sent_or_was_overtaken(dat
             session.execute(update(Job).where(Job.id == job.id).values(resend_at=0, created_at=order))
     write(database, jobs.mark_unsent, [unsent.id])
     claim(database, running)
-    assert write(database, jobs.take_unanswered, False) == [overtaken.id, unsent.id]
-    assert write(database, jobs.take_unanswered, True) == [waiting.id]
+    assert write(database, jobs.take_unanswered, "train", False) == [overtaken.id, unsent.id]
+    assert write(database, jobs.take_unanswered, "train", True) == [waiting.id]
 
 
 def test_a_full_queue_refuses(database):
@@ -105,8 +105,9 @@ def test_a_rule_set_comes_back_with_its_coverage(database):
 
 def test_messages_come_once_and_in_order(database):
     for number in range(2):
-        write(database, messages.put, {"n": number})
-    assert [write(database, messages.take) for _ in range(3)] == [{"n": 0}, {"n": 1}, None]
+        write(database, messages.put, "q", {"n": number})
+    assert write(database, messages.take, ["other"]) is None
+    assert [write(database, messages.take, ["q"]) for _ in range(3)] == [({"n": 0}, "q"), ({"n": 1}, "q"), None]
 
 
 def test_a_silent_worker_is_not_live(database):

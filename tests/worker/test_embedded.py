@@ -45,11 +45,11 @@ def test_a_job_that_keeps_killing_the_worker_fails_and_holds_up_no_other(site):
     api = service.api
     dataset = api.upload()
     job = api.submit(dataset, ENDLESS)
-    # The whole worker, which is started again; then only the process in its pool.
+    # The whole worker, which is started again; then only the processes in its pool.
     for attempt, victim in enumerate(["-m evorules_worker", "spawn_main", "spawn_main"], 1):
         api.wait_for_work(job, attempt)
-        [process] = service.descendants(victim)
-        process.kill()
+        for process in service.descendants(victim):
+            process.kill()
     job = api.wait(job)
     assert (job["status"], job["crashes"]) == ("failed", 3)
     assert api.model_of(api.submit(dataset))

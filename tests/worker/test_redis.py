@@ -27,7 +27,7 @@ def test_jobs_are_done_once_whatever_happens_to_their_messages(cluster, redis_se
     worker = cluster.worker()
     redis_server.start()
     repeated = api.submit(dataset)
-    assert Broker(cluster.settings).send([repeated["id"], repeated["id"], "job_none"])
+    assert Broker(cluster.settings).send([(job_id, "train") for job_id in (repeated["id"], repeated["id"], "job_none")])
     for job in (lost, unsent, repeated):
         assert api.model_of(job)
 

@@ -4,18 +4,19 @@ from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from celery import Celery
+from kombu import Queue
 
 from evorules_store.settings import Settings
+from evorules_worker.queues import QUEUES
 
 TASK = "evorules.run_job"
-QUEUE = "evorules"
 _SOCKET_SECONDS = 2
 
 
 def create_celery(settings: Settings) -> Celery:
     app = Celery("evorules", include=["evorules_worker.tasks"], set_as_current=False)
     app.conf.update(
-        task_default_queue=QUEUE,
+        task_queues=[Queue(queue, routing_key=queue) for queue in QUEUES.values()],
         accept_content=["json"],
         task_ignore_result=True,
         # The sweeper sends a lost message again, so neither retries nor late acknowledgement are needed.
@@ -30,7 +31,8 @@ def create_celery(settings: Settings) -> Celery:
         worker_pool_start_method="spawn",
         worker_proc_alive_timeout=120,  # a new process imports numba first
         worker_lost_wait=1,
-        worker_concurrency=settings.worker_concurrency,
+        worker_prefetch_multiplier=0,  # a message is taken only from an open queue, which leaves the rest to others
+        worker_concurrency=settings.worker_concurrency + 1,
         **(
             _database_broker(settings)
             if settings.broker_url is None
@@ -59,8 +61,9 @@ def _redis(given: str) -> dict[str, Any]:
             "socket_timeout": _SOCKET_SECONDS,
             "socket_connect_timeout": _SOCKET_SECONDS,
             "socket_keepalive": True,  # or a worker would listen for ever to a host that has vanished
+            "queue_order_strategy": "evorules_worker.queues:OpenQueuesInTurn",
+            "polling_interval": 0.1,  # how long it waits on those before it asks again
         },
-        "worker_disable_prefetch": True,  # a busy worker leaves messages to idle ones
     }
 
 
@@ -69,6 +72,5 @@ def _database_broker(settings: Settings) -> dict[str, Any]:
         "broker_read_url": "database",
         "broker_write_url": "database",
         "broker_transport": "evorules_worker.transport:Transport",
-        "broker_transport_options": {"database": settings.database, "slots": settings.worker_concurrency},
-        "worker_prefetch_multiplier": 0,  # the transport itself takes a message only for a free slot
+        "broker_transport_options": {"database": settings.database, "concurrency": settings.worker_concurrency},
     }

@@ -28,9 +28,6 @@ class Pool:
         self._database, self._settings, self._worker = database, settings, worker
         self._tasks: dict[str, _Task] = {}
 
-    def has_room(self) -> bool:
-        return len(state.reserved_requests) < self._settings.worker_concurrency
-
     def end_stuck_processes(self) -> None:
         """Kills a process that still works on a job one lease after the job was cancelled, failed or queued again.
 

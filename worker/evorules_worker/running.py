@@ -65,7 +65,7 @@ def run_worker(settings: Settings, name: str | None = None) -> int:
     # Not in the sweeper's thread, which may be waiting for a broker that is down.
     threading.Thread(target=_keep_leaving, args=[database, name, stopping], name="leaving", daemon=True).start()
     threading.Thread(target=_bound_shutdown, args=[stopping], name="shutdown", daemon=True).start()
-    logger.info("Worker %s runs %d job(s) at a time.", name, settings.worker_concurrency)
+    logger.info("Worker %s runs %d job(s) of a kind at a time.", name, settings.worker_concurrency)
     worker.start()
     stopping.set()
     _leave(database, name)

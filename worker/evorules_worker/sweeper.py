@@ -18,6 +18,7 @@ from evorules_store.queries import jobs, workers
 from evorules_store.settings import Settings
 from evorules_worker.broker import Broker
 from evorules_worker.pool import Pool
+from evorules_worker.queues import QUEUES, open_queues
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +36,8 @@ class Sweeper:
         self._database, self._settings, self._worker = database, settings, worker
         self._broker, self._pool = Broker(settings), Pool(database, settings, worker)
         self._beat_at = self._tidied_at = -math.inf
-        self._failing = self._had_room = False
+        self._failing = False
+        self._were_open: list[str] = []
         self._sweeps: deque[tuple[float, float]] = deque()  # recent ones, on our clock and on the database's
         self._cutoff = states.CERTAIN
 
@@ -78,15 +80,20 @@ class Sweeper:
 
     def _rescue(self) -> None:
         # At two sweeps running, since a busy worker has room for a moment between jobs.
-        idle, self._had_room = self._had_room and self._pool.has_room(), self._pool.has_room()
+        are_open = open_queues(self._settings.worker_concurrency)
+        idle, self._were_open = {*are_open} & {*self._were_open}, are_open
         with self._database.write() as session:
             crashed = states.recover(session, self._before_grace(session))
-            unanswered = jobs.take_unanswered(session, idle)
+            unanswered = [
+                (job_id, kind)
+                for kind, queue in QUEUES.items()
+                for job_id in jobs.take_unanswered(session, kind, queue in idle)
+            ]
         for job_id in crashed:
             logger.warning("Job %s lost its worker.", job_id, extra={"job_id": job_id})
         if unanswered and not self._broker.send(unanswered):
             with self._database.write() as session:
-                jobs.mark_unsent(session, unanswered)
+                jobs.mark_unsent(session, [job_id for job_id, _ in unanswered])
 
     def _before_grace(self, session: Session) -> float:
         """The database's time at the latest sweep that is a whole grace ago, with none failed since."""

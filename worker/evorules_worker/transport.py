@@ -8,43 +8,45 @@ from functools import cache
 from queue import Empty
 from typing import Any
 
-from celery.worker import state
 from kombu.transport import virtual
 
 from evorules_store.database import Database
 from evorules_store.errors import UNAVAILABLE
 from evorules_store.queries import messages
+from evorules_worker.queues import open_queues
 
 _database = cache(Database)
 
 
 class Channel(virtual.Channel):
-    """There is one queue, so its name is not kept."""
-
     do_restore = False  # the sweeper does that
 
     def __init__(self, connection: Any, **options: Any) -> None:
         super().__init__(connection, **options)  # type: ignore[no-untyped-call]
         self._database = _database(connection.client.transport_options["database"])
-        self._slots = connection.client.transport_options["slots"]
+        self._concurrency = connection.client.transport_options["concurrency"]
 
     def _put(self, queue: str, message: dict[str, Any], **_: Any) -> None:
         with self._database.write() as session:
-            messages.put(session, message)
+            messages.put(session, queue, message)
 
-    def _get(self, queue: str, timeout: float | None = None) -> dict[str, Any]:
-        if len(state.reserved_requests) < self._slots and self._size(queue):
+    def _get_many(self, queues: list[str], timeout: float | None = None) -> None:
+        """Delivers the oldest message of the open queues."""
+        queues = open_queues(self._concurrency)
+        if queues and self._has_any(queues):
             with self._database.write() as session:
-                if message := messages.take(session):
-                    return message
+                taken = messages.take(session, queues)
+            if taken is not None:
+                self.connection._deliver(*taken)
+                return
         raise Empty
 
-    def _size(self, queue: str) -> int:
+    def _has_any(self, queues: list[str]) -> bool:
         try:
             with self._database.read() as session:
-                return messages.count(session)
+                return messages.any_in(session, queues)
         except UNAVAILABLE:  # the sweeper logs it; there is no connection for Celery to mend
-            return 0
+            return False
 
 
 class Transport(virtual.Transport):

@@ -42,7 +42,7 @@ def submit(resources: Resources, request: JobRequest, idempotency_key: str | Non
             if earlier := _earlier(session, job):
                 return earlier
         raise
-    resources.broker.send([job.id])
+    resources.broker.send([(job.id, job.kind)])
     return job
 
 

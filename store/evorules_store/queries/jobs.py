@@ -8,7 +8,7 @@ from evorules_store.errors import ConflictError, NotFoundError, QueueFullError
 from evorules_store.queries import tallies
 from evorules_store.queries.paging import Page, page
 from evorules_store.settings import variable
-from evorules_store.tables import LIVE, Job, Status
+from evorules_store.tables import LIVE, Job, Kind, Status
 
 FIRST_RESEND_SECONDS = 2.0
 LAST_RESEND_SECONDS = 30.0
@@ -83,15 +83,17 @@ def attempts_of(session: Session, worker: str, job_ids: list[str]) -> dict[str, 
     return dict(session.execute(select(Job.id, Job.attempt).where(*held)).all())
 
 
-def take_unanswered(session: Session, worker_is_idle: bool) -> list[str]:
-    """Queued jobs whose message is overdue, oldest first. Each is given twice as long for the next one.
+def take_unanswered(session: Session, kind: Kind, worker_is_idle: bool) -> list[str]:
+    """A kind's queued jobs whose message is overdue, oldest first. Each gets twice as long for the next.
 
     While workers are busy, a message that was sent is only waiting its turn, unless a later job has overtaken it.
     """
-    head = select(Job.id).where(Job.status == "queued").order_by(Job.created_at).limit(QUEUE_HEAD)
+    head = select(Job.id).filter_by(kind=kind, status="queued").order_by(Job.created_at).limit(QUEUE_HEAD)
     due = select(Job.id, Job.resend_after).where(Job.id.in_(head), Job.resend_at <= now()).order_by(Job.created_at)
     if not worker_is_idle:
-        latest_running = select(func.max(Job.created_at)).where(Job.status == "running").correlate(None)
+        latest_running = (
+            select(func.max(Job.created_at)).where(Job.kind == kind, Job.status == "running").correlate(None)
+        )
         due = due.where(or_(Job.resend_after == 0, Job.created_at < latest_running.scalar_subquery()))
     rows = session.execute(due.with_for_update(skip_locked=True)).all()
     for job_id, waited in rows:

@@ -1,20 +1,22 @@
-"""The queue of messages that stands in for a broker."""
+"""The queues of messages that stand in for a broker."""
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete, exists, select
 from sqlalchemy.orm import Session
 
 from evorules_store.tables import Document, Message
 
 
-def put(session: Session, payload: Document) -> None:
-    session.add(Message(payload=payload))
+def put(session: Session, queue: str, payload: Document) -> None:
+    session.add(Message(queue=queue, payload=payload))
 
 
-def count(session: Session) -> int:
-    return session.execute(select(func.count(Message.id))).scalar_one()
+def any_in(session: Session, queues: list[str]) -> bool:
+    return session.execute(select(exists().where(Message.queue.in_(queues)))).scalar_one()
 
 
-def take(session: Session) -> Document | None:
-    """Removes and returns the oldest."""
-    oldest = select(Message.id).order_by(Message.id).limit(1).with_for_update(skip_locked=True)
-    return session.scalar(delete(Message).where(Message.id == oldest.scalar_subquery()).returning(Message.payload))
+def take(session: Session, queues: list[str]) -> tuple[Document, str | None] | None:
+    """Removes the oldest in these queues, and returns it with its queue."""
+    oldest = select(Message.id).where(Message.queue.in_(queues)).order_by(Message.id).limit(1)
+    taken = delete(Message).where(Message.id == oldest.with_for_update(skip_locked=True).scalar_subquery())
+    row = session.execute(taken.returning(Message.payload, Message.queue)).first()
+    return None if row is None else (row.payload, row.queue)
