@@ -14,7 +14,7 @@ from evorules.rules.tidying import tidy
 from evorules.tables.options import ReadOptions
 from evorules.tables.profile.schema import Profile
 from evorules.tables.specs import listed_spec, number_spec
-from evorules.tables.values.columns import CategorySpec, NumberSpec
+from evorules.tables.values.columns import NumberSpec
 from evorules_service.ui.forms import Form, item_at, number
 from evorules_service.ui.open_rules import OpenCondition, OpenRule, Spec
 
