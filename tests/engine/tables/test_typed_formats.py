@@ -7,13 +7,14 @@ from decimal import Decimal
 
 import duckdb
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from evorules.errors import SizeError
 from tests.engine.tables.samples import codes, read, rows_of, values
-from tests.engine.tables.test_formats import workbook
+from tests.engine.tables.test_formats import parquet, workbook
 
 ARFF = "@relation r\n@attribute n numeric % a count\n@attribute city string\n@attribute v {hid,hId,hEd}\n@data\n"
 UUID = uuid.UUID("a81bc81b-dead-4e5d-abff-90865d1e13b1")
@@ -79,6 +80,12 @@ PARQUET = {
     ),
     "categorical of numbers": (from_pandas(pd.Categorical([7])), "7", "category", None),
     "wide decimal": (from_arrow(Decimal("1.50"), pa.decimal256(50, 2)), "1.50", "number", None),
+    "wide integer": (
+        lambda _: parquet(pl.DataFrame({"c": pl.Series([7], dtype=pl.Int128), "y": "a"})),
+        "7",
+        "number",
+        None,
+    ),
     "infinite date": (from_duckdb("'infinity'::date"), None, "category", "empty_column"),
     "binary": (from_arrow(b"\xff"), None, "text", "unreadable_column"),
     "list of binaries": (from_arrow([b"\xff"]), None, "text", "unreadable_column"),

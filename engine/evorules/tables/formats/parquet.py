@@ -3,6 +3,7 @@
 PyArrow opens it, since polars gives up on a whole file for one column of intervals, variants or times at +05:30.
 """
 
+import io
 import json
 import re
 from base64 import b64decode
@@ -30,7 +31,11 @@ _FAULTS = (pa.ArrowException, pl.exceptions.PolarsError, pl.exceptions.PanicExce
 
 def open_parquet(data: bytes, limits: ReadLimits) -> Source:
     with _parsing():
-        about = pq.read_metadata(pa.BufferReader(data))
+        try:
+            about = pq.read_metadata(pa.BufferReader(data))
+        except pa.ArrowNotImplementedError:
+            data = _without_wide_integers(data, limits)
+            about = pq.read_metadata(pa.BufferReader(data))
         # Read as a dictionary, a long text that repeats is held once.
         leaves = [about.row_group(0).column(at) for at in range(about.num_columns if about.num_row_groups else 0)]
         coded = [leaf.path_in_schema for leaf in leaves if leaf.has_dictionary_page]
@@ -56,6 +61,14 @@ def open_parquet(data: bytes, limits: ReadLimits) -> Source:
             source.numbers.add(name)
     source.blocks = _blocks(file, source, limits)
     return source
+
+
+def _without_wide_integers(data: bytes, limits: ReadLimits) -> bytes:
+    """Only polars writes integers of 128 bits, and PyArrow opens no file that has them. They become text."""
+    table, out = pl.scan_parquet(io.BytesIO(data)), io.BytesIO()
+    check_cells(table.select(pl.len()).collect().item() * len(table.collect_schema()), len(data), limits)
+    table.cast({pl.Int128: pl.String, pl.UInt128: pl.String}).sink_parquet(out)
+    return out.getvalue()
 
 
 def _blocks(file: pq.ParquetFile, source: Source, limits: ReadLimits) -> Iterator[Block]:
