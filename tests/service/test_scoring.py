@@ -4,6 +4,7 @@ import csv
 import io
 
 import pytest
+import xlsxwriter
 
 from evorules_store.files import CHUNK_BYTES
 from tests.harness.api import PENGUINS, answer, refusal
@@ -108,3 +109,20 @@ def test_numbers_that_may_be_on_another_scale_than_in_training_are_doubted(api, 
     job = api.wait(answer(response, 202))
     assert job["status"] == "succeeded", job
     assert [warning["code"] for warning in job["warnings"] if warning["column"] == "rate"] == codes
+
+
+def test_a_sheet_of_percentages_gives_the_same_answers_as_xlsx_and_as_csv(api):
+    rows = [(at, "high" if at > 28 else "low") for at in range(1, 90)]
+    with xlsxwriter.Workbook(saved := io.BytesIO(), {"in_memory": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["rate", *(at / 100 for at, _ in rows)], book.add_format({"num_format": "0%"}))
+        sheet.write_column(0, 1, ["y", *(label for _, label in rows)])
+    text = "rate,y\n" + "".join(f"{at}%,{label}\n" for at, label in rows)
+    datasets = [api.upload(saved.getvalue(), "rates.xlsx"), api.upload(text.encode(), "rates.csv")]
+    for trained_on, number in zip(datasets, (0.29, 29), strict=True):
+        model = api.model_of(api.submit(trained_on, target="y"))["id"]
+        called = api.predict(model, {"rate": "28%"}, {"rate": "29%"}, {"rate": number})["predictions"]
+        assert [prediction["label"] for prediction in called] == ["low", "high", "high"]
+        for dataset in datasets:
+            lines = score(api, model, dataset)[1].text.splitlines()[1:]
+            assert [line.split(",")[2] for line in lines] == [label for _, label in rows]
