@@ -112,7 +112,7 @@ def test_numbers_that_may_be_on_another_scale_than_in_training_are_doubted(api, 
 
 
 def test_a_sheet_of_percentages_gives_the_same_answers_as_xlsx_and_as_csv(api):
-    rows = [(at, "high" if at > 28 else "low") for at in range(1, 90)]
+    rows = [(at, "high" if at > 28 else "low") for at in [*range(1, 60)] * 2]
     with xlsxwriter.Workbook(saved := io.BytesIO(), {"in_memory": True}) as book:
         sheet = book.add_worksheet()
         sheet.write_column(0, 0, ["rate", *(at / 100 for at, _ in rows)], book.add_format({"num_format": "0%"}))
