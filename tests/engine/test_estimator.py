@@ -126,7 +126,7 @@ def test_a_pickled_model_keeps_its_text(model):
     [
         ({"max_rule": 3}, [0, 1, 1], "max_rule: .* takes: max_rules"),
         ({"method": "entropy", "costs": "balanced"}, [0, 1, 1], "costs"),
-        ({"costs": {2: 1.0}}, [0, 1, 1], "costs names the label '2'"),
+        ({"costs": {2: 1.0}}, [0, 1, 1], "There is no label '2'"),
         ({}, ["a", None, "b"], "missing label"),
         ({}, pd.array(["a", pd.NA, "b"], "string"), "missing label"),
         ({}, [0.5, 1.5, 2.5], "continuous"),

@@ -1,22 +1,49 @@
 """What a dataset's profile alone tells of scoring it. The file readers are not imported."""
 
+from collections.abc import Iterable, Sequence
+
 from evorules.errors import InputError
 from evorules.rules.rule_set import RuleSet
-from evorules.tables.profile.schema import ColumnProfile, Profile, no_such_column
+from evorules.tables.profile.schema import ColumnProfile, Profile, closest_name
 from evorules.tables.specs import unknown_scale
-from evorules.tables.values.columns import NumberSpec
+from evorules.tables.values.columns import CategorySpec, NumberSpec
 from evorules.warnings import DataWarning
 
+# A column's other warnings tell what training would make of it, and a model reads it by its own spec.
+_OF_ANY_READING = ("absent_key", "taken_as_missing", "unnamed_column", "unreadable_column")
 _MOST_FRACTION = 5  # Past this, a plain number is likelier 5% than 500%.
 
 
-def check_scoring(rule_set: RuleSet, profile: Profile) -> None:
+def check_scoring(rule_set: RuleSet, profile: Profile, field: str | None = None) -> None:
     """Raises an InputError that names the columns which the rules use and the dataset lacks."""
-    names = [column.name for column in profile.columns]
+    used, names = [spec.name for spec in rule_set.used_columns], [column.name for column in profile.columns]
     present = set(names)
-    if absent := [spec.name for spec in rule_set.used_columns if spec.name not in present]:
+    if absent := [name for name in used if name not in present]:
+        spare = sorted(present - {*used, rule_set.target})
         listed = ", ".join(map(repr, absent[:20])) + (f" and {len(absent) - 20:,} more" if len(absent) > 20 else "")
-        raise InputError(f"The rules use {listed}. {no_such_column(absent[0], names)}")
+        hints = [f" Is {close!r} meant as {name!r}?" for name in absent[:5] if (close := closest_name(name, spare))]
+        raise InputError(f"The dataset lacks {listed}, which the rules use.{''.join(hints)}", field=field)
+
+
+def dataset_warnings(
+    rule_sets: Sequence[RuleSet], profile: Profile, also: Iterable[str | None] = ()
+) -> list[DataWarning]:
+    """Those of the dataset's warnings that are true of a job which applies these rules and `also` reads some columns.
+
+    The first rule set's `scale_doubts` are among them.
+    """
+    specs = {spec.name: spec for rule_set in rule_sets for spec in rule_set.used_columns}
+    read = {*specs, *also}
+
+    def holds(warning: DataWarning) -> bool:
+        if warning.column is None:
+            return warning.code != "duplicate_rows"
+        if warning.code == "taken_as_missing" and isinstance(spec := specs.get(warning.column), CategorySpec):
+            column = profile.column(spec.name)
+            return column.quotes_keep or not set(column.missing_markers) <= set(spec.values)
+        return warning.column in read and warning.code in _OF_ANY_READING
+
+    return [*filter(holds, profile.warnings), *scale_doubts(rule_sets[0], profile)]
 
 
 def scale_doubts(rule_set: RuleSet, profile: Profile) -> list[DataWarning]:

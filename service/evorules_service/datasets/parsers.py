@@ -76,7 +76,9 @@ class Parsers:
                         self._idle.append(await _start())
         if "error" in answer:
             remedies = (Remedy(**remedy) for remedy in answer["remedies"])
-            raise (SizeError if answer["too_large"] else InputError)(answer["error"], *remedies, field=answer["field"])
+            if answer["too_large"]:
+                raise SizeError(f"{answer['error']} The setting is {variable('max_unpacked_bytes')}.")
+            raise InputError(answer["error"], *remedies, field=answer["field"])
         return dict(answer["found"])
 
     async def _ask(self, parser: Process, order: dict[str, Any], file: UploadFile) -> dict[str, Any]:

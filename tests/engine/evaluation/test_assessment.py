@@ -155,7 +155,7 @@ def test_drift_needs_no_labels_and_is_not_raised_by_a_fresh_sample(model):
         ({"months": None}, {}, "lacks 'months'"),
         ({"months": ["long", "short"] * 60}, {}, "'months' holds numbers in the model"),
         ({"risk": ["yes", "no"] * 60}, {}, "the model's are"),
-        ({}, {"against": rule_set(PLAN)}, "lacks 'plan', which the rules of the model in against"),
+        ({}, {"against": rule_set(PLAN)}, "against: The dataset lacks 'plan'"),
         ({}, {"against": rule_set(LONG, target="churn")}, "predicts 'churn'"),
         ({}, {"by": "zone"}, "by: .*no column 'zone'"),
         ({}, {"by": "months"}, "limit is 100 segments"),

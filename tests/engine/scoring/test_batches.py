@@ -135,5 +135,5 @@ def test_an_absent_column_is_refused_from_the_profile_alone():
     with pytest.raises(InputError) as caught:
         check_scoring(credit(), profile)
     assert str(caught.value) == (
-        "The rules use 'months', 'purpose'. The table has no column 'months'. Did you mean 'Months'?"
+        "The dataset lacks 'months', 'purpose', which the rules use. Is 'Months' meant as 'months'?"
     )

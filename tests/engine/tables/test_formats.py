@@ -197,7 +197,6 @@ SMALL_BUT_LARGE = {
     "xlsx": lambda: workbook(data=[["a"], *[[f"{at}" + "x" * 30_000] for at in range(40)]]),
     "parquet of many rows": lambda: parquet(pl.DataFrame({"a": pl.repeat(1, 300_000, eager=True)})),
     "parquet of long texts": lambda: parquet(pl.DataFrame({"a": ["x" * 10_000] * 200})),
-    "records with few keys each": lambda: json.dumps([{f"c{at}": 1} for at in range(500)]),
 }
 
 

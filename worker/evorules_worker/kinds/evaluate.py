@@ -8,7 +8,7 @@ from evorules.evaluation.assessment import assess, check_assessment
 from evorules.evaluation.reference import Reference
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.tidying import tidy
-from evorules.scoring.checks import scale_doubts
+from evorules.scoring.checks import dataset_warnings
 from evorules.warnings import DataWarning
 from evorules_store.importing import read_rule_set
 from evorules_store.queries import models
@@ -42,8 +42,9 @@ class EvaluateJob(JobRequest):
         model, against = (None if ref is None else context.model(ref) for ref in (self.model, self.against))
         job.model_id, job.against_id = (row.id if row else None for row in (model, against))
         rule_set, found = (models.to_rule_set(model), []) if model else read_rule_set(self.rule_set, context.settings)
-        check_assessment(rule_set, profile, models.to_rule_set(against) if against else None, self.by)
-        return [*found, *scale_doubts(rule_set, profile)]
+        rivals = [models.to_rule_set(against)] if against else []
+        check_assessment(rule_set, profile, rivals[0] if rivals else None, self.by)
+        return [*found, *dataset_warnings([rule_set, *rivals], profile, also=(rule_set.target, self.by))]
 
     def run(self, context: JobContext) -> Outcome:
         model, against = (context.model(ref) if ref else None for ref in (context.job.model_id, context.job.against_id))

@@ -2,6 +2,7 @@
 
 from evorules.errors import InputError, LimitError
 from evorules.rules.rule_set import RuleSet
+from evorules.scoring.checks import check_scoring
 from evorules.tables.profile.schema import ColumnProfile, Profile
 from evorules.tables.values.columns import CategorySpec, NumberSpec
 from evorules.tables.values.readers import category_reader, number_reader
@@ -14,39 +15,40 @@ def check_assessment(
 ) -> None:
     """The target column may be absent: drift and the changed rows need no labels."""
     columns = {column.name: column for column in profile.columns}
-    _check_columns(rule_set, columns, "the model")
+    _check_columns(rule_set, profile, None)
     if against is not None:
         if against.target != rule_set.target:
             raise InputError(
-                f"against: that model predicts {against.target!r} and this one {rule_set.target!r}. Choose two models"
-                " of one target."
+                f"That model predicts {against.target!r} and this one {rule_set.target!r}. Choose two models"
+                " of one target.",
+                field="against",
             )
-        _check_columns(against, columns, "the model in against")
+        _check_columns(against, profile, "against")
     if rule_set.target in columns:
         _check_labels(rule_set, columns[rule_set.target])
     if by is not None:
         try:
             column = profile.column(by)
         except InputError as error:
-            raise InputError(f"by: {error}") from None
+            raise InputError(error.fact, field="by") from None
         if column.labels is None or len(column.labels) > MOST_SEGMENTS:
             raise LimitError(
-                f"by: {by!r} has {column.distinct:,} values, and the limit is {MOST_SEGMENTS} segments. Group its"
-                " values into bands."
+                f"{by!r} has {column.distinct:,} values, and the limit is {MOST_SEGMENTS} segments. Group its"
+                " values into bands.",
+                field="by",
             )
 
 
-def _check_columns(rule_set: RuleSet, columns: dict[str, ColumnProfile], whose: str) -> None:
-    specs = rule_set.used_columns
-    if absent := [spec.name for spec in specs if spec.name not in columns]:
-        raise InputError(f"The dataset lacks {', '.join(map(repr, absent))}, which the rules of {whose} use.")
-    for spec in specs:
-        column = columns[spec.name]
+def _check_columns(rule_set: RuleSet, profile: Profile, field: str | None) -> None:
+    check_scoring(rule_set, profile, field)
+    for spec in rule_set.used_columns:
+        column = profile.column(spec.name)
         if not isinstance(spec, NumberSpec) or column.type == "number":
             continue
         cells = [common.value for common in column.commonest]
         if cells and not any(_is_number(cell, spec) for cell in cells):
-            raise InputError(f"{spec.name!r} holds numbers in {whose}, but the dataset has text such as {cells[0]!r}.")
+            fact = f"{spec.name!r} holds numbers in the model, but the dataset has text such as {cells[0]!r}."
+            raise InputError(fact, field=field)
 
 
 def _is_number(cell: str, spec: NumberSpec) -> bool:

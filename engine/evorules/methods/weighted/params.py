@@ -33,10 +33,16 @@ class WeightedParams(Params):
         for field, names in named.items():
             for label in names:
                 if label not in labels:
-                    raise InputError(f"{field} names the label {label!r}, but the labels are {list(labels)}.")
+                    raise InputError(
+                        f"There is no label {label!r}. The labels are {list(labels)}.", field=f"params.{field}"
+                    )
         if monotone and len(labels) != 2:
-            raise InputError(f"monotone needs a target with two labels, and this one has {len(labels)}.")
+            raise InputError(
+                f"It needs a target with two labels, and this one has {len(labels)}.", field="params.monotone"
+            )
         numbers = [name for name, kind in types.items() if kind == "number"]
         for name in monotone:
             if name not in numbers:
-                raise InputError(f"monotone names {name!r}, but the number columns in training are {numbers}.")
+                raise InputError(
+                    f"{name!r} is not among the number columns in training, {numbers}.", field="params.monotone"
+                )

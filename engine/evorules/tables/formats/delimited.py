@@ -107,7 +107,8 @@ class _Body:
                 continue
             records = RecordReader(chain(io.StringIO(stretch, newline="\n"), stream), self._dialect, lines_read)
             for block in blocks_of(self._rows(records, lines_read + stretch.count("\n")), self._source.names):
-                self._check_swallowed(block)
+                if records.spanned:
+                    self._check_swallowed(block)
                 yield note_quoted(block, self._source) if marked else block
             lines_read = records.lines_read
             self._literal += records.literal

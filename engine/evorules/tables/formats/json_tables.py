@@ -10,7 +10,7 @@ import polars as pl
 
 from evorules.arrays import Indices
 from evorules.errors import InputError
-from evorules.tables.formats.source import Block, Source, check_cells, check_width, named_source
+from evorules.tables.formats.source import Block, Source, check_width, named_source
 from evorules.tables.formats.text import Text
 from evorules.tables.options import ReadLimits
 from evorules.tables.profile.schema import Format, Reading
@@ -44,7 +44,6 @@ def open_json(text: Text, limits: ReadLimits) -> Source:
         check_width(len(keys), limits)
     if not keys:
         raise InputError(f"The JSON's records are empty, so the table has no columns. {_SHAPE}")
-    check_cells(len(keys) * len(records), len(text.data), limits)
     source = named_source(list(keys), Reading(format=kind, encoding=text.encoding), limits)
     source.sparse_cells = len(keys) * len(records)
     source.blocks = _blocks(dict(zip(source.names, keys, strict=True)), records, np.array(numbers, np.int64), source)

@@ -54,6 +54,8 @@ class RecordReader:
         self.lines_read = lines_read
         self.literal: list[int] = []
         """The rows whose quotes were kept as text."""
+        self.spanned = False
+        """Whether a row has had more than one line."""
 
     def __iter__(self) -> Iterator[Row]:
         reader = self._reader(self._feed())
@@ -68,6 +70,7 @@ class RecordReader:
                 cells = self._mended(number)
             if '="' in self._taken[0]:  # Exports write ="007" to keep Excel from dropping the zeros.
                 cells = [formula[1] if (formula := _FORMULA.fullmatch(cell)) else cell for cell in cells]
+            self.spanned |= len(self._taken) > 1
             yield number, cells
 
     def _feed(self) -> Iterator[str]:

@@ -14,6 +14,7 @@ from evorules.tables.profile.schema import Reading
 from evorules.warnings import DataWarning
 
 BLOCK_CELLS = 500_000
+_WIDE = 500  # Each column of a block has a fixed cost, so wider tables get no fewer rows.
 QUOTABLE = ("NA", "N/A", "NULL")
 """What programs write bare for a missing value, and in quotes for that very text."""
 _LONGEST_NAME = 2000
@@ -108,11 +109,11 @@ def check_cells(cells: int, file_size: int, limits: ReadLimits) -> None:
 
 def check_sparse(cells: int, file_size: int, limits: ReadLimits) -> None:
     """Cells that a file leaves out take as long as any, so a megabyte could hold up a parser for a minute."""
-    most = max(file_size, limits.max_unpacked_bytes // 128)
+    most = max(file_size, limits.max_unpacked_bytes // 256)
     if cells > most:
         raise SizeError(
             f"The file leaves out most of its cells, and in full would have {cells:,} or more. The limit is {most:,},"
-            " one for each 128 bytes that a file may unpack to. Send fewer rows or columns."
+            " one for each 256 bytes that a file may unpack to. Send fewer rows or columns."
         )
 
 
@@ -127,7 +128,7 @@ def blocks_of(rows: Iterable[Row], names: list[str]) -> Iterator[Block]:
     waiting: list[Row] = []
     for row in rows:
         waiting.append(row)
-        if len(waiting) * len(names) >= BLOCK_CELLS:
+        if len(waiting) * min(len(names), _WIDE) >= BLOCK_CELLS:
             yield _block(waiting, names)
             waiting = []
     if waiting:
@@ -136,8 +137,9 @@ def blocks_of(rows: Iterable[Row], names: list[str]) -> Iterator[Block]:
 
 def _block(rows: list[Row], names: list[str]) -> Block:
     columns = zip(*(cells for _, cells in rows), strict=True)
+    empty = pl.repeat(None, len(rows), dtype=pl.String, eager=True)
     cells = {
-        name: pl.Series([cell or None for cell in column], dtype=pl.String)
+        name: pl.Series([cell or None for cell in column], dtype=pl.String) if any(column) else empty
         for name, column in zip(names, columns, strict=True)
     }
     return Block(pl.DataFrame(cells), np.array([number for number, _ in rows], np.int64))

@@ -43,7 +43,8 @@ def as_text(data: bytes, encoding: str | None) -> Text:
     if not encoding:
         # chardet judges a language by the first 16 kB, which in a table are mostly figures and repeats.
         *words, rest = _PLAIN_CELLS.split(data[:_START])
-        telling = b"".join([b" ".join([*dict.fromkeys(words), rest]), memoryview(data)[_START:]])
+        later = memoryview(b"" if data.isascii() else data)[_START:]
+        telling = b"".join([b" ".join([*dict.fromkeys(words), rest]), later])
         found = chardet.detect_all(
             telling, ignore_threshold=True, include_encodings=_UNICODE + _CODE_PAGES, max_bytes=len(data)
         )

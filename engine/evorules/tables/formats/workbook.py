@@ -29,7 +29,7 @@ _REFERENCE = re.compile(rb"""\sr\s*=\s*["']\$?([A-Za-z]*+)\$?([0-9]++)(?![^>/]{0
 
 def open_workbook(data: bytes, archive: ZipFile, options: ReadOptions, limits: ReadLimits) -> Source:
     """Formulas give the values that were saved with them."""
-    _check_extent(archive, limits)
+    all_rows = _check_extent(archive, limits)
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheet = _choose_sheet(workbook, options.sheet)
@@ -44,8 +44,9 @@ def open_workbook(data: bytes, archive: ZipFile, options: ReadOptions, limits: R
     source = read_header(head, options.header_row, reading, limits)
     if options.sheet is None and len(workbook.sheet_names) > 1:
         others = ", ".join(repr(name) for name in workbook.sheet_names[:20] if name != sheet.name)
-        fact = f"Only the sheet {sheet.name!r} was read, and no row of {others}."
-        source.warn("other_sheets", fact, Remedy("To read another", "sheet"))
+        unread = max(0, all_rows - (sheet.end[0] + 1 if sheet.end else 0))
+        fact = f"Only the sheet {sheet.name!r} was read, and not the {unread:,} or so rows of {others}."
+        source.warn("other_sheets", fact, Remedy("To read another", "sheet"), rows=unread)
     shown, left = percent_columns(archive, sheet.name, source.reading.header_row or 0), (sheet.start or (0, 0))[1]
     source.percents.update(name for at, name in enumerate(source.names, left) if at in shown)
 
@@ -58,11 +59,12 @@ def open_workbook(data: bytes, archive: ZipFile, options: ReadOptions, limits: R
     return source
 
 
-def _check_extent(archive: ZipFile, limits: ReadLimits) -> None:
+def _check_extent(archive: ZipFile, limits: ReadLimits) -> int:
     """calamine lays a sheet out whole, so one cell in its far corner would take hundreds of gigabytes.
 
-    Reading each member to its end also proves the sizes that the archive declares.
+    Reading each member to its end also proves the sizes that the archive declares. Gives the rows of all sheets.
     """
+    all_rows = 0
     with unpacking("xlsx"):
         for member in archive.infolist():
             rows, letters, tail = 0, b"", b""
@@ -77,6 +79,8 @@ def _check_extent(archive: ZipFile, limits: ReadLimits) -> None:
                     tail = text[cut:]
             width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters[:6])))
             check_cells(rows * width, 0, limits)
+            all_rows += rows * member.filename.startswith("xl/worksheets/")
+    return all_rows
 
 
 def _choose_sheet(workbook: CalamineWorkbook, given: str | None) -> CalamineSheet:
