@@ -16,6 +16,9 @@ from evorules.errors import InputError
 from evorules.fitting import fit
 from evorules.methods.method import Params
 from evorules.methods.registry import DEFAULT_METHOD, parse_params
+from evorules.scoring.answers import Prediction
+from evorules.scoring.features import Columns
+from evorules.scoring.records import RecordScorer
 from evorules.scoring.scorer import Decisions, predict
 from evorules.tables.examples import Examples
 from evorules.tables.frames import column_names, columns_as, columns_from
@@ -117,7 +120,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """The probabilities of `weighted`. The other methods give the shares of the votes."""
         parts = self._decide(X)
         shares = np.concatenate([part.shares for part in parts])
-        if not any(self.rule_set_.cost_points()):
+        if not any(self.rule_set_.cost_thousandths()):
             # Of tied labels the winner gets the next float up, so that the largest share names what `predict` does.
             winners = np.concatenate([part.labels for part in parts])
             unclear = np.flatnonzero(np.concatenate([part.decided_by for part in parts]))
@@ -127,6 +130,11 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         by_class = np.zeros((len(shares), len(self.classes_)))
         by_class[:, self._positions()] = shares
         return by_class
+
+    def explain(self, X: Any) -> list[Prediction]:
+        """For each row, what the API's predict call answers: the label as text, the score, the band and the factors."""
+        columns, rows = self._read(X)
+        return RecordScorer(self.rule_set_).explain(columns, rows)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -156,18 +164,18 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         labels = [str(value) for value in self.classes_]
         return np.array([labels.index(label) for label in self.rule_set_.labels])
 
-    def _read(self, X: Any) -> dict[str, Column]:
-        """By position, as scikit-learn has checked the names where both tables have some."""
-        name_now = dict(zip(self._column_names, column_names(X), strict=True))
-        specs = self.rule_set_.columns
-        columns = columns_as(X, [spec.model_copy(update={"name": name_now[spec.name]}) for spec in specs])
-        return {spec.name: columns[name_now[spec.name]] for spec in specs}
-
-    def _decide(self, X: Any) -> list[Decisions]:
+    def _read(self, X: Any) -> tuple[Columns, int]:
+        """The columns, by position, as scikit-learn checks the names where both tables have some, and the rows."""
         check_is_fitted(self)
         X = _as_table(X)
         validate_data(self, X, reset=False, skip_check_array=True)
-        columns, rows = self._read(X), X.shape[0]
+        name_now = dict(zip(self._column_names, column_names(X), strict=True))
+        specs = self.rule_set_.columns
+        columns = columns_as(X, [spec.model_copy(update={"name": name_now[spec.name]}) for spec in specs])
+        return {spec.name: columns[name_now[spec.name]] for spec in specs}, X.shape[0]
+
+    def _decide(self, X: Any) -> list[Decisions]:
+        columns, rows = self._read(X)
         if rows <= _ROWS_AT_ONCE:
             return [predict(self.rule_set_, columns, rows)]
 

@@ -103,7 +103,9 @@ def _neural_network(task: _Task) -> Any:
 
 def _naive_bayes(task: _Task) -> Any:
     # A decile that the training rows lack needs its place too.
-    return CategoricalNB(min_categories=np.where(task.is_category, 1, 11)).fit(task.X, task.y, sample_weight=task.weights)
+    return CategoricalNB(min_categories=np.where(task.is_category, 1, 11)).fit(
+        task.X, task.y, sample_weight=task.weights
+    )
 
 
 @dataclass(frozen=True)

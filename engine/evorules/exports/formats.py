@@ -1,6 +1,7 @@
 """The formats in which a rule set can leave."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -10,6 +11,7 @@ from evorules.exports.python import python_module
 from evorules.exports.sql.dialects import DIALECTS
 from evorules.exports.sql.query import sql_query
 from evorules.rules.rule_set import RuleSet
+from evorules.scoring.outputs import Output
 
 Format = Literal["text", "json", "sql", "pmml", "python"]
 Dialect = Literal["postgresql", "sqlite", "duckdb"]
@@ -24,8 +26,19 @@ class Export:
     suffix: str
 
 
-def export(rule_set: RuleSet, format: Format, dialect: Dialect = "postgresql", table: str = "records") -> Export:
-    """`dialect` and `table` are for `sql` alone. Raises InputError for what the format cannot express faithfully."""
+def export(
+    rule_set: RuleSet,
+    format: Format,
+    dialect: Dialect = "postgresql",
+    table: str = "records",
+    outputs: Sequence[Output] | None = None,
+) -> Export:
+    """`dialect` and `table` are for `sql`, and `outputs` for `sql` and `pmml`.
+
+    Raises InputError for what the format cannot express faithfully.
+    """
+    if outputs is not None and format not in ("sql", "pmml"):
+        raise InputError("Only SQL and PMML have outputs to choose from.", field="outputs")
     match format:
         case "text":
             return Export(f"{rule_set}\n", "text/plain; charset=utf-8", ".txt")
@@ -35,9 +48,10 @@ def export(rule_set: RuleSet, format: Format, dialect: Dialect = "postgresql", t
         case "sql":
             if dialect not in DIALECTS:
                 raise InputError(f"{dialect!r} is not a dialect. Choose one of: {', '.join(DIALECTS)}.")
-            return Export(sql_query(rule_set, DIALECTS[dialect], table), "application/sql; charset=utf-8", ".sql")
+            query = sql_query(rule_set, DIALECTS[dialect], table, outputs)
+            return Export(query, "application/sql; charset=utf-8", ".sql")
         case "pmml":
-            return Export(pmml_document(rule_set), "application/xml", ".pmml")
+            return Export(pmml_document(rule_set, outputs), "application/xml", ".pmml")
         case "python":
             return Export(python_module(rule_set), "text/x-python; charset=utf-8", ".py")
     raise InputError(f"{format!r} is not a format. Choose one of: {', '.join(get_args(Format))}.")

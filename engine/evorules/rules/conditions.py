@@ -1,17 +1,20 @@
 """A condition on one column, as the JSON spells it, and the test that it comes down to."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
+from fractions import Fraction
 from functools import reduce
 from itertools import pairwise
 from operator import and_
 from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, StrictBool, model_validator
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt, model_validator
 
 from evorules.arrays import Flags
 from evorules.rules.checks import MISSING_CHECK, Check, Op, ValueTest
 from evorules.tables.values.columns import Column
+
+MAX_STEPS = 10
 
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Interval = tuple[Number | None, Number | None]
@@ -28,15 +31,47 @@ class _Condition(BaseModel):
 
 
 class Comparison(_Condition):
-    """A number is above a threshold, or at most that."""
+    """A number is above a threshold, or at most that.
+
+    With `step` and `last` there are further thresholds, and the rule counts once for each that the number passes.
+    """
 
     op: Literal[">", "<="]
     value: Number
     or_missing: StrictBool = False
+    step: Annotated[Number, Field(gt=0)] | None = None
+    last: Number | None = None
+    missing_steps: StrictInt = Field(default=0, ge=0, description="How many of the steps a missing value passes.")
+
+    @property
+    def thresholds(self) -> list[float]:
+        """From the easiest to the hardest. They are exact decimals, so that 0.1 and a step of 0.2 give 0.3."""
+        if self.step is None or self.last is None:
+            return [self.value]
+        start, step, last = (Fraction(repr(number)) for number in (self.value, self.step, self.last))
+        step = step if self.op == ">" else -step
+        return [float(start + at * step) for at in range(min((last - start) // step, MAX_STEPS) + 1)]
 
     @property
     def test(self) -> ValueTest:
-        return self._test(self.or_missing, (Check(self.op, self.value),))
+        return self.test_at(0)
+
+    def test_at(self, step: int) -> ValueTest:
+        return self._test(self.or_missing or step < self.missing_steps, (Check(self.op, self.thresholds[step]),))
+
+    @model_validator(mode="after")
+    def _steps_fit(self) -> Self:
+        if (self.step is None) != (self.last is None) or (self.missing_steps and self.step is None):
+            raise ValueError("steps need both 'step' and 'last'")
+        if not (count := len(self.thresholds)):
+            raise ValueError(f"with {self.op!r}, 'last' must be {'above' if self.op == '>' else 'below'} 'value'")
+        if count > MAX_STEPS:
+            raise ValueError(f"there may be at most {MAX_STEPS} thresholds: take a larger 'step' or a nearer 'last'")
+        if self.missing_steps > count:
+            raise ValueError(f"'missing_steps' must be at most the number of thresholds, {count}")
+        if self.step is not None and self.or_missing:
+            raise ValueError("with steps, say how many a missing value passes in 'missing_steps', not 'or_missing'")
+        return self
 
 
 class Membership(_Condition):
@@ -91,16 +126,31 @@ class Presence(_Condition):
 Condition = Annotated[Comparison | Membership | Within | Presence, Field(discriminator="op")]
 
 
+def is_stepped(condition: Condition) -> bool:
+    return isinstance(condition, Comparison) and condition.step is not None
+
+
 def thresholds(condition: Condition) -> list[float]:
-    return condition.test.thresholds
+    return condition.thresholds if isinstance(condition, Comparison) else condition.test.thresholds
 
 
-def size(conditions: Sequence[Condition]) -> int:
-    """Each threshold counts as one condition, and so does a set of categories."""
-    return sum(len(thresholds(condition)) or 1 for condition in conditions)
+def step_count(condition: Condition) -> int:
+    return len(thresholds(condition)) if is_stepped(condition) else 1
+
+
+def tests_at(conditions: Sequence[Condition], step: int) -> list[ValueTest]:
+    """What a rule tests for one of its steps, counted from 0."""
+    return [each.test_at(step) if isinstance(each, Comparison) and each.step else each.test for each in conditions]
+
+
+def size(conditions: Sequence[Condition], features: Container[str] = ()) -> int:
+    """Each threshold counts as one, and so does a set of categories. Steps count as two, and a feature as one more."""
+    plain = sum(2 if is_stepped(condition) else len(thresholds(condition)) or 1 for condition in conditions)
+    return plain + sum(condition.column in features for condition in conditions)
 
 
 def holds(condition: Condition, column: Column) -> Flags:
+    """With steps: the rows that pass the first."""
     return condition.test.passes(column)
 
 

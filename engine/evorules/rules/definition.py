@@ -1,25 +1,28 @@
-"""The fields of a rule set's JSON, and what makes them consistent."""
+"""The fields of a rule set's JSON."""
 
 import math
-import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Annotated, Literal, Self
+from collections.abc import Iterator
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field
 
-from evorules.rules.conditions import Condition, Membership, Presence, size
-from evorules.tables.values.columns import CategorySpec, ColumnSpec, NumberSpec
+from evorules.rules.conditions import Condition, size, step_count
+from evorules.rules.features import Feature
+from evorules.tables.values.columns import CategorySpec, Spec
 
 Policy = Literal["weighted", "majority", "first_match"]
 
-# A thousand terms of this size, in thousandths, still add up within a 32-bit SQL integer.
+# A thousand rules of this size, in thousandths, still add up within a 32-bit SQL integer.
 MAX_SCORE = 1000
+MAX_POINTS = 100_000
+MAX_BANDS = 20
 Score = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=-MAX_SCORE, le=MAX_SCORE)]
 Weight = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=0.001, le=MAX_SCORE)]
 Cost = Annotated[float, Field(strict=True, gt=0, allow_inf_nan=False)]
-
-_SURROGATE = re.compile("[\ud800-\udfff]")  # JSON can spell these, but no file or database can hold them
+Points = Annotated[int, Field(strict=True, ge=-MAX_POINTS, le=MAX_POINTS)]
+Name = Annotated[str, Field(min_length=1, max_length=100)]
+Reason = Annotated[str, Field(min_length=1, max_length=300)]
+Conditions = Annotated[tuple[Condition, ...], Field(min_length=1, max_length=4000)]
 
 
 def thousandths(term: float) -> int:
@@ -27,15 +30,57 @@ def thousandths(term: float) -> int:
     return round(term * 1000)
 
 
-class Rule(BaseModel):
-    """Speaks for `label` when all its conditions hold. Only the `weighted` policy has a `weight`."""
-
+class _Part(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    id: str = Field(min_length=1, max_length=100)
+
+class Rule(_Part):
+    """Speaks for `label` when all its conditions hold. Only the `weighted` policy has a `weight`.
+
+    `code` and `reason` stand for it in a prediction's factors, and the `missed_` ones where a record missed it.
+    """
+
+    id: Name
     label: str
     weight: Weight | None = None
-    conditions: tuple[Condition, ...] = Field(min_length=1, max_length=4000)
+    points: Points | None = None
+    code: Name | None = None
+    reason: Reason | None = None
+    missed_code: Name | None = None
+    missed_reason: Reason | None = None
+    conditions: Conditions
+
+    @property
+    def steps(self) -> int:
+        """The most times that it can count."""
+        return max(map(step_count, self.conditions))
+
+
+class Override(_Part):
+    """Policy: the first that matches sets the label and the band, and leaves the score as the rules give it."""
+
+    id: Name
+    label: str
+    band: str | None = Field(default=None, description="Default: the last band for `positive`, else the first.")
+    code: Name | None = None
+    reason: Reason | None = None
+    conditions: Conditions
+
+
+class Band(_Part):
+    """The probabilities of `positive` from `from` up to the next band's. The first band starts at 0."""
+
+    model_config = ConfigDict(serialize_by_alias=True, validate_by_name=True)
+
+    name: Name
+    start: float = Field(default=0.0, alias="from", strict=True, ge=0, lt=1)
+
+
+class Calibration(_Part):
+    """The log-odds of `positive` are `intercept + per_point * score`."""
+
+    intercept: Score
+    per_point: Score
 
 
 class Coverage(BaseModel):
@@ -47,20 +92,24 @@ class Coverage(BaseModel):
     correct: int
 
 
-class Definition(BaseModel):
+class Definition(_Part):
     """All that a prediction needs."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     policy: Policy
     target: str
     labels: tuple[str, ...] = Field(min_length=1)
+    positive: str | None = None
     base: dict[str, Score] | None = None
+    base_points: Points | None = None
+    calibration: Calibration | None = None
     costs: dict[str, Cost] | None = None
     default: str | None = None
-    columns: tuple[ColumnSpec, ...]
+    columns: tuple[Annotated[Spec, Field(discriminator="type")], ...]
+    features: tuple[Feature, ...] = ()
     rules: tuple[Rule, ...]
+    bands: tuple[Band, ...] = Field(default=(), max_length=MAX_BANDS)
+    overrides: tuple[Override, ...] = ()
 
     @property
     def weighted(self) -> bool:
@@ -74,8 +123,9 @@ class Definition(BaseModel):
 
     @property
     def size(self) -> int:
-        """The number of conditions: an interval is two, a set of categories is one."""
-        return sum(size(rule.conditions) for rule in self.rules)
+        """The rules' conditions: an interval or steps are two, a set of categories is one, a feature one more."""
+        features = {feature.name for feature in self.features}
+        return sum(size(rule.conditions, features) for rule in self.rules)
 
     @property
     def fallback(self) -> str:
@@ -83,101 +133,47 @@ class Definition(BaseModel):
         return self.labels[0] if self.default is None else self.default
 
     @property
-    def used_columns(self) -> list[NumberSpec | CategorySpec]:
+    def label_of_interest(self) -> str | None:
+        """`positive`, or else the rarer of two labels."""
+        return self.labels[1] if self.positive is None and len(self.labels) == 2 else self.positive
+
+    @property
+    def used_features(self) -> list[Feature]:
+        tested = self._tested()
+        return [feature for feature in self.features if feature.name in tested]
+
+    @property
+    def used_columns(self) -> list[Spec]:
         """The columns that a record needs. Only a rule set that was not tidied lists others."""
-        used = {condition.column for rule in self.rules for condition in rule.conditions}
+        used = self._tested().union(*(feature.of for feature in self.used_features))
         return [spec for spec in self.columns if spec.name in used]
 
     def texts(self) -> Iterator[str]:
-        """Every name, label, value and spelling: all the text that came from a user."""
-        yield from (self.target, *self.labels, *(rule.id for rule in self.rules))
+        """Every name, label, value, spelling and reason: all the text that came from a user."""
+        yield from (self.target, *self.labels, *(part.name for part in self.features))
+        yield from (band.name for band in self.bands)
+        for rule in self.rules:
+            yield from filter(None, (rule.id, rule.code, rule.reason, rule.missed_code, rule.missed_reason))
+        for override in self.overrides:
+            yield from filter(None, (override.id, override.code, override.reason))
         for spec in self.columns:
             yield from (spec.name, *spec.missing_markers)
             if isinstance(spec, CategorySpec):
                 yield from (*spec.values, *spec.spellings)
 
-    def base_points(self) -> list[int]:
-        """Each label's base, in thousandths."""
+    def band_of(self, override: Override) -> str | None:
+        if override.band is not None or not self.bands:
+            return override.band
+        return self.bands[-1 if override.label == self.label_of_interest else 0].name
+
+    def base_thousandths(self) -> list[int]:
+        """Each label's base."""
         return [thousandths((self.base or {}).get(label, 0.0)) for label in self.labels]
 
-    def cost_points(self) -> list[int]:
-        """The logarithm of each label's cost, in thousandths."""
+    def cost_thousandths(self) -> list[int]:
+        """The logarithm of each label's cost."""
         return [thousandths(math.log((self.costs or {}).get(label, 1.0))) for label in self.labels]
 
-    @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        for text in filter(_SURROGATE.search, self.texts()):
-            raise ValueError(f"{text!r} holds half of a surrogate pair, which is no character: remove it")
-        _check_distinct("labels", self.labels)
-        _check_distinct("columns", (spec.name for spec in self.columns))
-        _check_distinct("the rules' ids", (rule.id for rule in self.rules))
-        self._check_policy()
-        specs = {spec.name: spec for spec in self.columns}
-        listed = {spec.name: _listed(spec) for spec in self.columns if isinstance(spec, CategorySpec)}
-        for rule in self.rules:
-            self._check_label(f"rule {rule.id}", rule.label)
-            for number, condition in enumerate(rule.conditions, 1):
-                if fault := _condition_fault(condition, specs, listed):
-                    raise ValueError(f"rule {rule.id}, condition {number}: {fault}")
-        return self
-
-    def _check_policy(self) -> None:
-        weighted = self.weighted
-        for field, by_label in (("base", self.base), ("costs", self.costs)):
-            if by_label is not None and not weighted:
-                raise ValueError(f"{field} belongs to the policy 'weighted': remove it")
-            for label in by_label or ():
-                self._check_label(field, label)
-        if self.default is not None:
-            if weighted:
-                raise ValueError("the policy 'weighted' has no default, since base decides: remove it")
-            self._check_label("default", self.default)
-        for rule in self.rules:
-            if weighted and rule.weight is None:
-                raise ValueError(f"rule {rule.id} needs a weight, as the policy is 'weighted'")
-            if not weighted and rule.weight is not None:
-                raise ValueError(f"rule {rule.id} has a weight, but the policy {self.policy!r} uses none")
-
-    def _check_label(self, where: str, label: str) -> None:
-        if label not in self.labels:
-            raise ValueError(f"{where} names the label {label!r}, but the labels are {list(self.labels)}")
-
-
-def _check_distinct(what: str, names: Iterable[str]) -> None:
-    for name, count in Counter(names).items():
-        if count > 1:
-            raise ValueError(f"{name!r} is listed {count} times in {what}: keep one")
-
-
-def _listed(spec: CategorySpec) -> set[str]:
-    _check_distinct(f"the values of column {spec.name!r}", spec.values)
-    if not all(text.strip() for text in (*spec.values, *spec.spellings)):
-        raise ValueError(f"column {spec.name!r} lists an empty value, which is always missing: use the op 'missing'")
-    listed = set(spec.values)
-    for spelling, value in spec.spellings.items():
-        if value not in listed or (spelling in listed and spelling != value):
-            raise ValueError(
-                f"column {spec.name!r}: spellings must lead from an unlisted text to a listed value,"
-                f" which {spelling!r} to {value!r} does not"
-            )
-    return listed
-
-
-def _condition_fault(
-    condition: Condition, specs: Mapping[str, NumberSpec | CategorySpec], listed: Mapping[str, set[str]]
-) -> str | None:
-    name = condition.column
-    if name not in specs:
-        return f"the column {name!r} is not in columns, which has {list(specs)[:30]}"
-    if isinstance(condition, Presence):
-        return None
-    if not isinstance(condition, Membership):
-        if name in listed:
-            return f"{name!r} holds categories: use 'in' or 'not in', not {condition.op!r}"
-        return None
-    if name not in listed:
-        return f"{name!r} holds numbers: use '>', '<=' or 'within', not {condition.op!r}"
-    for value in condition.value:
-        if value not in listed[name]:
-            return f"{value!r} is not among the values of {name!r}: mend its spelling, or add it to them"
-    return None
+    def _tested(self) -> set[str]:
+        parts = (*(rule.conditions for rule in self.rules), *(each.conditions for each in self.overrides))
+        return {condition.column for conditions in parts for condition in conditions}

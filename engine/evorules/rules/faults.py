@@ -17,6 +17,8 @@ _WORDING = {
     "model_attributes_type": "must be an object",
     "string_type": "must be a string, in quotes",
     "float_type": "must be a number, without quotes",
+    "int_type": "must be a whole number, without quotes",
+    "less_than": "must be below {lt:g}",
     "finite_number": "must be a finite number",
     "bool_type": "must be true or false",
     "literal_error": "must be {expected}",

@@ -1,14 +1,23 @@
 """The rule set: the whole model, as immutable, versioned JSON and as text."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any, Self
 
-from pydantic import PrivateAttr, ValidationError
+from pydantic import PrivateAttr, ValidationError, model_validator
 
 from evorules.errors import InputError
-from evorules.rules.definition import Coverage, Definition
+from evorules.rules.consistency import check, implied_by_points
+from evorules.rules.definition import Calibration, Coverage, Definition
 from evorules.rules.faults import describe
+from evorules.rules.scale import Scale, scale_of
 from evorules.rules.text import Listing, listing
+
+_FORMAT_1 = {
+    *("format", "policy", "target", "labels", "base", "costs", "default", "columns", "rules", "id", "label", "weight"),
+    *("conditions", "column", "op", "value", "or_missing", "name", "type", "decimal", "thousands", "values"),
+    *("spellings", "case_sensitive", "missing_markers", "had_missing"),
+}
 
 
 class RuleSet(Definition):
@@ -31,7 +40,34 @@ class RuleSet(Definition):
             {"name": spec.name, "type": spec.type, **fields}
             for spec, fields in zip(self.columns, data["columns"], strict=True)
         ]
+        conditions = (condition for rule in data["rules"] for condition in rule["conditions"])
+        if self.format == 1 and not _FORMAT_1.issuperset(chain(data, *data["columns"], *data["rules"], *conditions)):
+            data["format"] = 2
         return data
+
+    def replace(self, **fields: Any) -> Self:
+        """A checked copy with other fields, without coverage. Raises InputError."""
+        return self.from_dict({**dict(self), "format": 2, **fields})
+
+    def with_points(self, base_points: int, points: Sequence[int], calibration: Calibration) -> Self:
+        """The same conditions with these points, one for each rule, from which its weight and its label follow."""
+        positive = str(self.label_of_interest)
+        other = next((label for label in self.labels if label != positive), positive)
+        rules = [
+            {
+                **dict(rule),
+                "weight": None,
+                "points": own,
+                "label": positive if own * calibration.per_point > 0 else other,
+            }
+            for rule, own in zip(self.rules, points, strict=True)
+        ]
+        return self.replace(positive=positive, base=None, base_points=base_points, calibration=calibration, rules=rules)
+
+    @property
+    def scale(self) -> Scale | None:
+        """None unless it has weights and two labels."""
+        return scale_of(self)
 
     def with_coverage(self, coverage: Mapping[str, Coverage]) -> Self:
         """A copy whose text gives each rule's training counts, from a mapping by rule id."""
@@ -55,3 +91,10 @@ class RuleSet(Definition):
 
     def __hash__(self) -> int:
         return hash((self.policy, self.labels, self.rules))
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        check(self)
+        if self.calibration is not None:  # weights may be left out beside points, but every reader finds them
+            self.__dict__.update(implied_by_points(self))
+        return self

@@ -1,48 +1,35 @@
 """A rule set in words, from which a reader can work out every prediction."""
 
-import json
-import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from evorules.rules.checks import Check
-from evorules.rules.conditions import Condition
-from evorules.rules.definition import Coverage, Definition, Rule, thousandths
-
-_PLAIN = re.compile(r"\w([\w .+/%-]*[\w%])?")
-_KEYWORDS = re.compile(r"\b(IF|AND|OR|THEN|ELSE|in|is|not|or)\b|^missing$| \+|  ")  # ` +` starts a weight
-_NUMERAL = re.compile(r"[\d.]+(e[+-]?\d+)?")
-
-
-def name_text(name: str) -> str:
-    """A column, value or label; in quotes where it could be taken for part of the rule's own wording."""
-    if _PLAIN.fullmatch(name) and not _KEYWORDS.search(name):
-        return name
-    quoted = json.dumps(name, ensure_ascii=False)
-    return "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in quoted)
-
-
-def number_text(number: float) -> str:
-    """The shortest text that reads back as exactly this number."""
-    return repr(number + 0.0).removesuffix(".0")
+from evorules.rules.conditions import Comparison, Condition
+from evorules.rules.definition import Coverage, Definition, Override, Rule
+from evorules.rules.features import KINDS, Feature
+from evorules.rules.phrases import column_text, name_text, number_text
+from evorules.rules.scale import Scale, risks, scale_of, signed_worth
 
 
 @dataclass(frozen=True)
 class RuleLine:
-    """`IF`, the `conditions` with `AND` between, `THEN` and the `outcome`. `counts` is empty without coverage."""
+    """`IF`, the `conditions` with `AND` between, `THEN` and the `outcome`. `counts` is empty without coverage, and
+    `remark` without codes and reasons."""
 
     id: str
     conditions: list[str]
     outcome: str
     counts: str = ""
+    remark: str = ""
 
     def __str__(self) -> str:
-        return f"IF {' AND '.join(self.conditions)} THEN {self.outcome}  {self.counts}".rstrip()
+        said = f"IF {' AND '.join(self.conditions)} THEN {self.outcome}"
+        return "  ".join(filter(None, (said, self.counts, self.remark)))
 
 
 @dataclass(frozen=True)
 class Listing:
-    """One printable line for each rule, between the lines that say how the rules decide."""
+    """One printable line for each rule and then for each override, between the lines that say how the rules decide."""
 
     heading: list[str]
     rules: list[RuleLine]
@@ -54,7 +41,7 @@ class Listing:
 
 
 def condition_text(condition: Condition) -> str:
-    column = f'"{condition.column}"' if _NUMERAL.fullmatch(condition.column) else name_text(condition.column)
+    column = column_text(condition.column)
     first, *others = condition.test.options
     if first[0].op == "in" and others:
         return f"{column} in {{{', '.join(map(name_text, first[0].values))}, missing}}"
@@ -62,53 +49,121 @@ def condition_text(condition: Condition) -> str:
     return f"({' or '.join([_option_text(column, first), *options])})" if options else _option_text(column, first)
 
 
+def feature_text(feature: Feature) -> str:
+    return f"{column_text(feature.name)} is {KINDS[feature.op].meaning.format(*map(column_text, feature.of))}."
+
+
 def rule_line(rule: Rule, rule_set: Definition, coverage: Coverage | None = None) -> RuleLine:
-    weight = f" +{_points_text(thousandths(rule.weight or 0))}" if rule_set.weighted else ""
+    outcome, worth = name_text(rule.label), signed_worth(rule, rule_set)
+    if rule_set.weighted:
+        outcome += f" {'+' * (worth > 0)}{number_text(worth)}" + "".join(map(_again, rule.conditions))
     counts = f"[{coverage.correct:,} of {coverage.matched:,}]" if coverage else ""
-    return RuleLine(name_text(rule.id), [*map(condition_text, rule.conditions)], name_text(rule.label) + weight, counts)
+    remarks = (_remark("", rule.code, rule.reason), _remark("if missed, ", rule.missed_code, rule.missed_reason))
+    conditions = [*map(condition_text, rule.conditions)]
+    return RuleLine(name_text(rule.id), conditions, outcome, counts, " ".join(filter(None, remarks)))
+
+
+def override_line(override: Override, rule_set: Definition) -> RuleLine:
+    band = rule_set.band_of(override)
+    outcome = (
+        name_text(override.label) + (f" in the band {name_text(band)}" if band else "") + ", whatever the rules say"
+    )
+    remark = _remark("", override.code, override.reason)
+    return RuleLine(name_text(override.id), [*map(condition_text, override.conditions)], outcome, remark=remark)
 
 
 def rule_text(rule: Rule, rule_set: Definition) -> str:
-    return str(rule_line(rule, rule_set))
+    """Without its codes and reasons."""
+    return str(replace(rule_line(rule, rule_set), remark=""))
+
+
+def reach_text(scale: Scale, lead: int) -> str:
+    """The scores of this lead and more, as in `at most 580`."""
+    return f"{'at least' if scale.sign > 0 else 'at most'} {number_text(scale.score(lead))}"
 
 
 def listing(rule_set: Definition, coverage: Mapping[str, Coverage] | None) -> Listing:
-    notes = []
+    scale = scale_of(rule_set)
+    notes = _scale_notes(rule_set, scale) if scale else []
     if not rule_set.weighted:
         notes.append(f"If no rule matches: {name_text(rule_set.fallback)}.")
-    if not rule_set.ordered:
+    if not rule_set.ordered and not scale:
         notes.append(f"A tie goes to the first of: {', '.join(map(name_text, rule_set.labels))}.")
-    if rule_set.rules:
+    if len(rule_set.overrides) > 1:
+        notes.append(
+            f"Of {_listed([name_text(each.id) for each in rule_set.overrides])}, the first that matches decides."
+        )
+    notes += map(feature_text, rule_set.features)
+    if rule_set.rules or rule_set.overrides:
         notes.append("A missing value passes only a condition that says missing.")
     if coverage:
         verb = "decides" if rule_set.ordered else "matches"
         notes.append(f"[a of b]: the rule {verb} b training rows, and a of them have its label.")
-    rules = [rule_line(rule, rule_set, coverage[rule.id] if coverage else None) for rule in rule_set.rules]
-    return Listing(_heading(rule_set), rules, notes)
+    lines = [rule_line(rule, rule_set, coverage[rule.id] if coverage else None) for rule in rule_set.rules]
+    return Listing(
+        _heading(rule_set, scale), lines + [override_line(each, rule_set) for each in rule_set.overrides], notes
+    )
 
 
-def _heading(rule_set: Definition) -> list[str]:
+def _heading(rule_set: Definition, scale: Scale | None) -> list[str]:
     target = name_text(rule_set.target)
     if rule_set.ordered:
         return [f"{target}: the first matching rule decides."]
     if not rule_set.weighted:
         return [f"{target}: each matching rule gives one vote, and the label with the most votes wins."]
+    if scale:
+        odds = f"weight to the score, which is the log-odds of {name_text(rule_set.labels[scale.positive])}"
+        return [
+            f"{target}: each matching rule adds its {'points to the score' if scale.has_points else odds}.",
+            f"The score starts at {number_text(scale.score(scale.start))}.",
+        ]
     lines = [
         f"{target}: each matching rule adds its weight to its label's score, and the highest score wins.",
-        f"Scores start at: {_by_label(rule_set, rule_set.base_points())}.",
+        f"Scores start at: {_by_label(rule_set, rule_set.base_thousandths())}.",
     ]
-    if any(rule_set.cost_points()):
-        lines.append(f"For the decision alone, costs add: {_by_label(rule_set, rule_set.cost_points())}.")
+    if any(rule_set.cost_thousandths()):
+        lines.append(f"For the decision alone, costs add: {_by_label(rule_set, rule_set.cost_thousandths())}.")
     return lines
 
 
-def _by_label(rule_set: Definition, points: list[int]) -> str:
-    pairs = zip(rule_set.labels, points, strict=True)
-    return ", ".join(f"{name_text(label)} {_points_text(value)}" for label, value in pairs)
+def _scale_notes(rule_set: Definition, scale: Scale) -> list[str]:
+    positive, other = (name_text(rule_set.labels[at]) for at in (scale.positive, 1 - scale.positive))
+    above = scale.positive and not scale.has_points
+    flagged = f"above {number_text(scale.score(round(scale.cut)))}" if above else reach_text(scale, scale.least_flagged)
+    notes = [f"The answer is {positive} if the score is {flagged}, and otherwise {other}."]
+    if rule_set.bands:
+        first, *later = rule_set.bands
+        starts = (
+            f"{name_text(band.name)} if it is {reach_text(scale, scale.least_lead(band.start))}" for band in later
+        )
+        notes.append(f"The band is {', but '.join([name_text(first.name), ', and '.join(starts)][: 1 + bool(later)])}.")
+    if calibration := rule_set.calibration:
+        slope = f"{'+' if scale.sign > 0 else '-'} {abs(calibration.per_point):.6g}"
+        notes.append(f"The log-odds of {positive} are {calibration.intercept:.6g} {slope} times the score.")
+    if table := risks(rule_set):
+        notes.append(f"The risk at each score: {', '.join(f'{total}: {risk:.1%}' for total, risk in table.items())}.")
+    return notes
 
 
-def _points_text(points: int) -> str:
-    return number_text(points / 1000)
+def _again(condition: Condition) -> str:
+    if not isinstance(condition, Comparison) or not (further := condition.thresholds[1:]):
+        return ""
+    missing = f" (a missing value counts {condition.missing_steps} times)" if condition.missing_steps > 1 else ""
+    side = "above" if condition.op == ">" else "at or below"
+    return f", and again {side} {_listed([*map(number_text, further)])}{missing}"
+
+
+def _remark(opening: str, code: str | None, reason: str | None) -> str:
+    return f"({opening}{': '.join(map(name_text, filter(None, (code, reason))))})" if code or reason else ""
+
+
+def _listed(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(words[:-1]), words[-1])))
+
+
+def _by_label(rule_set: Definition, thousandths: list[int]) -> str:
+    pairs = zip(rule_set.labels, thousandths, strict=True)
+    return ", ".join(f"{name_text(label)} {number_text(value / 1000)}" for label, value in pairs)
 
 
 def _option_text(column: str, option: tuple[Check, ...]) -> str:

@@ -1,31 +1,39 @@
 """Holds rule sets that people wrote or edited to the promises that learned ones keep."""
 
 from collections import defaultdict
+from typing import TypeVar
 
 import numpy as np
 
 from evorules.arrays import Flags
 from evorules.errors import InputError
-from evorules.rules.conditions import Condition, holds
-from evorules.rules.definition import Rule
+from evorules.rules.conditions import Condition, holds, is_stepped
+from evorules.rules.definition import Override, Rule
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.segments import segments
 from evorules.rules.text import condition_text
-from evorules.tables.values.columns import CategorySpec, NumberSpec
+from evorules.tables.values.columns import CategorySpec, DateSpec, NumberSpec
 from evorules.warnings import DataWarning
+
+_Part = TypeVar("_Part", Rule, Override)
 
 
 def tidy(rule_set: RuleSet) -> tuple[RuleSet, list[DataWarning]]:
     """Refuses an impossible rule. Drops needless conditions and unused columns, which changes no prediction."""
-    specs = {spec.name: spec for spec in rule_set.columns}
-    rules, warnings = [], []
-    for rule in rule_set.rules:
-        needless = _needless(rule, specs)
-        kept = tuple(condition for at, condition in enumerate(rule.conditions) if at not in needless)
-        rules.append(rule.model_copy(update={"conditions": kept}))
-        warnings += [_dropped(rule, rule.conditions[at]) for at in sorted(needless)]
+    specs = {spec.name: spec for spec in rule_set.columns if not isinstance(spec, DateSpec)}
+    specs |= {feature.name: NumberSpec(name=feature.name) for feature in rule_set.features}
+    warnings: list[DataWarning] = []
+
+    def tidied(part: _Part) -> _Part:
+        needless = _needless(part, specs)
+        warnings.extend(_dropped(part, part.conditions[at]) for at in sorted(needless))
+        kept = tuple(condition for at, condition in enumerate(part.conditions) if at not in needless)
+        return part.model_copy(update={"conditions": kept})
+
     # Each column of a rule keeps a condition, so the used columns are the same as before.
-    return rule_set.model_copy(update={"rules": tuple(rules), "columns": tuple(rule_set.used_columns)}), warnings
+    used = {"columns": tuple(rule_set.used_columns), "features": tuple(rule_set.used_features)}
+    parts = {"rules": tuple(map(tidied, rule_set.rules)), "overrides": tuple(map(tidied, rule_set.overrides))}
+    return rule_set.model_copy(update={**used, **parts}), warnings
 
 
 def needed(passes: list[Flags]) -> list[int]:
@@ -43,7 +51,7 @@ def needed(passes: list[Flags]) -> list[int]:
     return kept[::-1]
 
 
-def _needless(rule: Rule, specs: dict[str, NumberSpec | CategorySpec]) -> set[int]:
+def _needless(rule: Rule | Override, specs: dict[str, NumberSpec | CategorySpec]) -> set[int]:
     by_column = defaultdict(list)
     for at, condition in enumerate(rule.conditions):
         by_column[condition.column].append(at)
@@ -54,11 +62,15 @@ def _needless(rule: Rule, specs: dict[str, NumberSpec | CategorySpec]) -> set[in
         passes = [holds(condition, column) for condition in conditions]
         if not np.logical_and.reduce(passes).any():
             clash = " AND ".join(map(condition_text, conditions[:10]))
-            raise InputError(f"Rule {rule.id} can never match: no value passes {clash}. Change or drop one.")
+            raise InputError(f"{_title(rule)} can never match: no value passes {clash}. Change or drop one.")
         needless |= set(positions) - {positions[at] for at in needed(passes)}
-    return needless
+    return {at for at in needless if not is_stepped(rule.conditions[at])}
 
 
-def _dropped(rule: Rule, condition: Condition) -> DataWarning:
-    message = f"Rule {rule.id}: {condition_text(condition)} follows from its other conditions, and was dropped."
+def _title(rule: Rule | Override) -> str:
+    return f"{type(rule).__name__} {rule.id}"
+
+
+def _dropped(rule: Rule | Override, condition: Condition) -> DataWarning:
+    message = f"{_title(rule)}: {condition_text(condition)} follows from its other conditions, and was dropped."
     return DataWarning(code="needless_condition", column=condition.column, message=message)

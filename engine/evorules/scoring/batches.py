@@ -2,7 +2,7 @@
 
 import io
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 import numpy as np
@@ -12,9 +12,11 @@ from evorules.arrays import Flags, Indices
 from evorules.names import Names
 from evorules.progress import Progress, Step, silent
 from evorules.rules.rule_set import RuleSet
+from evorules.scoring.answers import unexplained
 from evorules.scoring.checks import check_scoring
 from evorules.scoring.findings import FileReader
-from evorules.scoring.lowering import lower
+from evorules.scoring.lowering import MOST_FACTORS, lower
+from evorules.scoring.outputs import Output, choose_outputs, output_columns
 from evorules.scoring.scorer import Decisions, decide, holding
 from evorules.scoring.spreadsheet import as_text
 from evorules.scoring.summary import ScoreSummary
@@ -28,6 +30,7 @@ CHUNK_BYTES = 4 * 1024**2
 # A batch has a cell for each column, label and rule of each row, so wide tables and long rule sets get fewer rows.
 _BATCH_CELLS = 1_000_000
 
+_IN_JSON = ("label", "score", "band", "probabilities", "rules")
 _GUESS, _LIMITS = ReadOptions(), ReadLimits()
 
 
@@ -46,13 +49,17 @@ class Scoring:
         options: ReadOptions = _GUESS,
         limits: ReadLimits = _LIMITS,
         progress: Progress = silent,
+        outputs: Sequence[Output] | None = None,
     ) -> None:
         check_scoring(rule_set, profile)
         self._program, self._profile, self._progress = lower(rule_set), profile, progress
+        self._outputs = choose_outputs(self._program, outputs)
+        # Unless outputs are asked for, each label's probability and the matching rules follow them.
+        self._detailed = outputs is None
         shares = [f"probability_{label}" for label in rule_set.labels] if self._program.calibrated else []
-        self._added = ["prediction", *shares, "rules", "error"]
+        self._added = [*output_columns(self._outputs), *[*shares, "rules"] * self._detailed, "error"]
         self._names: dict[str, str] = {}
-        rows = _BATCH_CELLS // (len(profile.columns) + len(rule_set.labels) + len(rule_set.rules))
+        rows = _BATCH_CELLS // (len(profile.columns) + len(rule_set.labels) + len(self._program.tested))
         self._batches = read_batches(data, filename, profile, options, limits, max(100, rows))
         self._reader = FileReader(self._program)
         self._escaped = 0
@@ -106,31 +113,26 @@ class Scoring:
         return decisions, which, messages
 
     def _as_csv(self, batch: Rows, decisions: Decisions, which: pl.Series, errors: pl.Series) -> bytes:
-        program = self._program
-        ids = np.array([_id_text(rule) for rule in program.rule_ids], object)
-        shares = list(decisions.shares.T) if program.calibrated else []
-        answers = [
-            self._as_text(pl.Series(program.labels).gather(decisions.labels).gather(which)),
-            *(pl.Series(own).cast(pl.String).gather(which) for own in shares),
-            self._as_text(_texts(" ".join(ids[matches]) for matches in decisions.matches.T).gather(which)),
-        ]
+        """The added cells are spelled once for each distinct decision, and handed out to the rows."""
+        distinct = [column for output in self._outputs for column in _output(decisions, output)]
+        if self._detailed:
+            ids = np.array([_id_text(rule) for rule in self._program.rule_ids], object)
+            distinct += map(pl.Series, decisions.shares.T if self._program.calibrated else ())
+            distinct.append(_texts([" ".join(ids[matches]) for matches in decisions.matches.T]))
+        answers = []
+        for cells in (column.cast(pl.String) for column in distinct):
+            safe, escaped = as_text(cells)
+            self._escaped += int((safe != cells).gather(which).sum()) if escaped else 0
+            answers.append(safe.gather(which))
         return _csv([*map(self._as_text, batch.cells.iter_columns()), *answers, self._as_text(errors)])
 
     def _as_json(self, _: Rows, decisions: Decisions, which: pl.Series, errors: pl.Series) -> bytes:
-        program, ids = self._program, np.array(self._program.rule_ids, object)
-        answers = [
-            {
-                "label": program.labels[label],
-                "probabilities": dict(zip(program.labels, shares, strict=True)) if program.calibrated else None,
-                "rules": ids[matches].tolist(),
-                "error": None,
-            }
-            for label, shares, matches in zip(
-                decisions.labels, decisions.shares.tolist(), decisions.matches.T, strict=True
-            )
-        ]
+        answers = []
+        for row in range(len(decisions.labels)):
+            told = {key: value for key, value in unexplained(decisions, row).items() if key in _IN_JSON}
+            answers.append({**told, "reason_codes": _codes(decisions, row), "error": None})
         lines = [json.dumps(answer) for answer in answers]
-        failed: dict[str, object] = {**dict.fromkeys(answers[0]), "rules": []}
+        failed: dict[str, object] = {**dict.fromkeys(answers[0]), "rules": [], "reason_codes": []}
         rows = zip(which.to_list(), errors.to_list(), strict=True)
         return "".join(
             f"{json.dumps(failed | {'error': error}) if error else lines[at]}\n" for at, error in rows
@@ -157,7 +159,29 @@ def _patterns(held: Flags) -> tuple[Flags, Indices]:
     return held[:, firsts], inverse
 
 
-def _texts(texts: Iterable[str]) -> pl.Series:
+def _output(decisions: Decisions, output: Output) -> list[pl.Series]:
+    program, rows = decisions.program, range(len(decisions.labels))
+    match output:
+        case "prediction":
+            return [pl.Series(program.labels).gather(decisions.labels)]
+        case "probability":
+            return [
+                pl.Series(decisions.shares[rows, decisions.labels if program.positive is None else program.positive])
+            ]
+        case "score":
+            return [pl.Series([decisions.score(row) for row in rows])]
+        case "band":
+            return [pl.Series(program.bands).gather(decisions.bands)]
+        case "reasons":
+            padded = ([*_codes(decisions, row), *[""] * MOST_FACTORS][:MOST_FACTORS] for row in rows)
+            return [_texts(codes) for codes in zip(*padded, strict=True)]
+
+
+def _codes(decisions: Decisions, row: int) -> list[str]:
+    return [factor.code or factor.id for factor in decisions.factors(row)]
+
+
+def _texts(texts: Sequence[str]) -> pl.Series:
     return pl.Series([text or None for text in texts], dtype=pl.String)
 
 

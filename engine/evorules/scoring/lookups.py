@@ -1,5 +1,6 @@
 """The scorer's fast path: each column's values fall into segments, and a table gives each segment's terms as bits."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
@@ -11,7 +12,8 @@ import numpy as np
 
 from evorules.rules.checks import ValueTest
 from evorules.rules.segments import segments
-from evorules.tables.values.columns import MISSING, CategoryColumn, CategorySpec, NumberSpec
+from evorules.scoring.lowering import edges
+from evorules.tables.values.columns import MISSING, CategoryColumn, CategorySpec, DateSpec, NumberSpec, Spec
 from evorules.tables.values.readers import category_reader, reader
 
 _PLAIN = frozenset((int, float))
@@ -26,33 +28,43 @@ class NumberLookup:
     `masks[segment]` has a bit set for each term that a value there does not fail.
     """
 
-    def __init__(self, spec: NumberSpec, by_term: TestsByTerm, every: int) -> None:
-        self.spec, self.read = spec, reader(spec)
-        self._has_sentinels = any(map(str.isdigit, "".join(spec.missing_markers)))
-        self.edges = sorted({edge for test in chain(*by_term.values()) for edge in test.thresholds})
+    def __init__(self, spec: NumberSpec | DateSpec, by_term: TestsByTerm, every: int) -> None:
+        self.spec, self._read = spec, reader(spec)
+        # Unless some number stands for a missing value, a number needs no reader.
+        self._takes_numbers = spec.type == "number" and not any(map(str.isdigit, "".join(spec.missing_markers)))
+        self.edges = edges([*chain(*by_term.values())])
         # From one segment to the next few terms change, so noting the changes takes time in step with the tests.
         changes = [0] * (len(self.edges) + 2)
         for term, tests in by_term.items():
-            own = segments(spec, tests)
+            own = segments(NumberSpec(name=spec.name), tests)
             assert not isinstance(own, CategoryColumn)
             for flip in np.flatnonzero(np.diff(reduce(and_, (test.passes(own) for test in tests)), prepend=True)):
                 changes[bisect_left(self.edges, own.values[flip - 1]) + 1 if flip else 0] ^= 1 << term
         self.masks = list(accumulate(changes, xor, initial=every))[1:]
 
-    def segments(self, cells: Sequence[Any]) -> list[int]:
-        """Raises InputError for what cannot be read. Plain numbers, the usual cells, need no reader."""
-        if self._has_sentinels or not (_PLAIN.issuperset(map(type, cells)) and _are_exact(cells)):
-            return [bisect_left(self.edges, value) if value == value else MISSING for value in map(self.read, cells)]
-        return list(map(bisect_left, repeat(self.edges), cells))
+    def values(self, cells: list[Any]) -> list[Any]:
+        """Numbers, with NaN for a missing one. Raises InputError for what cannot be read."""
+        if self._takes_numbers and _PLAIN.issuperset(map(type, cells)) and _are_exact(cells):
+            return cells
+        return list(map(self._read, cells))
+
+    def segments(self, values: list[Any]) -> list[int]:
+        if (total := sum(values)) == total:  # so none is NaN
+            return list(map(bisect_left, repeat(self.edges), values))
+        return [bisect_left(self.edges, value) if value == value else MISSING for value in values]
+
+    def example(self, segment: int) -> float:
+        """A value in the segment."""
+        return math.nan if segment == MISSING else self.edges[segment] if segment < len(self.edges) else math.inf
 
 
 class CategoryLookup:
     """A category's segment is its code."""
 
     def __init__(self, spec: CategorySpec, by_term: TestsByTerm, every: int) -> None:
-        self.spec, self.read = spec, category_reader(spec)
+        self.spec, self._read = spec, category_reader(spec)
         position = {value: at for at, value in enumerate(spec.values)}
-        self._known = _Codes(spec, self.read)
+        self._known = _Codes(spec, self._read)
         unnamed, changes = every, [0] * (len(spec.values) + 2)
         for term, tests in by_term.items():
             own = segments(spec, tests)
@@ -65,12 +77,26 @@ class CategoryLookup:
                     changes[code] ^= 1 << term
         self.masks = [unnamed ^ change if change else unnamed for change in changes]
 
-    def segments(self, cells: Sequence[Any]) -> list[int]:
-        """Raises InputError for what cannot be read."""
+    def values(self, cells: list[Any]) -> list[Any]:
+        """Codes. Raises InputError for what cannot be read."""
         try:
             return list(map(self._known.__getitem__, cells))
         except TypeError:  # a list or an object, for which the reader has the words
-            return list(map(self.read, cells))
+            return list(map(self._read, cells))
+
+    def segments(self, values: list[Any]) -> list[int]:
+        return values
+
+    def example(self, segment: int) -> float | str | None:
+        """The category; NaN for a missing one, and None for one that is not listed."""
+        return math.nan if segment == MISSING else self.spec.values[segment] if segment >= 0 else None
+
+
+def lookup_for(spec: Spec, by_term: TestsByTerm, every: int) -> NumberLookup | CategoryLookup:
+    """`every` has the bit of each term."""
+    if isinstance(spec, CategorySpec):
+        return CategoryLookup(spec, by_term, every)
+    return NumberLookup(spec, by_term, every)
 
 
 class _Codes(dict[object, int]):

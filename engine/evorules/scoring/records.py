@@ -1,142 +1,165 @@
-"""Predicts records, such as those of a JSON call, through look-up tables."""
+"""Predicts and explains records, such as those of a JSON call, through look-up tables."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from operator import and_, itemgetter
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import repeat
+from operator import and_, itemgetter, methodcaller
+from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
-from typing_extensions import TypedDict
 
 from evorules.errors import InputError
 from evorules.rules.checks import ValueTest
+from evorules.rules.phrases import facts_text
 from evorules.rules.rule_set import RuleSet
-from evorules.rules.text import rule_text
+from evorules.scoring.answers import Answer, Prediction, explained, unexplained
+from evorules.scoring.features import Columns, feature_values
 from evorules.scoring.findings import Finding, surprises
-from evorules.scoring.lookups import CategoryLookup, NumberLookup
-from evorules.scoring.lowering import lower
-from evorules.scoring.scorer import DECIDED_BY, DecidedBy, Decisions, decide
-from evorules.tables.values.columns import CategorySpec
+from evorules.scoring.lookups import lookup_for
+from evorules.scoring.lowering import Cause, Ruling, edges, lower
+from evorules.scoring.scorer import Decisions, decide
+from evorules.tables.values.columns import CategoryColumn, DateColumn, NumberSpec
 from evorules.warnings import DataWarning
 
-# Few sets of terms ever occur, so answers are kept. This bounds their JSON in all.
-_KEPT_BYTES = 2_000_000
+# Few answers ever occur, so they are kept. This bounds their JSON in all.
+_KEPT_BYTES = 4_000_000
 
 Record = Mapping[str, object]
 
 
-class Prediction(TypedDict):
-    """One record's answer. `reasons` are the texts of the rules that back `label`, strongest first."""
-
-    label: str
-    scores: dict[str, float]
-    probabilities: dict[str, float] | None
-    rules: list[str]
-    reasons: list[str]
-    decided_by: DecidedBy
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Answer:
-    """Records with one answer share this object, which nobody may change."""
-
-    prediction: Prediction
-    json: bytes
-
-
 class Scored(NamedTuple):
+    """`segments` has a list for each of the scorer's `lookups`, with an entry for each record."""
+
     answers: list[Answer]
     findings: list[Finding]
+    segments: list[list[int]]
+
+
+@dataclass(frozen=True, slots=True)
+class _Outcome:
+    """What follows from one set of terms. `key` takes from a record's segments those that its factors' words need."""
+
+    prediction: Prediction
+    factors: list[Ruling | Cause]
+    key: Callable[[Sequence[int]], object]
+    answers: dict[object, Answer] = field(default_factory=dict)
 
 
 class RecordScorer:
-    """Safe to share between threads."""
+    """Safe to share between threads. `lookups` has one for each input, and then for each feature."""
 
     def __init__(self, rule_set: RuleSet) -> None:
-        self.rule_set, self.program = rule_set, lower(rule_set)
-        on_column: dict[str, dict[int, list[ValueTest]]] = defaultdict(dict)
-        for at, term in enumerate(self.program.terms):
-            for test in term.tests:
-                on_column[test.column].setdefault(at, []).append(test)
-        self._every = (1 << len(self.program.terms)) - 1
-        self._lookups = [
-            CategoryLookup(spec, on_column[spec.name], self._every)
-            if isinstance(spec, CategorySpec)
-            else NumberLookup(spec, on_column[spec.name], self._every)
-            for spec in self.program.inputs
+        self.rule_set, self.program = rule_set, (program := lower(rule_set))
+        on_column: dict[str, dict[int, Sequence[ValueTest]]] = defaultdict(dict)
+        for at, by_column in enumerate(program.tested):
+            for name, tests in by_column.items():
+                on_column[name][at] = tests
+        self._every = (1 << len(program.tested)) - 1
+        specs = [*program.inputs, *(NumberSpec(name=feature.name) for feature in program.features)]
+        self.lookups = [lookup_for(spec, on_column[spec.name], self._every) for spec in specs]
+        self._position = {spec.name: at for at, spec in enumerate(specs)}
+        self._surprises = [(self._position[name], code, segment) for name, code, segment in surprises(program)]
+        # What only an override tests may be left out of a record, which is then a finding.
+        self._needed = {spec.name for spec in rule_set.model_copy(update={"overrides": ()}).used_columns}
+        self._readers = [
+            (lookup.values, itemgetter(name) if name in self._needed else methodcaller("get", name))
+            for lookup, name in zip(self.lookups, (spec.name for spec in program.inputs), strict=False)
         ]
-        self._surprises = [
-            (at, *surprise) for at, spec in enumerate(self.program.inputs) for surprise in surprises(spec)
-        ]
-        self._texts = [rule_text(rule, rule_set) for rule in rule_set.rules]
-        self._known: dict[int, Answer] = {}
+        self._known: dict[int, _Outcome] = {}
         self._kept = 0
 
     def predict(self, records: Sequence[Record]) -> tuple[list[Prediction], list[DataWarning]]:
-        answers, findings = self.score(records)
-        return [answer.prediction for answer in answers], [finding.warning() for finding in findings]
+        scored = self.score(records)
+        return [answer.prediction for answer in scored.answers], [finding.warning() for finding in scored.findings]
 
     def score(self, records: Sequence[Record]) -> Scored:
         """Raises InputError for an absent column or an unreadable value. Other keys are ignored."""
         try:
-            segments = [each.segments(list(map(itemgetter(each.spec.name), records))) for each in self._lookups]
+            values = [read(list(map(cell_of, records))) for read, cell_of in self._readers]
         except (KeyError, InputError):
             self._name_the_fault(records)
             raise
-        masks = [self._every] * len(records)
-        for lookup, own in zip(self._lookups, segments, strict=True):
-            masks = list(map(and_, masks, map(lookup.masks.__getitem__, own)))
-        findings = []
+        segments, findings = self._segments(values), []
         for at, code, segment in self._surprises:
             if segment in segments[at]:
-                name, first = self._lookups[at].spec.name, segments[at].index(segment)
-                cell = str(records[first][name])
+                name, first = self.lookups[at].spec.name, segments[at].index(segment)
+                cell = str(records[first].get(name))
                 findings.append(Finding(code, name, f"records[{first}]", cell, segments[at].count(segment)))
-        return Scored(self._answers(masks), findings)
+        return Scored(self._answers(segments, len(records)), findings, segments)
 
-    def _answers(self, masks: list[int]) -> list[Answer]:
+    def explain(self, columns: Columns, rows: int) -> list[Prediction]:
+        """From columns that were read by this rule set's specs. Each prediction is the caller's own."""
+        values = []
+        for column in (columns[spec.name] for spec in self.program.inputs):
+            if isinstance(column, CategoryColumn):
+                values.append(column.codes.tolist())
+            else:
+                values.append((column.seconds if isinstance(column, DateColumn) else column.values).tolist())
+        return [orjson.loads(answer.json) for answer in self._answers(self._segments(values), rows)]
+
+    def _segments(self, values: list[list[Any]]) -> list[list[int]]:
+        for feature in self.program.features:
+            inputs = [np.array(values[self._position[name]], np.float64) for name in feature.of]
+            values.append(feature_values(feature, inputs).tolist())
+        return [lookup.segments(own) for lookup, own in zip(self.lookups, values, strict=True)]
+
+    def _answers(self, segments: list[list[int]], rows: int) -> list[Answer]:
+        masks: Iterable[int] = repeat(self._every, rows)
+        for lookup, own in zip(self.lookups, segments, strict=True):
+            masks = map(and_, masks, map(lookup.masks.__getitem__, own))
+        by_row = zip(*segments, repeat(0, rows), strict=True)  # the 0 gives every record a key, even without columns
+        answers = [
+            outcome.answers.get(outcome.key(row)) or self._explain(outcome, row)
+            for outcome, row in zip(self._outcomes(list(masks)), by_row, strict=True)
+        ]
+        if self._kept > _KEPT_BYTES:  # begin again, so that what is kept follows the records that come now
+            self._known, self._kept = {}, 0
+        return answers
+
+    def _outcomes(self, masks: list[int]) -> list[_Outcome]:
         known = self._known
         try:
             return list(map(known.__getitem__, masks))
         except KeyError:
             new = [mask for mask in dict.fromkeys(masks) if mask not in known]
-        terms = len(self.program.terms)
-        packed = np.frombuffer(b"".join(mask.to_bytes(terms // 8 + 1, "little") for mask in new), np.uint8)
-        bits = np.unpackbits(packed.reshape(len(new), terms // 8 + 1), axis=1, count=terms, bitorder="little")
-        decisions = decide(self.program, bits.T.astype(np.bool_))
-        fresh = {mask: self._answer(decisions, row) for row, mask in enumerate(new)}
-        size = sum(len(answer.json) for answer in fresh.values())
-        if self._kept + size <= _KEPT_BYTES:
-            known.update(fresh)
-            self._kept += size
-        elif size <= _KEPT_BYTES:  # begin again, so that what is kept follows the records that come now
-            self._known, self._kept = fresh, size
-        return [known.get(mask) or fresh[mask] for mask in masks]
+        bits = len(self.program.tested)
+        packed = np.frombuffer(b"".join(mask.to_bytes(bits // 8 + 1, "little") for mask in new), np.uint8)
+        held = np.unpackbits(packed.reshape(len(new), bits // 8 + 1), axis=1, count=bits, bitorder="little")
+        decisions = decide(self.program, held.T.astype(np.bool_))
+        known.update({mask: self._outcome(decisions, row) for row, mask in enumerate(new)})
+        return list(map(known.__getitem__, masks))
 
-    def _answer(self, decisions: Decisions, row: int) -> Answer:
-        program, label = self.program, decisions.labels[row]
-        counted = (program.terms[at] for at in np.flatnonzero(decisions.counted[:, row]))
-        backing = sorted((term for term in counted if term.label == label), key=lambda term: -term.points)
-        shares = dict(zip(program.labels, decisions.shares[row].tolist(), strict=True))
-        prediction = Prediction(
-            label=program.labels[label],
-            scores=dict(zip(program.labels, decisions.scores[row].tolist(), strict=True)),
-            probabilities=shares if program.calibrated else None,
-            rules=[program.rule_ids[at] for at in np.flatnonzero(decisions.matches[:, row])],
-            reasons=[self._texts[term.rule] for term in backing],
-            decided_by=DECIDED_BY[decisions.decided_by[row]],
-        )
-        return Answer(prediction, orjson.dumps(prediction))
+    def _outcome(self, decisions: Decisions, row: int) -> _Outcome:
+        factors = decisions.factors(row)
+        worded = {name for each in factors if not each.reason for name in self.program.tested[each.term]}
+        return _Outcome(unexplained(decisions, row), factors, itemgetter(-1, *map(self._position.__getitem__, worded)))
+
+    def _explain(self, outcome: _Outcome, segments: Sequence[int]) -> Answer:
+        texts = [factor.reason or self._text(factor, segments) for factor in outcome.factors]
+        answer = explained(self.program, outcome.prediction, outcome.factors, texts)
+        outcome.answers[outcome.key(segments)] = answer
+        self._kept += len(answer.json)
+        return answer
+
+    def _text(self, factor: Ruling | Cause, segments: Sequence[int]) -> str:
+        """What is true of the record in each column of a term that held, or in those that failed it."""
+        facts = []
+        for name, tests in self.program.tested[factor.term].items():
+            lookup, segment = self.lookups[self._position[name]], segments[self._position[name]]
+            if not factor.missed or not lookup.masks[segment] >> factor.term & 1:
+                facts.append((name, lookup.example(segment), edges(tests)))
+        return facts_text(facts)
 
     def _name_the_fault(self, records: Sequence[Record]) -> None:
         """Columns are read whole, which tells that a record is at fault, but not which."""
+        needed = [spec.name for spec in self.program.inputs if spec.name in self._needed]
         for at, record in enumerate(records):
-            if names := ", ".join(repr(spec.name) for spec in self.program.inputs if spec.name not in record):
+            if names := ", ".join(repr(name) for name in needed if name not in record):
                 raise InputError(f"records[{at}] lacks {names}, which the rules use. Send null for a missing value.")
-            for lookup in self._lookups:
+            for spec, lookup in zip(self.program.inputs, self.lookups, strict=False):
                 try:
-                    lookup.read(record[lookup.spec.name])
+                    lookup.values([record.get(spec.name)])
                 except InputError as error:
-                    raise InputError(f"records[{at}], column {lookup.spec.name!r}: {error}") from None
+                    raise InputError(f"records[{at}], column {spec.name!r}: {error}") from None

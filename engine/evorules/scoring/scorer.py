@@ -1,37 +1,80 @@
 """Runs a lowered rule set on whole columns: which terms hold, and what follows from them."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from functools import cached_property
+from itertools import islice
+from typing import Literal, get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evorules.arrays import Flags, Floats, Indices
 from evorules.rules.rule_set import RuleSet
-from evorules.scoring.lowering import Program, lower
-from evorules.tables.values.columns import Column
+from evorules.scoring.features import Columns, with_features
+from evorules.scoring.lowering import MOST_FACTORS, Cause, Program, Ruling, lower
 
-DecidedBy = Literal["rules", "tie", "default"]
-DECIDED_BY: tuple[DecidedBy, ...] = ("rules", "tie", "default")
+DecidedBy = Literal["rules", "tie", "default", "override"]
+DECIDED_BY: tuple[DecidedBy, ...] = get_args(DecidedBy)
 
 
 @dataclass(frozen=True, eq=False)
 class Decisions:
-    """What a rule set says of some rows. Labels are positions in its `labels`.
+    """What a rule set says of some rows. Labels and bands are positions.
 
     `scores` (rows by labels) are without costs: bases plus weights, or votes. `shares` are the probabilities,
-    or else the shares of the votes, which are equal where no rule matches.
+    or else the shares of the votes, which are equal where no rule matches. Overrides change neither.
     """
 
-    matches: Flags  # rules by rows
-    counted: Flags  # the same, but in an ordered list only a row's first match
+    program: Program
+    held: Flags  # terms, then overrides, by rows
     labels: Indices
     scores: Floats
     shares: Floats
     decided_by: Indices  # positions in DECIDED_BY
+    leads: Indices  # on the program's scale; 0 without one
+    bands: Indices  # 0 without bands
+    overrides: Indices  # the one that decided, or -1
+
+    @cached_property
+    def matches(self) -> Flags:
+        """Rules by rows."""
+        return self.held[self.program.first_terms]
+
+    @cached_property
+    def counted(self) -> Flags:
+        """The matches, but in an ordered list only each row's first."""
+        return self.matches & (self.matches.cumsum(axis=0) == 1) if self.program.exclusive else self.matches
+
+    @cached_property
+    def steps(self) -> NDArray[np.uint8]:
+        """Rules by rows: how many of its steps a row passes, which without steps is 0 or 1."""
+        return np.add.reduceat(self.held[: len(self.program.terms)], self.program.first_terms, dtype=np.uint8)
+
+    def score(self, row: int) -> float | None:
+        """With two labels and weights: the points, or else the log-odds of `positive`."""
+        return self.program.scale.score(int(self.leads[row])) if self.program.scale else None
+
+    def band(self, row: int) -> str | None:
+        return self.program.bands[self.bands[row]] if self.program.bands else None
+
+    def factors(self, row: int) -> list[Ruling | Cause]:
+        """The override that decided, and then the strongest causes."""
+        program, held = self.program, self.held[:, row].tolist()
+        side = program.positive if self.bands[row] else int(self.labels[row])
+        reached = held.index(True) if program.exclusive and True in held else len(held)
+        causes = (
+            cause
+            for cause in program.causes
+            if cause.side == side
+            and cause.term <= reached
+            and (cause.held is None or held[cause.held])
+            and (cause.failed is None or not held[cause.failed])
+        )
+        ruling = [program.rulings[self.overrides[row]]] if self.overrides[row] >= 0 else []
+        return [*ruling, *islice(causes, MOST_FACTORS - len(ruling))]
 
 
-def predict(rule_set: RuleSet, columns: Mapping[str, Column], rows: int) -> Decisions:
+def predict(rule_set: RuleSet, columns: Columns, rows: int) -> Decisions:
     """`columns` has each column that the rules use, with the type that the rule set gives it.
 
     Categories are compared by their text, so a column may list more values than the rule set does.
@@ -40,29 +83,39 @@ def predict(rule_set: RuleSet, columns: Mapping[str, Column], rows: int) -> Deci
     return decide(program, holding(program, columns, rows))
 
 
-def holding(program: Program, columns: Mapping[str, Column], rows: int) -> Flags:
-    """Terms by rows."""
-    held = np.ones((len(program.terms), rows), np.bool_)
-    for flags, term in zip(held, program.terms, strict=True):
-        for test in term.tests:
-            flags &= test.passes(columns[test.column])
+def holding(program: Program, columns: Columns, rows: int) -> Flags:
+    """Terms, then overrides, by rows."""
+    held, tested = np.ones((len(program.tested), rows), np.bool_), with_features(program.features, columns)
+    for flags, by_column in zip(held, program.tested, strict=True):
+        for name, tests in by_column.items():
+            for test in tests:
+                flags &= test.passes(tested[name])
     return held
 
 
 def decide(program: Program, held: Flags) -> Decisions:
-    unmatched, counted = np.ones(held.shape[1], np.bool_), held.copy() if program.exclusive else held
-    points = np.repeat(np.array([[total.base] for total in program.totals], np.int64), held.shape[1], axis=1)
-    for at in np.flatnonzero(held.any(axis=1)).tolist():
-        if program.exclusive:
-            counted[at] &= unmatched
-        points[program.terms[at].label] += np.int64(program.terms[at].points) * counted[at]
+    rows, terms = held.shape[1], len(program.terms)
+    unmatched = np.ones(rows, np.bool_)
+    points = np.repeat(np.array([[total.base] for total in program.totals], np.int64), rows, axis=1)
+    for at in np.flatnonzero(held[:terms].any(axis=1)).tolist():
+        term = program.terms[at]
+        points[term.label] += np.int64(term.points) * (held[at] & unmatched if program.exclusive else held[at])
         unmatched &= ~held[at]
     with_costs = points + np.array([[total.cost] for total in program.totals])
     leading = with_costs == with_costs.max(axis=0)
     labels = leading.argmax(axis=0)
     if program.fallback is not None:
         labels[unmatched] = program.fallback
-    scores = points / program.per_score
+    decided_by = np.where(unmatched, DECIDED_BY.index("default"), leading.sum(axis=0) > 1)
+    scores = points / program.per_score + np.array([[total.offset] for total in program.totals])
     shares = np.exp(scores - scores.max(axis=0)) if program.calibrated else scores + unmatched
-    decided_by = np.where(unmatched, 2, leading.sum(axis=0) > 1)
-    return Decisions(held, counted, labels, scores.T, (shares / shares.sum(axis=0)).T, decided_by)
+
+    scale, overrides = program.scale, np.full(rows, -1)
+    leads = points[scale.positive] - points[1 - scale.positive] if scale else np.zeros(rows, np.int64)
+    bands = np.searchsorted(np.array(program.band_leads, np.int64), leads, side="right")
+    for at, ruling in reversed(list(enumerate(program.rulings))):
+        ruled = held[ruling.term]
+        labels[ruled], bands[ruled], overrides[ruled] = ruling.label, ruling.band, at
+        decided_by[ruled] = DECIDED_BY.index("override")
+    shares /= shares.sum(axis=0)
+    return Decisions(program, held, labels, scores.T, shares.T, decided_by, leads, bands, overrides)

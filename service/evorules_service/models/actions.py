@@ -25,7 +25,7 @@ def export(database: Database, ref: str, request: ExportRequest) -> tuple[str, f
     """The model's id, and its file."""
     with database.read() as session:
         model = models.get(session, ref)
-    return model.id, formats.export(models.to_rule_set(model), request.format, request.dialect, request.table)
+    return model.id, formats.export(models.to_rule_set(model), **dict(request))
 
 
 def remove(resources: Resources, ref: str) -> None:

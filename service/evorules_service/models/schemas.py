@@ -8,6 +8,7 @@ from evorules.evaluation.report import Evaluation
 from evorules.exports.formats import Dialect, Format
 from evorules.rules.definition import Coverage, Policy
 from evorules.rules.rule_set import RuleSet
+from evorules.scoring.outputs import Output
 from evorules.warnings import DataWarning
 from evorules_service.http.shapes import Shown, Strict, Time
 from evorules_store import tables
@@ -23,6 +24,9 @@ class ExportRequest(Strict):
     format: Format = "text"
     dialect: Dialect = Field(default="postgresql", description="For `sql`.")
     table: str = Field(default="records", description="For `sql`: the table that the query reads.")
+    outputs: list[Output] | None = Field(
+        default=None, description="For `sql` and `pmml`. Default: all of a model with points or bands, else the label."
+    )
 
     @field_validator("dialect", "table")
     @classmethod

@@ -72,7 +72,7 @@ def _answer(loaded: Loaded, body: bytes, settings: Settings) -> Response:
             records = Records.model_validate(dict(islice(given.items(), 10), records=records)).records
         except ValidationError as error:
             raise input_error(error) from None
-    answers, findings = loaded.predictor.score(records)
+    answers, findings, _ = loaded.predictor.score(records)
     answer = {
         "model_id": loaded.model_id,
         "predictions": orjson.Fragment(b"[%b]" % b",".join([each.json for each in answers])),

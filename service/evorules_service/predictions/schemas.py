@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from evorules.scoring.records import Prediction
+from evorules.scoring.answers import Prediction
 from evorules.warnings import DataWarning
 from evorules_service.http.shapes import Strict
 from evorules_service.jobs.examples import MODEL_ID
@@ -30,10 +30,13 @@ ANSWER_EXAMPLE = {
     "predictions": [
         {
             "label": "bad",
+            "score": 0.3,
+            "band": None,
             "scores": {"good": 0.9, "bad": 1.2},
             "probabilities": {"good": 0.4256, "bad": 0.5744},
             "rules": ["r1"],
-            "reasons": ["IF months > 24 THEN bad +1.2"],
+            "factors": [{"rule": "r1", "code": None, "text": "months > 24", "points": 1.2}],
+            "reasons": ["months > 24"],
             "decided_by": "rules",
         }
     ],

@@ -43,8 +43,8 @@ class Evaluator:
     def validate(self, content):
         self._validator.validate(self._source(content))
 
-    def load(self, rule_set):
-        return self.open(export(rule_set, "pmml").content.encode())
+    def load(self, rule_set, outputs=None):
+        return self.open(export(rule_set, "pmml", outputs=outputs).content.encode())
 
     def open(self, content):
         self.validate(content)

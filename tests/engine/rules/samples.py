@@ -1,5 +1,7 @@
 """Small rule sets whose answers can be worked out by hand."""
 
+import math
+
 from evorules.rules.rule_set import RuleSet
 
 
@@ -30,6 +32,44 @@ def credit_json():
 
 def credit(**changes):
     return RuleSet.from_dict(credit_json() | changes)
+
+
+def loans_json():
+    """600 points are odds of 50 to 1 against `bad`, and 20 more double them."""
+    per_point = -math.log(2) / 20
+    large = when("amount / income", ">", 4, step=2, last=10)
+    older = [when("age", ">", 40), when("purpose", "not in", ["tv"])]
+    return {
+        "format": 2,
+        "policy": "weighted",
+        "target": "risk",
+        "labels": ["good", "bad"],
+        "positive": "bad",
+        "base_points": 600,
+        "calibration": {"intercept": -math.log(50) - 600 * per_point, "per_point": per_point},
+        "columns": [
+            *({"name": name, "type": "number"} for name in ("age", "amount", "income")),
+            {"name": "purpose", "type": "category", "values": ["car", "study", "tv"]},
+        ],
+        "features": [{"name": "amount / income", "op": "ratio", "of": ["amount", "income"]}],
+        "rules": [
+            {
+                "id": "r1",
+                "label": "bad",
+                "points": -30,
+                "code": "D4",
+                "reason": "The loan is large",
+                "conditions": [large],
+            },
+            {"id": "r2", "label": "good", "points": 25, "missed_code": "A1", "conditions": older},
+        ],
+        "bands": [{"name": "approve"}, {"name": "refer", "from": 0.1}, {"name": "decline", "from": 0.25}],
+        "overrides": [{"id": "k1", "label": "bad", "reason": "Under 18", "conditions": [when("age", "<=", 17)]}],
+    }
+
+
+def loans(**changes):
+    return RuleSet.from_dict(loans_json() | changes)
 
 
 def when(column, op, value=None, **more):

@@ -51,7 +51,7 @@ def refusal(path, value):
 @pytest.mark.parametrize(
     ("path", "value", "message"),
     [
-        (("format",), 2, "format: must be 1"),
+        (("format",), 3, "format: must be 1 or 2"),
         (("policy",), "vote", "policy: must be 'weighted', 'majority' or 'first_match'"),
         (("labels",), "good", "labels: must be a list"),
         (("labels",), [], "labels: must not be empty"),

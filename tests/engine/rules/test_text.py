@@ -4,23 +4,54 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evorules.rules.definition import Coverage
-from evorules.rules.text import condition_text, name_text, number_text
-from tests.engine.rules.samples import credit, numbered, one_test, when
+from evorules.rules.definition import Calibration, Coverage
+from evorules.rules.phrases import name_text, number_text
+from evorules.rules.text import condition_text
+from tests.engine.rules.samples import credit, loans, numbered, one_test, when
 from tests.engine.strategies import names, rule_sets
 
 
 def test_weighted_rules_are_printed_with_all_that_decides():
     rule_set = credit(costs={"bad": 2}).with_coverage({"r1": Coverage(matched=1200, correct=700)})
     assert str(rule_set).splitlines() == [
-        "risk: each matching rule adds its weight to its label's score, and the highest score wins.",
-        "Scores start at: good 0.9, bad 0.",
-        "For the decision alone, costs add: good 0, bad 0.693.",
+        "risk: each matching rule adds its weight to the score, which is the log-odds of bad.",
+        "The score starts at -0.9.",
         "r1  IF months > 24 AND purpose in {car, study, missing} THEN bad +1.2  [700 of 1,200]",
-        "A tie goes to the first of: good, bad.",
+        "The answer is bad if the score is above -0.693, and otherwise good.",
         "A missing value passes only a condition that says missing.",
         "[a of b]: the rule matches b training rows, and a of them have its label.",
     ]
+
+
+def test_more_labels_have_a_score_each():
+    assert str(credit(labels=["good", "bad", "late"], costs={"bad": 2})).splitlines()[:5] == [
+        "risk: each matching rule adds its weight to its label's score, and the highest score wins.",
+        "Scores start at: good 0.9, bad 0, late 0.",
+        "For the decision alone, costs add: good 0, bad 0.693, late 0.",
+        "r1  IF months > 24 AND purpose in {car, study, missing} THEN bad +1.2",
+        "A tie goes to the first of: good, bad, late.",
+    ]
+
+
+def test_a_lenders_scale_is_printed_with_its_steps_bands_and_overrides():
+    assert str(loans()).splitlines() == [
+        "risk: each matching rule adds its points to the score.",
+        "The score starts at 600.",
+        'r1  IF amount / income > 4 THEN bad -30, and again above 6, 8 and 10  (D4: "The loan is large")',
+        "r2  IF age > 40 AND purpose != tv THEN good +25  (if missed, A1)",
+        "k1  IF age <= 17 THEN bad in the band decline, whatever the rules say  (Under 18)",
+        "The answer is bad if the score is at most 487, and otherwise good.",
+        "The band is approve, but refer if it is at most 550, and decline if it is at most 518.",
+        "The log-odds of bad are 16.8824 - 0.0346574 times the score.",
+        "amount / income is amount over income, and missing unless income is above 0.",
+        "A missing value passes only a condition that says missing.",
+    ]
+
+
+def test_a_checklist_is_printed_with_its_risks():
+    checklist = credit().with_points(0, [2], Calibration(intercept=-2, per_point=1))
+    assert "The risk at each score: 0: 11.9%, 1: 26.9%, 2: 50.0%." in str(checklist)
+    assert "The answer is bad if the score is at least 3," in str(checklist)
 
 
 @pytest.mark.parametrize(("policy", "tells_of_ties"), [("majority", True), ("first_match", False)])

@@ -33,6 +33,8 @@ def test_both_predictors_agree_with_the_twin(case):
         assert answer["probabilities"] == pytest.approx(probabilities)
         assert expected == {
             "label": rule_set.labels[decisions.labels[row]],
+            "score": decisions.score(row),
+            "band": decisions.band(row),
             "scores": dict(zip(rule_set.labels, decisions.scores[row], strict=True)),
             "rules": [rule.id for rule, hit in zip(rule_set.rules, decisions.matches[:, row], strict=True) if hit],
             "decided_by": DECIDED_BY[decisions.decided_by[row]],

@@ -35,13 +35,14 @@ def test_huge_scores_still_give_probabilities():
 
 def test_with_no_match_the_base_decides():
     found = answer(("good", 1, NEVER), base={"bad": 0.001})
-    assert (found["label"], found["decided_by"], found["reasons"]) == ("bad", "default", [])
+    assert (found["label"], found["decided_by"], found["reasons"]) == ("bad", "default", ["months > 0"])
 
 
 def test_reasons_back_the_answer_strongest_first():
     found = answer(("bad", 1, ALWAYS), ("good", 2.5, ALWAYS), ("bad", 2, ALWAYS), ("bad", 9, NEVER))
     assert found["rules"] == ["r1", "r2", "r3"]
-    assert found["reasons"] == ["IF months > 0 THEN bad +2", "IF months > 0 THEN bad +1"]
+    assert found["reasons"] == ["months > 0"] * 2
+    assert [(each["rule"], each["points"]) for each in found["factors"]] == [("r3", 2), ("r1", 1)]
 
 
 def test_a_repeated_rule_votes_twice():
@@ -54,10 +55,10 @@ def test_a_tied_vote_goes_to_the_earlier_label_and_not_to_the_default():
     assert (found["label"], found["decided_by"]) == ("good", "tie")
 
 
-def test_only_the_first_match_decides_and_is_the_reason():
+def test_only_the_first_match_decides_and_is_the_first_reason():
     found = answer(("good", None, NEVER), ("bad", None, ALWAYS), *[("good", None, ALWAYS)] * 2, policy="first_match")
     assert (found["label"], found["rules"]) == ("bad", ["r2", "r3", "r4"])
-    assert found["reasons"] == ["IF months > 0 THEN bad"]
+    assert [each["rule"] for each in found["factors"]] == ["r2", "r1"]  # it missed r1, and never reached r3
 
 
 @pytest.mark.parametrize("policy", ["majority", "first_match"])

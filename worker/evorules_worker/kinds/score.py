@@ -5,6 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from evorules.scoring.checks import check_scoring, scale_doubts
+from evorules.scoring.lowering import lower
+from evorules.scoring.outputs import Output, choose_outputs
 from evorules.warnings import DataWarning
 from evorules_store.queries import models
 from evorules_store.states import Outcome
@@ -21,6 +23,9 @@ class ScoreJob(JobRequest):
     kind: Literal["score"]
     model: str = Field(description="A model's id, or an alias, which is resolved now.")
     format: Literal["csv", "jsonl"] = Field(default="csv", description="`jsonl` has only the answers, typed.")
+    outputs: list[Output] | None = Field(
+        default=None, max_length=20, description="The added columns. Default: all of a model with points or bands."
+    )
 
     @staticmethod
     def title(request: Document) -> str:
@@ -30,6 +35,7 @@ class ScoreJob(JobRequest):
         model = context.model(self.model)
         context.job.model_id, rule_set = model.id, models.to_rule_set(model)
         check_scoring(rule_set, context.profile)
+        choose_outputs(lower(rule_set), self.outputs)
         return scale_doubts(rule_set, context.profile)
 
     def run(self, context: JobContext) -> Outcome:
@@ -44,6 +50,7 @@ class ScoreJob(JobRequest):
             context.options,
             context.limits,
             context.progress,
+            self.outputs,
         )
         with context.new_file(_MEDIA_TYPES[self.format], scoring.chunks(self.format)) as file:
             return context.outcome(file, scoring.warnings, scoring.summary.model_dump())

@@ -48,9 +48,9 @@ def read_for(rule_sets: Sequence[RuleSet], dataset: "Dataset", progress: Progres
         name: finding.warning().model_copy(update={"code": "unreadable_rows"})
         for reader in readers
         for (code, name), finding in reader.findings.items()
-        if code == "unreadable_number"
+        if code.startswith("unreadable")
     }
-    surprises = [each.warning() for each in readers[0].findings.values() if each.code != "unreadable_number"]
+    surprises = [each.warning() for each in readers[0].findings.values() if not each.code.startswith("unreadable")]
     if not readable.any():
         raise InputError(f"No row can be predicted. {next(iter(faults.values())).message}")
     rows = np.flatnonzero(readable)

@@ -1,11 +1,12 @@
 """Builders for PMML's elements and expressions."""
 
 import re
+from collections.abc import Mapping
 from html import unescape
 from typing import Literal
 from xml.etree.ElementTree import Element, indent, tostring
 
-from evorules.rules.text import number_text
+from evorules.rules.phrases import number_text
 
 DataType = Literal["boolean", "double", "string"]
 
@@ -54,6 +55,15 @@ def constant(value: str | float) -> Element:
 
 def apply(function: str, *arguments: Element) -> Element:
     return element("Apply", *arguments, function=function)
+
+
+def look_up(field: str, table: Mapping[str, str], other: str | None = None) -> Element:
+    """Text that is not in the table gives `other`, or else a missing value."""
+    rows = [element("row", element("from", text=text), element("to", text=value)) for text, value in table.items()]
+    source = element("FieldColumnPair", field=field, column="from")
+    found = element("MapValues", source, element("InlineTable", *rows), outputColumn="to", dataType="string")
+    found.attrib |= {} if other is None else {"defaultValue": other}
+    return found
 
 
 def combined(function: str, arguments: list[Element]) -> Element:

@@ -1,14 +1,14 @@
 """PMML that declares a column and reads its cells as the API does."""
 
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element
 
-from evorules.exports.pmml.elements import apply, constant, derived, element, ref, typed
+from evorules.exports.pmml.elements import apply, constant, derived, element, look_up, ref, typed
 from evorules.exports.spellings import ISO_TAIL, sentinels, spellings
 from evorules.names import Names
-from evorules.rules.text import number_text
+from evorules.rules.phrases import number_text
 from evorules.tables.values.columns import CategorySpec, DateSpec, NumberSpec, Spec
 from evorules.tables.values.scalars import NO_DATE
 
@@ -90,9 +90,9 @@ def read_category(spec: CategorySpec, named: Collection[str], names: Names) -> C
         if table.loose:
             key = _replace(_replace(key, r"(?s)(.?)[\u200B\uFEFF]+", "$1"), r"[ \xA0]+", " ")
         fields.append(derived(lower, "string", key))
-        value = _look_up(lower, folded, other)
+        value = look_up(lower, folded, other)
     if exact:
-        value = apply("if", apply("isIn", ref(text), *map(constant, exact)), _look_up(text, exact, other), value)
+        value = apply("if", apply("isIn", ref(text), *map(constant, exact)), look_up(text, exact, other), value)
     value = apply("if", apply("lessThan", apply("stringLength", ref(text)), constant(1)), constant(missing), value)
     value = apply("if", apply("isMissing", ref(spec.name)), constant(missing), value)
     name = names.fresh(f"{spec.name} (as read)")
@@ -101,11 +101,3 @@ def read_category(spec: CategorySpec, named: Collection[str], names: Names) -> C
 
 def _replace(text: Element, pattern: str, by: str) -> Element:
     return apply("replace", text, constant(pattern), constant(by))
-
-
-def _look_up(field: str, table: Mapping[str, str], other: str) -> Element:
-    rows = [element("row", element("from", text=text), element("to", text=value)) for text, value in table.items()]
-    source = element("FieldColumnPair", field=field, column="from")
-    return element(
-        "MapValues", source, element("InlineTable", *rows), outputColumn="to", dataType="string", defaultValue=other
-    )

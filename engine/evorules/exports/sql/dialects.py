@@ -9,7 +9,7 @@ from fractions import Fraction
 from itertools import groupby
 
 from evorules.exports.spellings import ISO_TAIL, SPACE, SPACES
-from evorules.rules.text import number_text
+from evorules.rules.phrases import number_text
 
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 
@@ -42,6 +42,7 @@ class SqlDialect(ABC):
     binary = '"C"'  # the collation that compares bytes
     max_columns: float
     correlates = True  # whether a subquery for each row is exact and keeps the order of rows
+    lateral = False  # whether a subquery in FROM may name the row
     fence = ""  # ends a subquery whose columns should be worked out once, and not wherever they are named
 
     def identity(self, name: str) -> str:
@@ -140,6 +141,7 @@ class PostgreSQL(SqlDialect):
     infinity = "'Infinity'::float8"
     nan = "'NaN'::float8"
     max_columns = 1664
+    lateral = True
     fence = "OFFSET 0"
 
     def identity(self, name: str) -> str:
@@ -179,6 +181,7 @@ class SQLite(SqlDialect):
     greatest = "max"
     binary = "BINARY"
     max_columns = 2000
+    fence = "LIMIT -1 OFFSET 0"
 
     def number(self, value: float) -> str:
         # SQLite rounds twice as it reads a decimal, so one that lies almost midway between two floats can end at

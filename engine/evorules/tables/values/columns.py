@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
@@ -61,7 +61,6 @@ class DateSpec(_Spec):
 
 
 Spec = NumberSpec | CategorySpec | DateSpec
-ColumnSpec = Annotated[NumberSpec | CategorySpec, Field(discriminator="type")]
 
 
 @dataclass(frozen=True, eq=False)

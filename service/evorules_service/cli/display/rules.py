@@ -22,7 +22,7 @@ def show_rule_set(model: Any) -> None:
 
 
 def lines_by_id(rule_set: Any) -> dict[str, "RuleLine"]:
-    return {rule["id"]: line for rule, line in zip(rule_set["rules"], _listing(rule_set).rules, strict=True)}
+    return {rule["id"]: line for rule, line in zip(rule_set["rules"], _listing(rule_set).rules, strict=False)}
 
 
 def show_rule(margin: Text, rule: "RuleLine") -> None:
@@ -31,7 +31,7 @@ def show_rule(margin: Text, rule: "RuleLine") -> None:
         Text.assemble(("AND" if at else "IF", "cyan"), " ", styled(condition))
         for at, condition in enumerate(rule.conditions)
     )
-    counts = styled(rule.counts and f"  {rule.counts}", "dim")
+    counts = styled("".join(f"  {aside}" for aside in (rule.counts, rule.remark) if aside), "dim")
     lines = [Text.assemble(margin, first)]
     for clause in (*rest, Text.assemble(("THEN", "cyan"), " ", styled(rule.outcome, "bold"), counts)):
         if fits(longer := Text.assemble(lines[-1], " ", clause)):

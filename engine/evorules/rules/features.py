@@ -1,0 +1,33 @@
+"""Number columns that a model works out from those of a record."""
+
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel, ConfigDict, Field
+
+FeatureOp = Literal["ratio", "difference", "hour", "weekday", "days_between"]
+
+
+class Kind(NamedTuple):
+    """The types of an op's inputs, and its meaning, with a `{}` for each."""
+
+    takes: tuple[Literal["number", "date"], ...]
+    meaning: str
+
+
+KINDS: dict[FeatureOp, Kind] = {
+    "ratio": Kind(("number", "number"), "{0} over {1}, and missing unless {1} is above 0"),
+    "difference": Kind(("number", "number"), "{0} less {1}"),
+    "hour": Kind(("date",), "the hour of {0}, from 0 to 23"),
+    "weekday": Kind(("date",), "the weekday of {0}, from 1 (Monday) to 7"),
+    "days_between": Kind(("date", "date"), "the whole days from {0} to {1}"),
+}
+
+
+class Feature(BaseModel):
+    """Conditions name it like any other number column. It is missing where one of its inputs is."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: str = Field(min_length=1)
+    op: FeatureOp
+    of: tuple[str, ...] = Field(min_length=1, max_length=2)

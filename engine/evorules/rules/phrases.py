@@ -1,0 +1,55 @@
+"""Names, numbers and a record's values in words. Only the standard library is used: the Python export embeds this."""
+
+import json
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+
+_BARE = re.compile(r"\w([\w .+/%-]*[\w%])?")
+_KEYWORDS = re.compile(r"\b(IF|AND|OR|THEN|ELSE|in|is|not|or)\b|^missing$| \+|  ")  # ` +` starts a weight
+_NUMERAL = re.compile(r"[\d.]+(e[+-]?\d+)?")
+# A reason must fit into a letter, and a call may have 40,000 of them.
+_LONGEST_NAME, _MOST_FACTS = 100, 4
+
+
+def name_text(name: str) -> str:
+    """A column, value or label; in quotes where it could be taken for part of the rule's own wording."""
+    if _BARE.fullmatch(name) and not _KEYWORDS.search(name):
+        return name
+    quoted = json.dumps(name, ensure_ascii=False)
+    return "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in quoted)
+
+
+def column_text(name: str) -> str:
+    return f'"{name}"' if _NUMERAL.fullmatch(name) else name_text(name)
+
+
+def number_text(number: float) -> str:
+    """The shortest text that reads back as exactly this number."""
+    return repr(number + 0.0).removesuffix(".0")
+
+
+def facts_text(facts: Sequence[tuple[str, float | str | None, Sequence[float]]]) -> str:
+    """What is true of a record, from some of its columns, their values, and a rule's rising thresholds on each.
+
+    A value is a number, a category, NaN where it is missing, or None for a category that the model does not list.
+    """
+    said = [_fact(column_text(_short(name)), value, edges) for name, value, edges in facts[:_MOST_FACTS]]
+    return " AND ".join(said + [f"{len(facts) - _MOST_FACTS:,} more"] * (len(facts) > _MOST_FACTS))
+
+
+def _fact(column: str, value: float | str | None, edges: Sequence[float]) -> str:
+    if value is None:
+        return f"{column} is rare or unseen"
+    if isinstance(value, str):
+        return f"{column} = {name_text(_short(value))}"
+    if value != value or not edges:
+        return f"{column} is {'present' if value == value else 'missing'}"
+    at = bisect_left(edges, value)
+    if at == len(edges):
+        return f"{column} > {number_text(edges[-1])}"
+    return (f"{number_text(edges[at - 1])} < " if at else "") + f"{column} <= {number_text(edges[at])}"
+
+
+def _short(name: str) -> str:
+    return name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME]}..."

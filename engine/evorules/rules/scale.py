@@ -1,0 +1,91 @@
+"""Two labels with weights are one scale."""
+
+import math
+from dataclasses import dataclass
+
+from evorules.rules.definition import Definition, Rule, thousandths
+
+# What is this near to a whole number of units is one, so that a score's own probability selects that score.
+_NEAR = 1e-6
+_MOST_LISTED_TOTALS = 200
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A record's *lead* is the whole number of units by which `positive` is ahead of the other label.
+
+    A unit is a point, or else a thousandth of the log-odds. Labels are positions.
+    """
+
+    positive: int
+    has_points: bool
+    sign: int
+    """1 where the score rises towards `positive`, and -1 on a lender's scale."""
+    start: int
+    """The lead where no rule matches."""
+    intercept: float
+    units: float
+    """How many of them raise the log-odds by 1."""
+    cost_odds: float
+    """What costs add to the log-odds, for the decision alone."""
+
+    def score(self, lead: int) -> float:
+        return self.sign * lead if self.has_points else lead / 1000
+
+    def log_odds(self, lead: float) -> float:
+        return self.intercept + lead / self.units
+
+    def probability(self, lead: float) -> float:
+        return 1 / (1 + math.exp(min(-self.log_odds(lead), 700)))
+
+    def least_lead(self, probability: float) -> int:
+        """The least whose probability is at least this one, which is above 0 and below 1."""
+        return math.ceil((math.log(probability / (1 - probability)) - self.intercept) * self.units - _NEAR)
+
+    @property
+    def cut(self) -> float:
+        """Above this lead the label is `positive`. It is whole only where that lead is a tie."""
+        even = (-self.cost_odds - self.intercept) * self.units
+        return round(even) if abs(even - round(even)) < _NEAR else math.floor(even) + 0.5
+
+    @property
+    def least_flagged(self) -> int:
+        """The least lead that gives `positive`. The first label wins a tie."""
+        return math.floor(self.cut) + 1 if self.positive else math.ceil(self.cut)
+
+
+def scale_of(rule_set: Definition) -> Scale | None:
+    """None unless it has weights and two labels."""
+    if not rule_set.weighted or len(rule_set.labels) != 2:
+        return None
+    at = rule_set.labels.index(str(rule_set.label_of_interest))
+    if (calibration := rule_set.calibration) is None:
+        base, costs = rule_set.base_thousandths(), rule_set.cost_thousandths()
+        return Scale(at, False, 1, base[at] - base[1 - at], 0.0, 1000, (costs[at] - costs[1 - at]) / 1000)
+    sign = 1 if calibration.per_point > 0 else -1
+    logs = [math.log((rule_set.costs or {}).get(label, 1.0)) for label in rule_set.labels]
+    start, units = sign * (rule_set.base_points or 0), 1 / abs(calibration.per_point)
+    return Scale(at, True, sign, start, calibration.intercept, units, logs[at] - logs[1 - at])
+
+
+def worth(rule: Rule) -> int:
+    """What a rule adds to its label each time that it counts: points, thousandths of its weight, or one vote."""
+    return abs(rule.points or thousandths(rule.weight or 0) or 1)
+
+
+def signed_worth(rule: Rule, rule_set: Definition) -> float:
+    """What a rule adds to the score that is shown. On a scale, the two labels' rules have opposite signs."""
+    if rule.points is not None:
+        return rule.points
+    against = len(rule_set.labels) == 2 and rule.label != rule_set.label_of_interest
+    return (-1 if against else 1) * worth(rule) / 1000 if rule_set.weighted else 1
+
+
+def risks(rule_set: Definition) -> dict[int, float]:
+    """For a checklist, the probability of `positive` at each total from the lowest to the highest. Else empty."""
+    scale = scale_of(rule_set)
+    if scale is None or not scale.has_points or scale.sign < 0 or scale.start:
+        return {}
+    most = [(rule.points or 0) * rule.steps for rule in rule_set.rules]
+    totals = range(sum(min(each, 0) for each in most), sum(max(each, 0) for each in most) + 1)
+    return {total: scale.probability(total) for total in totals} if len(totals) <= _MOST_LISTED_TOTALS else {}

@@ -1,0 +1,69 @@
+"""One record's answer, as the API, the estimator and the pages get it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import orjson
+from typing_extensions import TypedDict
+
+from evorules.scoring.lowering import Cause, Program, Ruling
+from evorules.scoring.scorer import DECIDED_BY, DecidedBy, Decisions
+
+
+class Factor(TypedDict):
+    """An override, a matching rule, or a missed rule for the other label. `points` are what it cost, against a
+    record that did best on that rule; an override's are 0."""
+
+    rule: str
+    code: str | None
+    text: str
+    points: float
+
+
+class Prediction(TypedDict):
+    """`factors` explain `label`, or `positive` in any band but the first. `reasons` are their texts."""
+
+    label: str
+    score: float | None
+    band: str | None
+    scores: dict[str, float]
+    probabilities: dict[str, float] | None
+    rules: list[str]
+    factors: list[Factor]
+    reasons: list[str]
+    decided_by: DecidedBy
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Answer:
+    """Records with one answer share this object, which nobody may change."""
+
+    prediction: Prediction
+    json: bytes
+
+
+def unexplained(decisions: Decisions, row: int) -> Prediction:
+    """All of a prediction that the terms alone decide. The words of its factors depend on the record's values."""
+    program = decisions.program
+    shares = dict(zip(program.labels, decisions.shares[row].tolist(), strict=True))
+    return Prediction(
+        label=program.labels[decisions.labels[row]],
+        score=decisions.score(row),
+        band=decisions.band(row),
+        scores=dict(zip(program.labels, (decisions.scores[row].round(9) + 0.0).tolist(), strict=True)),
+        probabilities=shares if program.calibrated else None,
+        rules=[program.rule_ids[at] for at in np.flatnonzero(decisions.matches[:, row]).tolist()],
+        factors=[],
+        reasons=[],
+        decided_by=DECIDED_BY[decisions.decided_by[row]],
+    )
+
+
+def explained(program: Program, prediction: Prediction, causes: list[Ruling | Cause], texts: list[str]) -> Answer:
+    whole = prediction.copy()
+    whole["reasons"] = texts
+    whole["factors"] = [
+        Factor(rule=each.id, code=each.code, text=text, points=program.shown(each.points))
+        for each, text in zip(causes, texts, strict=True)
+    ]
+    return Answer(whole, orjson.dumps(whole))
