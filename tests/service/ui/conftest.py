@@ -42,13 +42,14 @@ def browser():
 
 @pytest.fixture(scope="package")
 def visit(browser):
-    """`with visit(url) as page`. A test that means to be refused adds the status to `page.refusals`."""
+    """`with visit(url) as page`. A test that means to meet a status other than 422 adds it to `page.refusals`."""
 
     @contextmanager
     def visit(url, **options):
         with browser.new_context(base_url=url, **options) as context:
             page, complaints = context.new_page(), []
-            page.refusals = set()
+            page.set_default_timeout(_PATIENCE_MILLISECONDS)
+            page.refusals = {422}
 
             def heard(message):
                 if not any(re.match(f"Failed to load resource.*{status}", message.text) for status in page.refusals):

@@ -1,10 +1,12 @@
 """A table to work on, and what a user does on any page."""
 
 import random
+import re
 
 from playwright.sync_api import expect
 
 COMPILING_MILLISECONDS = 240_000
+KEY = "a-key-for-the-pages-0123456789abcdef"
 
 
 def loans_csv(header="months,purpose,income,risk", purposes=("car", "study", "tv"), labels=("good", "bad")):
@@ -58,6 +60,13 @@ def id_in(page):
 
 def says(page, text):
     expect(page.locator("main")).to_contain_text(text, use_inner_text=True)
+
+
+def refuses(within, label, text):
+    """The message is tied to the control, which is shown and has the focus."""
+    control = within.get_by_label(label, exact=True)
+    expect(control).to_have_accessible_description(re.compile(re.escape(text)))
+    expect(control).to_be_focused()
 
 
 def complains(page, text):

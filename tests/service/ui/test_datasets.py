@@ -14,7 +14,6 @@ def test_the_example_needs_one_click_to_train(page, api):
 
 
 def test_a_refused_file_stays_chosen_while_its_options_are_corrected(page):
-    page.refusals.add(422)
     page.goto("/")
     page.get_by_label("Drop a file here").set_input_files(file(b"1,2,3\n4,5,6\n7,8,9\n"))
     complains(page, "Header row")
@@ -26,7 +25,6 @@ def test_a_refused_file_stays_chosen_while_its_options_are_corrected(page):
 def test_a_stored_file_is_read_again_with_corrections(page, api):
     table = "miasto\tkod\twiek\n" + "".join(f"Łódź\t{kod}\t{wiek}\n" for kod, wiek in ((1, 30), (2, -999), (1, 45)))
     first = api.upload(table.encode("cp1250"), "polish.csv", delimiter="tab")
-    page.refusals.add(422)
     page.goto(f"/datasets/{first['id']}/reading")
     page.get_by_label("Marks for a missing value").fill("-999\nbrak, danych")
     page.get_by_role("combobox", name="kod").select_option("category")
@@ -53,7 +51,6 @@ def test_a_stored_file_is_read_again_with_corrections(page, api):
 
 
 def test_options_reach_the_job_and_outlast_a_refusal(page, api, loans):
-    page.refusals.add(422)
     page.goto(f"/datasets/{loans['id']}?target=risk")
     unfold(page, "Options")
     unfold(page, "known direction")

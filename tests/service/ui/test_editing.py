@@ -14,7 +14,6 @@ def saved(page, api):
 
 
 def test_opening_and_closing_a_rule_changes_nothing(page, api):
-    page.refusals.add(422)
     page.goto(f"/models/{api.import_model(EVERY_OP)['id']}/edit")
     for rule in EVERY_OP["rules"]:
         submit(page, f"Edit {rule['id']}")
@@ -50,7 +49,6 @@ def test_a_new_rule_may_test_a_column_that_the_model_did_not_use(page, api, scor
 
 
 def test_a_rule_that_cannot_match_stays_open_as_typed(page, api):
-    page.refusals.add(422)
     page.goto(f"/models/{api.import_model()['id']}/edit")
     submit(page, "Edit r1")
     submit(page, "Add the condition")

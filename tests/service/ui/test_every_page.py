@@ -155,7 +155,6 @@ def test_deleting_asks_first_and_says_what_is_in_the_way(page, api):
 
 
 def test_a_file_that_cannot_be_scored_is_refused_and_not_kept(page, api):
-    page.refusals.add(422)
     page.goto(f"/models/{api.import_model()['id']}/use")
     page.locator("#score").get_by_label("A new file").set_input_files(
         file(b"months,colour\n36,red\n12,blue\n", "unscorable.csv")

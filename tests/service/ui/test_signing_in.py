@@ -8,9 +8,7 @@ from playwright.sync_api import expect
 
 from tests.harness.api import answer
 from tests.harness.site import Site
-from tests.service.ui.steps import complains, download, id_in, says, submit
-
-KEY = "a-key-for-the-pages-0123456789abcdef"
+from tests.service.ui.steps import KEY, complains, download, follow, id_in, says, submit
 
 
 @pytest.fixture(scope="module")
@@ -51,6 +49,25 @@ def test_signing_in_leads_to_the_page_that_was_asked_for_and_signing_out_ends_it
     submit(page, "Sign out")
     page.goto("/models")
     expect(page.get_by_role("heading")).to_have_text("Sign in")
+
+
+def test_when_a_sign_in_has_ended_the_page_says_that_nothing_was_done_and_keeps_the_form(page, locked):
+    model = locked.api.import_model()
+    page.goto(f"/models/{model['id']}/use")
+    sign_in(page, KEY)
+    page.get_by_label("Alias", exact=True).fill("interrupted")
+    page.context.clear_cookies()
+    submit(page, "Set the alias")
+    says(page, "nothing was done")
+    sign_in(page, KEY)
+    expect(page.get_by_label("Alias", exact=True)).to_have_value("interrupted")
+    assert locked.api.get("/v1/aliases/interrupted").status_code == 404
+
+    page.context.clear_cookies()
+    submit(page, "Download")
+    says(page, "nothing was done")
+    sign_in(page, KEY)
+    follow(page, "Report")
 
 
 def test_the_curl_command_takes_the_key_from_the_environment(page, locked, locked_site):

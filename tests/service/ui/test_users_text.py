@@ -74,7 +74,6 @@ def test_quotes_and_line_ends_survive_the_forms_and_the_shell(page, api):
 
 
 def test_an_error_quotes_a_name_as_text(page):
-    page.refusals.add(422)
     table = io.StringIO()
     csv.writer(table).writerows([[VALUE, VALUE], [1, 2], [3, 4]])
     page.goto("/")

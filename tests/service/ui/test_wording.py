@@ -57,3 +57,12 @@ def test_a_fitness_curve_stays_within_its_axes(values):
 def test_there_is_no_fitness_plot_without_a_line_to_draw(folds):
     steps = [{"fold": fold, "generation": 1, "best_fitness": 0.5, "mean_fitness": 0.4} for fold in folds]
     assert plots.fitness(steps, "weighted") is None
+
+
+def test_the_best_fitness_never_falls():
+    steps = [{"generation": at, "best_fitness": best, "mean_fitness": 0} for at, best in enumerate((1, 3, 2, 4))]
+    assert [value for _, value in plots.fitness(steps, "weighted").lines[-1].points] == [1, 3, 3, 4]
+
+
+def test_millions_are_written_out():
+    assert [wording.amount(number) for number in (1169700.25, 12345.678, 1999)] == ["1,169,700", "12,345.7", "1999"]
