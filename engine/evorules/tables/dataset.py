@@ -11,7 +11,7 @@ from evorules.arrays import Flags, Floats, Indices
 from evorules.errors import InputError
 from evorules.tables.options import ReadOptions
 from evorules.tables.profile.schema import ColumnProfile, Profile
-from evorules.tables.specs import markers_of, number_spec, unknown_scale
+from evorules.tables.specs import date_spec, markers_of, number_spec, unknown_scale
 from evorules.tables.values.categories import find_categories, read_categories
 from evorules.tables.values.cells import Cells
 from evorules.tables.values.columns import (
@@ -122,8 +122,7 @@ class Dataset(Rows):
         found = find_dates(name, cells, self._options.types.get(name))
         if not found.settled:
             return None
-        markers = self._options.missing or ()
-        spec = DateSpec(name=name, order=found.order, missing_markers=markers, had_missing=column.missing > 0)
+        spec = date_spec(column.model_copy(update={"date_order": found.order}), self._options)
         seconds = read_date_texts(cells.texts, spec)
         return DateColumn(spec, cells.by_row(np.where(np.isinf(seconds), np.nan, seconds)))
 

@@ -6,7 +6,7 @@ Only a category's spec needs the cells, to merge their spellings: `values/catego
 from evorules.errors import InputError
 from evorules.tables.options import ReadOptions
 from evorules.tables.profile.schema import ColumnProfile
-from evorules.tables.values.columns import CategorySpec, NumberSpec
+from evorules.tables.values.columns import CategorySpec, DateSpec, NumberSpec
 from evorules.tables.values.scalars import category_key, loose_key
 
 NO_CATEGORY = ("?",)
@@ -24,6 +24,12 @@ def number_spec(column: ColumnProfile, options: ReadOptions = _GUESS) -> NumberS
         missing_markers=options.missing or (),
         had_missing=column.missing > 0,
     )
+
+
+def date_spec(column: ColumnProfile, options: ReadOptions) -> DateSpec:
+    """For a date column without a `date_fault`."""
+    markers = options.missing or ()
+    return DateSpec(name=column.name, order=column.date_order, missing_markers=markers, had_missing=column.missing > 0)
 
 
 def listed_spec(column: ColumnProfile, in_file: tuple[str, ...], options: ReadOptions) -> CategorySpec:

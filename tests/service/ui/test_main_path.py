@@ -18,6 +18,7 @@ def walk(user, api, folder, name, url):
     user.choose("Column to predict", "risk (good, bad)")
     user.press("Options")
     user.fill("Folds", "2.5")
+    user.toggle("Compare with standard learners")
     user.press("Options")
     user.press("Train")
     user.sees("This must be a whole number")

@@ -44,6 +44,9 @@ class Chromium:
     def press(self, name):
         self.page.click(_pressable(name))
 
+    def toggle(self, label):
+        self.page.click(_control(label))
+
     def fill(self, label, text):
         self.page.fill(_control(label), text)
 
@@ -75,6 +78,9 @@ class Firefox:
 
     def press(self, name):
         self._find(_pressable(name)).click()
+
+    def toggle(self, label):
+        self._find(_control(label)).click()
 
     def fill(self, label, text):
         control = self._find(_control(label))
