@@ -4,6 +4,7 @@ kombu's own SQLAlchemy transport makes its tables outside the migrations, takes 
 never deletes a message.
 """
 
+from contextlib import suppress
 from functools import cache
 from queue import Empty
 from typing import Any
@@ -54,7 +55,14 @@ class Transport(virtual.Transport):
     driver_type = driver_name = "database"
     polling_interval = 0.1
     connection_errors = (*virtual.Transport.connection_errors, *UNAVAILABLE)  # type: ignore[assignment]
+    # Celery then gives each process of the pool a pipe of its own. Otherwise they share one, and an idle process that
+    # is killed takes its lock along, after which no job ever starts.
+    implements = virtual.Transport.implements.extend(asynchronous=True)  # type: ignore[no-untyped-call]
 
-    def drain_events(self, connection: Any, timeout: float | None = None, **_: Any) -> None:
-        # Celery looks for a request to stop only between these calls.
-        super().drain_events(connection, timeout=2 * self.polling_interval)  # type: ignore[no-untyped-call]
+    def register_with_event_loop(self, connection: Any, loop: Any) -> None:
+        loop.call_repeatedly(self.polling_interval, self._poll)
+
+    def _poll(self) -> None:
+        for channel in self.channels:
+            with suppress(Empty):
+                channel.drain_events()
