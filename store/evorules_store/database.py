@@ -1,28 +1,29 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
-import logging
-import sqlite3
-import time
-from contextlib import AbstractContextManager, closing
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any, Protocol
 
 import orjson
 from pydantic_core import to_json
-from sqlalchemy import URL, Connection, Engine, create_engine, event, text
+from sqlalchemy import URL, Connection, event, text
+from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.orm import Session, sessionmaker
 
-logger = logging.getLogger(__name__)
-
-_BUSY_SECONDS = 10
+from evorules_store.errors import DiskFullError, is_disk_full
+from evorules_store.tables import Dataset, File, Job, Model
 
 _ENGINE_OPTIONS: dict[str, Any] = {
     "hide_parameters": True,  # or an error would put users' rows in the log
     "json_serializer": lambda value: to_json(value, inf_nan_mode="null").decode(),
     "json_deserializer": orjson.loads,
     "max_overflow": 15,
-    "pool_timeout": _BUSY_SECONDS,
+    "pool_timeout": 10,
 }
+
+# New rows of these stay out of the disk's reserve. That is for all other writes: deletions, a job's end, a sign-in.
+_GROWING = (File, Dataset, Job, Model)
+_ROW_BYTES = 64 * 1024
 
 _END_STALLED = text("""
     SELECT pg_terminate_backend(pid) FROM pg_stat_activity
@@ -33,35 +34,61 @@ _END_STALLED = text("""
 """)
 
 
+class Disk(Protocol):
+    """Where a database lies. Some of its room is kept in reserve, as deleting takes room before it gives any."""
+
+    def writing(self) -> AbstractContextManager[None]:
+        """Around each transaction that writes."""
+
+    def has_room(self, connection: Connection, size: int) -> bool:
+        """Whether so many more bytes can be stored, and leave the reserve whole."""
+
+    def prepare_deletion(self, size: int) -> None:
+        """Before a transaction that deletes so many bytes."""
+
+    def erase_deleted(self) -> None:
+        """Gives the room of deleted rows back. It raises nothing: their deletion stands."""
+
+
 class Database:
     """Safe to share between threads. It connects when it is first used."""
 
+    disk: Disk
+
     def __init__(self, url: URL) -> None:
-        self.engine = _sqlite(url) if url.get_backend_name() == "sqlite" else _postgresql(url)
-        self.writer = self.engine.execution_options(writes=True)
+        # Each is imported only if it is used: PostgreSQL's driver is slow to load, and Windows lacks SQLite's locks.
+        if url.get_backend_name() == "sqlite":
+            from evorules_store import sqlite, sqlite_disk
+
+            self.engine = sqlite.connect(url, **_ENGINE_OPTIONS)
+            self.disk = sqlite_disk.Disk(self.engine)
+        else:
+            from evorules_store import postgresql, postgresql_disk
+
+            self.engine = postgresql.connect(url, **_ENGINE_OPTIONS)
+            self.disk = postgresql_disk.Disk(self.engine)
         self._reads = sessionmaker(self.engine, expire_on_commit=False)
-        self._writes = sessionmaker(self.writer, expire_on_commit=False)
+        self._writes = sessionmaker(self.engine.execution_options(writes=True), expire_on_commit=False)
+        event.listen(self.engine, "handle_error", _name_a_full_disk)
+        event.listen(self._writes, "before_flush", self._guard_reserve)
 
     def read(self) -> AbstractContextManager[Session]:
         """A transaction that changes nothing. Rows stay usable after it."""
         return self._reads()
 
-    def write(self) -> AbstractContextManager[Session]:
+    @contextmanager
+    def write(self) -> Iterator[Session]:
         """A transaction that commits at the end of its block. Keep it short: SQLite has one writer at a time."""
-        return self._writes.begin()
+        with self.disk.writing(), self._writes.begin() as session:
+            yield session
+
+    def require_room(self, session: Session, size: int) -> None:
+        """Raises DiskFullError unless so many more bytes can be stored."""
+        if not self.disk.has_room(session.connection(), size):
+            raise DiskFullError
 
     def erase_deleted(self) -> None:
-        """Empties SQLite's write-ahead log, which keeps copies of rows after they are deleted."""
-        if self.engine.dialect.name != "sqlite":
-            return
-        deadline = time.monotonic() + _BUSY_SECONDS
-        with closing(self.engine.raw_connection()) as connection:
-            # It answers "busy" without waiting when another connection is at a checkpoint of its own.
-            while connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                if time.monotonic() > deadline:
-                    logger.warning("A long reader keeps deleted rows in SQLite's write-ahead log for now.")
-                    return
-                time.sleep(0.05)
+        self.disk.erase_deleted()
 
     def end_stalled_sessions(self, seconds: float) -> int:
         """Frees the locks of our processes that froze while they were sending a batch or a large value.
@@ -76,39 +103,10 @@ class Database:
     def close(self) -> None:
         self.engine.dispose()
 
-
-def _sqlite(url: URL) -> Engine:
-    engine = create_engine(url, connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None}, **_ENGINE_OPTIONS)
-
-    @event.listens_for(engine, "do_connect")
-    def create_privately(*_: object) -> None:
-        path = Path(url.database or "")
-        # Only when absent: closing any descriptor of the file would drop this process's locks on it.
-        if not path.exists():
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            path.touch(mode=0o600)
-
-    @event.listens_for(engine, "connect")
-    def configure(connection: sqlite3.Connection, _: object) -> None:
-        if connection.execute("PRAGMA page_count").fetchone()[0] == 0:
-            connection.execute("PRAGMA auto_vacuum = FULL")  # deleting shrinks the file; only a new file can choose
-        connection.execute("PRAGMA journal_mode = WAL")
-        connection.execute("PRAGMA synchronous = FULL")  # an accepted job survives a power cut
-        connection.execute("PRAGMA foreign_keys = ON")
-        connection.execute("PRAGMA secure_delete = ON")
-
-    @event.listens_for(engine, "begin")
-    def begin(connection: Connection) -> None:
-        # A reader that turns into a writer fails at once if another has written since; IMMEDIATE waits its turn.
-        connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN")
-
-    return engine
+    def _guard_reserve(self, session: Session, *_: object) -> None:
+        if any(isinstance(row, _GROWING) for row in session.new):
+            self.require_room(session, _ROW_BYTES)
 
 
-def _postgresql(url: URL) -> Engine:
-    from evorules_store.postgresql import Server  # the driver is slow to import, and SQLite does without it
-
-    engine = create_engine(url, pool_pre_ping=True, **_ENGINE_OPTIONS)
-    server = Server(dict(engine.dialect.create_connect_args(url)[1]))
-    event.listen(engine, "do_connect", lambda *_: server.connect())
-    return engine
+def _name_a_full_disk(context: ExceptionContext) -> DiskFullError | None:
+    return DiskFullError() if is_disk_full(context.original_exception) else None

@@ -4,13 +4,32 @@ import sqlite3
 
 from sqlalchemy import exc
 
-UNAVAILABLE = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.ProgrammingError, exc.TimeoutError)
+
+class DiskFullError(Exception):
+    """The database's disk has no room for a write, or none outside its reserve."""
+
+    def __str__(self) -> str:
+        return (
+            "The database's disk is too full for this. Delete datasets, or jobs with large results,"
+            " or give the disk more room."
+        )
+
+
+UNAVAILABLE = (
+    exc.OperationalError,
+    exc.InterfaceError,
+    exc.InternalError,
+    exc.ProgrammingError,
+    exc.TimeoutError,
+    DiskFullError,
+)
 """The database is down, busy, full or not migrated (which PostgreSQL calls a ProgrammingError): try again later."""
 
 # SQLSTATEs, or their starts: a lost connection, a standby, an idle session that was ended, a deadlock, too many
 # clients, a lock that is taken, a shutdown.
 _OUTAGE_STATES = ("08", "25006", "25P03", "40", "53300", "55P03", "57P")
 _OUTAGE_CODES = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
+_FULL_STATE, _FULL_CODES = "53100", (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_SHMSIZE)
 
 
 class NotFoundError(Exception):
@@ -29,8 +48,15 @@ class QueueFullError(Exception):
     """Too many jobs are waiting."""
 
 
+def is_disk_full(driver_error: BaseException) -> bool:
+    code, state = getattr(driver_error, "sqlite_errorcode", None), getattr(driver_error, "sqlstate", None)
+    return code in _FULL_CODES or state == _FULL_STATE
+
+
 def is_refusal(error: Exception) -> bool:
     """Whether the database was there and would not do it, as with a full disk, rather than down or busy."""
+    if isinstance(error, DiskFullError):
+        return True
     driver_error = getattr(error, "orig", None)
     if code := getattr(driver_error, "sqlite_errorcode", None):
         return code & 0xFF not in _OUTAGE_CODES  # the higher bytes only refine it

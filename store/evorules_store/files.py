@@ -19,9 +19,16 @@ _GONE = "The file was deleted, with its dataset, while it was in use."
 
 
 @contextmanager
-def new_file(database: Database, dataset_id: str, media_type: str, pieces: Iterable[bytes]) -> Iterator[File]:
-    """Stores pieces of any size. If they or the block raise, the file goes again, unless something points to it."""
+def new_file(
+    database: Database, dataset_id: str, media_type: str, pieces: Iterable[bytes], size: int = 0
+) -> Iterator[File]:
+    """Stores pieces of any size. If they or the block raise, the file goes again, unless something points to it.
+
+    Where their total `size` is known, a file that cannot fit is refused before any of it is written.
+    """
     with database.write() as session:
+        if size > CHUNK_BYTES:
+            database.require_room(session, size)
         file = File(dataset_id=dataset_id, media_type=media_type)
         session.add(file)
     try:
@@ -83,6 +90,7 @@ def _append(database: Database, file: File, data: bytes) -> None:
     file.size, file.chunks = file.size + len(data), position + 1
     grow = update(File).where(File.id == file.id).values(size=file.size, chunks=file.chunks, written_at=now())
     with database.write() as session:
+        database.require_room(session, len(data))
         if session.scalar(grow.returning(File.id)) is None:
             raise NotFoundError(_GONE)
         session.execute(insert(Chunk).values(file_id=file.id, position=position, data=data))
@@ -93,8 +101,10 @@ def _remove(database: Database, which: ColumnElement[bool]) -> None:
         files = session.scalars(select(File).where(which)).all()
     for file in files:
         for position in reversed(range(1, file.chunks)):
+            database.disk.prepare_deletion(CHUNK_BYTES)
             with database.write() as session:
                 session.execute(delete(Chunk).where(Chunk.file_id == file.id, Chunk.position == position))
+        database.disk.prepare_deletion(min(file.size, CHUNK_BYTES))
         with database.write() as session:
             session.execute(delete(File).where(File.id == file.id))
     if files:

@@ -2,7 +2,10 @@
 
 A frozen server's host still acknowledges every packet, so no TCP timeout ever fires, and its own `statement_timeout`
 is frozen with it. A plain deadline would also end honest waits, for a lock or a migration. So a statement that has
-gone unanswered for a while asks whether the server still takes a new connection, and waits on for as long as it does.
+gone unanswered for a while asks whether the server still answers a new connection, and waits on while it does.
+
+Nothing is kept in a session, neither a setting nor a prepared statement, so a pooler may hand each transaction to
+another one.
 """
 
 import math
@@ -14,6 +17,8 @@ from typing import Any, TypeVar
 import psycopg
 from psycopg.abc import PQGen
 from psycopg.errors import ConnectionTimeout
+from sqlalchemy import URL, Engine, create_engine, event
+from sqlalchemy import Connection as Transaction
 
 T = TypeVar("T")
 
@@ -23,7 +28,21 @@ _PATIENCE_SECONDS = 1.0
 _LONGEST_PATIENCE_SECONDS = 8.0
 # How long a finding, that the server answers or that it does not, is taken on trust.
 _TRUST_SECONDS = 1.0
-_IDLE_IN_TRANSACTION_SECONDS = 10
+_BOUND_IDLING = "SET LOCAL idle_in_transaction_session_timeout = '10s'"
+
+
+def connect(url: URL, **options: Any) -> Engine:
+    engine = create_engine(url, pool_pre_ping=True, **options)
+    server = Server(dict(engine.dialect.create_connect_args(url)[1]))
+    event.listen(engine, "do_connect", lambda *_: server.connect())
+    event.listen(engine, "begin", _begin)
+    return engine
+
+
+def _begin(transaction: Transaction) -> None:
+    # A process that is frozen inside a transaction must not keep its job's row locked.
+    if transaction.get_execution_options().get("writes"):
+        transaction.exec_driver_sql(_BOUND_IDLING)
 
 
 class Server:
@@ -35,11 +54,7 @@ class Server:
         self._trying = threading.Lock()
 
     def connect(self) -> "Connection":
-        connection = self._retry() if self._silent else self._open()
-        # A process that is frozen inside a transaction must not keep its job's row locked.
-        connection.execute(f"SET idle_in_transaction_session_timeout = '{_IDLE_IN_TRANSACTION_SECONDS}s'")
-        connection.commit()
-        return connection
+        return self._retry() if self._silent else self._open()
 
     def is_silent(self) -> bool:
         with self._trying:
@@ -59,18 +74,22 @@ class Server:
     def _open(self) -> "Connection":
         silent = False
         try:
-            connection = Connection.connect(**self._parameters)
+            connection = Connection.connect(**self._parameters, prepare_threshold=None, autocommit=True)
+            # A pooler takes connections even while its server is silent.
+            connection.deadline = time.monotonic() + (float(self._parameters["connect_timeout"]) or math.inf)
+            connection.execute("SELECT 1")
         except ConnectionTimeout:
             silent = True
             raise
         finally:
             self._silent, self._tried_at = silent, time.monotonic()
-        connection.server = self
+        connection.deadline, connection.autocommit, connection.server = math.inf, False, self
         return connection
 
 
 class Connection(psycopg.Connection[Any]):
-    server: Server
+    server: Server | None = None  # once it has answered
+    deadline = math.inf
 
     def wait(self, gen: PQGen[T], *arguments: Any, **options: Any) -> T:
         try:
@@ -86,7 +105,9 @@ class Connection(psycopg.Connection[Any]):
             wanted = next(steps)
             while True:
                 ready = yield wanted
-                if not ready and time.monotonic() > since + patience:
+                if not ready and time.monotonic() > self.deadline:
+                    raise ConnectionTimeout("the server does not answer")
+                if not ready and self.server and time.monotonic() > since + patience:
                     if self.server.is_silent():
                         raise ConnectionTimeout("the server stopped answering")
                     # Less and less often: a server that is only busy has no need of more connections.

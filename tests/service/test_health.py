@@ -5,7 +5,7 @@ from tests.harness.site import Site
 
 
 def test_ready_tells_of_the_broker_and_the_workers(api):
-    ready = {"status": "ready", "database": "up", "broker": "up", "workers": 1}
+    ready = {"status": "ready", "database": "up", "disk": "ok", "broker": "up", "workers": 1}
     wait_until(lambda: answer(api.get("/health/ready")) == ready)
 
 

@@ -6,6 +6,7 @@ from sqlalchemy import update
 from evorules_store import files
 from evorules_store.errors import NotFoundError
 from evorules_store.queries import datasets
+from evorules_store.sqlite_disk import RESERVE_BYTES
 from evorules_store.tables import Chunk, File
 from tests.store.rows import add_dataset, add_result, count, write
 
@@ -70,7 +71,7 @@ def test_deleting_a_dataset_takes_its_rows_out_of_sqlites_files(site):
     remove(database, dataset)
     assert b"secret" not in on_disk()
     assert b"kept row" in on_disk()
-    assert len(on_disk()) < 500_000
+    assert len(on_disk()) < RESERVE_BYTES + 500_000
 
 
 def test_only_the_owner_can_read_the_data(site):

@@ -68,7 +68,7 @@ def test_a_full_disk_fails_a_job_only_if_it_lasts(any_site, monkeypatch, where, 
     attempt(any_site.database, any_site.settings, "w", job.id)
     job = reread(any_site.database, job)
     assert (job.status, job.attempt, job.crashes) == (status, 1, 0)
-    assert ("disk is full" in (job.error or "")) == (status == "failed")
+    assert ("disk is too full" in (job.error or "")) == (status == "failed")
 
 
 def test_a_job_that_loses_the_database_at_every_attempt_fails_at_last(any_site, monkeypatch):

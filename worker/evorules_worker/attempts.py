@@ -12,7 +12,7 @@ from evorules_store.logs import log_context
 from evorules_store.settings import Settings
 from evorules_worker.context import JobContext
 from evorules_worker.kinds import KINDS
-from evorules_worker.lease import MAX_REFUSALS, Lease, Refused, Stopped
+from evorules_worker.lease import Lease, Refused, Stopped
 
 logger = logging.getLogger(__name__)
 
@@ -66,7 +66,7 @@ def _work(context: JobContext, claim: states.Claim, lease: Lease) -> str | None:
             return "was handed back" if lease.end(lambda session: states.hand_back(session, claim)) else None
         reason = f"The job lost the database again at attempt {claim.attempt}. The worker's log has the details."
     except Refused as error:
-        reason = f"The database refused the job {MAX_REFUSALS} times: {error}. Mend that, and submit the job again."
+        reason = str(error)
     except (InputError, NotFoundError) as error:
         reason = str(error)
     except MemoryError:

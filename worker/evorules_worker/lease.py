@@ -14,7 +14,7 @@ from evorules.progress import Step
 from evorules_migrations.schema import require_schema
 from evorules_store import states
 from evorules_store.database import Database
-from evorules_store.errors import UNAVAILABLE, cause, is_refusal
+from evorules_store.errors import UNAVAILABLE, DiskFullError, cause, is_refusal
 from evorules_store.queries import events
 from evorules_store.settings import Settings, variable
 from evorules_store.tables import Document
@@ -37,6 +37,12 @@ class Stopped(Exception):
 
 class Refused(Exception):
     """The database keeps refusing something that this job needs, while it takes other writes."""
+
+
+def _reason(refusal: Exception) -> str:
+    if isinstance(refusal, DiskFullError):
+        return f"{refusal} Then submit the job again."
+    return f"The database refused the job {MAX_REFUSALS} times: {cause(refusal)}. Mend that, and submit the job again."
 
 
 class Lease:
@@ -84,7 +90,7 @@ class Lease:
                 refusals += 1
                 logger.warning("The database refused job %s: %s", self._claim.job_id, cause(error))
                 if refusals == MAX_REFUSALS:
-                    raise Refused(cause(error)) from error
+                    raise Refused(_reason(error)) from error
             self._lost.wait(min(_REFUSAL_PAUSE_SECONDS, self._settings.lease_seconds))
             # A database that takes no write at all is as good as down, which must not use up the tries.
             if not self._write_patiently(None):
@@ -129,18 +135,27 @@ class Lease:
     def _write(self, last_move: Callable[[Session], object] | None) -> bool:
         with self._writing:
             batch = [self._unwritten[at] for at in range(len(self._unwritten))]
-            with self._database.write() as session:
-                held = states.renew(session, self._claim, self._settings.lease_seconds, self._done)
-                if held:
-                    events.add(session, self._claim.job_id, batch)
-                    if last_move is not None:
-                        require_schema(session)  # a job is ended only by the version that the database is at
-                        last_move(session)
+            try:
+                held = self._commit(batch, last_move)
+            except DiskFullError:
+                if not batch:
+                    raise
+                held = self._commit([], last_move)  # the lease and the job's end matter more than its steps
             for _ in batch:
                 self._unwritten.popleft()
             if not held or last_move is not None:
                 self._lost.set()
             return held
+
+    def _commit(self, steps: list[Document], last_move: Callable[[Session], object] | None) -> bool:
+        with self._database.write() as session:
+            held = states.renew(session, self._claim, self._settings.lease_seconds, self._done)
+            if held:
+                events.add(session, self._claim.job_id, steps)
+                if last_move is not None:
+                    require_schema(session)  # a job is ended only by the version that the database is at
+                    last_move(session)
+        return held
 
     def _time_out(self, session: Session) -> None:
         limit = f"{self._settings.max_job_seconds:g} seconds ({variable('max_job_seconds')})"

@@ -9,7 +9,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from evorules_migrations.schema import migrate
 from evorules_service.cli.exits import fail
 from evorules_store.database import Database
-from evorules_store.errors import cause
+from evorules_store.errors import DiskFullError, cause
 from evorules_store.logs import configure_logging
 from evorules_store.settings import Settings, variable
 
@@ -34,7 +34,7 @@ def bring_up_to_date(settings: Settings) -> None:
     database = Database(settings.database)
     try:
         migrate(database)
-    except (SQLAlchemyError, OSError) as error:
+    except (SQLAlchemyError, DiskFullError, OSError) as error:
         fail(f"could not migrate {database_name(settings)}: {cause(error)}")
     except CommandError as error:
         fail(f"{database_name(settings)} is from a later version of evorules, or another program: {error}")

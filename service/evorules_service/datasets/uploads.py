@@ -111,7 +111,8 @@ def _write(database: Database, upload: Upload, profile: Profile) -> Dataset:
     sha256 = hashlib.file_digest(cast(Any, source), "sha256").hexdigest()
     source.seek(0)
     pieces = iter(partial(source.read, files.CHUNK_BYTES), b"")
-    with files.new_file(database, dataset_id, "application/octet-stream", pieces) as file, database.write() as session:
+    new_file = files.new_file(database, dataset_id, "application/octet-stream", pieces, upload.file.size or 0)
+    with new_file as file, database.write() as session:
         dataset = Dataset(
             id=dataset_id,
             name=upload.name,

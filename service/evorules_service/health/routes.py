@@ -11,7 +11,7 @@ from evorules_service.http.problems import problem
 from evorules_service.keys.access import needs
 from evorules_service.resources import Uses
 from evorules_store.database import Database
-from evorules_store.errors import UNAVAILABLE
+from evorules_store.errors import UNAVAILABLE, DiskFullError
 from evorules_store.queries import workers
 
 router = APIRouter(prefix="/health", tags=["health"])
@@ -29,6 +29,7 @@ class Live(BaseModel):
 class Ready(BaseModel):
     status: Literal["ready"] = "ready"
     database: Literal["up"] = "up"
+    disk: Literal["ok", "full"] = Field("ok", description="While it is full, nothing new is stored.")
     broker: Literal["up", "down"]
     workers: int = Field(description="Those with a recent heartbeat.")
 
@@ -43,19 +44,24 @@ async def live() -> Live:
 @router.get("/ready", response_model=Ready, responses=example(Ready(broker="up", workers=1).model_dump()))
 @needs("public")
 def ready(resources: Uses) -> Ready | Response:
-    """The database answers, at the right schema. Jobs are accepted without a broker or a worker, and wait."""
-    database, live_workers = _look_at(resources.database)
+    """The database answers, at the right schema. Jobs are accepted without a broker or a worker, and wait.
+
+    A full disk leaves the service ready, as predictions and deletions still work.
+    """
+    database, live_workers, has_room = _look_at(resources.database)
     broker: Literal["up", "down"] = "up" if resources.broker.answers() else "down"
     if database == "up":
-        return Ready(broker=broker, workers=live_workers)
+        return Ready(disk="ok" if has_room else "full", broker=broker, workers=live_workers)
     return problem(503, _NOT_READY[database], database=database, broker=broker)
 
 
-def _look_at(database: Database) -> tuple[str, int]:
+def _look_at(database: Database) -> tuple[str, int, bool]:
     try:
         if current_revision(database) != latest_revision():
-            return "wrong_schema", 0
+            return "wrong_schema", 0, True
         with database.read() as session:
-            return "up", workers.count_live(session)
+            return "up", workers.count_live(session), database.disk.has_room(session.connection(), 0)
+    except DiskFullError:
+        return "up", 0, False
     except UNAVAILABLE:
-        return "down", 0
+        return "down", 0, True

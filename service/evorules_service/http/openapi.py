@@ -54,7 +54,7 @@ def complete_openapi(app: FastAPI, table: RouteTable) -> None:
                 need = next(entry.need for entry in table.entries[method.upper()] if entry.path == path)
                 operation["security"] = [] if need == "public" else [{"key": [need]}]
                 operation["responses"].pop("422", None)
-                operation["responses"].update({"4XX": _PROBLEM, "503": _PROBLEM})
+                operation["responses"].update({"4XX": _PROBLEM, "503": _PROBLEM, "507": _PROBLEM})
         _restore_nulls(app, document)
         return document
 

@@ -17,7 +17,7 @@ from starlette.requests import ClientDisconnect
 
 from evorules.errors import InputError, SizeError
 from evorules.remedies import Remedy
-from evorules_store.errors import UNAVAILABLE, ConflictError, NotFoundError, QueueFullError, cause
+from evorules_store.errors import UNAVAILABLE, ConflictError, DiskFullError, NotFoundError, QueueFullError, cause
 
 logger = logging.getLogger(__name__)
 
@@ -28,6 +28,7 @@ STATUSES: dict[type[Exception], int] = {
     NotFoundError: 404,
     ConflictError: 409,
     QueueFullError: 429,
+    DiskFullError: 507,
 }
 DATABASE_DOWN = "The database does not answer, or needs `evorules migrate`. Try again shortly."
 
@@ -80,7 +81,7 @@ def input_error(error: ValidationError) -> InputError:
 def answer_with_problems(app: FastAPI) -> None:
     for kind, status in STATUSES.items():
         app.exception_handler(kind)(partial(_refusal, status))
-    for kind in UNAVAILABLE:
+    for kind in set(UNAVAILABLE) - set(STATUSES):
         app.exception_handler(kind)(_database_down)
     app.exception_handler(OSError)(_disk_full)
     app.exception_handler(HTTPException)(_http_error)

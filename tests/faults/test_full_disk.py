@@ -1,0 +1,138 @@
+"""The database on a small disk of its own, which really fills."""
+
+import base64
+import random
+from contextlib import ExitStack
+from types import SimpleNamespace
+
+import pytest
+
+from evorules_store import files
+from evorules_store.errors import DiskFullError
+from evorules_store.settings import MB
+from evorules_store.tables import Chunk, File
+from tests.harness.api import QUICK, RULE_SET, answer, refusal
+from tests.harness.disks import SmallDisk
+from tests.harness.fixtures import DIALECTS
+from tests.harness.processes import wait_until
+from tests.harness.servers import PostgreSQL
+from tests.harness.site import Site
+from tests.store.rows import add_dataset, count
+
+RECORD = {"months": 30, "purpose": "car"}
+
+
+def table(megabytes):
+    """Of random text, which PostgreSQL cannot compress."""
+    rng = random.Random(0)
+    return b"note,y\n" + b"".join(base64.b64encode(rng.randbytes(765)) + b",ab\n" for _ in range(megabytes * 1024))
+
+
+def post(api, megabytes):
+    return api.post("/v1/datasets", files={"file": ("notes.csv", table(megabytes))})
+
+
+def delete(api, resource, item):
+    response = api.delete(f"/v1/{resource}/{item['id']}")
+    assert response.status_code == 204, response.text
+
+
+@pytest.fixture(scope="module", params=DIALECTS)
+def installed(request, tmp_path_factory):
+    with ExitStack() as stack:
+        disk = stack.enter_context(SmallDisk())
+        server = stack.enter_context(PostgreSQL(disk=disk.path)) if request.param == "postgresql" else None
+        settings = {"database_url": server.url()} if server else {"data_dir": disk.path / "data"}
+        site = stack.enter_context(Site(tmp_path_factory.mktemp("full"), lease_seconds=2, **settings)).migrate()
+        service = site.serve("--no-worker")
+        yield SimpleNamespace(disk=disk, server=server, site=site, service=service, api=service.api)
+
+
+@pytest.fixture
+def on(installed):
+    """With 40 MB free, beside SQLite's reserve or PostgreSQL's."""
+    installed.disk.leave(60 if installed.server else 28)
+    yield installed
+    installed.disk.leave(1024)
+    for dataset in installed.api.items("datasets"):
+        delete(installed.api, "datasets", dataset)
+    assert "Traceback" not in installed.service.log()
+    assert not installed.server or "PANIC" not in installed.server.log()
+
+
+def test_an_upload_that_cannot_fit_is_refused_and_leaves_nothing(on):
+    before = on.disk.used()
+    assert "disk is too full" in refusal(post(on.api, 47), 507)
+    assert on.disk.used() < before + MB
+    assert count(on.site.database, File) == 0
+    assert answer(on.api.get("/health/ready"))["disk"] == "ok"
+    assert answer(post(on.api, 10), 201)
+
+
+def test_a_result_that_outgrows_the_disk_gives_its_room_back_at_once(on):
+    def stored():
+        """PostgreSQL keeps the files of its log, to use them again."""
+        log = sum(path.stat().st_size for path in on.disk.path.glob("data/pg_wal/0*"))
+        return on.disk.used() - log
+
+    before, endless = stored(), iter(lambda: random.Random(0).randbytes(MB), None)
+    with pytest.raises(DiskFullError), files.new_file(on.site.database, "ds_1", "text/csv", endless):
+        pass
+    assert count(on.site.database, Chunk) == 0
+    assert stored() < before + MB
+    assert answer(post(on.api, 5), 201)
+
+
+def test_once_uploads_have_filled_it_deleting_the_oldest_makes_room_for_another(on):
+    stored = []
+    while (response := post(on.api, 5)).status_code == 201:
+        stored.append(response.json())
+    assert "disk is too full" in refusal(response, 507)
+    assert len(stored) >= 2
+    for _ in range(2):
+        delete(on.api, "datasets", stored.pop(0))
+        delete(on.api, "datasets", stored.pop(0))
+        stored += [answer(post(on.api, 3), 201), answer(post(on.api, 3), 201)]
+
+
+def test_when_another_program_fills_it_models_answer_a_job_says_why_and_deleting_works(on):
+    def fill():
+        # PostgreSQL itself stops at a checkpoint without room, which no client can prevent.
+        on.disk.leave(18) if on.server else on.disk.fill()
+
+    api = on.api
+    large, other = answer(post(api, 9), 201), answer(post(api, 5), 201)
+    dataset, model, unwanted = api.upload(), api.import_model(), api.import_model()
+    before, job, cancelled = api.predict(model["id"], RECORD), api.submit(dataset), api.submit(dataset)
+    fill()
+    assert "disk is too full" in refusal(post(api, 30), 507)
+    assert "disk" in refusal(api.post("/v1/models", json={"rule_set": RULE_SET}), 507)
+    assert "disk" in refusal(
+        api.post("/v1/jobs", json={"dataset_id": dataset["id"], "target": "species", **QUICK}), 507
+    )
+    assert answer(api.get("/health/ready"))["disk"] == "full"
+    assert api.predict(model["id"], RECORD) == before
+    assert answer(api.post(f"/v1/jobs/{cancelled['id']}/cancel"))
+
+    worker = on.site.worker(lease_seconds=1)
+    failed = api.wait(job)
+    assert (failed["status"], "disk is too full" in failed["error"]) == ("failed", True)
+    for resource, item in [("jobs", job), ("models", unwanted), ("datasets", large), ("datasets", other)]:
+        fill()
+        delete(api, resource, item)
+    assert count(on.site.database, File) == 1
+
+    on.disk.leave(60)
+    wait_until(lambda: answer(api.get("/health/ready"))["disk"] == "ok")
+    assert api.model_of(api.submit(dataset))
+    assert worker.stop() == 0
+
+
+def test_the_default_service_starts_on_a_disk_without_a_free_byte(tmp_path):
+    with SmallDisk() as disk, Site(tmp_path, data_dir=disk.path / "data") as site:
+        dataset = add_dataset(site.migrate().database, bytes(9 * MB))
+        site.database.close()
+        disk.leave(1)
+        disk.fill()
+        delete(site.serve("--no-worker").api, "datasets", {"id": dataset.id})
+        assert count(site.database, Chunk) == 0

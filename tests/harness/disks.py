@@ -1,0 +1,48 @@
+"""A small file system that can really be filled. A test that needs one skips where it may not mount."""
+
+import shutil
+import subprocess
+import tempfile
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import pytest
+
+from evorules_store.settings import MB
+
+
+class SmallDisk:
+    """A tmpfs on a temporary folder. Enter it before the processes that use it, so that it outlasts them."""
+
+    def __enter__(self):
+        self.path = Path(tempfile.mkdtemp(prefix="evorules-disk-"))
+        mount = ["mount", "-t", "tmpfs", "-o", "size=1g", "tmpfs", self.path]
+        if not shutil.which("mount") or subprocess.run(mount, capture_output=True).returncode:
+            self.path.rmdir()
+            pytest.skip("Mounting a tmpfs needs root, on Linux")
+        return self
+
+    def __exit__(self, *_):
+        subprocess.run(["umount", "--lazy", self.path], check=True)  # a process that was killed may still be ending
+        self.path.rmdir()
+
+    def used(self):
+        return shutil.disk_usage(self.path).used
+
+    def leave(self, megabytes):
+        """Sizes the disk so that this much is free."""
+        subprocess.run(["mount", "-o", f"remount,size={self.used() + megabytes * MB}", self.path], check=True)
+
+    def fill(self):
+        """As another program would, to the last byte."""
+        with suppress(OSError), (self.path / "filler").open("ab", buffering=0) as filler:
+            while True:
+                filler.write(bytes(MB))
+
+    @contextmanager
+    def nearly_full(self, megabytes):
+        self.leave(megabytes)
+        try:
+            yield
+        finally:
+            self.leave(1024)
