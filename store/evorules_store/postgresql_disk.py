@@ -8,7 +8,8 @@ once, and may fail at without harm.
 import logging
 import math
 import time
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 
 from sqlalchemy import Connection, Engine, exc, text
 
@@ -17,19 +18,27 @@ from evorules_store.settings import MB
 
 logger = logging.getLogger(__name__)
 
-RESERVE_BYTES = 20 * MB  # the log grows by 16 MB at a time
-_MARGIN_BYTES = 2 * MB
+_LOG_FILE_BYTES = 16 * MB  # the log grows by this much at a time
+_MARGIN_BYTES = 4 * MB
+RESERVE_BYTES = _LOG_FILE_BYTES + _MARGIN_BYTES
 _TRUST_SECONDS = 30
 _FURTHEST_AHEAD = 32 * MB
 _BEYOND_TEMP_FILE_LIMIT = "53400"
 
+_TAKE_TURN = text("""
+    SELECT set_config('work_mem', '64kB', true), set_config('idle_in_transaction_session_timeout', '10s', true),
+           pg_advisory_xact_lock(hashtext('evorules disk'))
+""")
 _WRITE_TEMPORARY_FILE = text("""
     WITH filler AS MATERIALIZED (SELECT repeat('x', 1 << 20) AS megabyte FROM generate_series(1, :megabytes))
     SELECT sum(octet_length(megabyte)) FROM filler
 """)
 # The size of a value is read from its row, without the value. A twentieth goes to headers and the index.
-_REUSABLE_BYTES = text("""
+_REUSABLE_IN_TABLE = text("""
     SELECT pg_total_relation_size('chunks') / 1.05 - coalesce(sum(pg_column_size(data)), 0) FROM chunks
+""")
+_REUSABLE_IN_LOG = text("""
+    SELECT coalesce(sum(size), 0) FROM pg_ls_waldir() WHERE name > pg_walfile_name(pg_current_wal_insert_lsn())
 """)
 
 
@@ -42,16 +51,18 @@ class Disk:
         return nullcontext()
 
     def has_room(self, connection: Connection, size: int) -> bool:
-        if self._has_free_room(connection, size):
+        if self._has_ample_room(connection, size):
             return True
-        # Deleted chunks leave their room inside the table, and a checkpoint lets the log use its own files again.
-        reusable = connection.execute(_REUSABLE_BYTES).scalar_one()
-        return bool(reusable >= max(size, _MARGIN_BYTES)) and _recycle_log(connection)
+        # The disk may look full after deletions, as the table and the log keep room to use it again.
+        growth = max(0, size - max(0, int(connection.execute(_REUSABLE_IN_TABLE).scalar_one())))
+        return _can_write(connection, RESERVE_BYTES + growth) or (
+            _can_write(connection, _MARGIN_BYTES + growth) and _recycle_log(connection) >= _LOG_FILE_BYTES
+        )
 
     def prepare_deletion(self, size: int) -> None:
         """A deletion logs each page that it touches, whole."""
         with self._engine.connect() as connection:
-            if size > _MARGIN_BYTES and not self._has_free_room(connection, size):
+            if size > MB and not self._has_ample_room(connection, size) and _can_write(connection, MB):
                 _recycle_log(connection)
 
     def erase_deleted(self) -> None:
@@ -61,41 +72,46 @@ class Disk:
         except UNAVAILABLE as error:
             logger.warning("The room of deleted rows waits for autovacuum: %s", cause(error))
 
-    def _has_free_room(self, connection: Connection, size: int) -> bool:
+    def _has_ample_room(self, connection: Connection, size: int) -> bool:
         """A trial covers more than is asked, in step with what was lately taken, so that a large file needs few."""
         if time.monotonic() > self._proven_at + _TRUST_SECONDS:
             self._proven = self._taken = 0
         if size >= self._proven:
-            self._proven = 0
-            for ahead in (min(self._taken // 2 + MB, _FURTHEST_AHEAD), 0):
-                if _can_write(connection, RESERVE_BYTES + 2 * (size + ahead)):  # in the log and in the table
-                    self._proven, self._proven_at = size + ahead, time.monotonic()
-                    break
-            else:
+            tried, self._proven = size + min(self._taken // 2 + MB, _FURTHEST_AHEAD), 0
+            if not _can_write(connection, RESERVE_BYTES + 2 * tried):  # in the log and in the table
+                self._taken = 0
                 return False
+            self._proven, self._proven_at = tried, time.monotonic()
         self._proven, self._taken = self._proven - size, self._taken + size
         return True
 
 
-def _can_write(connection: Connection, size: int) -> bool:
+@contextmanager
+def _turn(connection: Connection) -> Iterator[None]:
+    """A trial that fails fills the disk for a moment, which would fail another, or crash a checkpoint."""
     savepoint = connection.begin_nested()
     try:
-        connection.execute(text("SET LOCAL work_mem = '64kB'"))
-        connection.execute(_WRITE_TEMPORARY_FILE, {"megabytes": math.ceil(size / MB)})
+        connection.execute(_TAKE_TURN)
+        yield
+    finally:
+        savepoint.rollback()
+
+
+def _can_write(connection: Connection, size: int) -> bool:
+    try:
+        with _turn(connection):
+            connection.execute(_WRITE_TEMPORARY_FILE, {"megabytes": math.ceil(size / MB)})
     except DiskFullError:
         return False
     except exc.OperationalError as error:
         if getattr(error.orig, "sqlstate", None) != _BEYOND_TEMP_FILE_LIMIT:  # then nothing more can be known
             raise
-    finally:
-        savepoint.rollback()
     return True
 
 
-def _recycle_log(connection: Connection) -> bool:
-    """False without room even for that: a checkpoint that cannot write its small files stops the server."""
-    if not _can_write(connection, _MARGIN_BYTES):
-        return False
-    with suppress(exc.ProgrammingError), connection.begin_nested():  # not every role may ask for one
+def _recycle_log(connection: Connection) -> int:
+    """Lets the log use its old files again, which itself takes a little room. Returns their size, if the role may."""
+    with suppress(exc.ProgrammingError), _turn(connection):
         connection.execute(text("CHECKPOINT"))
-    return True
+        return int(connection.execute(_REUSABLE_IN_LOG).scalar_one())
+    return 0

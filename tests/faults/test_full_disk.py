@@ -50,8 +50,8 @@ def installed(request, tmp_path_factory):
 
 @pytest.fixture
 def on(installed):
-    """With 40 MB free, beside SQLite's reserve or PostgreSQL's."""
-    installed.disk.leave(60 if installed.server else 28)
+    """With 40 MB free, the reserve included."""
+    installed.disk.leave(40 if installed.server else 28)
     yield installed
     installed.disk.leave(1024)
     for dataset in installed.api.items("datasets"):
@@ -89,7 +89,7 @@ def test_once_uploads_have_filled_it_deleting_the_oldest_makes_room_for_another(
         stored.append(response.json())
     assert "disk is too full" in refusal(response, 507)
     assert len(stored) >= 2
-    for _ in range(2):
+    for _ in range(4):  # so that PostgreSQL's log has time to grow
         delete(on.api, "datasets", stored.pop(0))
         delete(on.api, "datasets", stored.pop(0))
         stored += [answer(post(on.api, 3), 201), answer(post(on.api, 3), 201)]
@@ -98,7 +98,7 @@ def test_once_uploads_have_filled_it_deleting_the_oldest_makes_room_for_another(
 def test_when_another_program_fills_it_models_answer_a_job_says_why_and_deleting_works(on):
     def fill():
         # PostgreSQL itself stops at a checkpoint without room, which no client can prevent.
-        on.disk.leave(18) if on.server else on.disk.fill()
+        on.disk.leave(3) if on.server else on.disk.fill()
 
     api = on.api
     large, other = answer(post(api, 9), 201), answer(post(api, 5), 201)

@@ -22,16 +22,19 @@ MAX_ATTEMPTS = 25
 
 def attempt(database: Database, settings: Settings, worker: str, job_id: str) -> None:
     """Does nothing unless the job is queued."""
+    claim = None
     try:
         with database.write() as session:
             job = states.claim(session, job_id, worker, settings.lease_seconds)
             require_schema(session)  # afterwards, as the claim may have waited for a migration
+            claim = None if job is None else states.Claim(job.id, job.attempt)
     except (*UNAVAILABLE, WrongSchemaError) as error:
         logger.warning("Job %s could not be claimed, and will be sent again: %s", job_id, cause(error))
+        if claim is not None:  # perhaps only the commit's answer was lost, which must not cost the job a crash
+            _hand_back(database, claim)
         return
-    if job is None:
+    if job is None or claim is None:
         return
-    claim = states.Claim(job.id, job.attempt)
     with log_context(job_id=job.id, attempt=job.attempt):
         logger.info("Job %s (%s) began attempt %d.", job.id, job.kind, job.attempt)
         with Lease(database, settings, claim) as lease:
