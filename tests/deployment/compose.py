@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
@@ -76,6 +77,8 @@ class Container(Process):
         self.check = check
 
     def is_up(self):
+        if self.check[0] == "python" and self.popen.poll() is None:
+            time.sleep(0.7)  # without a pause, such checks take a core from what they wait for
         return subprocess.run(self.check, env=self.popen_options["env"], capture_output=True).returncode == 0
 
 

@@ -1,27 +1,41 @@
+"""One PostgreSQL, Redis and service for all these tests, which leave them running and cancel their endless jobs."""
+
 import pytest
 
+from tests.harness.processes import wait_until
 from tests.harness.servers import PostgreSQL, Redis
 from tests.harness.site import Site
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def own_postgresql():
     with PostgreSQL() as server:
         yield server
 
 
-@pytest.fixture(scope="module")
-def cluster(own_postgresql, tmp_path_factory):
-    """PostgreSQL and Redis, with short leases."""
-    folder = tmp_path_factory.mktemp("cluster")
-    with Redis(folder) as redis, Site(folder, database_url=own_postgresql.url(), broker_url=redis.url) as site:
-        site.given["lease_seconds"] = 2
+@pytest.fixture(scope="package")
+def own_redis(tmp_path_factory):
+    with Redis(tmp_path_factory.mktemp("redis")) as server:
+        yield server
+
+
+@pytest.fixture(scope="package")
+def cluster(own_postgresql, own_redis, tmp_path_factory):
+    """With short leases, and no worker: a test ends those that it starts."""
+    urls = {"database_url": own_postgresql.url(), "broker_url": own_redis.url}
+    with Site(tmp_path_factory.mktemp("cluster"), lease_seconds=2, **urls) as site:
         yield site.migrate()
 
 
+@pytest.fixture(scope="package")
+def cluster_service(cluster):
+    return cluster.serve()
+
+
 @pytest.fixture(scope="module")
-def api(cluster):
-    return cluster.serve().api
+def api(cluster_service):
+    wait_until(lambda: cluster_service.api.get("/health/ready").is_success)  # another module may have frozen a server
+    return cluster_service.api
 
 
 @pytest.fixture(scope="module")

@@ -26,7 +26,9 @@ def outage(request, own_postgresql, api):
 
 @pytest.fixture(scope="module")
 def worker(cluster):
-    return cluster.worker()
+    worker = cluster.worker()
+    yield worker
+    worker.stop()
 
 
 def test_requests_that_need_the_database_get_a_quick_503_and_loaded_models_answer(api, penguins, outage):

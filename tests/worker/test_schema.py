@@ -8,7 +8,7 @@ from evorules_migrations.schema import alembic_config, latest_revision
 from evorules_store import states
 from evorules_store.tables import Model
 from evorules_worker.attempts import attempt
-from evorules_worker.kinds import train
+from evorules_worker.kinds import TrainJob
 from evorules_worker.running import WRONG_SCHEMA
 from tests.harness.api import ENDLESS
 from tests.harness.processes import wait_until
@@ -47,11 +47,11 @@ def test_a_worker_whose_schema_is_upgraded_hands_its_job_back_and_ends(tmp_path,
 
 @pytest.mark.parametrize(("when", "attempts"), [("before", 0), ("meanwhile", 1)])
 def test_an_attempt_neither_begins_nor_ends_on_another_schema(any_site, monkeypatch, when, attempts):
-    def run(context):
+    def run(request, context):
         set_revision(database, "future")
         return states.Outcome([], new_model())
 
-    monkeypatch.setattr(train, "run", run)
+    monkeypatch.setattr(TrainJob, "run", run)
     database = any_site.database
     job = add_job(database)
     if when == "before":
