@@ -3,6 +3,7 @@
 import io
 import json
 import random
+from datetime import datetime
 from functools import cache
 
 import pandas as pd
@@ -27,17 +28,24 @@ CELLS = {
     "owner": {"True": 1, "False": 0},
     "late": {"1": True, "0": False},
     "city": {"New York": "NEW  YORK.", "Malmö": " malmö", "St. Paul": "St. Paul", "?": "?"},
+    "at": {
+        "2024-02-29T23:59:59+05:30": datetime(2024, 2, 29, 23, 59, 59),
+        "1969-07-20 02:56": datetime(1969, 7, 20, 2, 56),
+        "2040-01-02": datetime(2040, 1, 2),
+        "2023-11-04 13:00:00.250Z": datetime(2023, 11, 4, 13, 0, 0, 250_000),
+    },
 }
 FRACTIONS = {7.0: 0.07, 0.7: 0.007, 12.0: 0.12, 14.1: 0.141, 57.0: 0.57, 110.0: 1.1, None: None}
 NAMES = list(CELLS)
-SQL_TYPES = dict(zip(NAMES, ["REAL", "NUMERIC(8, 4)", "INTEGER", "REAL", "INTEGER", "BOOLEAN", "TEXT"], strict=True))
+SQL_TYPES = ["REAL", "NUMERIC(8, 4)", "INTEGER", "REAL", "INTEGER", "BOOLEAN", "TEXT", "TIMESTAMP"]
+CLOCK = {"hour": [0, 2, 13], "weekday": [1, 4, 6]}  # each feature's thresholds
 
 each_case = pytest.mark.parametrize(("seed", "trained_on"), [(0, "csv"), (1, "xlsx"), (2, "csv"), (3, "xlsx")])
 
 
 def workbook(records):
     out = io.BytesIO()
-    with xlsxwriter.Workbook(out, {"in_memory": True}) as book:
+    with xlsxwriter.Workbook(out, {"in_memory": True, "default_date_format": "yyyy-mm-dd hh:mm"}) as book:
         sheet, percent = book.add_worksheet(), book.add_format({"num_format": "0.0%"})
         sheet.write_row(0, 0, NAMES)
         for at, record in enumerate(records, 1):
@@ -53,13 +61,15 @@ def case(seed, trained_on):
     texts = [{name: draw.choice([*cells, *cells, None]) for name, cells in CELLS.items()} for _ in range(150)]
     typed = [{name: CELLS[name].get(text) for name, text in row.items()} for row in texts]
     training = read(written([row.values() for row in texts], NAMES), types={"grade": "category"})
-    columns = {name: training.column(name) for name in NAMES}
+    columns = {name: training.dates(name) or training.column(name) for name in NAMES}
     scaled = typed
     if trained_on == "xlsx":
         columns["rate"] = read(workbook(typed)).column("rate")
         scaled = [row | {"rate": FRACTIONS[row["rate"]]} for row in typed]
 
     def condition(name):
+        if name == "at":
+            return when(op := draw.choice(list(CLOCK)), draw.choice([">", "<="]), draw.choice(CLOCK[op]))
         value = draw.choice(values(columns[name]))  # so a threshold is always some row's very value
         if value is None:
             return when(name, "missing")
@@ -68,7 +78,8 @@ def case(seed, trained_on):
     rules = numbered(*((f"label {at}", None, *map(condition, draw.sample(NAMES, 3))) for at in range(40)))
     specs = [column.spec.model_dump() for column in columns.values()]
     data = {"policy": "first_match", "target": "y", "labels": ["none", *(rule["label"] for rule in rules)]}
-    rule_set = RuleSet.from_dict(data | {"columns": specs, "rules": rules})
+    features = [{"name": op, "op": op, "of": ["at"]} for op in CLOCK]
+    rule_set = RuleSet.from_dict(data | {"columns": specs, "features": features, "rules": rules})
     expected = answered(rule_set, columns, len(texts))
     assert len(set(expected)) > 10
     return rule_set, texts, typed, scaled, expected
@@ -76,6 +87,10 @@ def case(seed, trained_on):
 
 def answered(rule_set, columns, rows):
     return [rule_set.labels[at] for at in predict(rule_set, columns, rows).labels]
+
+
+def sent(records):
+    return json.loads(json.dumps(records, default=datetime.isoformat))
 
 
 def parquet(frame):
@@ -91,7 +106,7 @@ def test_files_frames_records_and_the_python_export(seed, trained_on):
     files = {
         "t.csv": written([row.values() for row in texts], NAMES).encode(),
         "t.xlsx": workbook(typed),
-        "t.json": json.dumps(scaled).encode(),
+        "t.json": json.dumps(sent(scaled)).encode(),
         "t.parquet": parquet(polars),
         "short.parquet": parquet(short),
     }
@@ -103,18 +118,21 @@ def test_files_frames_records_and_the_python_export(seed, trained_on):
     frames += [short.to_pandas().astype("category")]
     for at, frame in enumerate(frames):
         assert answered(rule_set, columns_as(frame, rule_set.columns), len(texts)) == expected, at
-    for records in (texts, scaled):
+    for records in (texts, scaled, sent(scaled)):
         assert labels(rule_set, records) == list(map(load(rule_set).predict, records)) == expected
 
 
 @each_case
 def test_sql(engine, seed, trained_on):
     rule_set, texts, _, scaled, expected = case(seed, trained_on)
-    for types, records in ((dict.fromkeys(NAMES, "TEXT"), texts), (SQL_TYPES, scaled)):
+    for types, records in (
+        (dict.fromkeys(NAMES, "TEXT"), texts),
+        (dict(zip(NAMES, SQL_TYPES, strict=True)), sent(scaled)),
+    ):
         assert engine.predict(rule_set, types, [tuple(record.values()) for record in records]) == expected
 
 
 @each_case
 def test_pmml(evaluator, seed, trained_on):
     rule_set, _, _, scaled, expected = case(seed, trained_on)
-    assert evaluator.predict(rule_set, scaled) == expected
+    assert evaluator.predict(rule_set, sent(scaled)) == expected
