@@ -7,6 +7,7 @@ import pytest
 import xlsxwriter
 
 from evorules_store.files import CHUNK_BYTES
+from tests.engine.tables.test_formats import workbook
 from tests.harness.api import PENGUINS, answer, refusal
 
 LOANS = b"who,months,purpose\n=1+1,36,car\nBo,12,boat\nCy,long,tv\nDi,30,\n"
@@ -64,6 +65,31 @@ def test_what_can_be_refused_is_refused_at_once(api, loans, penguins):
     assert "train, score, evaluate" in refusal(submit(api, model, loans, kind=["score"]), 422)
     assert '"kind": "score"' in refusal(api.post("/v1/jobs", json={"model": model, "dataset_id": loans["id"]}), 422)
     assert "JSON object" in refusal(api.post("/v1/jobs", json=[1]), 422)
+
+
+@pytest.mark.parametrize("kind", ["score", "evaluate"])
+def test_a_job_carries_those_warnings_of_its_dataset_that_are_true_of_it(api, kind):
+    rows = [["id", "months", "purpose"], *([at, 12 * (at % 4), "car"] for at in range(100))]
+    dataset = api.upload(workbook(first=rows, second=rows + rows[1:]), "loans.xlsx")
+    assert {"other_sheets", "identifier"} <= {each["code"] for each in dataset["warnings"]}
+    job = api.wait(answer(submit(api, api.import_model()["id"], dataset, kind=kind), 202))
+    carried = [each for each in job["warnings"] if each in dataset["warnings"]]
+    assert [(each["code"], each["figures"]) for each in carried] == [("other_sheets", {"rows": 201})]
+
+
+def test_a_job_that_scores_no_row_fails(api):
+    dataset = api.upload(b"months,purpose\nlong,car\nshort,tv\n", "words.csv")
+    job = api.wait(answer(submit(api, api.import_model()["id"], dataset), 202))
+    assert job["status"] == "failed"
+    assert job["error"].startswith("No row could be scored, of 2. 'months'")
+
+
+def test_a_model_does_not_say_that_an_included_identifier_is_left_out(api):
+    rows = "".join(f"{at},{at % 3},{'ab'[at < 20]}\n" for at in range(40))
+    dataset = api.upload(f"id,x,y\n{rows}".encode(), "ids.csv")
+    for include, warned in (([], True), (["id"], False)):
+        model = api.model_of(api.submit(dataset, target="y", include=include))
+        assert ("identifier" in [each["code"] for each in model["warnings"]]) == warned
 
 
 def test_a_result_outlives_its_model_and_goes_with_its_dataset(api):

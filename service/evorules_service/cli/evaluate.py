@@ -8,7 +8,6 @@ import typer
 from evorules_service.cli.client.jobs import result_for
 from evorules_service.cli.display.assessments import show_assessment
 from evorules_service.cli.display.terminal import answer
-from evorules_service.cli.display.warnings import reading_warnings
 from evorules_service.cli.options import (
     DEFAULT_PATIENCE,
     DEFAULT_URL,
@@ -44,8 +43,7 @@ def evaluate(
     with result_for(client, file, reading, request) as result:
         assessment = json.load(result.content)
     rule_sets = [stored["rule_set"] for stored in models]
-    also = [by, rule_sets[0]["target"]]
-    assessment["warnings"] = reading_warnings(result.dataset, assessment["warnings"], *rule_sets, also=also)
+    assessment["warnings"] = result.job["warnings"]
     seen = any(stored["dataset_hash"] == result.dataset["sha256"] for stored in models)
     answer(
         assessment,

@@ -7,7 +7,7 @@ from typing import Any
 
 from evorules_service.cli.client.jobs import Result, result_for
 from evorules_service.cli.display.terminal import count, deliver, note
-from evorules_service.cli.display.warnings import reading_warnings, show_warnings
+from evorules_service.cli.display.warnings import show_warnings
 from evorules_service.cli.exits import fail
 from evorules_service.cli.options import (
     DEFAULT_PATIENCE,
@@ -44,11 +44,12 @@ def predict(
     stored = client.get("models", model)  # a wrong name shows before the upload
     request = {"kind": "score", "model": stored["id"], "format": "jsonl" if as_json else "csv"}
     with result_for(client, file, reading, request) as result:
-        warnings = reading_warnings(result.dataset, result.job["warnings"], stored["rule_set"])
+        warnings = result.job["warnings"]
         deliver(_as_json(result, stored, warnings) if as_json else result.content, output)
     if not as_json:
         if output is not None:
-            note(f"Wrote {count(result.job['summary']['rows'], 'row')} to {output}.")
+            summary = result.job["summary"]
+            note(f"Scored {summary['scored']:,} of {count(summary['rows'], 'row')}, and wrote {output}.")
         show_warnings(warnings, aside=True)
 
 

@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from evorules.scoring.checks import check_scoring, scale_doubts
+from evorules.errors import InputError
+from evorules.scoring.checks import check_scoring, dataset_warnings
 from evorules.scoring.lowering import lower
 from evorules.scoring.outputs import Output, choose_outputs
 from evorules.warnings import DataWarning
@@ -36,7 +37,7 @@ class ScoreJob(JobRequest):
         context.job.model_id, rule_set = model.id, models.to_rule_set(model)
         check_scoring(rule_set, context.profile)
         choose_outputs(lower(rule_set), self.outputs)
-        return scale_doubts(rule_set, context.profile)
+        return dataset_warnings([rule_set], context.profile)
 
     def run(self, context: JobContext) -> Outcome:
         from evorules.scoring.batches import Scoring
@@ -53,4 +54,7 @@ class ScoreJob(JobRequest):
             self.outputs,
         )
         with context.new_file(_MEDIA_TYPES[self.format], scoring.chunks(self.format)) as file:
+            if not scoring.summary.scored:
+                causes = " ".join(each.fact for each in scoring.warnings if each.code.startswith("unreadable"))
+                raise InputError(f"No row could be scored, of {scoring.summary.rows:,}. {causes}")
             return context.outcome(file, scoring.warnings, scoring.summary.model_dump())
