@@ -5,18 +5,27 @@ The draft is always a valid rule set. The one rule that is open is kept as typed
 
 from dataclasses import dataclass
 from itertools import count
-from typing import Any, Self
+from typing import Self
 
 from evorules.errors import InputError
-from evorules.rules.definition import MAX_SCORE, Rule
+from evorules.rules.definition import MAX_POINTS, MAX_SCORE
+from evorules.rules.features import KINDS, Feature, FeatureOp
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.tidying import tidy
 from evorules.tables.options import ReadOptions
 from evorules.tables.profile.schema import Profile
-from evorules.tables.specs import listed_spec, number_spec
-from evorules.tables.values.columns import NumberSpec
-from evorules_service.ui.forms import Form, item_at, number
-from evorules_service.ui.open_rules import OpenCondition, OpenRule, Spec
+from evorules.tables.specs import date_spec, listed_spec, number_spec
+from evorules.tables.values.columns import NumberSpec, Spec
+from evorules_service.ui.forms import Form, item_at, number, whole_number
+from evorules_service.ui.open_rules import OpenCondition, OpenRule, Tested, subjects
+
+FEATURE_NAMES: dict[FeatureOp, str] = {
+    "ratio": "{} / {}",
+    "difference": "{} - {}",
+    "hour": "hour of {}",
+    "weekday": "weekday of {}",
+    "days_between": "days from {} to {}",
+}
 
 
 @dataclass
@@ -34,14 +43,34 @@ class Draft:
 
     def open_new_rule(self, original: RuleSet) -> None:
         """It does not take the id of a removed rule, or it would read as a change of that one."""
-        taken = {rule.id for rule in (*self.rule_set.rules, *original.rules)}
+        taken = {rule.id for rule in (*self.rule_set.rules, *original.rules)} | {each.id for each in original.overrides}
         rule_id = next(f"r{place}" for place in count(len(original.rules) + 1) if f"r{place}" not in taken)
-        self.open = OpenRule(len(self.rule_set.rules), rule_id, self.rule_set.labels[-1], "1", [])
+        self.open = OpenRule(len(self.rule_set.rules), rule_id, self.rule_set.labels[-1], "1")
 
-    def add_condition(self, spec: Spec) -> None:
-        if spec not in self.rule_set.columns:
+    def add_condition(self, spec: Tested) -> None:
+        if spec not in subjects(self.rule_set):
             self._change(columns=[*self.rule_set.columns, spec])
         self._opened().conditions.append(OpenCondition(spec, ">" if isinstance(spec, NumberSpec) else "in"))
+
+    def add_feature(self, form: Form, columns: list[Spec]) -> None:
+        """Adds a condition on it. A feature that the rule set has already keeps its name."""
+        op = item_at(form.text("feature.op"), list(FEATURE_NAMES))
+        inputs = []
+        for control, takes in zip(("feature.first", "feature.second"), KINDS[op].takes, strict=False):
+            spec = form.choice(control, columns)
+            if spec is None or spec.type != takes or spec in inputs:
+                raise InputError(f"Choose {'another' if spec in inputs else 'a'} column of {takes}s.", field=control)
+            inputs.append(spec)
+        of, rule_set = tuple(spec.name for spec in inputs), self.rule_set
+        feature = next((known for known in rule_set.features if (known.op, known.of) == (op, of)), None)
+        if feature is None:
+            name = FEATURE_NAMES[op].format(*of)
+            while name in {rule_set.target, *(spec.name for spec in (*columns, *subjects(rule_set)))}:
+                name += " (worked out)"
+            feature = Feature(name=name, op=op, of=of)
+            added = [spec for spec in inputs if spec not in rule_set.columns]
+            self._change(columns=[*rule_set.columns, *added], features=[*rule_set.features, feature])
+        self.add_condition(NumberSpec(name=feature.name))
 
     def remove_condition(self, position: str) -> None:
         conditions = self._opened().conditions
@@ -51,8 +80,8 @@ class Draft:
         """Raises InputError, and leaves the rule open, unless it is one that could be saved."""
         if self.open is None:
             return
-        rules: list[Rule | dict[str, Any]] = list(self.rule_set.rules)
-        rules[self.open.at : self.open.at + 1] = [self.open.to_dict(self.rule_set)]
+        rules = list(self.rule_set.rules)
+        rules[self.open.at : self.open.at + 1] = [self.open.to_rule(self.rule_set)]
         try:
             changed = RuleSet.from_dict({**dict(self.rule_set), "rules": rules})
             tidy(changed)
@@ -77,10 +106,21 @@ class Draft:
             if (default := form.choice("default", labels)) not in (None, self.rule_set.fallback):
                 self._change(default=default)
             return
+        if self.rule_set.base_points is not None:
+            points = whole_number(form.text("base", self.rule_set.base_points), "base", -MAX_POINTS, MAX_POINTS)
+            if points != self.rule_set.base_points:
+                self._change_start(base=None, base_points=points)
+            return
         typed = {label: f"base{at}" for at, label in enumerate(labels) if form.all(f"base{at}")}
         scores = {label: _score(form, control) for label, control in typed.items()}
         if changed := {label: score for label, score in scores.items() if score != base.get(label, 0)}:
             self._change(base=base | changed)
+
+    def _change_start(self, **fields: object) -> None:
+        try:
+            self._change(**fields)
+        except InputError:
+            raise InputError("This is too far from the scale of the rules.", field="base") from None
 
     def _opened(self) -> OpenRule:
         if self.open is None:
@@ -91,13 +131,16 @@ class Draft:
         self.rule_set = RuleSet.from_dict({**dict(self.rule_set), **fields})
 
 
-def testable_columns(rule_set: RuleSet, profile: Profile | None, options: ReadOptions) -> list[Spec]:
+def usable_columns(rule_set: RuleSet, profile: Profile | None, options: ReadOptions) -> list[Spec]:
     """The rule set's columns and those of its dataset, by name: an order that adding one does not change."""
     specs: dict[str, Spec] = {}
+    taken = {rule_set.target, *(feature.name for feature in rule_set.features)}
     for column in profile.columns if profile else ():
-        if column.left_out or column.name == rule_set.target:
+        if column.left_out not in (None, "date") or column.name in taken:
             continue
-        if column.type == "number":
+        if column.type == "date":
+            specs |= {} if column.date_fault else {column.name: date_spec(column, options)}
+        elif column.type == "number":
             specs[column.name] = number_spec(column, options)
         elif profile and column.labels:
             specs[column.name] = listed_spec(column, profile.reading.missing, options)

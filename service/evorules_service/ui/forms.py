@@ -83,6 +83,13 @@ def number(text: str, control: str) -> float:
     return value
 
 
+def whole_number(text: str, control: str, least: int, most: int) -> int:
+    value = number(text, control)
+    if not (value.is_integer() and least <= value <= most):
+        raise InputError(f"This must be a whole number from {least:,} to {most:,}.", field=control)
+    return int(value)
+
+
 def json_of(content: bytes, settings: Settings) -> Any:
     """A field or a file that holds JSON, under the limits of the API's bodies."""
     check_values(content, settings)

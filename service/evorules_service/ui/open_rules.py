@@ -1,37 +1,51 @@
 """The one rule that is open in the editor, as it was typed. `templates/parts/open_rule.html` draws its fields."""
 
 import math
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, Self
 
 from evorules.errors import InputError
-from evorules.rules.conditions import Comparison, Condition, Membership, Presence, Within
-from evorules.rules.definition import MAX_SCORE, Rule
+from evorules.rules.conditions import MAX_STEPS, Comparison, Condition, Membership, Presence, Within
+from evorules.rules.definition import MAX_POINTS, MAX_SCORE, Rule
+from evorules.rules.phrases import number_text
 from evorules.rules.rule_set import RuleSet
-from evorules.rules.text import number_text
-from evorules.tables.values.columns import CategorySpec, NumberSpec
-from evorules_service.ui.forms import Form, item_at, number
+from evorules.tables.values.columns import CategorySpec, DateSpec, NumberSpec, Spec
+from evorules_service.ui.forms import Form, number, validated, whole_number
 
-Spec = NumberSpec | CategorySpec
+Tested = NumberSpec | CategorySpec
+
+_STEP_FIELDS = ("step", "last", "missing_steps")
+_WORDING_FIELDS = ("code", "reason", "missed_code", "missed_reason")
+
+
+def subjects(rule_set: RuleSet, columns: Sequence[Spec] = ()) -> list[Tested]:
+    """What a condition may test: the columns but for dates, and then the features. Default: the rule set's columns."""
+    tested = [spec for spec in columns or rule_set.columns if not isinstance(spec, DateSpec)]
+    return [*tested, *(NumberSpec(name=feature.name) for feature in rule_set.features)]
 
 
 @dataclass
 class OpenCondition:
     """It has the fields of every op, and `op` says which of them count."""
 
-    spec: Spec
+    spec: Tested
     op: str
     threshold: str = ""
     values: list[str] = field(default_factory=list)
     ranges: list[tuple[str, str]] = field(default_factory=list)
     or_missing: bool = False
+    steps: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, condition: Condition, spec: Spec) -> Self:
+    def of(cls, condition: Condition, spec: Tested) -> Self:
         typed = cls(spec, condition.op, or_missing=not isinstance(condition, Presence) and condition.or_missing)
         if isinstance(condition, Comparison):
             typed.threshold = number_text(condition.value)
+            if condition.step is not None:
+                typed.steps = {name: _text(getattr(condition, name)) for name in _STEP_FIELDS}
         elif isinstance(condition, Membership):
             typed.values = list(condition.value)
         elif isinstance(condition, Within):
@@ -39,7 +53,7 @@ class OpenCondition:
         return typed
 
     @classmethod
-    def posted(cls, form: Form, prefix: str, spec: Spec) -> Self:
+    def posted(cls, form: Form, prefix: str, spec: Tested) -> Self:
         ranges = zip(form.all(f"{prefix}.above"), form.all(f"{prefix}.at_most"), strict=False)
         return cls(
             spec,
@@ -48,6 +62,7 @@ class OpenCondition:
             values=form.choices(f"{prefix}.values", spec.values) if isinstance(spec, CategorySpec) else [],
             ranges=[ends for ends in ranges if any(ends)],
             or_missing=bool(form.text(f"{prefix}.or_missing")),
+            steps=form.filled(*_STEP_FIELDS, prefix=f"{prefix}."),
         )
 
     def to_dict(self, prefix: str) -> dict[str, Any]:
@@ -56,6 +71,7 @@ class OpenCondition:
             return condition
         if self.op in (">", "<="):
             condition["value"] = number(self.threshold, f"{prefix}.threshold")
+            condition |= self._steps(condition["value"], prefix)
         elif self.op == "within":
             condition["value"] = self._ranges(prefix)
         elif self.values:
@@ -63,6 +79,27 @@ class OpenCondition:
         else:
             raise InputError("Tick at least one value.", field=prefix)
         return {**condition, "or_missing": self.or_missing}
+
+    def _steps(self, first: float, prefix: str) -> dict[str, Any]:
+        if not {"step", "last"} & set(self.steps):
+            return {}
+        step, last = (number(self.steps.get(name, ""), f"{prefix}.{name}") for name in ("step", "last"))
+        if step <= 0:
+            raise InputError("This must be above 0.", field=f"{prefix}.step")
+        unchecked = Comparison(column="", op=">", value=first).model_copy(
+            update={"op": self.op, "step": step, "last": last}
+        )
+        if not (count := len(unchecked.thresholds)):
+            raise InputError(
+                f"This must be {'above' if self.op == '>' else 'below'} {_text(first)}.", field=f"{prefix}.last"
+            )
+        if count > MAX_STEPS:
+            raise InputError(f"A rule counts at most {MAX_STEPS} times. Take a larger step.", field=f"{prefix}.step")
+        if self.or_missing:
+            fact = "With steps, untick “or is missing”, and say here how often a missing value counts."
+            raise InputError(fact, field=f"{prefix}.missing_steps")
+        passed = whole_number(self.steps.get("missing_steps", "0"), f"{prefix}.missing_steps", 0, count)
+        return {"step": step, "last": last, "missing_steps": passed}
 
     def _ranges(self, prefix: str) -> list[list[float | None]]:
         """In rising order, however they were typed."""
@@ -83,43 +120,71 @@ class OpenCondition:
 
 @dataclass
 class OpenRule:
-    """`at` is its position in the draft, and one past the end for a new rule."""
+    """`at` is its position in the draft, and one past the end for a new rule.
+
+    `points` is the weight, or in a model with points the signed whole number, from which the label follows.
+    """
 
     at: int
     id: str
     label: str
-    weight: str
-    conditions: list[OpenCondition]
+    points: str
+    conditions: list[OpenCondition] = field(default_factory=list)
+    wording: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, at: int, rule_set: RuleSet) -> Self:
-        rule, specs = rule_set.rules[at], {spec.name: spec for spec in rule_set.columns}
+        rule, specs = rule_set.rules[at], {spec.name: spec for spec in subjects(rule_set)}
         conditions = [OpenCondition.of(condition, specs[condition.column]) for condition in rule.conditions]
-        return cls(at, rule.id, rule.label, _text(rule.weight), conditions)
+        wording = {name: text for name in _WORDING_FIELDS if (text := getattr(rule, name))}
+        return cls(at, rule.id, rule.label, _text(rule.points or rule.weight), conditions, wording)
 
     @classmethod
     def posted(cls, form: Form, at: int, rule_set: RuleSet) -> Self:
-        specs = form.choices("column", rule_set.columns)
+        specs = form.choices("column", subjects(rule_set))
         conditions = [OpenCondition.posted(form, f"c{place}", spec) for place, spec in enumerate(specs)]
-        rule_id = form.text("id")
-        if at < len(rule_set.rules):
-            rule_id = rule_set.rules[at].id
-            _keep_order_of_values(conditions, rule_set.rules[at])
-        return cls(at, rule_id, item_at(form.text("label"), rule_set.labels), form.text("points"), conditions)
+        label = form.choice("label", rule_set.labels) or rule_set.labels[-1]
+        return cls(at, form.text("id"), label, form.text("points"), conditions, form.filled(*_WORDING_FIELDS))
 
-    def to_dict(self, rule_set: RuleSet) -> dict[str, Any]:
+    def to_rule(self, rule_set: RuleSet) -> Rule:
+        """What a form cannot send back exactly is taken from the rule as it was, so opening one changes nothing."""
         if not self.conditions:
             raise InputError("A rule needs a condition. Add one, or cancel.", field="new_column")
+        old = rule_set.rules[self.at] if self.at < len(rule_set.rules) else None
+        if old:
+            _keep_order_of_values(self.conditions, old)
         conditions = [condition.to_dict(f"c{place}") for place, condition in enumerate(self.conditions)]
-        weight = self._weight() if rule_set.weighted else None
-        return {"id": self.id, "label": self.label, "weight": weight, "conditions": conditions}
+        if stepped := [place for place, condition in enumerate(conditions) if "step" in condition][1:]:
+            raise InputError("Only one condition of a rule may have steps.", field=f"c{stepped[0]}.step")
+        wording = {name: _as_before(text, getattr(old, name, None)) for name, text in self.wording.items()}
+        fields = {"id": old.id if old else self.id, "conditions": conditions, **wording, **self._outcome(rule_set, old)}
+        rule = validated(Rule, fields)
+        each = abs(rule_set.calibration.per_point * (rule.points or 0)) if rule_set.calibration else rule.weight
+        if (each or 0) * rule.steps > MAX_SCORE:
+            raise InputError("This is more than a rule can be worth. Give it fewer points.", field="points")
+        return rule
+
+    def _outcome(self, rule_set: RuleSet, old: Rule | None) -> dict[str, Any]:
+        if not rule_set.weighted:
+            return {"label": self.label}
+        if (scale := rule_set.scale) is None or not scale.has_points:
+            return {"label": self.label, "weight": self._weight()}
+        if not (points := whole_number(self.points, "points", -MAX_POINTS, MAX_POINTS)):
+            raise InputError("A rule of 0 points does nothing. Give it some, or remove it.", field="points")
+        label = rule_set.labels[scale.positive if points * scale.sign > 0 else 1 - scale.positive]
+        return {"label": label, "points": points, "weight": old.weight if old and old.points == points else None}
 
     def _weight(self) -> float:
-        weight = number(self.weight, "points")
+        weight = number(self.points, "points")
         if not 0.001 <= weight <= MAX_SCORE:
             advice = " To count against this label, give the points to another." if weight < 0 else ""
             raise InputError(f"Points run from 0.001 to {MAX_SCORE:,}.{advice}", field="points")
         return weight
+
+
+def _as_before(typed: str, before: str | None) -> str:
+    """A browser drops the line ends from a field of one line."""
+    return before if before and re.sub("[\r\n]", "", before) == typed else typed
 
 
 def _keep_order_of_values(conditions: list[OpenCondition], rule: Rule) -> None:

@@ -3,13 +3,14 @@
 import json
 import math
 import shlex
+from collections import defaultdict
 
 from evorules.errors import InputError
 from evorules.rules.conditions import thresholds
+from evorules.rules.phrases import number_text
 from evorules.rules.rule_set import RuleSet
-from evorules.rules.text import number_text
 from evorules.tables.profile.schema import Profile
-from evorules.tables.values.columns import MISSING, UNLISTED, CategorySpec, NumberSpec
+from evorules.tables.values.columns import MISSING, UNLISTED, CategorySpec, DateSpec, NumberSpec, Spec
 from evorules.tables.values.readers import category_reader, number_reader
 from evorules_service.ui.forms import Form, item_at, number
 
@@ -30,11 +31,11 @@ def filled_from(profile: Profile, row: int, rule_set: RuleSet) -> Form:
 
 
 def thresholds_by_column(rule_set: RuleSet) -> dict[str, list[float]]:
-    found: dict[str, set[float]] = {spec.name: set() for spec in rule_set.columns}
+    found: dict[str, set[float]] = defaultdict(set)
     for rule in rule_set.rules:
         for condition in rule.conditions:
             found[condition.column].update(thresholds(condition))
-    return {name: sorted(values) for name, values in found.items()}
+    return {spec.name: sorted(found[spec.name]) for spec in rule_set.columns}
 
 
 def curl(url: str, record: Record, with_key: bool) -> str:
@@ -44,13 +45,15 @@ def curl(url: str, record: Record, with_key: bool) -> str:
     return " \\\n  ".join([f"curl {shlex.quote(url)}", *key, "-H 'Content-Type: application/json'", f"-d {body}"])
 
 
-def _value(form: Form, control: str, spec: NumberSpec | CategorySpec) -> str | float | None:
+def _value(form: Form, control: str, spec: Spec) -> str | float | None:
     text = form.text(control)
     if not text:
         return None
     if isinstance(spec, NumberSpec):
         value = number(text, control)
         return int(value) if value.is_integer() and abs(value) < 2**53 else value
+    if isinstance(spec, DateSpec):
+        return text
     if text != _OTHER:
         return item_at(text, spec.values)
     read, unlisted = category_reader(spec), "(another value)"
@@ -59,7 +62,9 @@ def _value(form: Form, control: str, spec: NumberSpec | CategorySpec) -> str | f
     return unlisted
 
 
-def _field(cell: str | None, spec: NumberSpec | CategorySpec) -> str:
+def _field(cell: str | None, spec: Spec) -> str:
+    if isinstance(spec, DateSpec):
+        return cell or ""
     if isinstance(spec, CategorySpec):
         code = category_reader(spec)(cell)
         return {MISSING: "", UNLISTED: _OTHER}.get(code, str(code))

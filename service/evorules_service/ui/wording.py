@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 from typing import Any
 
 from evorules.rules.checks import Check
-from evorules.rules.conditions import Condition
+from evorules.rules.conditions import Comparison, Condition, is_stepped
 from evorules.rules.definition import thousandths
-from evorules.rules.text import number_text
+from evorules.rules.phrases import number_text
 
 UNDEFINED = "\N{EN DASH}"
 MINUS = "\N{MINUS SIGN}"
@@ -46,21 +46,34 @@ class Clause:
     column: str
     words: list[str]
     or_missing: bool
+    missing_steps: int = 0
 
 
 def clauses(conditions: Sequence[Condition]) -> list[Clause]:
     """A lower and an upper threshold that follow each other on one column are said as one range."""
-    said, tests = [], [condition.test for condition in conditions]
-    while tests:
-        test = tests.pop(0)
+    said, left = [], list(conditions)
+    while left:
+        condition = left.pop(0)
+        test = condition.test
         options = [option for option in test.options if option[0].op != "missing"]
         or_missing = test.passes_missing and bool(options)
-        if tests and tests[0].column == test.column and len(test.thresholds) == len(tests[0].thresholds) == 1:
-            ends = sorted((*options[0], *tests[0].options[0]), reverse=True)
+        if isinstance(condition, Comparison) and is_stepped(condition):
+            said.append(Clause(test.column, _words(options) + _further(condition), or_missing, condition.missing_steps))
+            continue
+        after = left[0].test if left and not is_stepped(left[0]) else None
+        if after and after.column == test.column and len(test.thresholds) == len(after.thresholds) == 1:
+            ends = sorted((*options[0], *after.options[0]), reverse=True)
             if ends[0].op != ends[1].op:
-                options, or_missing = [tuple(ends)], tests.pop(0).passes_missing and or_missing
+                options, or_missing = [tuple(ends)], left.pop(0).test.passes_missing and or_missing
         said.append(Clause(test.column, _words(options or test.options), or_missing))
     return said
+
+
+def _further(condition: Comparison) -> list[str]:
+    further = condition.thresholds[1:]
+    opening = ", and again " + ("above " if condition.op == ">" else "at or below ")
+    joints = (opening if at == 1 else " and " if at == len(further) else ", " for at in range(1, len(further) + 1))
+    return [word for joint, threshold in zip(joints, further, strict=True) for word in (joint, exact(threshold))]
 
 
 def _words(options: Sequence[tuple[Check, ...]]) -> list[str]:

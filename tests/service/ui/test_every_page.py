@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from evorules_service.ui.lookups import PAGE_ROWS
+from tests.engine.rules.samples import loans_json
 from tests.harness.api import ENDLESS, QUICK, RULE_SET, answer
 from tests.service.ui.rule_sets import EVERY_OP, long_names, voting
 from tests.service.ui.steps import complains, file, follow, press, read_the_model, says, submit, unfold
@@ -13,6 +14,7 @@ UNNAMED = """() => [...document.querySelectorAll("input:not([type=hidden]), sele
     .filter(control => !control.labels.length && !control.ariaLabel).map(control => control.name)"""
 IMPORTED = {
     "every op": EVERY_OP,
+    "points, steps and a feature": loans_json(),
     "majority": voting("majority"),
     "first match": voting("first_match"),
     "no rules": {**RULE_SET, "rules": []},

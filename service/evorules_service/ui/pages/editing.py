@@ -9,12 +9,13 @@ from evorules.errors import InputError
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.tidying import tidy
 from evorules.tables.options import ReadOptions
+from evorules.tables.values.columns import Spec
 from evorules_service.keys.access import Calling
 from evorules_service.resources import Resources, Uses
 from evorules_service.ui import acting, lookups, naming
-from evorules_service.ui.drafts import Draft, testable_columns
+from evorules_service.ui.drafts import FEATURE_NAMES, Draft, usable_columns
 from evorules_service.ui.forms import Form, Posted, item_at, json_of
-from evorules_service.ui.open_rules import Spec
+from evorules_service.ui.open_rules import subjects
 from evorules_service.ui.rendering import REFUSALS, page, page_router
 from evorules_store.importing import read_rule_set
 from evorules_store.queries import jobs, models
@@ -24,7 +25,7 @@ router = page_router()
 
 _OF_THE_START = ("base", "default")
 # The open rule's fields are drawn from the draft, as another rule may be open by now.
-_OF_THE_PAGE = (*_OF_THE_START, "action", "open", "earlier", "dataset_id", "name")
+_OF_THE_PAGE = (*_OF_THE_START, "action", "open", "earlier", "dataset_id", "name", "new_column", "feature.")
 _MOST_UNDO_BYTES = 300_000  # earlier drafts travel in the form too
 
 
@@ -98,7 +99,9 @@ def _only(form: Form, is_kept: Callable[[str], bool]) -> Form:
 def _apply(action: str, position: str, draft: Draft, form: Form, model: lookups.Subject) -> None:
     draft.set_start(form)
     if action == "add-condition":
-        draft.add_condition(item_at(form.text("new_column"), _columns(draft, model)))
+        draft.add_condition(item_at(form.text("new_column"), subjects(draft.rule_set, _columns(draft, model))))
+    elif action == "add-feature":
+        draft.add_feature(form, _columns(draft, model))
     elif action == "remove-condition":
         draft.remove_condition(position)
     elif action == "cancel":
@@ -117,7 +120,7 @@ def _apply(action: str, position: str, draft: Draft, form: Form, model: lookups.
 
 def _columns(draft: Draft, model: lookups.Subject) -> list[Spec]:
     options = ReadOptions.model_validate(model.dataset.options if model.dataset else {})
-    return testable_columns(draft.rule_set, model.profile, options)
+    return usable_columns(draft.rule_set, model.profile, options)
 
 
 def _measured_edit(resources: Resources, job_id: str) -> tuple[RuleSet, str | None]:
@@ -148,6 +151,7 @@ def _draw(
     given: bool = False,
 ) -> Response:
     """`given` has the draft take the place of the one that the browser has kept."""
+    columns = _columns(draft, model)
     is_changed = draft.open is not None or draft.rule_set != model.rule_set or error is not None
     form = _only(form, lambda name: name.startswith(_OF_THE_PAGE))
     with resources.database.read() as session:
@@ -160,7 +164,10 @@ def _draw(
         draft=draft,
         draft_json=json.dumps(draft.rule_set.to_dict()),  # in ASCII and on one line, which a browser leaves alone
         originals={rule.id: rule for rule in model.rule_set.rules},
-        columns=_columns(draft, model),
+        columns=columns,
+        subjects=subjects(draft.rule_set),
+        new_subjects=subjects(draft.rule_set, columns),
+        feature_names=FEATURE_NAMES,
         datasets=choices,
         form=form,
         state="given" if given else "changed" if is_changed else "unchanged",
