@@ -10,6 +10,7 @@ import sys
 import tempfile
 import threading
 import time
+import traceback
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -63,7 +64,11 @@ def _round(rig, plans, undisturbed, found, deadline):
         rig.install()
         rig.dataset = rig.api.upload()
     calm = _run_undisturbed(rig, undisturbed)
-    _disturb(rig, plans, found.faults, deadline)
+    try:
+        _disturb(rig, plans, found.faults, deadline)
+    except AssertionError:  # the jobs are audited all the same
+        found.wrong.append(f"{rig.name} broke off: {traceback.format_exc()}")
+        print(found.wrong[-1], file=sys.stderr)
     with suppress(AssertionError):  # the audit names the jobs that did not end
         rig.wait(lambda: not rig.live_jobs())
     expected = {job_id: undisturbed[_key(request)] for job_id, request in rig.accepted.items()}
