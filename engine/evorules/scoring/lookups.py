@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from evorules.arrays import Indices
 from evorules.rules.checks import ValueTest
 from evorules.rules.segments import segments
 from evorules.scoring.lowering import edges
@@ -22,11 +23,15 @@ _EXACT = 2.0**53  # below this every whole number is a float too, so it can be c
 TestsByTerm = Mapping[int, Sequence[ValueTest]]
 
 
-class NumberLookup:
-    """Segment i holds the numbers above `edges[i - 1]` and at most `edges[i]`. The last, MISSING, is apart.
+class _Lookup:
+    """`masks[segment]` has a bit set for each term that a value there does not fail."""
 
-    `masks[segment]` has a bit set for each term that a value there does not fail.
-    """
+    def _keep(self, masks: list[int], every: int) -> None:
+        self.masks, self.mask_array = masks, np.array(masks, np.uint64 if every < 2**64 else object)
+
+
+class NumberLookup(_Lookup):
+    """Segment i holds the numbers above `edges[i - 1]` and at most `edges[i]`. The last, MISSING, is apart."""
 
     def __init__(self, spec: NumberSpec | DateSpec, by_term: TestsByTerm, every: int) -> None:
         self.spec, self._read = spec, reader(spec)
@@ -40,7 +45,7 @@ class NumberLookup:
             assert not isinstance(own, CategoryColumn)
             for flip in np.flatnonzero(np.diff(reduce(and_, (test.passes(own) for test in tests)), prepend=True)):
                 changes[bisect_left(self.edges, own.values[flip - 1]) + 1 if flip else 0] ^= 1 << term
-        self.masks = list(accumulate(changes, xor, initial=every))[1:]
+        self._keep(list(accumulate(changes, xor, initial=every))[1:], every)
 
     def values(self, cells: list[Any]) -> list[Any]:
         """Numbers, with NaN for a missing one. Raises InputError for what cannot be read."""
@@ -53,12 +58,16 @@ class NumberLookup:
             return list(map(bisect_left, repeat(self.edges), values))
         return [bisect_left(self.edges, value) if value == value else MISSING for value in values]
 
+    def segment_array(self, values: list[Any]) -> Indices:
+        numbers = np.array(values, np.float64)
+        return np.where(np.isnan(numbers), MISSING, np.searchsorted(self.edges, numbers))
+
     def example(self, segment: int) -> float:
         """A value in the segment."""
         return math.nan if segment == MISSING else self.edges[segment] if segment < len(self.edges) else math.inf
 
 
-class CategoryLookup:
+class CategoryLookup(_Lookup):
     """A category's segment is its code."""
 
     def __init__(self, spec: CategorySpec, by_term: TestsByTerm, every: int) -> None:
@@ -75,7 +84,7 @@ class CategoryLookup:
             for code, passes in zip(codes, (*passed, missing_passes), strict=True):
                 if passes != others_pass:
                     changes[code] ^= 1 << term
-        self.masks = [unnamed ^ change if change else unnamed for change in changes]
+        self._keep([unnamed ^ change if change else unnamed for change in changes], every)
 
     def values(self, cells: list[Any]) -> list[Any]:
         """Codes. Raises InputError for what cannot be read."""
@@ -86,6 +95,9 @@ class CategoryLookup:
 
     def segments(self, values: list[Any]) -> list[int]:
         return values
+
+    def segment_array(self, values: list[Any]) -> Indices:
+        return np.array(values, np.int64)
 
     def example(self, segment: int) -> float | str | None:
         """The category; NaN for a missing one, and None for one that is not listed."""

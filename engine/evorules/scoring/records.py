@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from itertools import repeat
 from operator import and_, itemgetter, methodcaller
 from typing import Any, NamedTuple
@@ -25,6 +26,7 @@ from evorules.warnings import DataWarning
 
 # Few answers ever occur, so they are kept. This bounds their JSON in all.
 _KEPT_BYTES = 4_000_000
+_MANY = 64  # records, from which NumPy repays the cost of calling it
 
 Record = Mapping[str, object]
 
@@ -81,13 +83,13 @@ class RecordScorer:
         except (KeyError, InputError):
             self._name_the_fault(records)
             raise
-        segments, findings = self._segments(values), []
+        (segments, masks), findings = self._look_up(values, len(records)), []
         for at, code, segment in self._surprises:
             if segment in segments[at]:
                 name, first = self.lookups[at].spec.name, segments[at].index(segment)
                 cell = str(records[first].get(name))
                 findings.append(Finding(code, name, f"records[{first}]", cell, segments[at].count(segment)))
-        return Scored(self._answers(segments, len(records)), findings, segments)
+        return Scored(self._answers(segments, masks), findings, segments)
 
     def explain(self, columns: Columns, rows: int) -> list[Prediction]:
         """From columns that were read by this rule set's specs. Each prediction is the caller's own."""
@@ -97,22 +99,28 @@ class RecordScorer:
                 values.append(column.codes.tolist())
             else:
                 values.append((column.seconds if isinstance(column, DateColumn) else column.values).tolist())
-        return [orjson.loads(answer.json) for answer in self._answers(self._segments(values), rows)]
+        return [orjson.loads(answer.json) for answer in self._answers(*self._look_up(values, rows))]
 
-    def _segments(self, values: list[list[Any]]) -> list[list[int]]:
+    def _look_up(self, values: list[list[Any]], rows: int) -> tuple[list[list[int]], list[int]]:
+        """Each column's segments, and each record's terms as bits."""
         for feature in self.program.features:
             inputs = [np.array(values[self._position[name]], np.float64) for name in feature.of]
             values.append(feature_values(feature, inputs).tolist())
-        return [lookup.segments(own) for lookup, own in zip(self.lookups, values, strict=True)]
-
-    def _answers(self, segments: list[list[int]], rows: int) -> list[Answer]:
+        if rows >= _MANY and self.lookups:
+            arrays = [lookup.segment_array(own) for lookup, own in zip(self.lookups, values, strict=True)]
+            held = reduce(and_, (lookup.mask_array[own] for lookup, own in zip(self.lookups, arrays, strict=True)))
+            return [own.tolist() for own in arrays], held.tolist()
+        segments = [lookup.segments(own) for lookup, own in zip(self.lookups, values, strict=True)]
         masks: Iterable[int] = repeat(self._every, rows)
         for lookup, own in zip(self.lookups, segments, strict=True):
             masks = map(and_, masks, map(lookup.masks.__getitem__, own))
-        by_row = zip(*segments, repeat(0, rows), strict=True)  # the 0 gives every record a key, even without columns
+        return segments, list(masks)
+
+    def _answers(self, segments: list[list[int]], masks: list[int]) -> list[Answer]:
+        by_row = zip(*segments, masks, strict=True)  # the mask gives every record a key, even without columns
         answers = [
             outcome.answers.get(outcome.key(row)) or self._explain(outcome, row)
-            for outcome, row in zip(self._outcomes(list(masks)), by_row, strict=True)
+            for outcome, row in zip(self._outcomes(masks), by_row, strict=True)
         ]
         if self._kept > _KEPT_BYTES:  # begin again, so that what is kept follows the records that come now
             self._known, self._kept = {}, 0

@@ -36,4 +36,7 @@ def count_marks(body: bytes, marks: bytes) -> int:
 
 def _has_more(body: bytes, marks: bytes, limit: int) -> bool:
     """The cheaper counts come first. They can only be too high."""
-    return len(body) > limit and sum(map(body.count, marks)) > limit and count_marks(body, marks) > limit
+    if len(body) <= limit:
+        return False
+    counts = (np.count_nonzero(np.frombuffer(body, np.uint8) == mark) for mark in marks)  # quicker than bytes.count
+    return sum(map(int, counts)) > limit and count_marks(body, marks) > limit

@@ -19,6 +19,6 @@ def parse_json(body: bytes) -> Any:
         if error.doc.startswith(("NaN", "Infinity", "-Infinity"), error.pos):
             detail += " JSON has no NaN or Infinity: send null for a missing value."
         raise InputError(detail) from None
-    if b"\\u0000" in body and (found := _ESCAPED_NUL.search(body)):
+    if b"\\" in body and b"\\u0000" in body and (found := _ESCAPED_NUL.search(body)):
         raise InputError(f"The body has a NUL character (\\u0000) at byte {found.end() - 6:,}. Remove it.")
     return value

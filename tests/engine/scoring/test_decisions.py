@@ -1,7 +1,7 @@
 """Steps, features, points, bands, overrides and factors."""
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 
 from evorules.errors import InputError
 from evorules.rules.conditions import thresholds
@@ -30,10 +30,18 @@ def test_answers_are_those_of_the_twin(case):
         assert {key: found[key] for key in expected} == expected
 
 
+@settings(max_examples=20)
+@given(decided_cases())
+def test_a_record_gets_the_same_answer_alone_and_among_many(case):
+    rule_set, records = case
+    alone = [RecordScorer(rule_set).predict([record])[0][0] for record in records[:10]]
+    assert RecordScorer(rule_set).predict(records[:10] * 7)[0] == alone * 7
+
+
 @given(decided_cases())
 def test_factors_are_the_strongest_and_undoing_one_moves_the_score_by_just_its_points(case):
     rule_set, records = case
-    data, labels = rule_set.to_dict(), rule_set.labels
+    data = rule_set.to_dict()
     for record, found in zip(records, RecordScorer(rule_set).predict(records)[0], strict=True):
         factors, times = found["factors"], twin.counts(data, record)
         assert found["reasons"] == [factor["text"] for factor in factors]
@@ -49,7 +57,7 @@ def test_factors_are_the_strongest_and_undoing_one_moves_the_score_by_just_its_p
             rule: against * (found["score"] - twin.decide(data, times | {rule: best[rule]})["score"]) for rule in best
         }
         strongest = sorted(filter(None, cost.values()), reverse=True)[: 4 - len(ruled)]
-        assert [factor["points"] for factor in factors[len(ruled) :]] == pytest.approx(strongest), labels
+        assert [factor["points"] for factor in factors[len(ruled) :]] == pytest.approx(strongest)
         assert [cost[factor["rule"]] for factor in factors[len(ruled) :]] == pytest.approx(strongest)
 
 
