@@ -4,7 +4,7 @@ from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from celery import Celery
-from kombu import Queue
+from kombu.entity import Queue
 
 from evorules_store.settings import Settings
 from evorules_worker.queues import QUEUES
@@ -16,7 +16,7 @@ _SOCKET_SECONDS = 2
 def create_celery(settings: Settings) -> Celery:
     app = Celery("evorules", include=["evorules_worker.tasks"], set_as_current=False)
     app.conf.update(
-        task_queues=[Queue(queue, routing_key=queue) for queue in QUEUES.values()],
+        task_queues=[Queue(queue, routing_key=queue) for queue in QUEUES.values()],  # type: ignore[no-untyped-call]
         accept_content=["json"],
         task_ignore_result=True,
         # The sweeper sends a lost message again, so neither retries nor late acknowledgement are needed.

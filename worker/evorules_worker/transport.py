@@ -57,7 +57,7 @@ class Transport(virtual.Transport):
     connection_errors = (*virtual.Transport.connection_errors, *UNAVAILABLE)  # type: ignore[assignment]
     # Celery then gives each process of the pool a pipe of its own. Otherwise they share one, and an idle process that
     # is killed takes its lock along, after which no job ever starts.
-    implements = virtual.Transport.implements.extend(asynchronous=True)  # type: ignore[no-untyped-call]
+    implements = virtual.Transport.implements.extend(asynchronous=True)
 
     def register_with_event_loop(self, connection: Any, loop: Any) -> None:
         loop.call_repeatedly(self.polling_interval, self._poll)
