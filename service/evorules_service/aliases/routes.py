@@ -13,7 +13,7 @@ from evorules_service.jobs.examples import ALIAS
 from evorules_service.keys.access import Calling, needs
 from evorules_service.resources import Uses
 
-router = APIRouter(prefix="/v1/aliases", tags=["aliases"], route_class=JsonRoute)
+router = APIRouter(prefix="/v1/aliases", tags=["aliases"], route_class=JsonRoute, dependencies=[needs("admin")])
 
 Name = Annotated[str, Path(examples=[ALIAS])]
 
@@ -32,21 +32,18 @@ def roll_back_alias(name: Name, query: Annotated[Expectation, Query()], resource
     return actions.roll_back(resources, name, caller.id, query.expected_model_id)
 
 
-@router.get("", responses=listing(examples.SUMMARY))
-@needs("train")
+@router.get("", responses=listing(examples.SUMMARY), dependencies=[needs("train")])
 def list_aliases(paging: Annotated[Paging, Query()], resources: Uses) -> Listing[AliasSummary]:
     """Unlike other lists, in the order of the names."""
     return actions.by_name(resources.database, paging)
 
 
-@router.get("/{name}", responses=example(examples.MOVED))
-@needs("train")
+@router.get("/{name}", responses=example(examples.MOVED), dependencies=[needs("train")])
 def get_alias(name: Name, resources: Uses) -> Alias:
     return actions.describe(resources.database, name)
 
 
-@router.get("/{name}/history", responses=listing(examples.CHANGE))
-@needs("train")
+@router.get("/{name}/history", responses=listing(examples.CHANGE), dependencies=[needs("train")])
 def list_changes(name: Name, paging: Annotated[Paging, Query()], resources: Uses) -> Listing[Change]:
     """Every change: when, and by which key."""
     return actions.history(resources.database, name, paging)

@@ -9,10 +9,11 @@ from evorules_service.datasets.schemas import Dataset, DatasetSummary, upload_bo
 from evorules_service.http.bodies import JsonRoute
 from evorules_service.http.openapi import example, listing
 from evorules_service.http.shapes import Listing, Paging
+from evorules_service.keys.access import needs
 from evorules_service.resources import Uses
 from evorules_store.queries import datasets
 
-router = APIRouter(prefix="/v1/datasets", tags=["datasets"], route_class=JsonRoute)
+router = APIRouter(prefix="/v1/datasets", tags=["datasets"], route_class=JsonRoute, dependencies=[needs("train")])
 
 DatasetId = Annotated[str, Path(examples=[examples.DATASET_ID])]
 

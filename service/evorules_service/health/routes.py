@@ -6,6 +6,7 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
 from evorules_migrations.schema import current_revision, latest_revision
+from evorules_service.http.guard import GuardedRoute
 from evorules_service.http.openapi import example
 from evorules_service.http.problems import problem
 from evorules_service.keys.access import needs
@@ -14,7 +15,7 @@ from evorules_store.database import Database
 from evorules_store.errors import UNAVAILABLE, DiskFullError
 from evorules_store.queries import workers
 
-router = APIRouter(prefix="/health", tags=["health"])
+router = APIRouter(prefix="/health", tags=["health"], route_class=GuardedRoute)
 
 _NOT_READY = {
     "down": "The database does not answer.",
@@ -34,15 +35,18 @@ class Ready(BaseModel):
     workers: int = Field(description="Those with a recent heartbeat.")
 
 
-@router.get("/live", responses=example(Live().model_dump()))
-@needs("public")
+@router.get("/live", responses=example(Live().model_dump()), dependencies=[needs("public")])
 async def live() -> Live:
     """The process answers. Nothing outside it is checked."""
     return Live()
 
 
-@router.get("/ready", response_model=Ready, responses=example(Ready(broker="up", workers=1).model_dump()))
-@needs("public")
+@router.get(
+    "/ready",
+    response_model=Ready,
+    responses=example(Ready(broker="up", workers=1).model_dump()),
+    dependencies=[needs("public")],
+)
 def ready(resources: Uses) -> Ready | Response:
     """The database answers, at the right schema. Jobs are accepted without a broker or a worker, and wait.
 

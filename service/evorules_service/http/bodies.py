@@ -5,10 +5,10 @@ from typing import Any
 
 from fastapi import HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.routing import APIRoute
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from evorules.errors import InputError
+from evorules_service.http.guard import GuardedRoute
 from evorules_service.http.headers import HEADERS
 from evorules_service.http.json_size import check_values
 from evorules_service.http.strict_json import parse_json
@@ -90,7 +90,7 @@ class _JsonRequest(Request):
         return parse_json(body)
 
 
-class JsonRoute(APIRoute):
+class JsonRoute(GuardedRoute):
     """The class of every API route. A declared body is read by `parse_json`."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:

@@ -6,7 +6,10 @@ from typing import Literal
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
 
-router = APIRouter(include_in_schema=False)
+from evorules_service.http.guard import GuardedRoute
+from evorules_service.keys.access import needs
+
+router = APIRouter(include_in_schema=False, route_class=GuardedRoute, dependencies=[needs("predict")])
 
 _PAGE = """<!doctype html>
 <html lang="en">

@@ -12,9 +12,9 @@ from time import perf_counter
 from fastapi import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from evorules_service.http.guard import METHODS, ROUTE
 from evorules_service.http.headers import HEADERS, secured
 from evorules_service.http.problems import RefusalPage, problem, wants_page
-from evorules_service.http.route_table import ENTRY, METHODS, RouteTable, route_path
 from evorules_service.keys.access import CALLER, STRANGER
 from evorules_service.metrics.requests import RequestMetrics, Series
 from evorules_store.logs import CONTEXT
@@ -29,8 +29,8 @@ _ID_FIELDS = {"ds": "dataset_id", "job": "job_id", "mdl": "model_id"}
 class Envelope:
     """The outermost middleware. It is on the path of every prediction, so it is one layer and does little."""
 
-    def __init__(self, app: ASGIApp, table: RouteTable, metrics: RequestMetrics, refusal_page: RefusalPage) -> None:
-        self._app, self._table, self._metrics, self._refusal_page = app, table, metrics, refusal_page
+    def __init__(self, app: ASGIApp, metrics: RequestMetrics, refusal_page: RefusalPage) -> None:
+        self._app, self._metrics, self._refusal_page = app, metrics, refusal_page
         self._id_format, self._numbers = f"{secrets.token_hex(6)}-%d".encode(), itertools.count(1)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -38,7 +38,6 @@ class Envelope:
             await self._app(scope, receive, send)
             return
         began, method, status = perf_counter(), scope["method"], 0
-        entry = scope[ENTRY] = self._table.find(method, route_path(scope))
         given = scope[HEADERS] = dict(scope["headers"])
         request_id = given.get(b"x-request-id")
         if request_id is None or not _GIVEN_ID.fullmatch(request_id):
@@ -48,11 +47,11 @@ class Envelope:
             nonlocal status
             if message["type"] == "http.response.start":
                 message["headers"] = secured(method, message.get("headers", ()), request_id)
-                status, seconds = message["status"], perf_counter() - began
+                status, seconds, route = message["status"], perf_counter() - began, scope.get(ROUTE)
                 # Neither label is the caller's own text, so there are only so many of them.
-                series = (method, entry.path, status) if entry else (_known(method), "none", status)
+                series = (method, route.path_format, status) if route else (_known(method), "none", status)
                 self._metrics.count(series, seconds)
-                routine = status < 400 and entry and (entry.need == "predict" or method in ("GET", "HEAD"))
+                routine = status < 400 and route and (route.need == "predict" or method in ("GET", "HEAD"))
                 if logger.isEnabledFor(level := logging.DEBUG if routine else logging.INFO):
                     _log(level, scope, message, series, seconds)
             return send(message)

@@ -1,20 +1,29 @@
 """Who may call: once there are keys, those who have one; until then, programs on this machine but not web pages."""
 
+from collections.abc import Sequence
+from typing import Any, cast
 from urllib.parse import urlencode, urlsplit
 
-from fastapi import HTTPException, Request, Response
+from fastapi import HTTPException, Request, Response, params
 from fastapi.responses import RedirectResponse
+from fastapi.routing import APIRoute, iter_route_contexts
 from starlette.requests import cookie_parser
+from starlette.routing import get_route_path  # type: ignore[attr-defined]
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
 
 from evorules_service.http.headers import HEADERS
 from evorules_service.http.origins import RawHeaders, is_own_page, why_not_local
 from evorules_service.http.problems import DATABASE_DOWN, RefusalPage, problem, wants_page
-from evorules_service.http.route_table import ENTRY, METHODS, RouteTable, route_path
-from evorules_service.keys.access import CALLER, LOCAL, STRANGER, Caller
+from evorules_service.keys.access import CALLER, LOCAL, STRANGER, Caller, Need, needs
 from evorules_service.keys.browsers import COOKIE, SIGN_IN_PATH
 from evorules_service.keys.ring import KeyRing
 
+METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
+ROUTE = "evorules.route"
+"""Where a request's scope has its `GuardedRoute`, if there is one for its path and method."""
+
+_CLOSE = WebSocketClose()
 _READS = ("GET", "HEAD")
 _NO_KEY = (401, "Send a valid API key, as `Authorization: Bearer KEY`.", {"WWW-Authenticate": "Bearer"})
 _CROSS_SITE = "A browser may change things only from this service's own pages, as its Origin header must show."
@@ -24,21 +33,38 @@ class _Revoked(Exception):
     """The caller's key or sign-in ended while its answer was streaming."""
 
 
+class GuardedRoute(APIRoute):
+    """The class of every route. It needs what its last `needs` says, or else `admin`.
+
+    FastAPI reads a body before it runs any dependency, so `Security` only states the scope, and this enforces it.
+    """
+
+    def __init__(self, *arguments: Any, dependencies: Sequence[params.Depends] | None = None, **options: Any) -> None:
+        stated = [each.scopes[0] for each in dependencies or () if isinstance(each, params.Security) and each.scopes]
+        self.need = cast(Need, stated[-1] if stated else "admin")
+        others = [each for each in dependencies or () if not isinstance(each, params.Security)]
+        security = [] if self.need == "public" else [needs(self.need)]
+        super().__init__(*arguments, dependencies=[*security, *others], **options)
+        self.allowed = {*(self.methods or ()), *(["HEAD"] if "GET" in (self.methods or ()) else [])}
+
+    async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["method"] in self.allowed:
+            scope[ROUTE] = self
+        await scope["app"].state.guard(scope, receive, send, super().handle)
+
+
 class Guard:
-    """A request reaches the router only if it is for a route in the table, and has that route's scope."""
+    """Passes a request on to its route if it has that route's scope. One without a route is always refused."""
 
-    def __init__(self, app: ASGIApp, ring: KeyRing, table: RouteTable, refusal_page: RefusalPage) -> None:
-        self._app, self._ring, self._table, self._refusal_page = app, ring, table, refusal_page
+    def __init__(self, ring: KeyRing, refusal_page: RefusalPage) -> None:
+        self._ring, self._refusal_page = ring, refusal_page
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan":
-            await self._app(scope, receive, send)
+    async def __call__(self, scope: Scope, receive: Receive, send: Send, app: ASGIApp = _CLOSE) -> None:
+        if scope["type"] != "http":
+            await app(scope, receive, send)
             return
-        if scope["type"] == "websocket":
-            await send({"type": "websocket.close"})
-            return
-        headers, entry = scope[HEADERS], scope[ENTRY]
-        need = "predict" if entry is None else entry.need
+        headers, route = scope[HEADERS], scope.get(ROUTE)
+        need = "predict" if route is None else route.need
         caller = self._identify(headers)
         if caller is STRANGER and need != "public" and self._may_be_news(headers):
             await self._ring.catch_up()
@@ -50,9 +76,9 @@ class Guard:
             await self._answer(Request(scope), refusal)(scope, receive, send)
             return
         if caller is LOCAL or need in ("public", "predict"):
-            await self._app(scope, receive, send)
+            await app(scope, receive, send)
         else:
-            await self._while_valid(scope, receive, send, headers)
+            await self._while_valid(app, scope, receive, send)
 
     def _identify(self, headers: RawHeaders) -> Caller:
         ring = self._ring
@@ -67,11 +93,11 @@ class Guard:
         return not self._ring.is_locked or bool(_key(headers) or _cookie(headers))
 
     def _check(self, scope: Scope, headers: RawHeaders, caller: Caller) -> None:
-        entry = scope[ENTRY]
+        route = scope.get(ROUTE)
         if caller is LOCAL:
             if reason := why_not_local(scope, headers):
                 raise HTTPException(403, reason)
-        elif caller is STRANGER and (entry is None or entry.need != "public"):
+        elif caller is STRANGER and (route is None or route.need != "public"):
             if not self._ring.is_read and self._may_be_news(headers):
                 raise HTTPException(503, DATABASE_DOWN)
             raise HTTPException(*_NO_KEY)
@@ -82,19 +108,24 @@ class Guard:
                 raise HTTPException(403, _CROSS_SITE)
         if "\0" in scope["path"] or (scope["query_string"] and b"%00" in scope["query_string"]):
             raise HTTPException(422, "The URL has a NUL character (%00). Remove it.")
-        if entry is None:
+        if route is None:
             raise self._no_route(scope)
-        if not caller.may(entry.need):
+        if not caller.may(route.need):
             raise HTTPException(
                 403,
-                f"This needs a key with the scope {entry.need}, and yours has {caller.scope}."
-                f" `evorules keys create --scope {entry.need}` makes one.",
+                f"This needs a key with the scope {route.need}, and yours has {caller.scope}."
+                f" `evorules keys create --scope {route.need}` makes one.",
             )
 
     def _no_route(self, scope: Scope) -> HTTPException:
-        path = route_path(scope)
+        path = get_route_path(scope)
         detail = f"There is no route {scope['method']} {path[:200]}. /docs lists the routes."
-        allowed = ", ".join(method for method in METHODS if self._table.find(method, path))
+        found = [
+            each.original_route for each in iter_route_contexts(scope["app"].routes) if each.path_regex.match(path)
+        ]
+        allowed = ", ".join(
+            method for method in METHODS if any(method in cast(GuardedRoute, it).allowed for it in found)
+        )
         return HTTPException(405, detail, {"Allow": allowed}) if allowed else HTTPException(404, detail)
 
     def _answer(self, request: Request, refusal: HTTPException) -> Response:
@@ -107,8 +138,9 @@ class Guard:
         page.headers.update(refusal.headers or {})
         return page
 
-    async def _while_valid(self, scope: Scope, receive: Receive, send: Send, headers: RawHeaders) -> None:
+    async def _while_valid(self, app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
         """An upload, a download or a stream of events can last for long, and must not outlast its key."""
+        headers = scope[HEADERS]
 
         async def receive_while_valid() -> Message:
             message = await receive()
@@ -122,7 +154,7 @@ class Guard:
             await send(message)
 
         try:
-            await self._app(scope, receive_while_valid, send_while_valid)
+            await app(scope, receive_while_valid, send_while_valid)
         except* _Revoked:
             pass  # the server closes the connection, so the caller can tell that the answer is not whole
 
@@ -130,7 +162,7 @@ class Guard:
 def _way_back(request: Request) -> dict[str, str]:
     """A form cannot be sent again after signing in, so the way leads to its page, and `unsent` has that said."""
     if request.method in _READS:
-        path, query = route_path(request.scope), request.scope["query_string"].decode("latin-1")
+        path, query = get_route_path(request.scope), request.scope["query_string"].decode("latin-1")
         return {"next": f"{path}?{query}" if query else path}
     try:
         page = urlsplit(request.headers.get("referer", "/"))

@@ -6,14 +6,7 @@ from fastapi import FastAPI
 from fastapi.routing import iter_route_contexts
 
 from evorules_service.http.problems import MEDIA_TYPE, Problem
-from evorules_service.http.route_table import RouteTable
 
-_KEY = {
-    "type": "http",
-    "scheme": "bearer",
-    "description": "An API key, from `evorules keys create`. Its scope is predict, train or admin, and each includes"
-    " those before it. A signed-in browser needs none, nor does anyone while no key has been made.",
-}
 _PROBLEM = {
     "description": "A problem, as in RFC 9457.",
     "content": {
@@ -38,8 +31,8 @@ def listing(item: object) -> dict[int | str, dict[str, Any]]:
     return example({"items": [item], "next": None})
 
 
-def complete_openapi(app: FastAPI, table: RouteTable) -> None:
-    """Declares each route's scope, and problems in place of FastAPI's own 422."""
+def complete_openapi(app: FastAPI) -> None:
+    """Declares problems in place of FastAPI's own 422."""
     generate = app.openapi
 
     def openapi() -> dict[str, Any]:
@@ -48,11 +41,8 @@ def complete_openapi(app: FastAPI, table: RouteTable) -> None:
         schemas["Problem"] = Problem.model_json_schema()
         for unused in ("HTTPValidationError", "ValidationError"):
             schemas.pop(unused, None)
-        document["components"]["securitySchemes"] = {"key": _KEY}
-        for path, operations in document["paths"].items():
-            for method, operation in operations.items():
-                need = next(entry.need for entry in table.entries[method.upper()] if entry.path == path)
-                operation["security"] = [] if need == "public" else [{"key": [need]}]
+        for operations in document["paths"].values():
+            for operation in operations.values():
                 operation["responses"].pop("422", None)
                 operation["responses"].update({"4XX": _PROBLEM, "503": _PROBLEM, "507": _PROBLEM})
         _restore_nulls(app, document)

@@ -13,12 +13,12 @@ from evorules_service.http.openapi import example, listing
 from evorules_service.http.shapes import Listing
 from evorules_service.jobs import actions, examples
 from evorules_service.jobs.schemas import AnyJobRequest, Job, JobFilter
-from evorules_service.keys.access import Calling
+from evorules_service.keys.access import Calling, needs
 from evorules_service.resources import Uses
 from evorules_store import files
 from evorules_store.queries import jobs
 
-router = APIRouter(prefix="/v1/jobs", tags=["jobs"], route_class=JsonRoute)
+router = APIRouter(prefix="/v1/jobs", tags=["jobs"], route_class=JsonRoute, dependencies=[needs("train")])
 
 JobId = Annotated[str, Path(examples=[examples.JOB_ID])]
 

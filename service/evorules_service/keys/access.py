@@ -1,18 +1,23 @@
 """How a route states the scope that it needs, and learns who is calling."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 
-from fastapi import Depends, Request
+from fastapi import Depends, Request, params
+from fastapi.security import HTTPBearer
 
 from evorules_store.tables import KeyScope
 
 Need = Literal["public", KeyScope]
-Endpoint = TypeVar("Endpoint", bound=Callable[..., object])
 
 CALLER = "evorules.caller"
 _RANKS: dict[Need, int] = {"public": 0, "predict": 1, "train": 2, "admin": 3}
+_KEY = HTTPBearer(
+    scheme_name="key",
+    description="An API key, from `evorules keys create`. Its scope is predict, train or admin, and each includes"
+    " those before it. A signed-in browser needs none, nor does anyone while no key has been made.",
+    auto_error=False,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,14 +39,9 @@ STRANGER = Caller("", "", "public")
 """Someone without a valid key, on a public route."""
 
 
-def needs(need: Need) -> Callable[[Endpoint], Endpoint]:
-    """For a route that needs another scope than `app.ROUTERS` gives its router."""
-
-    def mark(endpoint: Endpoint) -> Endpoint:
-        endpoint.need = need  # type: ignore[attr-defined]
-        return endpoint
-
-    return mark
+def needs(need: Need) -> params.Security:
+    """For the `dependencies` of a router, or of a route that needs another scope than its router."""
+    return params.Security(_KEY, scopes=[need])
 
 
 def caller_of(request: Request) -> Caller:

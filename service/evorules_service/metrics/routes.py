@@ -4,11 +4,13 @@ from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
+from evorules_service.http.guard import GuardedRoute
 from evorules_service.http.openapi import example
+from evorules_service.keys.access import needs
 from evorules_service.metrics.jobs import JobMetrics
 from evorules_service.resources import Uses
 
-router = APIRouter(tags=["health"])
+router = APIRouter(tags=["health"], route_class=GuardedRoute, dependencies=[needs("predict")])
 
 _EXAMPLE = "# TYPE evorules_queue_depth gauge\nevorules_queue_depth 2.0\n"
 

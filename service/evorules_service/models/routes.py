@@ -8,12 +8,13 @@ from evorules_service.http.bodies import JsonRoute
 from evorules_service.http.openapi import example, listing
 from evorules_service.http.shapes import Listing, Paging
 from evorules_service.jobs.examples import MODEL_ID
+from evorules_service.keys.access import needs
 from evorules_service.models import actions, examples
 from evorules_service.models.schemas import ExportRequest, Model, ModelImport, ModelSummary
 from evorules_service.resources import Uses
 from evorules_store.queries import models
 
-router = APIRouter(prefix="/v1/models", tags=["models"], route_class=JsonRoute)
+router = APIRouter(prefix="/v1/models", tags=["models"], route_class=JsonRoute, dependencies=[needs("train")])
 
 Ref = Annotated[str, Path(description="A model's id, or an alias.", examples=[MODEL_ID])]
 

@@ -6,15 +6,16 @@ from typing import Any
 
 import orjson
 from fastapi import APIRouter, Request, Response
-from fastapi.routing import APIRoute
 from pydantic import ValidationError
 
 from evorules.errors import InputError, LimitError
 from evorules_service.http.bodies import SMALL_BODY_BYTES, require_json
+from evorules_service.http.guard import GuardedRoute
 from evorules_service.http.json_size import check_records
 from evorules_service.http.openapi import example
 from evorules_service.http.problems import input_error
 from evorules_service.http.strict_json import parse_json
+from evorules_service.keys.access import needs
 from evorules_service.models.routes import Ref
 from evorules_service.predictions.cache import Loaded
 from evorules_service.predictions.schemas import ANSWER_EXAMPLE, REQUEST_EXAMPLE, Predictions, Records
@@ -23,7 +24,7 @@ from evorules_service.resources import resources_of
 from evorules_store.settings import Settings, variable
 
 
-class _DirectRoute(APIRoute):
+class _DirectRoute(GuardedRoute):
     """Skips FastAPI's search for parameters, which takes longer than a prediction. The signature still gives /docs."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
@@ -33,7 +34,7 @@ class _DirectRoute(APIRoute):
         return handle
 
 
-router = APIRouter(tags=["predictions"], route_class=_DirectRoute)
+router = APIRouter(tags=["predictions"], route_class=_DirectRoute, dependencies=[needs("predict")])
 
 _FEW_RULES = 20  # past this, the work for a record grows with the rules, and less of it fits on the event loop
 _BODY = {"application/json": {"schema": Records.model_json_schema(), "example": REQUEST_EXAMPLE}}

@@ -9,11 +9,11 @@ from urllib.parse import urlencode
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
-from fastapi.routing import APIRoute
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from evorules_service.http.guard import GuardedRoute
 from evorules_service.http.problems import STATUSES
-from evorules_service.keys.access import caller_of
+from evorules_service.keys.access import caller_of, needs
 from evorules_service.ui import messages, naming, options, plots, sending, wording
 from evorules_service.ui.forms import Form
 from evorules_worker.kinds import KINDS
@@ -59,7 +59,7 @@ def go_to(path: str, **query: object) -> Response:
     return RedirectResponse(f"{path}?{urlencode(query)}" if query else path, 303)
 
 
-class _PageRoute(APIRoute):
+class _PageRoute(GuardedRoute):
     """Reads a posted form, and draws as a page the problem that the API would answer."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
@@ -82,4 +82,4 @@ class _PageRoute(APIRoute):
 
 
 def page_router() -> APIRouter:
-    return APIRouter(route_class=_PageRoute, include_in_schema=False)
+    return APIRouter(route_class=_PageRoute, include_in_schema=False, dependencies=[needs("train")])

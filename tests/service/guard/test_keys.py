@@ -2,6 +2,7 @@
 
 import json
 import re
+import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,6 +13,7 @@ from fastapi.routing import iter_route_contexts
 from sqlalchemy import delete
 
 from evorules_service import app as service_app
+from evorules_service.http.guard import GuardedRoute
 from evorules_service.http.origins import why_not_local
 from evorules_service.keys.opening import refusal_to_listen
 from evorules_store.queries import keys
@@ -62,11 +64,11 @@ def test_the_openapi_document_states_the_same_scopes(locked):
     for path, operations in document["paths"].items():
         for method, operation in operations.items():
             need = needs[method, path]
-            assert operation["security"] == ([] if need == "public" else [{"key": [need]}])
+            assert operation.get("security", []) == ([] if need == "public" else [{"key": [need]}])
 
 
 def test_a_route_that_was_given_no_scope_is_closed(locked, monkeypatch):
-    beside_health = APIRouter()
+    beside_health = APIRouter(route_class=GuardedRoute)
     beside_health.get("/health/new")(lambda: "open")
     monkeypatch.setattr(service_app.health.router, "routes", [*service_app.health.router.routes, *beside_health.routes])
     app = service_app.create_app(locked.site.settings)
@@ -75,7 +77,15 @@ def test_a_route_that_was_given_no_scope_is_closed(locked, monkeypatch):
     with client_of(app) as client:
         statuses = [client.get("/health/new", headers=headers).status_code for headers in ({}, trainer, admin)]
         assert statuses == [401, 403, 200]
-        assert client.get("/late", headers=admin).status_code == 404
+        assert [client.get("/late", headers=headers).status_code for headers in (trainer, admin)] == [403, 200]
+
+
+def test_a_service_with_an_unguarded_route_does_not_start(locked, monkeypatch):
+    plain = APIRouter()
+    plain.get("/plain")(lambda: "open")
+    monkeypatch.setattr(service_app.health, "router", plain)
+    with pytest.raises(TypeError, match="/plain would be open"):
+        service_app.create_app(locked.site.settings)
 
 
 @pytest.mark.parametrize("path", ["/health/../v1/models", "/health/%2e%2e/v1/models", "//v1/models", "/static/../docs"])
@@ -206,3 +216,11 @@ def test_a_key_that_may_be_stored_is_no_admin_until_the_database_has_been_read(s
         site.migrate()
         wait_until(lambda: api.get("/v1/aliases").status_code == 200)
         refusal(api.delete("/v1/aliases/none"), 404)
+
+
+@pytest.mark.parametrize("path", ["/v1/datasets", "/v1/jobs", "/v1/models/x/predict", "/models/x/measure", "/nothing"])
+def test_a_body_without_a_key_is_refused_before_any_of_it_is_sent(locked, path):
+    head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: 999\r\n\r\n"
+    with socket.create_connection(("127.0.0.1", locked.api.base_url.port), timeout=60) as connection:
+        connection.sendall(head.encode())
+        assert connection.recv(12) == b"HTTP/1.1 401"

@@ -29,8 +29,7 @@ def alias_page(name: str, request: Request, resources: Uses, cursor: str | None 
     return _draw(request, resources, name, cursor=cursor)
 
 
-@router.post("/aliases/{name}/rollback")
-@needs("admin")
+@router.post("/aliases/{name}/rollback", dependencies=[needs("admin")])
 def roll_back(name: str, request: Request, form: Posted, resources: Uses, caller: Calling) -> Response:
     """Only from the model that the page showed, so that a second click does not go back two steps."""
     try:
@@ -44,8 +43,7 @@ def roll_back(name: str, request: Request, form: Posted, resources: Uses, caller
     return go_to(f"/aliases/{name}", done="rolled-back")
 
 
-@router.post("/aliases/{name}/delete")
-@needs("admin")
+@router.post("/aliases/{name}/delete", dependencies=[needs("admin")])
 def delete(name: str, resources: Uses) -> Response:
     return acting.delete(lambda: actions.remove(resources, name), "/aliases")
 

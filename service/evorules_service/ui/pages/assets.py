@@ -13,8 +13,7 @@ router = page_router()
 _FILES = StaticFiles(directory=Path(__file__).parent.with_name("static"))
 
 
-@router.get("/static/{name}")
-@needs("public")
+@router.get("/static/{name}", dependencies=[needs("public")])
 async def asset(name: str, request: Request) -> Response:
     response = await _FILES.get_response(name, request.scope)
     response.headers["Cache-Control"] = "no-cache"  # kept, but checked each time, so that an upgrade shows at once

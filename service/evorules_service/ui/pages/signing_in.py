@@ -15,8 +15,7 @@ router = page_router()
 _DOWNLOADS = {r"(/jobs/\w+)/download$": r"\1", r"(/models/\w+)/export\b": r"\1/use"}
 
 
-@router.get(SIGN_IN_PATH)
-@needs("public")
+@router.get(SIGN_IN_PATH, dependencies=[needs("public")])
 async def sign_in_page(request: Request, caller: Calling, next: str = "/", unsent: bool = False) -> Response:
     if caller == LOCAL:
         return go_to("/")
@@ -27,8 +26,7 @@ async def sign_in_page(request: Request, caller: Calling, next: str = "/", unsen
     return page(request, "sign_in.html", next=next, unsent=unsent)
 
 
-@router.post(SIGN_IN_PATH)
-@needs("public")
+@router.post(SIGN_IN_PATH, dependencies=[needs("public")])
 async def check_key(request: Request, form: Posted) -> Response:
     next_path = form.text("next", "/")
     if signed_in := await sign_in(request, form.text("key"), next_path):
@@ -39,7 +37,6 @@ async def check_key(request: Request, form: Posted) -> Response:
     return response
 
 
-@router.post("/sign-out")
-@needs("public")
+@router.post("/sign-out", dependencies=[needs("public")])
 async def end_session(request: Request) -> Response:
     return await sign_out(request)

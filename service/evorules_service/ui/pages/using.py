@@ -26,8 +26,7 @@ def use_page(ref: str, request: Request, resources: Uses) -> Response:
     return _draw(request, resources, ref, Form())
 
 
-@router.post("/models/{ref}/alias")
-@needs("admin")
+@router.post("/models/{ref}/alias", dependencies=[needs("admin")])
 def set_alias(ref: str, request: Request, form: Posted, resources: Uses, caller: Calling) -> Response:
     try:
         alias = alias_actions.point(resources, _alias_name(resources, form), ref, caller.id)
