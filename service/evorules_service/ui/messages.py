@@ -13,11 +13,13 @@ from evorules.remedies import Remedy
 from evorules.warnings import DataWarning
 from evorules_service.ui import options
 
+_OPTION = "|".join(map(re.escape, options.TITLES))
 _MENTION = re.compile(
     r"\b(?P<the>[Tt])he (?P<kind>dataset|job|model) (?P<id>(?:ds|job|mdl)_[0-9a-f]{16})\b"
+    rf"|^(?P<field>{_OPTION})(?=: )"
     r"|(?<=alias )'(?P<alias>[A-Za-z0-9][A-Za-z0-9._-]*)'"
     r"|`(?P<command>evorules [a-z -]+)`"
-    rf"|`(?P<option>{'|'.join(map(re.escape, options.TITLES))})`"
+    rf"|`(?P<option>{_OPTION})`"
 )
 _LINK = Markup('<a href="{}">{}</a>')
 _FAULTS = {
@@ -89,7 +91,7 @@ def _mention(found: re.Match[str]) -> Markup:
         return _LINK.format(f"/aliases/{found['alias']}", found["alias"])
     if found["command"]:
         return Markup("<code>{}</code>").format(found["command"])
-    return escape(f"“{options.title(found['option'])}”")
+    return escape(f"“{options.title(found['option'] or found['field'])}”")
 
 
 def _with_remedies(

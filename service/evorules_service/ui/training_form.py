@@ -1,7 +1,7 @@
 """The form that starts a training job: what it offers, and the request that it stands for."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +11,7 @@ from pydantic.fields import FieldInfo
 from evorules.errors import InputError
 from evorules.evaluation.schemes import CrossValidation, Holdout, NoEvaluation, TimeSplit
 from evorules.methods.registry import DEFAULT_METHOD, METHODS, params_type
-from evorules.tables.profile.schema import Profile
+from evorules.tables.profile.schema import ColumnProfile, Profile
 from evorules.training.target import positive_label, target_labels
 from evorules_service.ui import options
 from evorules_service.ui.forms import Form, validated
@@ -60,11 +60,16 @@ def possible_targets(profile: Profile, max_labels: int) -> dict[int, dict[str, i
     return found
 
 
+def is_usual(column: ColumnProfile) -> bool:
+    """Whether the rules may use it unless told otherwise. A date is used through its hour and its weekday."""
+    return not column.left_out or (column.type == "date" and not column.date_fault)
+
+
 def defaults(profile: Profile, target: str | None) -> Form:
     """The form before anything is changed. A target is chosen only by name, as a wrong guess would go unnoticed."""
     wanted = (target.lower(),) if target else _USUAL_TARGETS
     items = [("target", str(at)) for at, column in enumerate(profile.columns) if column.name.lower() in wanted]
-    items += [("use", str(at)) for at, column in enumerate(profile.columns) if not column.left_out]
+    items += [("use", str(at)) for at, column in enumerate(profile.columns) if is_usual(column)]
     if profile.rows * len(profile.columns) <= _MOST_CELLS_WITH_BASELINES:
         items.append(("baselines", "true"))
     return Form([*items, ("method", DEFAULT_METHOD), ("evaluation.kind", "cv")])
@@ -76,7 +81,7 @@ def filled_from(request: Mapping[str, Any], profile: Profile, max_labels: int) -
 
     def items() -> Iterator[tuple[str, str | None]]:
         for at, column in enumerate(profile.columns):
-            if column.name in request["include"] or not (column.left_out or column.name in request["exclude"]):
+            if column.name in request["include"] or (is_usual(column) and column.name not in request["exclude"]):
                 yield "use", str(at)
         for option, value in options.flattened(request):
             if option in _COLUMN_CONTROLS:
@@ -102,7 +107,8 @@ def roles(form: Form) -> set[str]:
     return {form.text(control) for control in _COLUMN_CONTROLS if by_time or control != "evaluation.column"}
 
 
-def request_fields(form: Form, profile: Profile, max_labels: int) -> dict[str, Any]:
+def request_fields(form: Form, profile: Profile, max_labels: int, included: Container[str] = ()) -> dict[str, Any]:
+    """`included` are the columns that the earlier request named so, which a tick alone does not tell."""
     names = [column.name for column in profile.columns]
     target = form.choice("target", names)
     if target is None:
@@ -111,12 +117,13 @@ def request_fields(form: Form, profile: Profile, max_labels: int) -> dict[str, A
     monotone = _monotone(form, names, target_labels(target, profile, max_labels))
     used, taken = set(form.choices("use", names)), roles(form)
     others = [column for at, column in enumerate(profile.columns) if str(at) not in taken]
+    ticked = [column for column in others if column.name in used]
     return {
         "target": target,
         "method": method,
         "params": _params(form, method, monotone),
-        "exclude": [column.name for column in others if not column.left_out and column.name not in used],
-        "include": [column.name for column in others if column.left_out and column.name in used],
+        "exclude": [column.name for column in others if is_usual(column) and column.name not in used],
+        "include": [column.name for column in ticked if not is_usual(column) or column.name in included],
         "weight": form.choice("weight", names),
         "group": form.choice("group", names),
         "evaluation": evaluation,

@@ -130,12 +130,17 @@ def test_after_save_and_back_an_edit_says_that_it_is_saved(page, api, loans):
     page.goto(f"/models/{original['id']}/edit")
     submit(page, "Remove r1")
     page.get_by_label("Compare with the original on").select_option(loans["id"])
+    page.get_by_label("Name of the new model").fill("Lenient")
     submit(page, "See what changes")
+    says(page, "What differs")
     submit(page, "Save as a new model")
+    expect(page.locator("h1")).to_have_text("Lenient")
     saved = id_in(page)
+    assert page.evaluate("localStorage.length") == 0
     page.go_back()
     says(page, "An edit, saved")
     follow(page, "Keep editing")
+    page.get_by_label("Name of the new model").fill("Lenient")
     submit(page, "Save as a new model")
     says(page, "no second copy")
     assert id_in(page) == saved

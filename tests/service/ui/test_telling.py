@@ -8,10 +8,14 @@ from tests.service.ui.steps import file, follow, id_in, loans_csv, refuses, says
 
 
 def test_a_job_that_gave_nothing_does_not_look_like_a_success(page, api):
-    unreadable = api.upload(b"months,purpose\nlong,car\nshort,tv\n")
-    asked = {"kind": "score", "model": api.import_model()["id"], "dataset_id": unreadable["id"]}
-    page.goto(f"/jobs/{answer(api.post('/v1/jobs', json=asked), 202)['id']}")
-    expect(page.locator(".result.failure h2")).to_have_text("No row could be scored")
+    def score(content):
+        asked = {"kind": "score", "model": api.import_model()["id"], "dataset_id": api.upload(content)["id"]}
+        page.goto(f"/jobs/{answer(api.post('/v1/jobs', json=asked), 202)['id']}")
+
+    score(b"months,purpose\nlong,car\nshort,tv\n")
+    expect(page.locator(".failure")).to_contain_text("No row could be scored")
+    score(b"months,purpose\nlong,car\n12,tv\n")
+    expect(page.locator(".result.caution h2")).to_have_text("1 of 2 rows could not be scored")
 
     patternless = api.upload(b"side,coin\n" + b"left,heads\nleft,tails\nright,heads\nright,tails\n" * 20)
     page.goto(f"/jobs/{api.submit(patternless, {'evaluation': {'kind': 'none'}}, 'coin')['id']}")
@@ -29,6 +33,17 @@ def test_a_column_with_another_role_is_not_ticked_for_the_rules(page, loans):
     page.get_by_role("radio", name="By time").check()
     page.get_by_label("Column of times").select_option(label="income")
     expect(income).not_to_be_checked()
+
+
+def test_a_date_is_ticked_as_the_rules_may_use_its_parts_and_can_be_left_out(page, api):
+    rows = "".join(f"2024-03-{1 + row % 28:02},{row % 5},{'ab'[row % 2]}\n" for row in range(40))
+    dataset = api.upload(f"day,size,label\n{rows}".encode())
+    page.goto(f"/datasets/{dataset['id']}#field-use")
+    expect(page.get_by_role("checkbox", name="day")).to_be_checked()
+    page.get_by_role("checkbox", name="day").uncheck()
+    page.get_by_role("radio", name="No test").check()
+    submit(page, "Train")
+    assert api.job({"id": id_in(page)})["request"]["exclude"] == ["day"]
 
 
 def test_an_edit_is_named_after_its_change_and_an_alias_shows_where_it_points(page, api, scorecard):

@@ -42,7 +42,7 @@ def train(id: str, request: Request, form: Posted, resources: Uses, caller: Call
     dataset, like = _dataset(resources, id), form.text("like")
     earlier = _earlier_request(resources, like)
     try:
-        fields = training_form.request_fields(form, dataset, resources.settings.max_labels)
+        fields = training_form.request_fields(form, dataset, resources.settings.max_labels, earlier.get("include", ()))
         asked = validated(TrainJob, {**training_form.without_controls(earlier), **fields, "dataset_id": id})
         return acting.start_job(resources, asked, form, caller)
     except REFUSALS as error:
@@ -90,6 +90,7 @@ def _draw(
         form=form,
         like=like,
         carried=training_form.without_controls(earlier),
+        usual=[training_form.is_usual(column) for column in dataset.columns],
         roles=training_form.roles(form),
         models=trained,
         jobs=used_in,

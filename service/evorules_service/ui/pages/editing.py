@@ -58,7 +58,7 @@ def edit(ref: str, request: Request, form: Posted, resources: Uses, caller: Call
         if action == "measure":
             rules, dataset_id = draft.rule_set.to_dict(), form.text("dataset_id")
             asked = EvaluateJob(kind="evaluate", rule_set=rules, against=model.row.id, dataset_id=dataset_id)
-            return acting.start_job(resources, asked, form, caller)
+            return acting.start_job(resources, asked, form, caller, **form.filled("name"))
         if action == "save":
             return _save(resources, draft.rule_set, model.row.id, form)
     except REFUSALS as error:

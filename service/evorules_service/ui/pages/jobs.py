@@ -15,7 +15,7 @@ from evorules_service.jobs.schemas import AnyJobRequest
 from evorules_service.keys.access import Calling
 from evorules_service.resources import Resources, Uses
 from evorules_service.ui import acting, lookups, naming, plots
-from evorules_service.ui.forms import Posted
+from evorules_service.ui.forms import Form, Posted
 from evorules_service.ui.rendering import go_to, page, page_router
 from evorules_store import files
 from evorules_store.errors import ConflictError
@@ -54,7 +54,13 @@ def job_page(id: str, request: Request, resources: Uses, part: Literal["progress
         context["dataset"] = datasets.names(session, [job.dataset_id]).get(job.dataset_id)
         context["model"] = model = models.get(session, job.model_id) if job.model_id else None
     if job.kind == "evaluate" and job.result_id:
-        return page(request, "assessment.html", **context, **_assessment(resources, job, model))
+        return page(
+            request,
+            "assessment.html",
+            form=Form(request.query_params.multi_items()),
+            **context,
+            **_assessment(resources, job, model),
+        )
     return page(request, "job.html", **context)
 
 

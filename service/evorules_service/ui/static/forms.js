@@ -11,10 +11,8 @@ const valuesOf = (form) => [...new FormData(form)].filter(([name, value]) => typ
 
 // A draft of rules outlasts the tab. Anything else may be a record, and goes with it.
 function shelf(form) {
-  const address = new URL(location);
-  address.searchParams.delete("done");
   const action = form.getAttribute("action");
-  return isDraft(form) ? [localStorage, `draft ${action}`] : [sessionStorage, `${address.pathname}${address.search} ${action}`];
+  return isDraft(form) ? [localStorage, `draft ${action}`] : [sessionStorage, `${location.pathname}${location.search} ${action}`];
 }
 
 // A browser may refuse storage, or have it full. The form must be sent all the same.
@@ -65,7 +63,7 @@ function resume(form) {
   const earlier = kept(form);
   if (form.getAttribute("data-draft") === "given") {
     history.replaceState(null, "", form.getAttribute("action"));
-    keep(form);
+    keep(form, true);
   } else if (earlier && isDraft(form)) {
     form.setAttribute("hidden", "");
     send(form, new URLSearchParams([...earlier.values, ["action", "resume"]]));
@@ -86,7 +84,7 @@ function complain(form, ...content) {
 }
 
 // The answer takes the page's place in the history, so Back never comes to a form that would be sent again.
-function show(answer, sent) {
+function show(answer, sent, isResumed) {
   const [old, fresh] = [document.getElementById("main"), answer.getElementById("main")];
   const opened = [...old.querySelectorAll("details[open] > summary")].map((summary) => summary.textContent);
   const others = postedForms().filter((form) => form !== sent);
@@ -99,7 +97,7 @@ function show(answer, sent) {
   for (const form of postedForms()) {
     const same = others.find((other) => other.getAttribute("action") === form.getAttribute("action"));
     if (same) fillIn(form, valuesOf(same));
-    else if (fresh.contains(form)) keep(form);
+    else if (fresh.contains(form) && !isResumed) keep(form);
   }
   document.dispatchEvent(new Event("drawn"));
   focused?.focus();
@@ -119,7 +117,7 @@ function send(form, body) {
     if (request.responseURL.includes("/sign-in?")) return leave(request.responseURL);
     const answer = new DOMParser().parseFromString(request.responseText, "text/html");
     const refusal = answer.querySelector("#refusal [role=alert]");
-    if (answer.getElementById("main") && !refusal) return show(answer, form);
+    if (answer.getElementById("main") && !refusal) return show(answer, form, body.get("action") === "resume");
     progress.hidden = true;
     ["aria-busy", "hidden"].forEach((attribute) => form.removeAttribute(attribute));
     complain(form, ...(refusal?.childNodes ?? [CUT_OFF]));
@@ -169,8 +167,18 @@ function revealLinked() {
   control.focus();
 }
 
+// A notice is said once, and a draft goes once it is saved, unless it was worked on after it was sent.
+function forgetWhatIsDone() {
+  const address = new URL(location);
+  if (!address.searchParams.has("done")) return;
+  address.searchParams.delete("done");
+  history.replaceState(null, "", address);
+  const key = `draft ${document.querySelector("[data-forget]")?.dataset.forget}`;
+  stored(() => JSON.parse(localStorage.getItem(key))?.sent && localStorage.removeItem(key));
+}
+
 addEventListener("hashchange", revealLinked);
 addEventListener("pageshow", (event) => event.persisted && location.reload());
-for (const mark of document.querySelectorAll("[data-forget]")) stored(() => localStorage.removeItem(`draft ${mark.dataset.forget}`));
+forgetWhatIsDone();
 postedForms().forEach(resume);
 revealLinked();

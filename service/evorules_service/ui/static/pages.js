@@ -67,6 +67,12 @@ function markRoles() {
   }
 }
 
+// A form takes a new file or a stored dataset, so choosing one drops the other.
+function dropOtherTable({ target }) {
+  const other = target.form?.elements[{ file: "dataset_id", dataset_id: "file" }[target.name]];
+  if (other && target.value) other.value = "";
+}
+
 const BUTTONS = { "[data-print]": () => print(), "[data-back]": () => history.back(), "[data-copy]": copy };
 
 function enhance() {
@@ -77,6 +83,7 @@ function enhance() {
 
 document.addEventListener("click", ({ target }) => Object.entries(BUTTONS).forEach(([selector, act]) => target.matches(selector) && act(target)));
 document.addEventListener("input", markRoles, true);
+document.addEventListener("input", dropOtherTable, true);
 document.addEventListener("drawn", enhance);
 enhance();
 if (document.querySelector("[data-drop]")) acceptDrops();
