@@ -1,0 +1,141 @@
+"""All that is kept of some rows: whole numbers, so that they add up exactly. Training, jobs and calls share them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
+from operator import add
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from evorules.arrays import Codes, Flags, Indices
+from evorules.monitoring.histograms import Histogram, added
+from evorules.scoring.features import Columns, with_features
+from evorules.scoring.lowering import Program, edges
+from evorules.scoring.scorer import Decisions, decide, holding
+from evorules.tables.values.columns import Column, DateSpec
+
+Edges = Mapping[str, Sequence[float]]
+
+SCORE_STEP = 0.05
+"""Scores are counted on a fixed grid of the log-odds, so that no reference is needed to count them."""
+_FARTHEST_STEP = 300
+_CELLS_AT_ONCE = 5_000_000
+_MILLION = 1_000_000
+
+
+class Counts(BaseModel, frozen=True):
+    """Rows count without weights. What is not known is left out, and what is known to be 0 is there."""
+
+    rows: int = 0
+    columns: dict[str, Histogram] = {}  # and features. Of a date there is only whether it is missing
+    matched: dict[str, int] = {}  # by rule id
+    further_steps: dict[str, int] = {}  # by the id of a rule with steps: how often it counted beyond its first
+    overridden: dict[str, int] = {}  # by override id: the rows that it matches
+    predicted: dict[str, int] = {}  # by label
+    bands: dict[str, int] = {}
+    scores: dict[int, int] = {}  # by the number of whole SCORE_STEPs in the log-odds
+    expected_errors: int | None = None  # in millionths of a row
+    actual: dict[str, int] = {}  # by label
+    labelled: dict[str, int] = {}  # by rule id: the rows with a label for which it counted
+    correct: dict[str, int] = {}  # by rule id: those of them that have its label
+
+    @property
+    def expected_error(self) -> float | None:
+        """The share of wrong labels, if the probabilities are right."""
+        return self.expected_errors / _MILLION / self.rows if self.expected_errors is not None and self.rows else None
+
+    def __add__(self, other: "Counts") -> "Counts":
+        """Both are of one rule set."""
+        if not (self.rows and other.rows):
+            return self if self.rows else other
+        total: dict[str, Any] = {name: added([getattr(self, name), getattr(other, name)]) for name in _BY_KEY}
+        if self.expected_errors is not None:
+            total["expected_errors"] = self.expected_errors + (other.expected_errors or 0)
+        columns = {name: own + other.columns[name] for name, own in self.columns.items() if name in other.columns}
+        return Counts.model_construct(rows=self.rows + other.rows, columns=columns, **total)
+
+
+_BY_KEY = Counts.model_fields.keys() - {"rows", "columns", "expected_errors"}
+
+
+def thresholds(program: Program, further: Edges) -> dict[str, list[float]]:
+    """The edges of each column's bins: the rules' own thresholds and the further ones."""
+    found = defaultdict(set, {name: set(own) for name, own in further.items()})
+    for by_column in program.tested:
+        for name, tests in by_column.items():
+            found[name].update(edges(tests))
+    return {name: sorted(own) for name, own in found.items()}
+
+
+def count(program: Program, columns: Columns, rows: int, bins: Edges, y: Codes | None = None) -> Counts:
+    """`y` has positions among the program's labels: past them for another label, and negative for none."""
+    read = watched(program, columns)
+    parts = (
+        count_decisions(decide(program, held), None, None if y is None else y[part])
+        for part, held in held_in_parts(program, read, rows)
+    )
+    histograms = {name: Histogram.of(column, bins.get(name, ())) for name, column in read.items()}
+    for spec in program.inputs:
+        if isinstance(spec, DateSpec) and (gaps := _gaps(spec.name, program, read)) is not None:
+            histograms[spec.name] = Histogram(numbers=(rows - gaps,), missing=gaps)
+    return reduce(add, parts).model_copy(update={"columns": histograms})
+
+
+def watched(program: Program, columns: Columns) -> dict[str, Column]:
+    """The program's inputs but for dates, which always move on, and then its features."""
+    names = [each.name for each in (*program.inputs, *program.features) if not isinstance(each, DateSpec)]
+    every = with_features(program.features, columns)
+    return {name: every[name] for name in names}
+
+
+def held_in_parts(program: Program, columns: Mapping[str, Column], rows: int) -> Iterator[tuple[Indices, Flags]]:
+    """A thousand rules by a million rows would be a gigabyte at once."""
+    parts = 1 + rows * (len(program.tested) + 8 * len(program.labels)) // _CELLS_AT_ONCE
+    for part in np.array_split(np.arange(rows), parts):
+        own = columns if parts == 1 else {name: column.take(part) for name, column in columns.items()}
+        yield part, holding(program, own, len(part))
+
+
+def count_decisions(decisions: Decisions, times: Indices | None, y: Codes | None = None) -> Counts:
+    """All but the columns. Each decision stands for so many `times` a row, or for one."""
+    program, each = decisions.program, np.ones(len(decisions.labels), np.int64) if times is None else times
+
+    def by_name(names: Sequence[str], flags: Flags) -> dict[str, int]:
+        return dict(zip(names, (flags.sum(axis=1) if times is None else flags @ times).tolist(), strict=True))
+
+    def by_position(names: Sequence[str], found: Indices | Codes) -> dict[str, int]:
+        counts = np.bincount(found, times if len(found) else None, minlength=len(names))
+        return dict(zip(names, counts.astype(np.int64).tolist(), strict=False))
+
+    further: dict[str, int] = {}
+    for at, term in enumerate(program.terms):
+        if at != program.first_terms[term.rule]:
+            name = program.rule_ids[term.rule]
+            further[name] = further.get(name, 0) + int(each[decisions.held[at]].sum())
+    found: dict[str, Any] = {
+        "matched": by_name(program.rule_ids, decisions.matches),
+        "overridden": by_name([ruling.id for ruling in program.rulings], decisions.held[len(program.terms) :]),
+        "predicted": by_position(program.labels, decisions.labels),
+        "bands": by_position(program.bands, decisions.bands),
+    }
+    if program.calibrated:
+        right = np.take_along_axis(decisions.shares, decisions.labels[:, None], axis=1)[:, 0]
+        found["expected_errors"] = int(np.rint((1 - right) * _MILLION).astype(np.int64) @ each)
+    if scale := program.scale:
+        steps = np.floor((scale.intercept + decisions.leads / scale.units) / SCORE_STEP + 1e-9)
+        counts = np.bincount(steps.clip(-_FARTHEST_STEP, _FARTHEST_STEP).astype(np.int64) + _FARTHEST_STEP, times)
+        found["scores"] = {at - _FARTHEST_STEP: int(counts[at]) for at in np.flatnonzero(counts).tolist()}
+    if y is not None:
+        spoken_for = np.array([program.terms[at].label for at in program.first_terms], np.int64)[:, None]
+        found["actual"] = by_position(program.labels, y[y >= 0])
+        found["labelled"] = by_name(program.rule_ids, decisions.counted & (y >= 0))
+        found["correct"] = by_name(program.rule_ids, decisions.counted & (y == spoken_for))
+    return Counts.model_construct(rows=int(each.sum()), further_steps=further, **found)
+
+
+def _gaps(date: str, program: Program, read: Mapping[str, Column]) -> int | None:
+    """How often a date is missing, which a feature of it alone tells."""
+    alone = (read[feature.name] for feature in program.features if feature.of == (date,))
+    return next((int(column.missing().sum()) for column in alone), None)

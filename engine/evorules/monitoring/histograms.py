@@ -1,0 +1,103 @@
+"""How the values of one column fall into bins."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Self, TypeVar
+
+import numpy as np
+from pydantic import BaseModel
+
+from evorules.arrays import Floats
+from evorules.methods.thresholds import shortest_between
+from evorules.rules.checks import ValueTest
+from evorules.tables.values.columns import (
+    MISSING,
+    UNLISTED,
+    CategoryColumn,
+    CategorySpec,
+    Column,
+    NumberColumn,
+    NumberSpec,
+)
+
+Key = TypeVar("Key")
+
+_QUANTILES = np.arange(1, 10) / 10
+_COMMON_SHARE, _COMMON_ROWS = 0.05, 10
+
+
+class Histogram(BaseModel, frozen=True):
+    """`numbers[i]` counts the values above `edges[i - 1]` and at most `edges[i]`, and the last those above all.
+
+    `categories` has only values that the model lists. Any other is `unseen`, and its text is not kept.
+    """
+
+    edges: tuple[float, ...] = ()
+    numbers: tuple[int, ...] = ()
+    categories: dict[str, int] = {}
+    unseen: int = 0
+    missing: int = 0
+
+    @classmethod
+    def of(cls, column: Column, edges: Sequence[float] = ()) -> Self:
+        if isinstance(column, CategoryColumn):
+            counts = np.bincount(column.codes - UNLISTED, minlength=2)
+            found = {column.spec.values[code]: int(counts[code + 2]) for code in np.flatnonzero(counts[2:]).tolist()}
+            return cls(categories=found, unseen=int(counts[0]), missing=int(counts[1]))
+        ordered = np.sort(column.values)  # NaN goes last
+        ends = np.searchsorted(ordered, [*edges, np.inf], side="right")
+        return cls(edges=tuple(edges), numbers=np.diff(ends, prepend=0).tolist(), missing=len(ordered) - int(ends[-1]))
+
+    @property
+    def rows(self) -> int:
+        return sum(self.numbers) + sum(self.categories.values()) + self.unseen + self.missing
+
+    def within(self, other: "Histogram") -> "Histogram":
+        """With only the edges that the other has too."""
+        if self.edges == other.edges:
+            return self
+        kept = np.flatnonzero(np.isin(self.edges, other.edges))
+        numbers = np.add.reduceat(self.numbers, [0, *(kept + 1)]).tolist()
+        return self.model_copy(update={"edges": tuple(self.edges[at] for at in kept), "numbers": tuple(numbers)})
+
+    def passing(self, tests: Sequence[ValueTest]) -> int:
+        """The rows that pass all these tests, whose thresholds are among the edges."""
+        one_each: Column
+        if self.numbers:
+            one_each = NumberColumn(NumberSpec(name="bin"), np.array([*self.edges, np.inf, np.nan]))
+            counts = [*self.numbers, self.missing]
+        else:
+            codes = np.array([*range(len(self.categories)), UNLISTED, MISSING], np.int32)
+            one_each = CategoryColumn(CategorySpec(name="bin", values=tuple(self.categories)), codes)
+            counts = [*self.categories.values(), self.unseen, self.missing]
+        return int(np.dot(counts, np.logical_and.reduce([test.passes(one_each) for test in tests])))
+
+    def __add__(self, other: "Histogram") -> "Histogram":
+        ours, theirs = self.within(other), other.within(self)
+        return Histogram(
+            edges=ours.edges,
+            numbers=tuple(map(sum, zip(ours.numbers, theirs.numbers, strict=True))),
+            categories=added([self.categories, other.categories]),
+            unseen=self.unseen + other.unseen,
+            missing=self.missing + other.missing,
+        )
+
+
+def added(counts: Iterable[Mapping[Key, int]]) -> dict[Key, int]:
+    """Unlike a sum of Counters, it keeps the zeros."""
+    total: Counter[Key] = Counter()
+    for each in counts:
+        total.update(each)
+    return dict(total)
+
+
+def edges_for(values: Floats) -> list[float]:
+    """Short decimals between the deciles. A common value gets a bin to itself, so that any shift of it shows."""
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    cuts = set(np.searchsorted(counts.cumsum(), _QUANTILES * counts.sum()).tolist())
+    common = np.flatnonzero(counts >= max(_COMMON_SHARE * counts.sum(), _COMMON_ROWS))
+    between = (at for at in cuts.difference(common.tolist()) if at + 1 < len(distinct))
+    edges = {shortest_between(*distinct[at : at + 2].tolist()) for at in between}
+    with np.errstate(over="ignore"):
+        edges.update(distinct[common].tolist(), np.nextafter(distinct[common], -np.inf).tolist())
+    return sorted(edges - {-np.inf})

@@ -1,0 +1,113 @@
+"""What an edited or derived model keeps of its parent's reference."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from evorules.monitoring.counts import count_decisions
+from evorules.monitoring.reference import Reference, packed, unpacked
+from evorules.rules.rule_set import RuleSet
+from evorules.scoring.lowering import Program, Tests, lower
+from evorules.scoring.scorer import decide
+from evorules.tables.values.columns import CategorySpec
+
+
+def inherited(reference: Reference | None, parent: RuleSet, child: RuleSet) -> Reference | None:
+    """All that is true of the child on the same rows, or None if nothing is.
+
+    Columns stay, and so do the rules whose conditions do, under any id. If all of the child's are such, its scores,
+    labels and bands are worked out anew. After a new override, whose rows are not known, only the scores are.
+    """
+    if reference is None:
+        return None
+    old, new = lower(parent), lower(child)
+    alike = _meanings(old).items() & _meanings(new).items()
+    shared = {name for name, _ in alike}
+    kept: dict[str, Any] = {
+        "columns": {name: own for name, own in reference.columns.items() if name in shared},
+        **_rules(reference, old, new, shared, parent.target == child.target),
+        **_answers(reference, old, new, shared),
+    }
+    if not any(kept.values()):
+        return None
+    if parent.target == child.target and set(parent.labels) == set(child.labels):
+        kept["actual"] = reference.actual
+    positive = child.positive or (reference.positive if reference.positive in child.labels else None)
+    return Reference(rows=reference.rows, positive=positive, **kept)
+
+
+def _meanings(program: Program) -> dict[str, Hashable]:
+    """What has to stay for a name to mean the same."""
+    inputs = {
+        spec.name: frozenset(spec.values) if isinstance(spec, CategorySpec) else spec.type for spec in program.inputs
+    }
+    return {**inputs, **{feature.name: feature for feature in program.features}}
+
+
+def _key(tests: Tests) -> Hashable:
+    return frozenset(test for own in tests.values() for test in own)
+
+
+def _rule_keys(program: Program) -> list[Hashable]:
+    steps: list[list[Hashable]] = [[] for _ in program.rule_ids]
+    for term in program.terms:
+        steps[term.rule].append(_key(term.tests))
+    return [tuple(own) for own in steps]
+
+
+def _rules(reference: Reference, old: Program, new: Program, shared: set[str], same_target: bool) -> dict[str, Any]:
+    old_keys, new_keys = _rule_keys(old), _rule_keys(new)
+    position = {key: at for at, key in enumerate(old_keys)}
+    same_rows, same_precision = {}, {}
+    for at, key in enumerate(new_keys):
+        term = new.terms[new.first_terms[at]]
+        if (was := position.get(key)) is None or not shared.issuperset(term.tests):
+            continue
+        same_rows[new.rule_ids[at]] = old.rule_ids[was]
+        # In an ordered list, a rule counts only for the rows that those before it leave.
+        same_turn = set(old_keys[:was] if old.exclusive else ()) == set(new_keys[:at] if new.exclusive else ())
+        if same_target and same_turn and new.labels[term.label] == old.labels[old.terms[old.first_terms[was]].label]:
+            same_precision[new.rule_ids[at]] = old.rule_ids[was]
+
+    def renamed(counts: Mapping[str, int], names: Mapping[str, str]) -> dict[str, int]:
+        return {name: counts[was] for name, was in names.items() if was in counts}
+
+    return {
+        "matched": renamed(reference.matched, same_rows),
+        "further_steps": renamed(reference.further_steps, same_rows),
+        "labelled": renamed(reference.labelled, same_precision),
+        "correct": renamed(reference.correct, same_precision),
+    }
+
+
+def _answers(reference: Reference, old: Program, new: Program, shared: set[str]) -> dict[str, Any]:
+    if not reference.patterns:
+        return {"predicted": reference.predicted} if _deciding(old) == _deciding(new) else {}
+    skipped = {ruling.term for ruling in old.rulings if ruling.id in reference.uncounted}
+    known = {_key(tests): at for at, tests in enumerate(old.tested) if at not in skipped and shared.issuperset(tests)}
+    sources = [known.get(_key(tests), -1) for tests in new.tested]
+    if -1 in sources[: len(new.terms)]:
+        return {}
+    uncounted = tuple(ruling.id for ruling in new.rulings if sources[ruling.term] < 0)
+    times = np.array([*reference.patterns.values()])
+    held = np.vstack([unpacked(reference.patterns, len(old.tested)), np.zeros(len(times), np.bool_)])[sources]
+    counts = count_decisions(decide(new, held), times)
+    counted = {ruling.id: sources[ruling.term] for ruling in new.rulings}
+    overridden = {
+        name: reference.overridden[was.id]
+        for name, source in counted.items()
+        for was in old.rulings
+        if was.term == source and was.id in reference.overridden
+    }
+    kept = {"patterns": packed(held, times.tolist()), "uncounted": uncounted, "overridden": overridden}
+    names = ("scores",) if uncounted else ("scores", "predicted", "bands", "expected_errors")
+    return kept | {name: getattr(counts, name) for name in names}
+
+
+def _deciding(program: Program) -> object:
+    """All that the label depends on."""
+    rulings = [(ruling.label, ruling.tests) for ruling in program.rulings]
+    totals = [replace(total, offset=0) for total in program.totals]
+    return _meanings(program), program.terms, totals, rulings, program.exclusive, program.fallback
