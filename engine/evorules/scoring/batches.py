@@ -1,6 +1,5 @@
 """Scores a whole file, a batch of rows at a time."""
 
-import io
 import json
 from collections.abc import Iterator, Sequence
 from typing import Literal
@@ -18,7 +17,7 @@ from evorules.scoring.findings import FileReader
 from evorules.scoring.lowering import MOST_FACTORS, lower
 from evorules.scoring.outputs import Output, choose_outputs, output_columns
 from evorules.scoring.scorer import Decisions, decide, holding
-from evorules.scoring.spreadsheet import as_text
+from evorules.scoring.spreadsheet import safe_csv
 from evorules.scoring.summary import ScoreSummary
 from evorules.tables.dataset import Rows
 from evorules.tables.options import ReadLimits, ReadOptions
@@ -27,7 +26,7 @@ from evorules.tables.reading import read_batches
 from evorules.warnings import DataWarning
 
 CHUNK_BYTES = 4 * 1024**2
-# A batch has a cell for each column, label and rule of each row, so wide tables and long rule sets get fewer rows.
+# Wide tables and long rule sets get fewer rows in a batch. A term takes a byte of a row, and a cell some eight.
 _BATCH_CELLS = 1_000_000
 
 _IN_JSON = ("label", "score", "band", "probabilities", "rules")
@@ -59,7 +58,7 @@ class Scoring:
         shares = [f"probability_{label}" for label in rule_set.labels] if self._program.calibrated else []
         self._added = [*output_columns(self._outputs), *[*shares, "rules"] * self._detailed, "error"]
         self._names: dict[str, str] = {}
-        rows = _BATCH_CELLS // (len(profile.columns) + len(rule_set.labels) + len(self._program.tested))
+        rows = _BATCH_CELLS // (len(profile.columns) + len(rule_set.labels) + len(self._program.tested) // 8)
         self._batches = read_batches(data, filename, profile, options, limits, max(100, rows))
         self._reader = FileReader(self._program)
         self._escaped = 0
@@ -73,7 +72,7 @@ class Scoring:
         pending, write = bytearray(), self._as_csv if format == "csv" else self._as_json
         if format == "csv":
             self._names = _input_names(self._profile, self._added)
-            pending += _csv([self._as_text(pl.Series([name])) for name in (*self._names.values(), *self._added)])
+            pending += self._csv([pl.Series([name]) for name in (*self._names.values(), *self._added)])
         for batch in self._batches:
             pending += write(batch, *self._answers(batch))
             self._rows += len(batch)
@@ -119,12 +118,8 @@ class Scoring:
             ids = np.array([_id_text(rule) for rule in self._program.rule_ids], object)
             distinct += map(pl.Series, decisions.shares.T if self._program.calibrated else ())
             distinct.append(_texts([" ".join(ids[matches]) for matches in decisions.matches.T]))
-        answers = []
-        for cells in (column.cast(pl.String) for column in distinct):
-            safe, escaped = as_text(cells)
-            self._escaped += int((safe != cells).gather(which).sum()) if escaped else 0
-            answers.append(safe.gather(which))
-        return _csv([*map(self._as_text, batch.cells.iter_columns()), *answers, self._as_text(errors)])
+        answers = [column.cast(pl.String).gather(which) for column in distinct]
+        return self._csv([*batch.cells.iter_columns(), *answers, errors])
 
     def _as_json(self, _: Rows, decisions: Decisions, which: pl.Series, errors: pl.Series) -> bytes:
         answers = []
@@ -138,10 +133,10 @@ class Scoring:
             f"{json.dumps(failed | {'error': error}) if error else lines[at]}\n" for at, error in rows
         ).encode()
 
-    def _as_text(self, cells: pl.Series) -> pl.Series:
-        cells, escaped = as_text(cells)
+    def _csv(self, columns: list[pl.Series]) -> bytes:
+        written, escaped = safe_csv(columns)
         self._escaped += escaped
-        return cells
+        return written
 
 
 def _input_names(profile: Profile, added: list[str]) -> dict[str, str]:
@@ -153,7 +148,8 @@ def _input_names(profile: Profile, added: list[str]) -> dict[str, str]:
 
 def _patterns(held: Flags) -> tuple[Flags, Indices]:
     """The distinct sets of terms that hold, and each row's. They are few, so each is decided and spelled once."""
-    packed = np.ascontiguousarray(np.packbits(np.pad(held, ((0, 64 - len(held) % 64), (0, 0))), axis=0).T)
+    packed = np.ascontiguousarray(np.packbits(held, axis=0).T)
+    packed = np.pad(packed, ((0, 0), (0, 8 - packed.shape[1] % 8)))
     keys = packed.view(np.uint64 if packed.shape[1] == 8 else f"V{packed.shape[1]}").ravel()
     _, firsts, inverse = np.unique(keys, return_index=True, return_inverse=True)
     return held[:, firsts], inverse
@@ -188,9 +184,3 @@ def _texts(texts: Sequence[str]) -> pl.Series:
 def _id_text(rule_id: str) -> str:
     is_plain = rule_id.isprintable() and " " not in rule_id and '"' not in rule_id
     return rule_id if is_plain else json.dumps(rule_id, ensure_ascii=False)
-
-
-def _csv(columns: list[pl.Series]) -> bytes:
-    written = io.BytesIO()
-    pl.DataFrame([column.alias(str(at)) for at, column in enumerate(columns)]).write_csv(written, include_header=False)
-    return written.getvalue()

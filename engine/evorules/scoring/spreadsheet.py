@@ -1,6 +1,7 @@
 """Keeps text from running as a formula when a CSV file is opened in a spreadsheet."""
 
-import numpy as np
+import io
+
 import polars as pl
 
 _SIGN = r"[-=+@\x{FF0B}\x{FF0D}\x{FF1D}\x{FF20}]"  # East Asian spreadsheets take the full-width signs too
@@ -10,24 +11,35 @@ _HARMLESS = r"^ *[-+](?:[$€£]?[.,]?[0-9][0-9.,]*(?:[eE][-+]?[0-9]+)?(?: ?[%$�
 # Where cells are parted by semicolons, a spreadsheet ignores this file's quotes and starts a cell at each of these.
 _INNER = rf'([;\t\r\n])([ "]*{_SIGN})'
 _INNER_CALL = rf"(?s){_INNER}.*[(|!]"  # it takes a call or a link to do harm, so a list with dashes is left alone
-# The first bytes of signs, of white space and of control characters, in UTF-8.
-_MAY_START = np.isin(np.arange(256), [*range(1, 33), *b"-=+@\xc2\xe1\xe2\xe3\xef"])
+# In CSV: a sign where a cell may start, unless it is the minus of a plain number that is all of a cell.
+_SUSPECT = rf'[\t\r]|[;"\s\x00-\x1f--\n]{_SIGN}|(?:^|[,\n])(?:[{_SIGN}--\-]|-(?:[0-9][0-9.]*[^0-9.,\n]|[^0-9,\n]))'
+
+
+def safe_csv(columns: list[pl.Series]) -> tuple[bytes, int]:
+    """Rows of CSV from columns of text, with every would-be formula escaped, and how many cells were changed."""
+    written = _csv(columns)
+    # One look at the whole text clears most tables, at a fifth of the cost of a look at each cell.
+    breaks_a_cell = b'"' in written and written.count(b"\n") > len(columns[0])
+    if not breaks_a_cell and not pl.Series([written]).cast(pl.String).str.contains(_SUSPECT).item():
+        return written, 0
+    safe, escaped = zip(*map(as_text, columns), strict=True)
+    return _csv(list(safe)), sum(escaped)
 
 
 def as_text(cells: pl.Series) -> tuple[pl.Series, int]:
     """The cells, with an apostrophe before each would-be formula, and how many of them were changed."""
-    # One look at all the bytes clears most columns, at a third of the cost of the patterns.
-    joined = f"\0{cells.str.join(chr(0)).item()}".encode()
-    codes = np.frombuffer(joined, np.uint8)
-    may_start, may_part = _MAY_START[codes[1:][codes[:-1] == 0]].any(), any(part in joined for part in b";\t\r\n")
-    if not may_start and not may_part:
-        return cells, 0
     starts = cells.str.contains(_FORMULA)
     if starts.any():
         starts &= ~cells.str.contains(_HARMLESS)
-    inner = cells.str.contains(_INNER_CALL) if may_part else starts & False
+    inner = cells.str.contains(_INNER_CALL)
     if inner.any():
         cells = cells.str.replace_all(_INNER, "${1}'${2}").zip_with(inner.fill_null(False), cells)
     if starts.any():
         cells = ("'" + cells).zip_with(starts.fill_null(False), cells)
     return cells, int((starts | inner).sum())
+
+
+def _csv(columns: list[pl.Series]) -> bytes:
+    written = io.BytesIO()
+    pl.DataFrame([column.alias(str(at)) for at, column in enumerate(columns)]).write_csv(written, include_header=False)
+    return written.getvalue()

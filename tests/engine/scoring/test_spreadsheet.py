@@ -1,7 +1,9 @@
 import polars as pl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from evorules.scoring.spreadsheet import as_text
+from evorules.scoring.spreadsheet import as_text, safe_csv
 
 
 @pytest.mark.parametrize(
@@ -22,3 +24,11 @@ def test_numbers_and_other_text_stay_as_they_are(cell):
 
 def test_a_formula_cannot_hide_behind_a_separator_of_another_locale():
     assert as_text(pl.Series(["a;=SUM(1)", "=a\n@b()"]))[0].to_list() == ["a;'=SUM(1)", "'=a\n'@b()"]
+
+
+@settings(max_examples=300)
+@given(st.lists(st.text('-=+@\uff1d1.,;"(a \t\r\n\xa0\x01', max_size=4), min_size=1, max_size=2))
+def test_the_quick_look_at_a_whole_row_misses_no_formula(cells):
+    columns = [pl.Series(str(at), [cell]) for at, cell in enumerate(cells)]
+    safe, changed = zip(*map(as_text, columns), strict=True)
+    assert safe_csv(columns) == (pl.DataFrame(safe).write_csv(include_header=False).encode(), sum(changed))

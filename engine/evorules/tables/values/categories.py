@@ -1,11 +1,13 @@
 """Reads a whole column as categories: merges the spellings of one value, and codes the rows."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
-from evorules.tables.values.cells import Cells
+from evorules.tables.values.cells import Cells, coded_type, distinct_texts
 from evorules.tables.values.columns import MISSING, CategoryColumn, CategorySpec
 from evorules.tables.values.readers import category_reader
 from evorules.tables.values.scalars import category_key, loose_key
@@ -56,8 +58,18 @@ def find_categories(name: str, cells: Cells, markers: tuple[str, ...], case_sens
 
 
 def read_categories(cells: Cells, spec: CategorySpec) -> CategoryColumn:
-    cells, read = cells.coded(), category_reader(spec)
-    return CategoryColumn(spec, cells.by_row(np.array([read(text) for text in cells.raw.to_list()], np.int32)))
+    read = _kept_reader(spec.values, tuple(spec.spellings.items()), spec.case_sensitive, spec.missing_markers)
+    texts, position = distinct_texts(cells.raw.cast(coded_type()))
+    return CategoryColumn(spec, cells.by_row(np.array([*map(read, texts.to_list()), MISSING], np.int32)[position]))
+
+
+@lru_cache(maxsize=32)
+def _kept_reader(
+    values: tuple[str, ...], spellings: tuple[tuple[str, str], ...], case_sensitive: bool, markers: tuple[str, ...]
+) -> Callable[[object], int]:
+    """A file is scored in batches, and a reader of many values takes longer to make than a batch to read."""
+    fields = {"spellings": dict(spellings), "case_sensitive": case_sensitive, "missing_markers": markers}
+    return category_reader(CategorySpec.model_validate({"name": "cell", "values": values, **fields}))
 
 
 def _group(spelled: Counter[str], case_sensitive: bool) -> list[list[str]]:

@@ -36,8 +36,7 @@ class Cells:
                 None,
                 np.broadcast_to(np.int64(1), len(series)),
             )
-        known = series.dtype.categories.to_series().alias("text")
-        physical = series.to_physical().fill_null(len(known)).to_numpy().astype(np.intp)
+        known, physical = distinct_texts(series)
         counts = np.bincount(physical, minlength=len(known) + 1)
         used = np.flatnonzero(counts)
         raw = known.extend_constant(None, 1).gather(used)
@@ -87,6 +86,14 @@ class Cells:
 def coded_type() -> pl.Categorical:
     """With categories of its own: polars' shared ones would hold every column's texts."""
     return pl.Categorical(pl.Categories.random())
+
+
+def distinct_texts(coded: pl.Series) -> tuple[pl.Series, NDArray[np.intp]]:
+    """The categories of a Categorical series, and each cell's position among them. A null's is past their end."""
+    assert isinstance(coded.dtype, pl.Categorical)
+    known = coded.dtype.categories.to_series().alias("text")
+    physical = coded.to_physical()
+    return known, (physical.fill_null(len(known)) if physical.has_nulls() else physical).to_numpy().astype(np.intp)
 
 
 def column_threads() -> ThreadPoolExecutor:
