@@ -118,7 +118,7 @@ def test_an_open_reading_of_commas_is_named_and_can_be_changed(api):
     content = 'x,label\n"1,234",a\n"2,345",b\n'
     dataset = upload(api, content)
     assert dataset["columns"][0]["min"] == 1234
-    assert "read as 1234. Set `decimal`" in warned(dataset, "x")["ambiguous_decimal"]
+    assert "read as 1234, and not" in warned(dataset, "x")["ambiguous_decimal"]
     changed = upload(api, content, decimal=",")
     assert (changed["columns"][0]["min"], changed["warnings"]) == (1.234, [])
 
@@ -141,7 +141,7 @@ def test_a_repeating_identifier_is_the_group_so_the_figures_are_not_flattered(ap
     customers = [[f"C{at}", rng.randrange(100), rng.randrange(100), rng.choice("ab")] for at in range(200)]
     rows = [[*customer, rng.random()] for customer in customers for _ in range(8)]
     model = train(api, written(rows, ["customer_id", "x", "y", "risk", "u"]), evaluation={"kind": "cv", "folds": 5})
-    assert "`group`" in warned(model, "customer_id")["repeated_identifier"]
+    assert "as the group" in warned(model, "customer_id")["repeated_identifier"]
     assert "customer_id" not in used(model)
     assert model["evaluation"]["accuracy"]["mean"] < 0.6
 

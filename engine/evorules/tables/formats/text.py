@@ -4,6 +4,7 @@ import codecs
 import io
 import re
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 import chardet
@@ -42,7 +43,7 @@ class Text:
 def as_text(data: bytes, encoding: str | None) -> Text:
     if not encoding:
         # chardet judges a language by the first 16 kB, which in a table are mostly figures and repeats.
-        *words, rest = _PLAIN_CELLS.split(data[:_START])
+        *words, rest = _PLAIN_CELLS.split(data[:_START], maxsplit=5000)
         later = memoryview(b"" if data.isascii() else data)[_START:]
         telling = b"".join([b" ".join([*dict.fromkeys(words), rest]), later])
         found = chardet.detect_all(
@@ -61,7 +62,9 @@ def as_text(data: bytes, encoding: str | None) -> Text:
 
 def guessed_code_page(text: Text) -> DataWarning:
     """Only the user can tell whether the words are right."""
-    found = (word for line in text.open() if not line.isascii() for word in _FOREIGN_WORD.findall(line[:10_000]))
+    pieces = iter(partial(text.open().read, 100_000), "")
+    lines = next((piece for piece in pieces if not piece.isascii()), "").split("\n")
+    found = (word[0] for line in lines if not line.isascii() for word in _FOREIGN_WORD.finditer(line))
     words = ", ".join(map(repr, list(dict.fromkeys(islice(found, 200)))[:5]))
     fact = f"The file is not in UTF-8, and was read as {text.encoding}, which gives {words}."
     return DataWarning.of("guessed_encoding", fact, Remedy("If that is garbled", "encoding"))
