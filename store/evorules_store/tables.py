@@ -130,6 +130,9 @@ class Model(Base):
     coverage: Mapped[Document | None]
     evaluation: Mapped[Document | None]
     reference: Mapped[Document | None]
+    # Only a new decision needs the evidence, which is large.
+    evidence: Mapped[Document | None] = mapped_column(deferred=True)
+    decision: Mapped[Document | None]
     history: Mapped[Documents] = mapped_column(default=list)
     warnings: Mapped[Documents]
     request: Mapped[Document | None]
