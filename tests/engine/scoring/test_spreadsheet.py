@@ -31,4 +31,5 @@ def test_a_formula_cannot_hide_behind_a_separator_of_another_locale():
 def test_the_quick_look_at_a_whole_row_misses_no_formula(cells):
     columns = [pl.Series(str(at), [cell]) for at, cell in enumerate(cells)]
     safe, changed = zip(*map(as_text, columns), strict=True)
-    assert safe_csv(columns) == (pl.DataFrame(safe).write_csv(include_header=False).encode(), sum(changed))
+    written = pl.DataFrame({str(at): column for at, column in enumerate(safe)}).write_csv(include_header=False)
+    assert safe_csv(columns) == (written.encode(), sum(changed))
