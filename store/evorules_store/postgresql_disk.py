@@ -22,11 +22,13 @@ _LOG_FILE_BYTES = 16 * MB  # the log grows by this much at a time
 _MARGIN_BYTES = 4 * MB
 RESERVE_BYTES = _LOG_FILE_BYTES + _MARGIN_BYTES
 _TRUST_SECONDS = 30
+_REPEAT_SECONDS = 5
 _FURTHEST_AHEAD = 32 * MB
 _BEYOND_TEMP_FILE_LIMIT = "53400"
 
 _TAKE_TURN = text("""
-    SELECT set_config('work_mem', '64kB', true), set_config('idle_in_transaction_session_timeout', '10s', true),
+    SELECT set_config('work_mem', '64kB', true), set_config('temp_tablespaces', '', true),
+           set_config('idle_in_transaction_session_timeout', '10s', true),
            pg_advisory_xact_lock(hashtext('evorules disk'))
 """)
 _WRITE_TEMPORARY_FILE = text("""
@@ -46,18 +48,18 @@ class Disk:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._proven, self._proven_at, self._taken = 0, -math.inf, 0
+        self._answer, self._asked_at = True, -math.inf
 
     def writing(self) -> AbstractContextManager[None]:
         return nullcontext()
 
     def has_room(self, connection: Connection, size: int) -> bool:
-        if self._has_ample_room(connection, size):
-            return True
-        # The disk may look full after deletions, as the table and the log keep room to use it again.
-        growth = max(0, size - max(0, int(connection.execute(_REUSABLE_IN_TABLE).scalar_one())))
-        return _can_write(connection, RESERVE_BYTES + growth) or (
-            _can_write(connection, _MARGIN_BYTES + growth) and _recycle_log(connection) >= _LOG_FILE_BYTES
-        )
+        # Anyone may ask whether the service is ready, and on a full disk the answer is costly.
+        if size == 0 and time.monotonic() < self._asked_at + _REPEAT_SECONDS:
+            return self._answer
+        answer = self._has_ample_room(connection, size) or _has_room_to_reuse(connection, size)
+        self._answer, self._asked_at = answer, time.monotonic() if size == 0 else -math.inf
+        return answer
 
     def prepare_deletion(self, size: int) -> None:
         """A deletion logs each page that it touches, whole."""
@@ -84,6 +86,14 @@ class Disk:
             self._proven, self._proven_at = tried, time.monotonic()
         self._proven, self._taken = self._proven - size, self._taken + size
         return True
+
+
+def _has_room_to_reuse(connection: Connection, size: int) -> bool:
+    """The disk may look full after deletions, as the table and the log keep their room."""
+    growth = max(0, size - max(0, int(connection.execute(_REUSABLE_IN_TABLE).scalar_one())))
+    return _can_write(connection, RESERVE_BYTES + growth) or (
+        _can_write(connection, _MARGIN_BYTES + growth) and _recycle_log(connection) >= _LOG_FILE_BYTES
+    )
 
 
 @contextmanager

@@ -5,10 +5,12 @@ import random
 from contextlib import ExitStack
 from types import SimpleNamespace
 
+import psycopg
 import pytest
 
 from evorules_store import files
 from evorules_store.errors import DiskFullError
+from evorules_store.queries import datasets
 from evorules_store.settings import MB
 from evorules_store.tables import Chunk, File
 from tests.harness.api import QUICK, RULE_SET, answer, refusal
@@ -17,7 +19,7 @@ from tests.harness.fixtures import DIALECTS
 from tests.harness.processes import wait_until
 from tests.harness.servers import PostgreSQL
 from tests.harness.site import Site
-from tests.store.rows import add_dataset, count
+from tests.store.rows import add_dataset, count, write
 
 RECORD = {"months": 30, "purpose": "car"}
 
@@ -126,6 +128,22 @@ def test_when_another_program_fills_it_models_answer_a_job_says_why_and_deleting
     wait_until(lambda: answer(api.get("/health/ready"))["disk"] == "ok")
     assert api.model_of(api.submit(dataset))
     assert worker.stop() == 0
+
+
+def test_a_role_without_special_rights_is_refused_in_time_and_can_delete(tmp_path):
+    with SmallDisk() as disk, PostgreSQL(disk=disk.path) as server:
+        with psycopg.connect(server.url(), autocommit=True) as connection:
+            connection.execute("CREATE ROLE plain LOGIN; ALTER DATABASE postgres OWNER TO plain")
+        with Site(tmp_path, database_url=server.url().replace("evorules@", "plain@")) as site:
+            database, content = site.migrate().database, random.Random(0).randbytes(5 * MB)
+            disk.leave(50)
+            first = add_dataset(database, content)
+            with pytest.raises(DiskFullError):
+                add_dataset(database, content * 10)
+            write(database, datasets.delete, first.id)
+            files.discard_dataset(database, first.id)
+            assert count(database, Chunk) == 0
+        assert "PANIC" not in server.log()
 
 
 def test_the_default_service_starts_on_a_disk_without_a_free_byte(tmp_path):

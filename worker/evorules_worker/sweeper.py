@@ -13,7 +13,7 @@ from evorules_migrations.schema import WrongSchemaError, require_schema
 from evorules_store import files, states
 from evorules_store.clock import now
 from evorules_store.database import Database
-from evorules_store.errors import UNAVAILABLE, cause
+from evorules_store.errors import UNAVAILABLE, DiskFullError, cause
 from evorules_store.queries import jobs, workers
 from evorules_store.settings import Settings
 from evorules_worker.broker import Broker
@@ -62,7 +62,8 @@ class Sweeper:
             self._tidy()
         except UNAVAILABLE as error:
             if not self._failing:
-                logger.warning("The database is down, or needs `evorules migrate`: %s", cause(error))
+                trouble = "is full" if isinstance(error, DiskFullError) else "is down, or needs `evorules migrate`"
+                logger.warning("The database %s: %s", trouble, cause(error))
             self._failing, self._cutoff = True, states.CERTAIN
             self._sweeps.clear()
         else:
