@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from evorules.arrays import Codes, Flags, Floats, Indices
+from evorules.evaluation.influence import Influence
+from evorules.evaluation.intervals import Effects, design_effects, with_intervals
 from evorules.evaluation.ranking import Ranking
 from evorules.evaluation.report import CalibrationBin, Figure, LabelFigures, Outcomes, Performance, RocPoint, Scores
 from evorules.rules.rule_set import RuleSet
@@ -47,6 +49,7 @@ class Measures:
     roc: Floats
     log_loss: float
     calibration: Floats  # for each bin: rows, weight, weighted probability, weighted outcome
+    influence: Influence
 
 
 def measure(answers: Answers, y: Codes, weights: Floats | None, labels: int, positive: int | None) -> Measures:
@@ -57,26 +60,32 @@ def measure(answers: Answers, y: Codes, weights: Floats | None, labels: int, pos
     sensitivity, auc, average_precision, ks = np.full((4, labels), np.nan)
     roc = np.full((labels, len(_FALSE_RATES)), np.nan)
     given = np.full(len(y), np.nan)  # the probability of the true label
+    influence = Influence(weights)
+    influence.add_mean("accuracy", answers.predicted == y)
     for column, label in enumerate(answers.known):
         if not rows[label]:
             continue
         wanted, shares = y == label, answers.shares[:, column]
         given[wanted] = shares[wanted]
         sensitivity[label] = confusion[label, label] / confusion[label].sum()
+        influence.add_mean("balanced_accuracy", answers.predicted[wanted] == label, wanted)
         if rows[label] < len(y):
             ranking = Ranking(shares, wanted, weights)
             auc[label], average_precision[label], ks[label] = ranking.auc(), ranking.average_precision(), ranking.ks()
             roc[label] = ranking.roc(_FALSE_RATES)
+            influence.add_ranking(ranking, of_interest=positive in (None, label))
     log_loss, calibration, scored = np.nan, np.zeros((4, len(_BIN_EDGES) - 1)), ~np.isnan(given)
     if answers.probabilities and scored.any():
-        log_loss = float(np.average(-np.log(given[scored].clip(1e-15)), weights=weights[scored]))
+        losses = -np.log(given[scored].clip(1e-15))
+        log_loss = float(np.average(losses, weights=weights[scored]))
+        influence.add_mean("log_loss", losses, scored)
         calibration = _calibration_sums(*_forecasts(answers, y, positive), weights)
-    return Measures(rows, confusion, sensitivity, auc, average_precision, ks, roc, log_loss, calibration)
+    return Measures(rows, confusion, sensitivity, auc, average_precision, ks, roc, log_loss, calibration, influence)
 
 
-def scores(folds: Sequence[Measures], positive: int | None) -> Scores:
+def scores(folds: Sequence[Measures], positive: int | None, effects: Effects | None = None) -> Scores:
     focus = slice(None) if positive is None else slice(positive, positive + 1)
-    return Scores(
+    figures = Scores(
         accuracy=figure([fold.confusion.trace() / fold.confusion.sum() for fold in folds]),
         balanced_accuracy=_over_labels([fold.sensitivity for fold in folds]),
         auc=_over_labels([fold.auc for fold in folds]),
@@ -84,14 +93,17 @@ def scores(folds: Sequence[Measures], positive: int | None) -> Scores:
         average_precision=_over_labels([fold.average_precision[focus] for fold in folds]),
         ks=_over_labels([fold.ks[focus] for fold in folds]),
     )
+    return with_intervals(figures, folds, positive, effects)
 
 
-def outcomes(folds: Sequence[Measures], labels: Sequence[str], positive: int | None) -> Outcomes:
+def outcomes(
+    folds: Sequence[Measures], labels: Sequence[str], positive: int | None, effects: Effects | None = None
+) -> Outcomes:
     confusion = np.sum([fold.confusion for fold in folds], axis=0)
     rows = np.sum([fold.rows for fold in folds], axis=0)
     totals = confusion.sum(axis=1)
     return Outcomes(
-        **dict(scores(folds, positive)),
+        **dict(scores(folds, positive, effects)),
         rows=rows.sum(),
         labels=list(labels),
         positive=None if positive is None else labels[positive],
@@ -102,13 +114,20 @@ def outcomes(folds: Sequence[Measures], labels: Sequence[str], positive: int | N
     )
 
 
-def performance(folds: Sequence[Measures], labels: Sequence[str], positive: int | None) -> Performance:
+def performance(
+    folds: Sequence[Measures], labels: Sequence[str], positive: int | None, effects: Effects | None = None
+) -> Performance:
     curves = {label: _roc(folds, at) for at, label in enumerate(labels) if positive in (None, at)}
     return Performance(
-        **dict(outcomes(folds, labels, positive)),
+        **dict(outcomes(folds, labels, positive, effects)),
         roc={label: curve for label, curve in curves.items() if curve},
         calibration=_calibration(np.sum([fold.calibration for fold in folds], axis=0)),
     )
+
+
+def effects_of(folds: Sequence[Measures], units: Sequence[Indices], positive: int | None) -> dict[str, float]:
+    """For folds that were measured row by row. `units` number each row's group, alike in all folds."""
+    return design_effects(folds, units, scores(folds, positive))
 
 
 def figure(values: Sequence[float] | Floats) -> Figure:

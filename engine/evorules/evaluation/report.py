@@ -19,6 +19,16 @@ class Figure(Record):
 
     mean: float
     std: float
+    low: float | None = Field(default=None, description="With `high`, a 95% interval. Null if stored by 0.1.0.")
+    high: float | None = None
+
+
+class Estimate(Record):
+    """A value and its 95% interval."""
+
+    value: float
+    low: float
+    high: float
 
 
 class LabelFigures(Record):
@@ -97,8 +107,15 @@ class Performance(Outcomes):
     calibration: list[CalibrationBin] = Field(description="Of `positive`, or else of each row's likeliest label.")
 
 
+class Refit(Record):
+    """One set of rules was tested, and the stored `rules` were then fitted again on all rows."""
+
+    rules: int
+    same: int = Field(description="How many of them have the conditions and the label of a tested rule.")
+
+
 class Evaluation(Performance):
-    """How the training procedure did on held-out rows. The stored rules were then learned from all rows."""
+    """How the training procedure did on held-out rows."""
 
     kind: Literal["cv", "holdout", "time"]
     folds: int = Field(description="How many times rules were learned and tested.")
@@ -108,3 +125,7 @@ class Evaluation(Performance):
     cutoffs: list[Cutoff]
     stability: dict[str, int] = Field(description="By rule id, the number of folds that found a rule like it.")
     baselines: list[Baseline]
+    design_effects: dict[str, float] = Field(
+        default={}, description="By figure, how many times groups, weights and repeats multiply its variance."
+    )
+    refit: Refit | None = Field(default=None, description="After a time test or a single hold-out.")
