@@ -49,7 +49,9 @@ def test_no_other_whole_numbers_fit_better(weights):
         scores = SIGNS.to_numpy() @ (np.sign(weights) * points)
         return minimize(lambda fit: loss(expit(fit[0] + fit[1] * scores).clip(1e-12, 1 - 1e-12), wanted), [0, 0]).fun
 
-    assert loss(risk(as_checklist(free, EXAMPLES, 2)), wanted) < min(map(least_loss, product(range(3), repeat=3))) + 1e-5
+    assert (
+        loss(risk(as_checklist(free, EXAMPLES, 2)), wanted) < min(map(least_loss, product(range(3), repeat=3))) + 1e-5
+    )
 
 
 def test_a_rule_too_weak_for_a_point_goes_with_its_column_unless_it_is_kept():
