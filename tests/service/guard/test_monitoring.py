@@ -85,6 +85,7 @@ def test_any_process_reports_the_requests_of_all(site):
         return len(prefixes) == 2
 
     wait_until(both_have_answered)
+    wait_until(lambda: scrape(service.api)["http_requests_total GET /v1/jobs 200"] == sent)
     for _ in range(6):
         figures = scrape(service.api)
         assert figures["http_requests_total GET /v1/jobs 200"] == sent
