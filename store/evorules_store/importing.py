@@ -5,6 +5,7 @@ from evorules.rules.rule_set import RuleSet
 from evorules.rules.tidying import tidy
 from evorules.warnings import DataWarning
 from evorules_store.settings import Settings, variable
+from evorules_store.tables import Document
 
 _LIMITS = {"rules": "max_rules", "labels": "max_labels", "columns": "max_columns"}
 
@@ -13,9 +14,13 @@ def read_rule_set(given: object, settings: Settings) -> tuple[RuleSet, list[Data
     """From JSON: within the limits, valid, and without needless conditions."""
     if not isinstance(given, dict):
         raise InputError("rule_set: this must be a JSON object, like the `rule_set` of GET /v1/models/{ref}.")
+    check_limits(given, settings)
+    return tidy(RuleSet.from_dict(given))
+
+
+def check_limits(given: Document, settings: Settings) -> None:
     for field, setting in _LIMITS.items():
         limit = getattr(settings, setting)
         if isinstance(given.get(field), list) and len(given[field]) > limit:
             count = f"{len(given[field]):,} {field}"
             raise LimitError(f"The rule set has {count}, and the limit is {limit:,} ({variable(setting)}).")
-    return tidy(RuleSet.from_dict(given))

@@ -60,11 +60,28 @@ class Cutoff(Record):
 
     costs: dict[str, float]
     probability: float | None = Field(description="With two labels, rows above this probability are flagged.")
+    score: int | None = Field(default=None, description="With points, the score at which flagging begins.")
     flagged: float
     precision: float
     recall: float
     lift: float
-    flagged_in_training: float = Field(description="The share of the training rows that the stored rules flag.")
+    flagged_in_training: float | None = Field(description="The share of the training rows that the stored rules flag.")
+
+
+class Gain(Record):
+    """The rows in one range of the score. `flagged` and `recall` count the likelier ranges too."""
+
+    band: str | None
+    probability_from: float
+    probability_to: float
+    score_from: int | None = Field(description="With `score_to`, its points. Null at an open end, or without points.")
+    score_to: int | None
+    rows: int
+    share: float
+    rate: float | None = Field(description="The share of its rows that are positive.")
+    lift: float | None
+    flagged: float
+    recall: float
 
 
 class Scores(Record):
@@ -105,6 +122,9 @@ class Performance(Outcomes):
 
     roc: dict[str, list[RocPoint]] = Field(description="The curve of `positive`, or else of each label.")
     calibration: list[CalibrationBin] = Field(description="Of `positive`, or else of each row's likeliest label.")
+    gains: list[Gain] = Field(default=[], description="By range of the score, the likeliest to be positive first.")
+    bands: list[Gain] = Field(default=[], description="Likewise by the model's own bands, with overrides counted.")
+    rare: bool = Field(default=False, description="Under 10% of the rows are positive, so accuracy tells little.")
 
 
 class Refit(Record):
@@ -122,9 +142,10 @@ class Evaluation(Performance):
     group: str | None
     weight: str | None
     conditions: Figure = Field(description="The size of the folds' rule sets.")
-    cutoffs: list[Cutoff]
+    cutoffs: list[Cutoff] = Field(default=[], description="Fewest flagged first. Overrides are counted.")
     stability: dict[str, int] = Field(description="By rule id, the number of folds that found a rule like it.")
     baselines: list[Baseline]
+    leaves_out: list[str] = Field(default=[], description="What of a derived model could not be worked into these.")
     design_effects: dict[str, float] = Field(
         default={}, description="By figure, how many times groups, weights and repeats multiply its variance."
     )

@@ -6,7 +6,20 @@ from collections.abc import Callable
 
 import typer
 
-from evorules_service.cli import alias, demo, evaluate, keys, migrate, models, predict, serve, stored, train, worker
+from evorules_service.cli import (
+    alias,
+    deciding,
+    demo,
+    evaluate,
+    keys,
+    migrate,
+    models,
+    predict,
+    serve,
+    stored,
+    train,
+    worker,
+)
 from evorules_service.cli.display.terminal import complain
 from evorules_service.cli.exits import CommandError
 
@@ -25,7 +38,16 @@ def _add(panel: str, *commands: Callable[..., None]) -> None:
         app.command(command.__name__.removesuffix("_"), rich_help_panel=panel)(command)
 
 
-_add("Models", train.train, predict.predict, evaluate.evaluate, stored.show, models.export, models.import_)
+_add(
+    "Models",
+    train.train,
+    deciding.derive,
+    predict.predict,
+    evaluate.evaluate,
+    stored.show,
+    models.export,
+    models.import_,
+)
 app.add_typer(alias.app, name="alias", rich_help_panel="Models")
 _add("What is stored", stored.models, stored.jobs, stored.datasets, stored.upload)
 _add("What is stored", train.wait, stored.cancel, stored.delete)

@@ -10,7 +10,7 @@ import typer
 from evorules_service.cli.display.models import show_model
 from evorules_service.cli.display.terminal import answer, deliver, note
 from evorules_service.cli.exits import fail
-from evorules_service.cli.options import DEFAULT_URL, AsJson, Model, Output, Url, connect
+from evorules_service.cli.options import DEFAULT_URL, AsJson, Model, Output, Outputs, Url, connect, listed
 
 Format = Literal["text", "json", "sql", "pmml", "python"]
 Dialect = Literal["postgresql", "sqlite", "duckdb"]
@@ -34,6 +34,7 @@ def export(
         Dialect | None, typer.Option(metavar="NAME", help="For sql: postgresql (the default), sqlite or duckdb.")
     ] = None,
     table: Annotated[str | None, typer.Option(metavar="NAME", help="For sql: the table to select from.")] = None,
+    outputs: Outputs = None,
     url: Url = DEFAULT_URL,
 ) -> None:
     """Write a model as text, JSON, SQL, PMML or Python."""
@@ -41,8 +42,8 @@ def export(
     chosen = format or _SUFFIXES.get(output.suffix.lower() if output else "", "sql" if for_sql else "json")
     if for_sql and chosen != "sql":
         raise typer.BadParameter("--dialect and --table are only for --format sql.")
-    content = BytesIO()
-    connect(url).download(content, "models", model, "export", format=chosen, **for_sql)
+    content, asked = BytesIO(), {"outputs": listed(outputs)} if outputs else {}
+    connect(url).download(content, "models", model, "export", format=chosen, **for_sql, **asked)
     deliver(content, output)
     if output is not None:
         note(f"Wrote {output}.")
@@ -54,6 +55,7 @@ def import_(
         typer.Argument(metavar="FILE", help="A rule set as `export` writes it, or - for standard input."),
     ],
     parent: Annotated[str | None, typer.Option(metavar="MODEL", help="The model that it is an edit of.")] = None,
+    name: Annotated[str | None, typer.Option(metavar="TEXT", help="What to call the model.")] = None,
     as_json: AsJson = False,
     url: Url = DEFAULT_URL,
 ) -> None:
@@ -61,7 +63,8 @@ def import_(
     rule_set = _rule_set(file)
     client = connect(url)
     parent_id = None if parent is None else client.get("models", parent)["id"]
-    answer(client.send("POST", "models", body={"rule_set": rule_set, "parent_id": parent_id}), as_json, show_model)
+    body = {"rule_set": rule_set, "parent_id": parent_id, "name": name}
+    answer(client.send("POST", "models", body=body), as_json, show_model)
 
 
 def _rule_set(file: typer.FileBinaryRead) -> Any:

@@ -48,8 +48,15 @@ Output = Annotated[
         callback=_writable,
     ),
 ]
+Outputs = Annotated[
+    str | None, typer.Option(metavar="NAMES", help="Some of prediction,probability,score,band,reasons, with commas.")
+]
 Limit = Annotated[int, typer.Option("--limit", "-n", min=1, metavar="N", help="How many of the newest to list.")]
 Everything = Annotated[bool, typer.Option("--all", help="List them all.")]
+
+
+def listed(names: str | None) -> list[str] | None:
+    return None if names is None else [name.strip() for name in names.split(",")]
 
 
 def panel(title: str) -> Callable[..., Any]:

@@ -16,11 +16,13 @@ from evorules_service.cli.options import (
     File,
     Model,
     Output,
+    Outputs,
     Patience,
     Reading,
     Url,
     connect,
     grouped,
+    listed,
 )
 
 
@@ -30,6 +32,7 @@ def predict(
     file: File,
     reading: Reading,
     output: Output = None,
+    outputs: Outputs = None,
     as_json: AsJson = False,
     url: Url = DEFAULT_URL,
     patience: Patience = DEFAULT_PATIENCE,
@@ -42,7 +45,12 @@ def predict(
         fail("--output is the file to be scored. Choose another name, so that it is not overwritten.")
     client = connect(url, patience)
     stored = client.get("models", model)  # a wrong name shows before the upload
-    request = {"kind": "score", "model": stored["id"], "format": "jsonl" if as_json else "csv"}
+    request = {
+        "kind": "score",
+        "model": stored["id"],
+        "format": "jsonl" if as_json else "csv",
+        "outputs": listed(outputs),
+    }
     with result_for(client, file, reading, request) as result:
         warnings = result.job["warnings"]
         deliver(_as_json(result, stored, warnings) if as_json else result.content, output)

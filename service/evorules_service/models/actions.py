@@ -1,20 +1,61 @@
-"""Importing, exporting and deleting models. These block, so call them from a thread."""
+"""Importing, deriving, exporting and deleting models. These block, so call them from a thread."""
 
+from dataclasses import replace
+
+from evorules.decisions import deriving
 from evorules.exports import formats
-from evorules_service.models.schemas import ExportRequest
+from evorules.monitoring.inheritance import inherited
+from evorules_service.models.schemas import DeriveRequest, ExportRequest
 from evorules_service.resources import Resources
+from evorules_store import decided
 from evorules_store.database import Database
-from evorules_store.importing import read_rule_set
+from evorules_store.errors import ConflictError
+from evorules_store.importing import check_limits, read_rule_set
 from evorules_store.queries import models
-from evorules_store.tables import Model
+from evorules_store.tables import Dataset, Model
 
 
 def import_rule_set(resources: Resources, given: object, parent: str | None = None, name: str | None = None) -> Model:
     """Stores a rule set, given as JSON, that someone wrote or edited."""
-    model = models.from_rule_set(*read_rule_set(given, resources.settings))
+    rule_set, warnings = read_rule_set(given, resources.settings)
+    if parent is None:
+        return _store(resources.database, models.from_rule_set(rule_set, warnings), None, name)
+    row, known = load(resources.database, parent)
+    if same := deriving.as_derived(known, rule_set):
+        model = decided.to_row(replace(same, warnings=[*same.warnings, *warnings]), row)
+    else:
+        model, reference = (
+            models.from_rule_set(rule_set, warnings),
+            inherited(known.reference, known.rule_set, rule_set),
+        )
+        model.reference = reference.model_dump(mode="json") if reference else None
+    return _store(resources.database, model, row.id, name)
+
+
+def derive(resources: Resources, ref: str, request: DeriveRequest) -> Model:
+    row, known = load(resources.database, ref)
+    model = decided.to_row(deriving.derive(known, request), row)
+    check_limits(model.rule_set, resources.settings)
+    return _store(resources.database, model, row.id, request.name if "name" in request.model_fields_set else row.name)
+
+
+def load(database: Database, ref: str) -> tuple[Model, deriving.DecidedModel]:
+    """Version 0.1.0 stored a model with another cut-off without figures, so those come from its parent."""
+    with database.read() as session:
+        row = models.get(session, ref)
+        known = decided.from_row(row)
+        if row.evidence is None and row.request is None and row.parent_id:
+            known = deriving.as_derived(decided.from_row(models.get(session, row.parent_id)), known.rule_set) or known
+    return row, known
+
+
+def _store(database: Database, model: Model, parent_id: str | None, name: str | None) -> Model:
     model.name = name
-    with resources.database.write() as session:
-        model.parent_id = None if parent is None else models.get(session, parent, keep=True).id
+    with database.write() as session:
+        # Since the parent was read, the dataset may have gone, and with it what its warnings quoted.
+        if model.dataset_id and not session.get(Dataset, model.dataset_id, with_for_update={"read": True}):
+            raise ConflictError("The model's dataset was deleted just now. Send the request again.")
+        model.parent_id = None if parent_id is None else models.get(session, parent_id, keep=True).id
         session.add(model)
         session.flush()
         session.refresh(model)

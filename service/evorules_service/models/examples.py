@@ -22,6 +22,18 @@ REQUESTS = {
     "import": Example(summary="A rule set of one rule", value={"rule_set": RULE_SET}),
     "edit": Example(summary="An edit of a stored model", value={"rule_set": RULE_SET, "parent_id": MODEL_ID}),
 }
+DECISIONS = {
+    "budget": Example(summary="Flag at most 1% of the rows", value={"cutoff": {"share": 0.01}, "name": "Top 1%"}),
+    "scorecard": Example(
+        summary="A lender's scale, with bands and a knock-out",
+        value={
+            "scale": {"points": 600, "odds": 50, "double": 20},
+            "bands": [{"name": "approve"}, {"name": "refer", "from": 0.15}, {"name": "decline", "from": 0.25}],
+            "overrides": [{"id": "k1", "label": "bad", "conditions": [{"column": "age", "op": "<=", "value": 17}]}],
+            "columns": [{"name": "age", "type": "number"}],
+        },
+    ),
+}
 
 _RULE_SET = RuleSet.from_dict(RULE_SET)
 EXPORTS = {
@@ -61,4 +73,11 @@ TRAINED = {
     "history": [{"generation": 1, "best_fitness": 0.81, "mean_fitness": 0.64}],
     "request": {"kind": "train", **TRAIN, "evaluation": {"kind": "none"}},
     "dataset_hash": SHA256,
+}
+DERIVED = {
+    **TRAINED,
+    "job_id": None,
+    "parent_id": MODEL_ID,
+    "rule_set": {**RULE_SET, "costs": {"bad": 4.0}},
+    "decision": {"cutoff": {"probability": 0.2}, "scale": None},
 }

@@ -10,7 +10,7 @@ from evorules_service.http.shapes import Listing, Paging
 from evorules_service.jobs.examples import MODEL_ID
 from evorules_service.keys.access import needs
 from evorules_service.models import actions, examples
-from evorules_service.models.schemas import ExportRequest, Model, ModelImport, ModelSummary
+from evorules_service.models.schemas import DeriveRequest, ExportRequest, Model, ModelImport, ModelSummary
 from evorules_service.resources import Uses
 from evorules_store.queries import models
 
@@ -24,9 +24,22 @@ def import_model(
     body: Annotated[ModelImport, Body(openapi_examples=examples.REQUESTS)], response: Response, resources: Uses
 ) -> Model:
     """Stores a rule set that was written, edited or exported. A needless condition is dropped, with a warning."""
-    model = actions.import_rule_set(resources, body.rule_set, body.parent_id)
+    model = actions.import_rule_set(resources, body.rule_set, body.parent_id, body.name)
     response.headers["Location"] = f"/v1/models/{model.id}"
-    return Model.model_validate(model)
+    return Model.of(model)
+
+
+@router.post("/{ref}/derive", status_code=201, responses=example(examples.DERIVED, 201))
+def derive_model(
+    ref: Ref,
+    body: Annotated[DeriveRequest, Body(openapi_examples=examples.DECISIONS)],
+    response: Response,
+    resources: Uses,
+) -> Model:
+    """Stores the same rules with another cut-off, scale, bands, overrides or wording, and their figures for that."""
+    model = actions.derive(resources, ref, body)
+    response.headers["Location"] = f"/v1/models/{model.id}"
+    return Model.of(model)
 
 
 @router.get("", responses=listing(examples.SUMMARY))
@@ -40,7 +53,7 @@ def list_models(paging: Annotated[Paging, Query()], resources: Uses) -> Listing[
 def get_model(ref: Ref, resources: Uses) -> Model:
     """The rules, as JSON and as text, with their figures and how they were made."""
     with resources.database.read() as session:
-        return Model.model_validate(models.get(session, ref))
+        return Model.of(models.get(session, ref))
 
 
 @router.get("/{ref}/export", response_class=Response, responses={200: {"content": examples.EXPORTS}})

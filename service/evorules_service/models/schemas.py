@@ -4,20 +4,31 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, SkipValidation, ValidationInfo, field_validator
 
+from evorules.decisions.deriving import Derivation, lifts
+from evorules.decisions.request import Asked, ModelName
 from evorules.evaluation.report import Evaluation
 from evorules.exports.formats import Dialect, Format
 from evorules.rules.definition import Coverage, Policy
 from evorules.rules.rule_set import RuleSet
+from evorules.rules.scale import risks
 from evorules.scoring.outputs import Output
 from evorules.warnings import DataWarning
 from evorules_service.http.shapes import Shown, Strict, Time
-from evorules_store import tables
+from evorules_store import decided, tables
+from evorules_store.queries import models
 
 
 class ModelImport(Strict):
     # Typed for /docs alone. It stays JSON until its size has been checked.
     rule_set: Annotated[RuleSet, SkipValidation]
     parent_id: str | None = Field(default=None, description="The model that this one is an edit of.")
+    name: ModelName | None = None
+
+
+class DeriveRequest(Derivation):
+    """A field that is left out is kept, and null removes it."""
+
+    name: ModelName | None = None
 
 
 class ExportRequest(Strict):
@@ -40,7 +51,7 @@ class ExportRequest(Strict):
 class _Origin(Shown):
     id: str
     name: str | None
-    job_id: str | None = Field(description="The job that trained it. Null if it was imported.")
+    job_id: str | None = Field(description="The job that trained it. Null if it was imported or derived.")
     dataset_id: str | None = Field(description="What it was trained on. Null once that is deleted.")
     parent_id: str | None
     created_at: Time
@@ -59,14 +70,27 @@ class ModelSummary(_Origin):
 
 
 class Model(_Origin):
-    """An imported or edited model has no figures: those of its parent would not be true of it."""
+    """Only a model with its parent's rules and weights has figures without having been trained."""
 
     rule_set: dict[str, Any] = Field(description="The whole model, as POST /v1/models takes it.")
     text: str
     coverage: dict[str, Coverage] | None = Field(description="By rule id, counted on the training rows.")
+    lift: dict[str, float] = Field(default={}, description="By rule id, its precision in training over chance.")
+    risks: dict[int, float] = Field(default={}, description="For a checklist, the probability at each total.")
+    decision: Asked | None = Field(default=None, description="The cut-off and the scale, as they were asked for.")
     evaluation: Evaluation | None
     history: list[dict[str, int | float | None]] = Field(description="Each generation of the final fit.")
     warnings: list[DataWarning] = Field(description="Those of its dataset and its job too.")
-    request: dict[str, Any] | None = Field(description="The job's request.")
+    request: dict[str, Any] | None = Field(description="That of the job that trained the rules.")
     dataset_hash: str | None = Field(description="The SHA-256 of the uploaded file.")
     engine_version: str
+
+    @classmethod
+    def of(cls, row: tables.Model) -> Self:
+        rule_set, actual = models.to_rule_set(row), (row.reference or {}).get("actual") or {}
+        worked_out = {
+            "lift": lifts(rule_set, actual),
+            "risks": risks(rule_set),
+            "decision": decided.asked_of(row, rule_set),
+        }
+        return cls.model_validate(row).model_copy(update=worked_out)

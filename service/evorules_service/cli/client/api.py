@@ -80,7 +80,7 @@ class Client:
         files = {"file": (filename, content, "application/octet-stream")}
         return self._call("POST", "/v1/datasets", files=files, data=fields, timeout=_UPLOAD_TIMEOUT)
 
-    def download(self, into: IO[bytes], *path: str, **query: str) -> None:
+    def download(self, into: IO[bytes], *path: str, **query: Any) -> None:
         """Leaves `into` at its start."""
 
         def fetch() -> None:

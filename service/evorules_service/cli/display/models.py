@@ -4,6 +4,7 @@ from typing import Any
 
 from rich.text import Text
 
+from evorules_service.cli.display.decisions import show_lifts, show_trade_offs
 from evorules_service.cli.display.figures import show_labels, show_scores
 from evorules_service.cli.display.rules import show_rule_set
 from evorules_service.cli.display.terminal import count, heading, local_time, percent, printable, say, styled
@@ -11,8 +12,10 @@ from evorules_service.cli.display.warnings import show_warnings
 
 
 def show_model(model: Any) -> None:
-    say(Text.assemble(("Model ", "bold"), (printable(model["id"]), "bold"), f", {printable(_origin(model))}"), "")
+    name = f" ({printable(model['name'])})" if model["name"] else ""
+    say(Text.assemble(("Model ", "bold"), (printable(model["id"]), "bold"), f"{name}, {printable(_origin(model))}"), "")
     show_rule_set(model)
+    show_lifts(model["lift"])
     show_figures(model)
     show_warnings(model["warnings"])
 
@@ -26,10 +29,14 @@ def show_figures(model: Any) -> None:
     how = {"cv": f"cross-validated in {folds} folds", "holdout": count(folds, "random hold-out"), "time": "the latest"}
     grouped = "" if evaluation["group"] is None else f", grouped by {evaluation['group']}"
     weighted = "" if evaluation["weight"] is None else f", weighted by {evaluation['weight']}"
+    if evaluation["rare"]:
+        show_trade_offs(evaluation, " on unseen rows")
     heading(f"On unseen rows ({how[evaluation['kind']]}{grouped}{weighted})")
     baselines = [(baseline["title"], baseline) for baseline in evaluation["baselines"]]
     show_scores([("Rules", evaluation), *baselines], evaluation, spread=folds > 1)
     show_labels(evaluation)
+    if not evaluation["rare"]:
+        show_trade_offs(evaluation)
 
 
 def show_predictions(records: list[dict[str, Any]], predictions: list[Any]) -> None:
@@ -43,6 +50,8 @@ def show_predictions(records: list[dict[str, Any]], predictions: list[Any]) -> N
 
 def _origin(model: Any) -> str:
     when = local_time(model["created_at"])
+    if model["request"] is not None and model["job_id"] is None:
+        return f"derived {when} from {model['parent_id'] or 'a deleted model'}"
     if model["request"] is not None:
         return f"trained {when} ({model['request']['method']}, seed {model['request']['seed']})"
     return f"imported {when}" + (f", an edit of {model['parent_id']}" if model["parent_id"] else "")

@@ -1,0 +1,111 @@
+"""From a cut-off, however it is asked for, to the `costs` that give it."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from evorules.arrays import Floats
+from evorules.decisions.request import CutoffRequest
+from evorules.errors import InputError
+from evorules.evaluation.evidence import Evidence
+from evorules.evaluation.tallies import NEVER, TIE, Tally, bar_of
+from evorules.rules.rule_set import RuleSet
+
+_SLACK = 1e-12  # for sums of weights
+_BEYOND = 2.0  # how far, in log-odds, the gaps above the highest score and below the lowest reach
+
+
+@dataclass(frozen=True, eq=False)
+class _Gaps:
+    """Each place between two scores at which the rows can be cut, from the one that flags fewest."""
+
+    below: Floats
+    above: Floats
+    flagged: Floats
+    precision: Floats
+    recall: Floats
+
+
+def solve(cutoff: CutoffRequest, rule_set: RuleSet, evidence: Evidence | None) -> dict[str, float]:
+    """`rule_set` has a scale, and its overrides. Raises InputError, with the nearest that can be met."""
+    if cutoff.costs is not None:
+        return cutoff.costs
+    if cutoff.probability is not None:
+        return {str(rule_set.label_of_interest): float(f"{1 / cutoff.probability - 1:.12g}")}
+    training = evidence and evidence.in_training(rule_set)
+    tally = evidence and evidence.held_out(rule_set) if cutoff.needs_held_out_rows else training
+    if tally is None or training is None:
+        rows = "held-out rows" if cutoff.needs_held_out_rows else "the scores of the training rows"
+        fact = f"A {cutoff.kind} is solved on {rows}, and this model has none. Give a probability or costs."
+        raise InputError(fact, field=f"cutoff.{cutoff.kind}")
+    gaps = _gaps(tally, rule_set)
+    if cutoff.share is not None:
+        at = _within_share(gaps, cutoff.share)
+    else:
+        # The folds' rules may reach odds that the stored ones never give.
+        stored = training.above(gaps.above - TIE, training.ruled(rule_set))[0] > 0
+        at = _meeting(gaps, cutoff.kind, getattr(cutoff, cutoff.kind), np.flatnonzero(stored & (gaps.recall > 0)))
+    highest = gaps.above[at] if cutoff.share is not None else _highest_within(training, gaps.below[at], gaps.above[at])
+    return _costs_between(rule_set, gaps.below[at], highest)
+
+
+def _gaps(tally: Tally, rule_set: RuleSet) -> _Gaps:
+    ruled = tally.ruled(rule_set)
+    free = (ruled < 0) & (np.abs(tally.odds) < NEVER)
+    order = np.argsort(-tally.top[free], kind="stable")
+    tops, lows = tally.top[free][order], np.minimum.accumulate(tally.odds[free][order])
+    start, end = (tops[0], lows[-1]) if len(tops) else (0.0, 0.0)
+    below, above = np.append(tops, end - _BEYOND), np.append(start + _BEYOND, lows)
+    below, above = below[above - below > 4 * TIE], above[above - below > 4 * TIE]
+    weight, hits = tally.above((below + above) / 2, ruled)
+    positives = max(tally.weight @ tally.positive, _SLACK)
+    return _Gaps(below, above, weight / tally.weight.sum(), hits / weight.clip(_SLACK), hits / positives)
+
+
+def _within_share(gaps: _Gaps, share: float) -> int:
+    possible = np.flatnonzero(gaps.flagged > 0)
+    if len(within := possible[gaps.flagged[possible] <= share + _SLACK]):
+        return int(within[-1])
+    if not len(possible):
+        raise InputError("The overrides decide every training row, and flag none.", field="cutoff.share")
+    cause = "the overrides flag that many" if gaps.flagged[0] else "rows with the same score are flagged together"
+    fact = f"The least share that this model can flag is {_rounded(gaps.flagged[possible[0]], up=True)}, as {cause}."
+    raise InputError(f"{fact} Ask for that or more.", field="cutoff.share")
+
+
+def _meeting(gaps: _Gaps, kind: str, wanted: float, possible: Floats) -> int:
+    """Of those that meet a precision, the first that catches most. Of those that meet a recall, the first."""
+    reached = getattr(gaps, kind)[possible]
+    if len(meeting := possible[reached >= wanted - _SLACK]):
+        return int(meeting[gaps.recall[meeting].argmax() if kind == "precision" else 0])
+    best = _rounded(reached.max(initial=0.0), up=False)
+    fact = f"The highest {kind} that this model reaches on held-out rows is {best}. Ask for that or less."
+    raise InputError(fact, field=f"cutoff.{kind}")
+
+
+def _rounded(share: float, *, up: bool) -> str:
+    """To three digits, and towards the side on which asking for it succeeds."""
+    unit = 10 ** (math.floor(math.log10(share)) - 2) if share else 1
+    nearest = (math.ceil(share / unit - 1e-10) if up else math.floor(share / unit + 1e-10)) * unit
+    return f"{np.format_float_positional(float(f'{nearest:.3g}'), trim='-')} ({100 * nearest:.3g}%)"
+
+
+def _highest_within(training: Tally, below: float, above: float) -> float:
+    """So that a cut-off in the gap leaves the stored rules something to flag."""
+    return min(above, top) if (top := float(training.top.max())) > below + 4 * TIE else above
+
+
+def _costs_between(rule_set: RuleSet, below: float, above: float) -> dict[str, float]:
+    """The rule set's own if they will do, or else a round cost near the middle, where a new score is least in doubt."""
+    if rule_set.costs and below < bar_of(rule_set) < above:
+        return rule_set.costs
+    positive, middle = str(rule_set.label_of_interest), (below + above) / 2
+    if rule_set.calibration is None:  # its bars are whole thousandths, just to one side of a score
+        middle = (math.floor if bar_of(rule_set, {}) > 0 else math.ceil)(round(middle * 1000, 6)) / 1000
+    for digits in range(1, 13):
+        costs = {positive: float(f"{math.exp(-np.clip(middle, -700, 700)):.{digits}g}")}
+        bar = bar_of(rule_set, costs)
+        if below < bar < above and abs(bar - middle) <= (above - below) / 4:
+            break
+    return costs

@@ -1,0 +1,111 @@
+"""What a model keeps of its training and held-out rows, so that any decision can be solved and measured later."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from evorules.arrays import Floats
+from evorules.evaluation.report import Evaluation
+from evorules.evaluation.tallies import Tally, bar_of
+from evorules.evaluation.tradeoffs import COSTS, band_bars, bars_at
+from evorules.rules.rule_set import RuleSet
+
+_MOST_CELLS = 20_000
+"""Of the training rows, and of all the folds together. More are merged, as a baseline's always are."""
+_FAR = 100.0
+"""Log-odds beyond any cut-off."""
+_ROUND_PROBABILITIES = [*(part / 1000 for part in range(1, 100)), *(part / 100 for part in range(10, 100))]
+_ROUND_COSTS = [*(cost for cost in COSTS if 0.01 <= cost <= 10_000), *(1 / p - 1 for p in _ROUND_PROBABILITIES)]
+
+
+class Evidence(BaseModel):
+    """Derived models share it unchanged. Only rules with weights and a label of interest have tallies."""
+
+    model_config = ConfigDict(frozen=True)
+
+    rule_set: RuleSet
+    """As it was when the rows were counted. The tallies name its overrides."""
+    evaluation: Evaluation | None = None
+    """As measured then. `figures` works out the one for a decision."""
+    training: Tally | None = None
+    """The training rows, as the stored rules score them."""
+    folds: list[Tally] = []
+    """The held-out rows, as each fold's own rules score them."""
+    baselines: dict[str, list[Tally]] = {}
+    """By name, and then by fold."""
+    from_table: bool = False
+    """Whether the tallies are only what a table of cut-offs tells, with the folds pooled."""
+
+    @classmethod
+    def of_report(cls, rule_set: RuleSet, evaluation: Evaluation | None) -> Self:
+        """For a model that was stored with its figures alone."""
+        if evaluation is None or not evaluation.cutoffs or not rule_set.scale:
+            return cls(rule_set=rule_set, evaluation=evaluation)
+        table, matrix = evaluation.cutoffs, np.array(evaluation.confusion_matrix, np.float64)
+        at = evaluation.labels.index(str(rule_set.label_of_interest))
+        bars = np.array([bar_of(rule_set, row.costs) for row in table])
+        hits = np.array([row.recall for row in table]) * matrix[at].sum()
+        misses = np.array([row.flagged for row in table]) * matrix.sum() - hits
+        held_out = _between(bars, np.append(misses, matrix[1 - at].sum()), np.append(hits, matrix[at].sum()))
+        stored = np.array([*(row.flagged_in_training or 0.0 for row in table), 1.0]) * evaluation.rows
+        training = _between(bars, stored, np.zeros_like(stored))
+        return cls(rule_set=rule_set, evaluation=evaluation, training=training, folds=[held_out], from_table=True)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**self.model_dump(mode="json", exclude={"rule_set"}), "rule_set": self.rule_set.to_dict()}
+
+    def bounded(self, rule_set: RuleSet) -> Self:
+        """Small enough to store. It stays exact at this decision, and at costs and probabilities of two digits."""
+
+        def within(tallies: Sequence[Tally], most: int, *, exact: bool = False) -> list[Tally]:
+            if sum(len(tally.odds) for tally in tallies) <= most:
+                return list(tallies)
+            own = [bar_of(rule_set, exact=exact), *band_bars(rule_set)]
+            bars = np.unique([*own, *bars_at(rule_set, _ROUND_COSTS, exact=exact)])
+            return [tally.merged(bars) for tally in tallies]
+
+        tallies: Mapping[str, Any] = {
+            "training": self.training and within([self.training], _MOST_CELLS)[0],
+            "folds": within(self.folds, _MOST_CELLS),
+            "baselines": {name: within(own, _MOST_CELLS // 4, exact=True) for name, own in self.baselines.items()},
+        }
+        return self.model_copy(update=tallies)
+
+    def under(self, rule_set: RuleSet, tally: Tally) -> Tally:
+        """One of its tallies in terms of another decision's overrides, of which it knows those that were counted."""
+        now = [each.conditions for each in rule_set.overrides]
+        moved = [now.index(each.conditions) if each.conditions in now else -1 for each in self.rule_set.overrides]
+        return tally.model_copy(update={"override": np.array([*moved, -1])[tally.override]})
+
+    def held_out(self, rule_set: RuleSet) -> Tally | None:
+        return self.under(rule_set, Tally.pooled(self.folds)) if self.folds else None
+
+    def in_training(self, rule_set: RuleSet) -> Tally | None:
+        return self.training and self.under(rule_set, self.training.rescored(rule_set))
+
+    def uncounted_overrides(self, rule_set: RuleSet) -> list[str]:
+        """The ids of those that are new, or that a row may now reach because an earlier one went or moved."""
+        then, now = ([each.conditions for each in own.overrides] for own in (self.rule_set, rule_set))
+        return [
+            each.id
+            for at, each in enumerate(rule_set.overrides)
+            if now[at] not in then or any(earlier not in now[:at] for earlier in then[: then.index(now[at])])
+        ]
+
+
+def _between(bars: Floats, others: Floats, hits: Floats) -> Tally:
+    """From the weight above each of the falling bars, and then of all rows. Scores were whole thousandths."""
+    lowest = np.append(np.ceil(bars * 1000) / 1000, -_FAR)
+    highest = np.append(_FAR, np.floor(bars * 1000) / 1000)
+    weights = np.concatenate([np.diff(part.round(6), prepend=0) for part in (others, hits)]).round(6)
+    kept = weights > 0
+    return Tally(
+        odds=np.tile(lowest, 2)[kept],
+        highest=np.tile(highest, 2)[kept],
+        positive=np.repeat([0, 1], len(lowest))[kept],
+        override=np.full(kept.sum(), -1),
+        rows=np.rint(weights[kept]).astype(np.int64),
+        weights=weights[kept],
+    )

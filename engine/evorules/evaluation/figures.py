@@ -1,0 +1,101 @@
+"""From evidence and a decision to the figures. Training, derived models and the pages all come here."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from evorules.arrays import Flags
+from evorules.evaluation.evidence import Evidence
+from evorules.evaluation.measures import Answers, Measures, measure, outcomes, scores
+from evorules.evaluation.report import Baseline, Evaluation
+from evorules.evaluation.tallies import NEVER, Tally, bar_of
+from evorules.evaluation.tradeoffs import band_bars, decision_tables
+from evorules.rules.rule_set import RuleSet
+
+# The other figures are of the scores, which no cut-off or override moves.
+_MOVED = ("accuracy", "balanced_accuracy")
+
+
+def figures(evidence: Evidence, rule_set: RuleSet) -> Evaluation | None:
+    """`rule_set` has the evidence's rules, with any costs, scale, bands and overrides."""
+    measured, held_out = evidence.evaluation, evidence.held_out(rule_set)
+    if measured is None:
+        return None
+    changes: dict[str, Any] = {"leaves_out": list(_left_out(evidence, rule_set))}
+    if held_out is not None:
+        changes |= decision_tables(rule_set, held_out, evidence.in_training(rule_set))
+    if _follows_the_decision(evidence, rule_set):
+        changes |= _outcomes(evidence, rule_set, measured)
+        changes["baselines"] = [_baseline(each, evidence, rule_set, measured) for each in measured.baselines]
+    return measured.model_copy(update=changes)
+
+
+def _follows_the_decision(evidence: Evidence, rule_set: RuleSet) -> bool:
+    """A table's tallies tell less than the figures that came with it, so those stay while they hold."""
+    if evidence.from_table:
+        return _other_costs(evidence, rule_set)
+    return bool(evidence.folds and rule_set.scale)
+
+
+def _other_costs(evidence: Evidence, rule_set: RuleSet) -> bool:
+    return evidence.rule_set.cost_thousandths() != rule_set.cost_thousandths()
+
+
+def _outcomes(evidence: Evidence, rule_set: RuleSet, measured: Evaluation) -> dict[str, Any]:
+    positive = measured.labels.index(str(rule_set.label_of_interest))
+    folds = [evidence.under(rule_set, fold) for fold in evidence.folds]
+    measures = [_measures(fold, fold.flagged(rule_set), positive) for fold in folds]
+    found = outcomes(measures, measured.labels, positive, measured.design_effects)
+    by_label = {  # a table's tallies know only the rows' weights
+        label: own.model_copy(update={"rows": measured.by_label[label].rows}) for label, own in found.by_label.items()
+    }
+    return {**{name: getattr(found, name) for name in (*_MOVED, "confusion_matrix")}, "by_label": by_label}
+
+
+def _baseline(baseline: Baseline, evidence: Evidence, rule_set: RuleSet, measured: Evaluation) -> Baseline:
+    if baseline.name not in evidence.baselines:
+        return baseline
+    positive, bar = measured.labels.index(str(rule_set.label_of_interest)), bar_of(rule_set, exact=True)
+    measures = [_measures(fold, fold.middle > bar, positive) for fold in evidence.baselines[baseline.name]]
+    found = scores(measures, positive, measured.design_effects)
+    return baseline.model_copy(update={name: getattr(found, name) for name in _MOVED})
+
+
+def _measures(tally: Tally, flagged: Flags, positive: int) -> Measures:
+    """Each cell stands for its rows by its weight. Only the figures of the answers are to be read from it."""
+    label = np.array([1 - positive, positive])
+    known = label[[bool((tally.odds < NEVER).any()), bool((tally.odds > -NEVER).any())]]
+    answers = Answers(label[flagged.astype(np.int64)], np.ones((len(flagged), len(known))), known, probabilities=False)
+    rows = np.bincount(label[tally.positive], tally.rows, 2).astype(np.int64)
+    return replace(measure(answers, label[tally.positive], tally.weight, 2, positive), rows=rows)
+
+
+def _left_out(evidence: Evidence, rule_set: RuleSet) -> Iterator[str]:
+    then, tallied = evidence.rule_set, bool(evidence.folds and rule_set.scale)
+    if uncounted := evidence.uncounted_overrides(rule_set):
+        yield f"The figures leave out {_overrides(uncounted)}, as the held-out rows were not kept."
+    now = [(each.conditions, each.label) for each in rule_set.overrides]
+    if not tallied and (gone := [each.id for each in then.overrides if (each.conditions, each.label) not in now]):
+        yield f"The figures still count {_overrides(gone)} as in training, and leave out the change since."
+    if then.calibration != rule_set.calibration:
+        moved = "the rounding to this scale" if rule_set.calibration else "the change from points to weights"
+        yield f"The figures leave out {moved}, which can move a record that is close to the cut-off or a band's edge."
+    if not _other_costs(evidence, rule_set) and not rule_set.bands:
+        return
+    if not tallied and _other_costs(evidence, rule_set):
+        yield "Accuracy and the confusion matrix leave out the new costs: they are those at the costs of training."
+    if evidence.from_table and _other_costs(evidence, rule_set):
+        yield (
+            "The model was stored without the counts of its held-out rows, so accuracy and the confusion matrix come"
+            " from its table of cut-offs, and lack the spread between folds. Any baselines leave out the new cut-off."
+        )
+    bars = {"cut-off": [bar_of(rule_set)] if _other_costs(evidence, rule_set) else [], "bands": band_bars(rule_set)}
+    for what, own in bars.items():
+        if tallied and any(fold.straddles(bar) for fold in evidence.folds for bar in own):
+            yield f"The figures of the {what} are those at the nearest probability for which counts were kept."
+
+
+def _overrides(ids: Sequence[str]) -> str:
+    return f"the override{'s' * (len(ids) > 1)} {', '.join(ids)}"
