@@ -67,8 +67,9 @@ class Database:
 
             self.engine = postgresql.connect(url, **_ENGINE_OPTIONS)
             self.disk = postgresql_disk.Disk(self.engine)
+        self.writer = self.engine.execution_options(writes=True)
         self._reads = sessionmaker(self.engine, expire_on_commit=False)
-        self._writes = sessionmaker(self.engine.execution_options(writes=True), expire_on_commit=False)
+        self._writes = sessionmaker(self.writer, expire_on_commit=False)
         event.listen(self.engine, "handle_error", _name_a_full_disk)
         event.listen(self._writes, "before_flush", self._guard_reserve)
 

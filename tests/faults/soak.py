@@ -21,7 +21,7 @@ from tests.faults.audit import audit, made_by
 from tests.faults.faults import ON_SERVERS, ON_WORKERS, UPGRADES, fill_the_disk, upgrade
 from tests.faults.rig import TRAININGS, Rig, Servers
 
-_LIVE_JOBS = 5
+_LIVE_JOBS = 4
 _FAULT = re.compile(r'"logger": "(evorules|uvicorn).*"exception"')  # Celery logs one for each harm that it meets
 
 
@@ -66,7 +66,7 @@ def _round(rig, plans, undisturbed, found, deadline):
     calm = _run_undisturbed(rig, undisturbed)
     try:
         _disturb(rig, plans, found.faults, deadline)
-    except AssertionError:  # the jobs are audited all the same
+    except Exception:  # the jobs are audited all the same
         found.wrong.append(f"{rig.name} broke off: {traceback.format_exc()}")
         print(found.wrong[-1], file=sys.stderr)
     with suppress(AssertionError):  # the audit names the jobs that did not end
@@ -114,7 +114,9 @@ def _disturb(rig, plans, counts, deadline):
 
     def feed():
         while not over.wait(0.3):
-            if len(rig.live_jobs()) < _LIVE_JOBS:
+            # More while those that wait have lost their messages, and leave a worker idle.
+            live = rig.live_jobs()
+            if len(live) < (_LIVE_JOBS if sum(job.status == "running" for job in live) > 1 else 3 * _LIVE_JOBS):
                 rig.submit()
 
     def follow(plan):

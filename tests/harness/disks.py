@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from evorules_store.settings import MB
+from tests.harness.processes import wait_until
 
 
 class SmallDisk:
@@ -31,7 +32,12 @@ class SmallDisk:
 
     def leave(self, megabytes):
         """Sizes the disk so that this much is free."""
-        subprocess.run(["mount", "-o", f"remount,size={self.used() + megabytes * MB}", self.path], check=True)
+
+        def resize():  # which fails if more has been written meanwhile
+            command = ["mount", "-o", f"remount,size={self.used() + megabytes * MB}", self.path]
+            return subprocess.run(command, capture_output=True).returncode == 0
+
+        wait_until(resize)
 
     def fill(self):
         """As another program would, to the last byte."""
