@@ -28,8 +28,8 @@ def test_the_scale_moves_from_the_warning_to_the_column(request, tmp_path, datab
     rule_set = {"target": "y", "policy": "majority", "labels": ["a", "b"], "columns": COLUMNS, "rules": []}
     reading = dict.fromkeys(("encoding", "delimiter", "header_row", "sheet")) | {"format": "csv"}
     with Site(tmp_path, database_url=url) as site:
-        with site.database.writer.begin() as connection:
-            command.upgrade(alembic_config(connection), "0001")
+        with site.database.write() as session:
+            command.upgrade(alembic_config(session.connection()), "0001")
         with files.new_file(site.database, "t", "text/csv", [b"x"]) as file, site.database.write() as session:
             documents = {"options": {}, "profile": {"columns": COLUMNS, "warnings": WARNINGS, "reading": reading}}
             store(session, "datasets", documents, name="t", filename="t", file_id=file.id, size=1, sha256="", rows=1)

@@ -21,8 +21,8 @@ RECORDED = json.loads(Path(__file__).with_name("readings-0.1.0.json").read_bytes
 def upgraded(request, tmp_path_factory):
     url = request.getfixturevalue("postgresql").new_database() if request.param == "postgresql" else None
     with Site(tmp_path_factory.mktemp("upgraded"), database_url=url) as site:
-        with site.database.writer.begin() as connection:
-            command.upgrade(alembic_config(connection), "0001")
+        with site.database.write() as session:
+            command.upgrade(alembic_config(session.connection()), "0001")
         for name, (content, options) in SAMPLES.items():
             with files.new_file(site.database, name, "text/csv", [content]) as file, site.database.write() as session:
                 row = {"id": name, "name": name, "filename": name, "file_id": file.id, "size": file.size, "sha256": ""}

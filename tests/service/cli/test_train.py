@@ -22,7 +22,8 @@ def test_train_prints_the_stored_rules_figures_and_warnings(shell, api):
     assert re.search(r"^Always Adelie +44\.2%$", printed, re.M)
     for label, counts in zip(evaluation["labels"], evaluation["confusion_matrix"], strict=True):
         assert [label, *map(str, counts)] in [line.split() for line in printed.splitlines()]
-    assert [warning["message"] in printed for warning in model["warnings"]] == [True]
+    assert [warning["code"] for warning in model["warnings"]] == ["identifier", "taken_as_missing"]
+    assert "so it is left out of training. To keep it, use --include bird_id." in printed
     assert shell.out("show", model["id"]) == printed
     assert shell.json("show", model["id"]) == model
 
