@@ -59,7 +59,7 @@ def test_warnings_go_to_standard_error_and_are_those_that_bear_on_the_prediction
 
 def test_a_refused_prediction_leaves_no_copy_and_overwrites_nothing(shell, loans, nothing_is_left):
     shell.write("loans.csv", LOANS)
-    assert "no column 'months'" in shell.error("predict", loans, "penguins.csv", "-o", "loans.csv")
+    assert "lacks 'months', 'purpose'" in shell.error("predict", loans, "penguins.csv", "-o", "loans.csv")
     assert "the file to be scored" in shell.error("predict", loans, "loans.csv", "-o", "./loans.csv")
     assert "'absent'" in shell.error("predict", loans, "loans.csv", "-o", "absent/scored.csv", status=2)
     assert "`evorules models` lists them" in shell.error("predict", "nobody", "loans.csv")
