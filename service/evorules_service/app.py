@@ -17,6 +17,7 @@ from evorules_service.http.problems import answer_with_problems
 from evorules_service.jobs import routes as jobs
 from evorules_service.metrics import routes as metrics
 from evorules_service.models import routes as models
+from evorules_service.monitor import routes as monitor
 from evorules_service.predictions import routes as predictions
 from evorules_service.resources import Resources
 from evorules_service.ui import routes as pages
@@ -24,7 +25,7 @@ from evorules_service.ui.rendering import refusal_page
 from evorules_store.settings import Settings
 
 # Routes are tried in this order, so the one whose speed matters comes first.
-_RESOURCES = (predictions, datasets, jobs, models, aliases, health, metrics, docs, pages)
+_RESOURCES = (predictions, datasets, jobs, models, monitor, aliases, health, metrics, docs, pages)
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:

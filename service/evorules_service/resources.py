@@ -10,6 +10,7 @@ from evorules_service.datasets.parsers import Parsers
 from evorules_service.jobs.events import EventStreams
 from evorules_service.keys.ring import KeyRing
 from evorules_service.metrics.requests import RequestMetrics
+from evorules_service.monitor.counter import CallCounter
 from evorules_service.predictions.cache import PredictorCache
 from evorules_store.database import Database
 from evorules_store.settings import Settings
@@ -29,6 +30,7 @@ class Resources:
         self.parsers = Parsers(settings)
         # Connections of its own: following an alias must not queue behind busy routes.
         self.predictors = PredictorCache(Database(settings.database), settings.cached_models)
+        self.counter = CallCounter(Database(settings.database), settings.monitor_days)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -36,6 +38,7 @@ class Resources:
             self.parsers.running(),
             self.keys.following(),
             self.predictors.following(),
+            self.counter.writing(),
         ):
             yield
         self.database.close()

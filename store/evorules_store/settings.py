@@ -33,6 +33,7 @@ class Settings(BaseSettings):
     warm_up: bool = True
     parsers: PositiveInt = 2
     cached_models: PositiveInt = 128
+    monitor_days: int = Field(400, ge=1, le=36_500)
 
     max_upload_bytes: PositiveInt = 512 * MB
     max_unpacked_bytes: PositiveInt = 2048 * MB

@@ -42,6 +42,8 @@ class Outcome:
     model: Model | None = None
     result_id: str | None = None
     summary: Document | None = None
+    reference: Document | None = None
+    """For the job's model to keep."""
 
 
 def claim(session: Session, job_id: str, worker: str, lease_seconds: float) -> Job | None:
@@ -73,6 +75,9 @@ def succeed(session: Session, held: Claim, outcome: Outcome) -> bool:
         model.job_id = held.job_id
         session.flush()
         _move(session, Job.id == held.job_id, model_id=model.id)
+    if outcome.reference is not None:
+        measured = select(Job.model_id).where(Job.id == held.job_id).scalar_subquery()
+        session.execute(update(Model).where(Model.id == measured).values(given_reference=outcome.reference))
     return True
 
 

@@ -130,6 +130,8 @@ class Model(Base):
     coverage: Mapped[Document | None]
     evaluation: Mapped[Document | None]
     reference: Mapped[Document | None]
+    given_reference: Mapped[Document | None]
+    """The counts of a dataset that an evaluate job gave it. Nothing else of a model changes once it is stored."""
     # Only a new decision needs the evidence, which is large.
     evidence: Mapped[Document | None] = mapped_column(deferred=True)
     decision: Mapped[Document | None]
@@ -223,6 +225,7 @@ class Alias(Base):
 
     name: Mapped[str] = mapped_column(primary_key=True)
     model_id: Mapped[str] = mapped_column(ForeignKey("models.id"), index=True)
+    challenger_id: Mapped[str | None] = mapped_column(ForeignKey("models.id"), index=True)
     created_at: Mapped[Stamp]
 
 
@@ -240,6 +243,29 @@ class AliasChange(Base):
     changed_by: Mapped[str | None]
     undone: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[Stamp]
+
+
+class CallCounts(Base):
+    """The predict calls of an hour or a day, added up. No record is in it."""
+
+    __tablename__ = "call_counts"
+
+    model_id: Mapped[str] = mapped_column(ForeignKey("models.id", ondelete="CASCADE"), primary_key=True)
+    alias: Mapped[str] = mapped_column(primary_key=True)
+    start: Mapped[int] = mapped_column(BigInteger, primary_key=True, index=True)
+    """On the clock of the service that answered, since calls go on while the database is down."""
+    seconds: Mapped[int] = mapped_column(primary_key=True)
+    calls: Mapped[Document]
+
+
+class CountWriter(Base):
+    """The last batch of counts that a service process has added."""
+
+    __tablename__ = "count_writers"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    batch: Mapped[int] = mapped_column(BigInteger)
+    seen_at: Mapped[Stamp]
 
 
 class ApiKey(Base):

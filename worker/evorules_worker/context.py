@@ -30,12 +30,14 @@ class JobContext:
     database: Database
     settings: Settings
     progress: Progress = silent
+    dataset_id: str | None = None
+    """Set to read another dataset than the job's own."""
 
     @cached_property
     def dataset(self) -> Dataset:
         assert self.job.dataset_id is not None  # a constraint holds this while the job is live
         with self.database.read() as session:
-            return datasets.get(session, self.job.dataset_id)
+            return datasets.get(session, self.dataset_id or self.job.dataset_id)
 
     @cached_property
     def profile(self) -> Profile:

@@ -32,11 +32,11 @@ Record = Mapping[str, object]
 
 
 class Scored(NamedTuple):
-    """`segments` has a list for each of the scorer's `lookups`, with an entry for each record."""
+    """`values` has a list for each input and then each feature, with each record's number or category code."""
 
     answers: list[Answer]
     findings: list[Finding]
-    segments: list[list[int]]
+    values: list[list[Any]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +89,15 @@ class RecordScorer:
                 name, first = self.lookups[at].spec.name, segments[at].index(segment)
                 cell = str(records[first].get(name))
                 findings.append(Finding(code, name, f"records[{first}]", cell, segments[at].count(segment)))
-        return Scored(self._answers(segments, masks), findings, segments)
+        return Scored(self._answers(segments, masks), findings, values)
+
+    def can_read(self, record: Record) -> bool:
+        try:
+            for read, cell_of in self._readers:
+                read([cell_of(record)])
+        except (KeyError, InputError):
+            return False
+        return True
 
     def explain(self, columns: Columns, rows: int) -> list[Prediction]:
         """From columns that were read by this rule set's specs. Each prediction is the caller's own."""

@@ -5,7 +5,8 @@ import re
 from sqlalchemy.orm import Session
 
 from evorules.errors import InputError
-from evorules_service.aliases.schemas import LISTED_CHANGES, Alias, AliasSummary, Change
+from evorules_service.aliases.schemas import LISTED_CHANGES, Alias, AliasSummary, AliasTarget, Change
+from evorules_service.aliases.switching import check_switch
 from evorules_service.http.shapes import Listing, Paging
 from evorules_service.resources import Resources
 from evorules_store import tables
@@ -16,11 +17,17 @@ _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
 _CHANGE_ID = re.compile(r"[0-9]{1,18}")
 
 
-def point(resources: Resources, name: str, ref: str, caller: str = "", expected: str | None = None) -> Alias:
-    """`caller` is the id of an API key. With `expected`, the alias moves only from that model."""
+def point(resources: Resources, name: str, target: AliasTarget, caller: str = "") -> Alias:
+    """`caller` is the id of an API key."""
     _check_name(name)
+    resources.counter.write()  # so that this process's latest calls are among the recent ones
     with resources.database.write() as session:
-        alias = _with_history(session, aliases.point(session, name, ref, caller or None, expected))
+        old_id = aliases.held_model(session, name)
+        row = aliases.point(session, name, target.model_id, caller or None, target.expected_model_id)
+        if old_id not in (None, row.model_id) and not target.force:
+            check_switch(session, name, str(old_id), row.model_id)
+        aliases.challenge(session, row, target.challenger_id)
+        alias = _with_history(session, row)
     resources.predictors.refresh(name)
     return alias
 
@@ -33,6 +40,7 @@ def roll_back(resources: Resources, name: str, caller: str = "", expected: str |
 
 
 def remove(resources: Resources, name: str) -> None:
+    resources.counter.write()  # or its last calls would count for a later alias of the same name
     with resources.database.write() as session:
         aliases.delete(session, name)
     resources.predictors.refresh(name)
@@ -64,7 +72,7 @@ def _with_history(session: Session, alias: tables.Alias) -> Alias:
     changes = [Change.model_validate(row) for row in aliases.history(session, alias.name, LISTED_CHANGES)]
     # On PostgreSQL a reader may see a change that came after it read the alias. The answer must agree with itself.
     model_id = changes[0].model_id if changes else alias.model_id
-    return Alias(name=alias.name, model_id=model_id, created_at=alias.created_at, history=changes)
+    return Alias(**dict(AliasSummary.model_validate(alias)) | {"model_id": model_id}, history=changes)
 
 
 def _check_name(name: str) -> None:

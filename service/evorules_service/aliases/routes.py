@@ -23,7 +23,7 @@ def point_alias(
     name: Name, body: Annotated[AliasTarget, Body(openapi_examples=examples.TARGETS)], resources: Uses, caller: Calling
 ) -> Alias:
     """Makes the alias, or moves it. Every service process follows within a second, and no prediction fails."""
-    return actions.point(resources, name, body.model_id, caller.id, body.expected_model_id)
+    return actions.point(resources, name, body, caller.id)
 
 
 @router.post("/{name}/rollback", responses=example(examples.ROLLED_BACK))

@@ -17,6 +17,14 @@ class Expectation(Strict):
 
 class AliasTarget(Expectation):
     model_id: str = Field(description="A model's id, or another alias, for the model that it points to now.")
+    challenger_id: str | None = Field(
+        default=None, description="A model that answers the same records unseen. Left out, the alias has none."
+    )
+    force: bool = Field(
+        default=False,
+        description="Move it even to a model with another target or other labels, or that needs a column which the"
+        " alias's recent calls did not send.",
+    )
 
 
 class Change(Shown):
@@ -30,6 +38,7 @@ class Change(Shown):
 class AliasSummary(Shown):
     name: str
     model_id: str
+    challenger_id: str | None
     created_at: Time
 
 

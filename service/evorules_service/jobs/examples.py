@@ -59,6 +59,24 @@ EVENTS = (
     f'data: {{"id": "{JOB_ID}", "status": "succeeded", "model_id": "{MODEL_ID}"}}\n\n'
 )
 SCORES = "months,prediction,probability_good,probability_bad,rules,error\n36,bad,0.43,0.57,r1,\n12,good,0.71,0.29,,\n"
+_SHORT, _LONG = {"training": 0.77, "now": 0.75}, {"training": 0.23, "now": 0.25}
+_MONTHS = [{"text": "at most 24", **_SHORT}, {"text": "above 24", **_LONG}]
+_SCORES = [{"text": "28.9% to 29.9%", **_SHORT}, {"text": "57.4% to 58.7%", **_LONG}]
+DRIFT = {
+    "columns": {"months": {"psi": 0.002, "drifted": False, "moved": _MONTHS[1], "bins": _MONTHS}},
+    "score": {"psi": 0.002, "drifted": False, "moved": _SCORES[1], "bins": _SCORES},
+    "mean_score": {"training": -0.624, "now": -0.6, "change": 0.024},
+    "expected_error": {"training": 0.32, "now": 0.32, "change": 0.0},
+    "rules": {"r1": {**_LONG, "change": 0.02, "drifted": False, "score_change": 0.024, "column": None}},
+    "overrides": {},
+    "predicted": {
+        "good": {**_SHORT, "change": -0.02, "drifted": False},
+        "bad": {**_LONG, "change": 0.02, "drifted": False},
+    },
+    "bands": {},
+    "actual": None,
+    "precision": {},
+}
 ASSESSMENT = {
     "rows": 200,
     "labelled_rows": 0,
@@ -77,14 +95,8 @@ ASSESSMENT = {
             **dict.fromkeys(["precision", "precision_interval", "as_first_match"]),
         }
     ],
-    "drift": {
-        "rules": {"r1": {"training": 0.23, "now": 0.25, "change": 0.02, "drifted": False}},
-        "predicted": {
-            "good": {"training": 0.77, "now": 0.75, "change": -0.02, "drifted": False},
-            "bad": {"training": 0.23, "now": 0.25, "change": 0.02, "drifted": False},
-        },
-        "actual": None,
-    },
+    "drift": DRIFT,
+    "expected_error": 0.32,
     "against": None,
     "by": None,
     "segments": [],

@@ -7,6 +7,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from evorules_service.http.guard import GuardedRoute
 from evorules_service.http.openapi import example
 from evorules_service.keys.access import needs
+from evorules_service.metrics.aliases import AliasMetrics
 from evorules_service.metrics.jobs import JobMetrics
 from evorules_service.resources import Uses
 
@@ -17,6 +18,6 @@ _EXAMPLE = "# TYPE evorules_queue_depth gauge\nevorules_queue_depth 2.0\n"
 
 @router.get("/metrics", response_class=PlainTextResponse, responses=example(_EXAMPLE, media_type="text/plain"))
 def metrics(resources: Uses) -> Response:
-    """For Prometheus: requests, latency, the queue, job outcomes and live workers."""
-    content = generate_latest(resources.requests.registry) + generate_latest(JobMetrics(resources.database))
-    return Response(content, media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    """For Prometheus: requests, latency, the queue, job outcomes, live workers, and each alias's drift."""
+    collectors = resources.requests.registry, JobMetrics(resources.database), AliasMetrics(resources.database)
+    return Response(b"".join(map(generate_latest, collectors)), media_type=CONTENT_TYPE_PLAIN_0_0_4)

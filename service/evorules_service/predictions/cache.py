@@ -6,17 +6,20 @@ from collections import OrderedDict
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from fastapi.concurrency import run_in_threadpool
 
+from evorules.monitoring.counts import Edges, thresholds
 from evorules.rules.rule_set import RuleSet
 from evorules.scoring.records import RecordScorer
 from evorules_service.predictions.threads import off_the_loop
+from evorules_store import references
 from evorules_store.database import Database
 from evorules_store.errors import UNAVAILABLE, NotFoundError
 from evorules_store.queries import aliases, models
-from evorules_store.tables import MODEL_PREFIX, Model
+from evorules_store.tables import MODEL_PREFIX, Alias, Model
 
 logger = logging.getLogger(__name__)
 
@@ -28,6 +31,9 @@ _FOLLOW_SECONDS = 0.3
 class Loaded:
     model_id: str
     predictor: RecordScorer
+    bins: Edges
+    """In which its calls are counted."""
+    positive: str | None
 
 
 class _Entry:
@@ -35,14 +41,30 @@ class _Entry:
 
     def __init__(self, model: Model) -> None:
         self.model_id, self._rule_set = model.id, model.rule_set
+        self.has_given_reference = model.given_reference is not None
+        reference = references.in_force(model)
+        self._edges, self._positive = (reference.edges, reference.positive) if reference else ({}, None)
         self.loaded: Loaded | None = None
         self._compiling = threading.Lock()
 
     def compile(self) -> Loaded:
         with self._compiling:
             if self.loaded is None:
-                self.loaded = Loaded(self.model_id, RecordScorer(RuleSet.from_dict(self._rule_set)))
+                scorer = RecordScorer(rule_set := RuleSet.from_dict(self._rule_set))
+                bins, positive = thresholds(scorer.program, self._edges), self._positive or rule_set.label_of_interest
+                self.loaded = Loaded(self.model_id, scorer, bins, positive)
             return self.loaded
+
+
+class _Served(NamedTuple):
+    """What answers for a ref."""
+
+    entry: _Entry
+    challenger: _Entry | None = None
+
+    def state(self) -> models.Serving:
+        challenger_id = self.challenger and self.challenger.model_id
+        return models.Serving(self.entry.model_id, challenger_id, self.entry.has_given_reference)
 
 
 class PredictorCache:
@@ -54,22 +76,26 @@ class PredictorCache:
 
     def __init__(self, database: Database, size: int) -> None:
         self._database, self._size = database, size
-        self._ids: OrderedDict[str, _Entry] = OrderedDict()
-        self._aliases: OrderedDict[str, _Entry] = OrderedDict()
+        self._ids: OrderedDict[str, _Served] = OrderedDict()
+        self._aliases: OrderedDict[str, _Served] = OrderedDict()
         self._by_model: WeakValueDictionary[str, _Entry] = WeakValueDictionary()
         self._fetching: dict[object, str] = {}
         self._lock = threading.Lock()
 
     async def get(self, ref: str) -> Loaded:
         """Raises NotFoundError."""
+        return (await self.with_challenger(ref))[0]
+
+    async def with_challenger(self, ref: str) -> tuple[Loaded, Loaded | None]:
         shelf = self._shelf(ref)
         with self._lock:
-            if entry := shelf.get(ref):
+            if served := shelf.get(ref):
                 shelf.move_to_end(ref)
-            else:
-                entry = self._by_model.get(ref)  # the id of a model that an alias keeps here
-        entry = entry or await run_in_threadpool(self._fetch, ref)
-        return entry.loaded or await off_the_loop(entry.compile)
+            elif entry := self._by_model.get(ref):  # the id of a model that an alias keeps here
+                served = _Served(entry)
+        entry, challenger = served or await run_in_threadpool(self._fetch, ref)
+        loaded = entry.loaded or await off_the_loop(entry.compile)
+        return loaded, (challenger.loaded or await off_the_loop(challenger.compile)) if challenger else None
 
     def refresh(self, ref: str) -> None:
         """Call it from a thread, after a commit that changes what `ref` means. No later `get` gives the old model."""
@@ -91,26 +117,34 @@ class PredictorCache:
             stopping.set()
             self._database.close()
 
-    def _shelf(self, ref: str) -> OrderedDict[str, _Entry]:
+    def _shelf(self, ref: str) -> OrderedDict[str, _Served]:
         return self._ids if ref.startswith(MODEL_PREFIX) else self._aliases
 
-    def _fetch(self, ref: str) -> _Entry:
+    def _fetch(self, ref: str) -> _Served:
         shelf, ticket = self._shelf(ref), object()
         with self._lock:
             self._fetching[ticket] = ref
         try:
             with self._database.read() as session:
-                model = models.get(session, ref)
+                found = [models.get(session, ref)]
+                # If the alias has changed between these statements, the next catching up sees that.
+                if (alias := session.get(Alias, ref)) and alias.challenger_id:
+                    found += filter(None, [session.get(Model, alias.challenger_id)])
             with self._lock:
-                entry = shelf.get(ref) or self._by_model.get(model.id) or _Entry(model)
+                served = shelf.get(ref) or _Served(*map(self._entry, found))
                 if ticket in self._fetching:  # or a refresh came between, and what was read may be out of date
-                    shelf[ref] = self._by_model[entry.model_id] = entry
+                    shelf[ref] = served
+                    self._by_model.update({entry.model_id: entry for entry in served if entry})
                     if len(shelf) > self._size:
                         shelf.popitem(last=False)
-                return entry
+                return served
         finally:
             with self._lock:
                 self._fetching.pop(ticket, None)
+
+    def _entry(self, model: Model) -> _Entry:
+        known = self._by_model.get(model.id)
+        return known if known and known.has_given_reference == (model.given_reference is not None) else _Entry(model)
 
     def _follow(self, stopping: threading.Event) -> None:
         while not stopping.wait(_FOLLOW_SECONDS):
@@ -123,8 +157,8 @@ class PredictorCache:
 
     def _catch_up(self) -> None:
         with self._lock:
-            entries = {**self._by_model, **self._ids, **self._aliases}
-            held, room = {ref: entry.model_id for ref, entry in entries.items()}, self._size - len(self._aliases)
+            served = {ref: _Served(entry) for ref, entry in self._by_model.items()} | self._ids | self._aliases
+            held, room = {ref: own.state() for ref, own in served.items()}, self._size - len(self._aliases)
         with self._database.read() as session:
             current = models.resolve(session, list(held)) if held else {}
             new = aliases.names_beyond(session, list(held), room) if room else []

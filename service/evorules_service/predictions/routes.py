@@ -20,7 +20,8 @@ from evorules_service.models.routes import Ref
 from evorules_service.predictions.cache import Loaded
 from evorules_service.predictions.schemas import ANSWER_EXAMPLE, REQUEST_EXAMPLE, Predictions, Records
 from evorules_service.predictions.threads import off_the_loop
-from evorules_service.resources import resources_of
+from evorules_service.resources import Resources, resources_of
+from evorules_store.queries.calls import BY_ID
 from evorules_store.settings import Settings, variable
 
 
@@ -51,13 +52,27 @@ async def predict(ref: Ref, request: Request) -> Response:
     resources = await resources_of(request)
     require_json(request)
     body = await request.body()
-    loaded, settings = await resources.predictors.get(ref), resources.settings
-    if len(body) * max(len(loaded.predictor.rule_set.rules), _FEW_RULES) <= SMALL_BODY_BYTES * _FEW_RULES:
-        return _answer(loaded, body, settings)
-    return await off_the_loop(lambda: _answer(loaded, body, settings))
+    loaded, challenger = await resources.predictors.with_challenger(ref)
+    rules = len(loaded.predictor.rule_set.rules) + (len(challenger.predictor.rule_set.rules) if challenger else 0)
+    if len(body) * max(rules, _FEW_RULES) <= SMALL_BODY_BYTES * _FEW_RULES:
+        return _answer(resources, ref, loaded, challenger, body)
+    return await off_the_loop(lambda: _answer(resources, ref, loaded, challenger, body))
 
 
-def _answer(loaded: Loaded, body: bytes, settings: Settings) -> Response:
+def _answer(resources: Resources, ref: str, loaded: Loaded, challenger: Loaded | None, body: bytes) -> Response:
+    records = _records(body, resources.settings)
+    scored = loaded.predictor.score(records)
+    answer = {
+        "model_id": loaded.model_id,
+        "predictions": orjson.Fragment(b"[%b]" % b",".join([each.json for each in scored.answers])),
+        "warnings": [finding.warning().model_dump() for finding in scored.findings],
+    }
+    response = Response(orjson.dumps(answer), media_type="application/json")
+    resources.counter.note(BY_ID if ref == loaded.model_id else ref, loaded, challenger, records, scored)
+    return response
+
+
+def _records(body: bytes, settings: Settings) -> list[dict[str, Any]]:
     check_records(body, settings)
     given, limit = parse_json(body), settings.max_predict_records
     if not isinstance(given, dict) or "records" not in given:
@@ -73,10 +88,4 @@ def _answer(loaded: Loaded, body: bytes, settings: Settings) -> Response:
             records = Records.model_validate(dict(islice(given.items(), 10), records=records)).records
         except ValidationError as error:
             raise input_error(error) from None
-    answers, findings, _ = loaded.predictor.score(records)
-    answer = {
-        "model_id": loaded.model_id,
-        "predictions": orjson.Fragment(b"[%b]" % b",".join([each.json for each in answers])),
-        "warnings": [finding.warning().model_dump() for finding in findings],
-    }
-    return Response(orjson.dumps(answer), media_type="application/json")
+    return records

@@ -8,7 +8,7 @@ from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from evorules_store.errors import ConflictError, NotFoundError
-from evorules_store.queries import models
+from evorules_store.queries import calls, models
 from evorules_store.tables import Alias, AliasChange
 
 
@@ -17,6 +17,11 @@ def get(session: Session, name: str, *, lock: bool = False) -> Alias:
     if alias is None:
         raise NotFoundError(f"There is no alias {name[:100]!r}. It may have been deleted; GET /v1/aliases lists them.")
     return alias
+
+
+def held_model(session: Session, name: str) -> str | None:
+    """The id that an alias points to, if it exists. Nobody else can move it until the transaction ends."""
+    return session.scalar(select(Alias.model_id).where(Alias.name == name).with_for_update())
 
 
 def by_name(session: Session, limit: int, after: str | None = None) -> list[Alias]:
@@ -72,6 +77,17 @@ def point(session: Session, name: str, ref: str, changed_by: str | None, expecte
     return alias
 
 
+def challenge(session: Session, alias: Alias, ref: str | None) -> None:
+    """Sets the challenger of an alias that is locked, or removes it."""
+    alias.challenger_id = None if ref is None else models.get(session, ref, keep=True).id
+
+
+def challenged(session: Session, model_id: str) -> Alias | None:
+    """The first of a model's aliases that has a challenger."""
+    query = select(Alias).where(Alias.model_id == model_id, Alias.challenger_id.is_not(None))
+    return session.scalar(query.order_by(Alias.name).limit(1))
+
+
 def roll_back(session: Session, name: str, changed_by: str | None, expected: str | None = None) -> Alias:
     """Undoes the latest `set` that stands."""
     alias = get(session, name, lock=True)
@@ -95,6 +111,7 @@ def roll_back(session: Session, name: str, changed_by: str | None, expected: str
 def delete(session: Session, name: str) -> None:
     """Its history goes with it."""
     session.delete(get(session, name, lock=True))
+    calls.unname(session, name)
 
 
 def _standing(session: Session, name: str) -> list[AliasChange]:
@@ -111,5 +128,7 @@ def _check_expected(name: str, model_id: str | None, expected: str | None) -> No
 
 def _change(session: Session, alias: Alias, action: str, model_id: str, changed_by: str | None) -> None:
     alias.model_id = model_id
+    if alias.challenger_id == model_id:
+        alias.challenger_id = None
     session.add(AliasChange(alias=alias.name, action=action, model_id=model_id, changed_by=changed_by))
     session.flush()

@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Iterable
 from importlib.metadata import version
+from typing import NamedTuple
 
-from sqlalchemy import func, or_, select
+from sqlalchemy import func, null, or_, select
 from sqlalchemy.orm import Session, load_only
 
 from evorules.rules.definition import Coverage
@@ -43,11 +44,21 @@ def to_rule_set(model: Model) -> RuleSet:
     return rule_set.with_coverage({rule: Coverage(**counts) for rule, counts in model.coverage.items()})
 
 
-def resolve(session: Session, refs: Collection[str]) -> dict[str, str]:
-    """The model's id for each ref that names one."""
-    by_id = select(Model.id, Model.id).where(Model.id.in_(refs))
-    by_alias = select(Alias.name, Alias.model_id).where(Alias.name.in_(refs))
-    return dict(session.execute(by_id.union_all(by_alias)).all())
+class Serving(NamedTuple):
+    """All that can change of what answers for a ref."""
+
+    model_id: str
+    challenger_id: str | None
+    has_given_reference: bool
+
+
+def resolve(session: Session, refs: Collection[str]) -> dict[str, Serving]:
+    """For each ref that names a model."""
+    given = Model.given_reference.is_not(None)
+    by_id = select(Model.id, Model.id, null(), given).where(Model.id.in_(refs))
+    by_alias = select(Alias.name, Model.id, Alias.challenger_id, given).join(Model, Model.id == Alias.model_id)
+    found = session.execute(by_alias.where(Alias.name.in_(refs)).union_all(by_id))
+    return {ref: Serving(*serving) for ref, *serving in found}
 
 
 def get(session: Session, ref: str, *, keep: bool = False) -> Model:
@@ -99,6 +110,8 @@ def delete(session: Session, ref: str) -> str:
     alias = session.scalar(select(Alias.name).where(Alias.model_id == model.id).limit(1))
     if alias is not None:
         raise ConflictError(f"The alias {alias!r} points to the model {model.id}. Point it to another one first.")
+    if alias := session.scalar(select(Alias.name).where(Alias.challenger_id == model.id).limit(1)):
+        raise ConflictError(f"The model {model.id} is the challenger of the alias {alias!r}. End that trial first.")
     jobs.refuse_if_live(session, or_(Job.model_id == model.id, Job.against_id == model.id), f"The model {model.id}")
     session.delete(model)
     return model.id

@@ -42,7 +42,7 @@ def test_the_figures_of_a_worked_example():
     long = result.rules[1]
     assert (long.matched, long.coverage, long.labelled, long.correct, long.precision) == (4, 0.5, 3, 1, 1 / 3)
     assert (long.as_first_match.matched, long.as_first_match.precision) == (3, 1 / 2)
-    assert codes(result) == {"unlabelled_rows": ["risk"]}
+    assert codes(result) == {"unlabelled_rows": ["risk"], "no_reference": [None]}
     assert Assessment.model_validate_json(result.model_dump_json()) == result
 
 
@@ -127,7 +127,9 @@ def test_by_gives_the_figures_of_each_segment():
 def test_the_training_rows_show_no_change_in_any_number_of_parts(model, monkeypatch):
     steps, table = [], dataset(loans(3000))
     whole = assess(model.rule_set, table, model.reference)
-    assert {shift.change for part in dict(whole.drift).values() for shift in part.values()} == {0}
+    parts = whole.drift.rules, whole.drift.predicted, whole.drift.actual, whole.drift.precision
+    assert {shift.change for part in parts for shift in part.values()} == {0}
+    assert {spread.psi for spread in (*whole.drift.columns.values(), whole.drift.score)} == {0}
     assert {rule.id: rule.correct for rule in whole.rules} == {
         name: counts.correct for name, counts in model.rule_set.coverage.items()
     }

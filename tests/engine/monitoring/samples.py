@@ -27,6 +27,6 @@ def outcomes(columns, seed=0):
     return (np.random.default_rng([seed, 1]).random(len(large)) < np.where(large, 0.52, 0.05)).astype(np.int32)
 
 
-def reference_for(rule_set, rows=2000):
-    columns = applicants(rows)
-    return reference_of(rule_set, columns, outcomes(columns), ("good", "bad"), "bad")
+def reference_for(rule_set, rows=2000, seed=0):
+    columns = applicants(rows, seed)
+    return reference_of(rule_set, columns, outcomes(columns, seed), ("good", "bad"), "bad")

@@ -1,15 +1,20 @@
 """Evaluate jobs."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from evorules.evaluation.assessment import assess, check_assessment
-from evorules.evaluation.reference import Reference
+from evorules.errors import InputError
+from evorules.evaluation.assessment import assess, check_assessment, reference_from
+from evorules.evaluation.stages import stage
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.tidying import tidy
 from evorules.scoring.checks import dataset_warnings
 from evorules.warnings import DataWarning
+from evorules_store import references
 from evorules_store.importing import read_rule_set
 from evorules_store.queries import models
 from evorules_store.states import Outcome
@@ -26,11 +31,18 @@ class EvaluateJob(JobRequest):
     rule_set: dict[str, Any] | None = Field(default=None, description="In place of `model`: an edit not yet stored.")
     against: str | None = Field(default=None, description="Another model, or an alias, to compare it with.")
     by: str | None = Field(default=None, description="A column: the figures also come for each of its values.")
+    reference: str | None = Field(default=None, description="A dataset's id: drift is measured against its rows.")
+    keep_reference: bool = Field(
+        default=False,
+        description="The model keeps `reference`, or else this dataset, as its own: for later jobs and its monitor.",
+    )
 
     @model_validator(mode="after")
     def _one_subject(self) -> Self:
         if (self.model is None) == (self.rule_set is None):
             raise ValueError("give either `model` or `rule_set`")
+        if self.keep_reference and self.model is None:
+            raise ValueError("only a stored `model` can keep a reference")
         return self
 
     @staticmethod
@@ -44,17 +56,30 @@ class EvaluateJob(JobRequest):
         rule_set, found = (models.to_rule_set(model), []) if model else read_rule_set(self.rule_set, context.settings)
         rivals = [models.to_rule_set(against)] if against else []
         check_assessment(rule_set, profile, rivals[0] if rivals else None, self.by)
+        if self.reference is not None:
+            with _of_the_reference():
+                check_assessment(rule_set, replace(context, dataset_id=self.reference).profile)
         return [*found, *dataset_warnings([rule_set, *rivals], profile, also=(rule_set.target, self.by))]
 
     def run(self, context: JobContext) -> Outcome:
         model, against = (context.model(ref) if ref else None for ref in (context.job.model_id, context.job.against_id))
-        assessment = assess(
-            models.to_rule_set(model) if model else tidy(RuleSet.from_dict(context.job.request["rule_set"]))[0],
-            context.table(),
-            Reference.model_validate(model.reference) if model and model.reference else None,
-            models.to_rule_set(against) if against else None,
-            self.by,
-            context.progress,
-        )
+        rule_set = models.to_rule_set(model) if model else tidy(RuleSet.from_dict(context.job.request["rule_set"]))[0]
+        reference = references.in_force(model) if model else None
+        if self.reference is not None or self.keep_reference:
+            with _of_the_reference():  # first, so that only one table is in memory at a time
+                table = replace(context, dataset_id=self.reference).table()
+                reference = reference_from(rule_set, table, reference, stage(context.progress, 0, 0))
+                del table
+        rival = models.to_rule_set(against) if against else None
+        assessment = assess(rule_set, context.table(), reference, rival, self.by, context.progress)
+        kept = reference.model_dump(mode="json") if reference and self.keep_reference else None
         with context.new_file("application/json", [assessment.model_dump_json().encode()]) as file:
-            return context.outcome(file, assessment.warnings)
+            return replace(context.outcome(file, assessment.warnings), reference=kept)
+
+
+@contextmanager
+def _of_the_reference() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(error.fact, field="reference") from None

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from evorules.evaluation.report import Outcomes, Performance, Record
+from evorules.monitoring.report import Drift
 from evorules.warnings import DataWarning
 
 
@@ -34,21 +35,6 @@ class RuleFigures(RuleCounts):
     text: str
     label: str
     as_first_match: RuleCounts | None = Field(description="In a `first_match` list, for the rows that it decides.")
-
-
-class Shift(Record):
-    """A share of the rows, then and now. It has `drifted` when the change is neither chance nor slight."""
-
-    training: float
-    now: float
-    change: float
-    drifted: bool
-
-
-class Drift(Record):
-    rules: dict[str, Shift] = Field(description="Each rule's coverage, by id.")
-    predicted: dict[str, Shift] = Field(description="Each label's share of the predictions.")
-    actual: dict[str, Shift] | None = Field(description="Each label's share of the labelled rows, if there are any.")
 
 
 class RuleChange(Record):
@@ -105,7 +91,8 @@ class Assessment(Record):
     predicted: dict[str, float] = Field(description="Each label's share of the predictions.")
     evaluation: Performance | None = Field(description="None without labels.")
     rules: list[RuleFigures]
-    drift: Drift | None = Field(description="None for an imported or edited model, which has no training rows.")
+    drift: Drift | None = Field(description="None without a reference.")
+    expected_error: float | None = Field(default=None, description="If the probabilities are right. Not measured.")
     against: Comparison | None
     by: str | None
     segments: list[Segment]

@@ -9,13 +9,13 @@ import numpy as np
 from evorules.arrays import Codes, Flags, Indices
 from evorules.evaluation.assessment.checks import check_assessment
 from evorules.evaluation.assessment.comparison import compare
-from evorules.evaluation.assessment.drift import drift_warnings, measure_drift
+from evorules.evaluation.assessment.drift import drift_in
 from evorules.evaluation.assessment.reading import Readable, read_for
 from evorules.evaluation.assessment.result import Assessment, Interval, RuleCounts, RuleFigures, Segment
 from evorules.evaluation.measures import Answers, Measures, measure, outcomes, performance, share
-from evorules.evaluation.reference import Reference
 from evorules.evaluation.report import Outcomes, Performance
 from evorules.evaluation.stages import stage
+from evorules.monitoring.reference import Reference
 from evorules.progress import Progress, Step, silent
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.text import rule_text
@@ -70,7 +70,7 @@ def assess(
     table = read_for([rule_set] if against is None else [rule_set, against], dataset, stage(progress, 0, 0.3))
     positive = _positive(rule_set, reference)
     ours = _run(rule_set, table, 0, positive, stage(progress, 0.3, 0.5))
-    theirs = comparison = drift = None
+    theirs = comparison = None
     if against is not None:
         theirs = _run(against, table, 1, positive, stage(progress, 0.5, 0.7))
         predictions = (ours.answers.predicted, theirs.answers.predicted)
@@ -79,8 +79,7 @@ def assess(
     progress(Step(0.75))
     rules = _rule_figures(rule_set, ours)
     actual = _label_counts(table.y, table.labels)
-    if reference is not None:
-        drift = measure_drift(reference, {rule.id: rule.matched for rule in rules}, ours.predicted(), actual)
+    drift, expected_error, drift_warnings = drift_in(rule_set, table, reference, actual)
     assessment = Assessment(
         rows=len(table.rows),
         labelled_rows=sum(actual.values()),
@@ -88,10 +87,11 @@ def assess(
         evaluation=ours.performance(),
         rules=rules,
         drift=drift,
+        expected_error=expected_error,
         against=comparison,
         by=by,
         segments=[] if by is None else _segments(dataset.labels(by), ours, theirs, stage(progress, 0.8, 1)),
-        warnings=[*table.warnings, *(drift_warnings(drift) if drift else ())],
+        warnings=[*table.warnings, *drift_warnings],
     )
     progress(Step(1))
     return assessment

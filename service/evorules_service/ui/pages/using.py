@@ -5,6 +5,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from evorules.errors import InputError
 from evorules_service.aliases import actions as alias_actions
+from evorules_service.aliases.schemas import AliasTarget
 from evorules_service.http.shapes import Paging
 from evorules_service.keys.access import Caller, Calling, needs
 from evorules_service.models.routes import export_model
@@ -29,7 +30,7 @@ def use_page(ref: str, request: Request, resources: Uses) -> Response:
 @router.post("/models/{ref}/alias", dependencies=[needs("admin")])
 def set_alias(ref: str, request: Request, form: Posted, resources: Uses, caller: Calling) -> Response:
     try:
-        alias = alias_actions.point(resources, _alias_name(resources, form), ref, caller.id)
+        alias = alias_actions.point(resources, _alias_name(resources, form), AliasTarget(model_id=ref), caller.id)
     except InputError as error:
         return _draw(request, resources, ref, form, InputError(error.fact, field="name"))
     except REFUSALS as error:

@@ -1,0 +1,165 @@
+"""The one comparison of some rows with a reference, for evaluate jobs and for live calls."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+
+from evorules.monitoring import bins, chance
+from evorules.monitoring.bins import Pair, Paired
+from evorules.monitoring.counts import Counts
+from evorules.monitoring.reference import Reference
+from evorules.monitoring.report import Bin, Change, Drift, RuleShift, Shift, Spread
+from evorules.scoring.lowering import Program, Term
+
+# In a large batch the slightest change is significant, and in a small one chance makes large ones. Drift is both.
+_LEAST_PSI, _LEAST_H = 0.1, 0.1
+# How often each family of tests may raise a false alarm. Its members divide that among them.
+_COLUMNS, _SCORE, _SHARES, _PRECISIONS = 0.008, 0.001, 0.003, 0.002
+_FOR_SHIFTS = 0.7  # the part of a column's rate that goes to the rank-sum test
+_LEAST_PART = 1 / 3  # of the change in a rule's logarithmic coverage, for a column to be named as its cause
+
+
+def measure_drift(program: Program, reference: Reference, now: Counts) -> Drift:
+    """`now` has at least one row."""
+    known = [name for name in now.columns if name in reference.columns]
+    columns = {
+        name: _spread(bins.of_column(reference.columns[name], now.columns[name]), _COLUMNS / len(known))
+        for name in known
+    }
+    rate = _SHARES / sum(map(len, (now.matched, now.overridden, now.predicted, now.bands, now.actual)))
+
+    def shifts(then: Mapping[str, int], own: Mapping[str, int]) -> dict[str, Shift]:
+        return {name: _shift(then[name], reference.rows, own[name], now.rows, rate) for name in own if name in then}
+
+    coverage, terms = shifts(reference.matched, now.matched), defaultdict(list)
+    for term in program.terms:
+        terms[program.rule_ids[term.rule]].append(term)
+    moves = {name: _score_move(program, terms[name][0], reference, now) for name in coverage}
+    rules = {}
+    for name, shift in coverage.items():
+        moved = shift.drifted or any(columns[each].drifted for each in terms[name][0].tests if each in columns)
+        cause = _cause(program, terms[name], reference, now, columns) if moved else None
+        rules[name] = RuleShift(**dict(shift), score_change=own.change if (own := moves[name]) else None, column=cause)
+    then_error, error = reference.expected_error, now.expected_error
+    return Drift(
+        columns=columns,
+        score=_score(program, reference, now),
+        mean_score=_mean_score(program, list(filter(None, moves.values()))),
+        expected_error=None if then_error is None or error is None else _change(then_error, error),
+        rules=rules,
+        overrides=shifts(reference.overridden, now.overridden),
+        predicted=shifts(reference.predicted, now.predicted),
+        bands=shifts(reference.bands, now.bands),
+        actual=_actual(reference.actual, now.actual, rate),
+        precision=_precisions(reference, now),
+    )
+
+
+def _change(before: float, after: float) -> Change:
+    return Change(training=before, now=after, change=after - before)
+
+
+def _shift(then: int, then_rows: int, now: int, now_rows: int, rate: float) -> Shift:
+    before, after = then / then_rows, now / now_rows
+    drifted = (
+        chance.cohens_h(before, after) >= _LEAST_H and chance.of_another_share(then, then_rows, now, now_rows) < rate
+    )
+    return Shift(training=before, now=after, change=after - before, drifted=drifted)
+
+
+def _spread(paired: Paired, rate: float) -> Spread:
+    then, now = [pair.then for pair in paired.bins], [pair.now for pair in paired.bins]
+    index, ordered = chance.psi(then, now), len(paired.ordered)
+    drifted = index >= _LEAST_PSI and (
+        chance.of_a_shift(then[:ordered], now[:ordered]) < rate * _FOR_SHIFTS
+        or chance.of_any_change(then, now) < rate * (1 - _FOR_SHIFTS if ordered else 1)
+    )
+    then_rows, now_rows = sum(then), sum(now)
+
+    def shares(pair: Pair) -> Bin:
+        return Bin(text=pair.text, training=pair.then / then_rows, now=pair.now / now_rows)
+
+    # A bin that grew tells more than the others' shrinking, but fewer missing values make every number's grow.
+    def telling(pair: Pair) -> float:
+        change = pair.now / now_rows - pair.then / then_rows
+        return abs(change) * 1.01 if paired.ordered and pair in paired.apart else change
+
+    moved = max([*paired.bins, *paired.sides], key=telling)
+    return Spread(psi=index, drifted=drifted, moved=shares(moved), bins=list(map(shares, paired.bins)))
+
+
+def _score(program: Program, reference: Reference, now: Counts) -> Spread | None:
+    if program.scale:
+        return _spread(bins.of_scores(reference.scores, now.scores), _SCORE) if reference.scores else None
+    return _spread(bins.of_labels(reference.predicted, now.predicted), _SCORE) if reference.predicted else None
+
+
+def _mean_steps(counts: Counts, rule: str) -> float:
+    return (counts.matched[rule] + counts.further_steps.get(rule, 0)) / counts.rows
+
+
+def _score_move(program: Program, term: Term, reference: Reference, now: Counts) -> Change | None:
+    """What a rule adds to the mean score, which is a sum of such parts."""
+    if (scale := program.scale) is None:
+        return None
+    worth = scale.score(term.points if term.label == scale.positive else -term.points)
+    return _change(*(worth * _mean_steps(counts, program.rule_ids[term.rule]) for counts in (reference, now)))
+
+
+def _mean_score(program: Program, moves: list[Change]) -> Change | None:
+    if program.scale is None or len(moves) < len(program.rule_ids):
+        return None
+    start = program.scale.score(program.scale.start)
+    return _change(start + sum(move.training for move in moves), start + sum(move.now for move in moves))
+
+
+def _cause(
+    program: Program, terms: list[Term], reference: Reference, now: Counts, columns: Mapping[str, Spread]
+) -> str | None:
+    """The column whose own conditions moved most in the way that the rule did. Of a feature, the input that drifted."""
+    rule, least = program.rule_ids[terms[0].rule], 0.5 / max(reference.rows, now.rows)
+
+    def growth(before: float, after: float) -> float:
+        return math.log((after + least) / (before + least))
+
+    def passing(counts: Counts, name: str) -> float:
+        return sum(counts.columns[name].passing(term.tests[name]) for term in terms) / counts.rows
+
+    whole = growth(_mean_steps(reference, rule), _mean_steps(now, rule))
+    names = [name for name in terms[0].tests if name in columns] if whole else []
+    parts = {name: growth(passing(reference, name), passing(now, name)) / whole for name in names}
+    name = max(parts, key=parts.__getitem__, default=None)
+    if name is None or parts[name] < _LEAST_PART:
+        return None
+    return max(moved_inputs(program, name, columns), key=lambda each: columns[each].psi, default=name)
+
+
+def moved_inputs(program: Program, name: str, columns: Mapping[str, Spread]) -> list[str]:
+    """Those of a feature that have drifted. A raw column has none."""
+    inputs = next((feature.of for feature in program.features if feature.name == name), ())
+    return [each for each in inputs if each in columns and columns[each].drifted]
+
+
+def _actual(then: Mapping[str, int], now: Mapping[str, int], rate: float) -> dict[str, Shift] | None:
+    then_rows, rows = sum(then.values()), sum(now.values())
+    if not (then_rows and rows):
+        return None
+    return {label: _shift(then.get(label, 0), then_rows, own, rows, rate) for label, own in now.items()}
+
+
+def _precisions(reference: Reference, now: Counts) -> dict[str, Shift]:
+    found = {}
+    for rule, rows in now.labelled.items():
+        if not (rows and (then_rows := reference.labelled.get(rule))):
+            continue
+        then, correct = reference.correct[rule], now.correct[rule]
+        # A rule was chosen for how well it did on the training rows, so it is expected to do somewhat worse.
+        fair = max(then - math.sqrt(then * (then_rows - then) / then_rows + 1), 0)
+        after = correct / rows
+        fell = (
+            after < fair / then_rows
+            and chance.cohens_h(fair / then_rows, after) >= _LEAST_H
+            and chance.of_another_share(fair, then_rows, correct, rows) / 2 < _PRECISIONS / len(now.labelled)
+        )
+        found[rule] = Shift(**dict(_change(then / then_rows, after)), drifted=fell)
+    return found

@@ -1,0 +1,58 @@
+"""What a comparison with the reference finds. Shares run from 0 to 1."""
+
+from pydantic import Field
+
+from evorules.evaluation.report import Record
+
+
+class Change(Record):
+    training: float
+    now: float
+    change: float
+
+
+class Shift(Change):
+    """A share of the rows, then and now. It has `drifted` when the change is neither chance nor slight."""
+
+    drifted: bool
+
+
+class RuleShift(Shift):
+    """A rule's coverage."""
+
+    score_change: float | None = Field(default=None, description="Its exact part of the change in `mean_score`.")
+    column: str | None = Field(default=None, description="The column that moved it, if one did.")
+
+
+class Bin(Record):
+    """Its share of the rows, then and now."""
+
+    text: str
+    training: float
+    now: float
+
+
+class Spread(Record):
+    """How rows fall into bins. It has `drifted` when `psi` is at least 0.1, and chance does not explain that."""
+
+    psi: float = Field(description="The population stability index. In few rows it is high by chance.")
+    drifted: bool
+    moved: Bin = Field(description="The bin, or the side of an edge, whose share changed most.")
+    bins: list[Bin]
+
+
+class Drift(Record):
+    """What the reference lacks is left out, and a warning says so."""
+
+    columns: dict[str, Spread] = Field(default={}, description="Each column and feature that the model uses.")
+    score: Spread | None = Field(default=None, description="The probability of `positive`, or else the label.")
+    mean_score: Change | None = Field(default=None, description="With two labels and weights.")
+    expected_error: Change | None = Field(default=None, description="If the probabilities are right. Not measured.")
+    rules: dict[str, RuleShift] = Field(description="By id.")
+    overrides: dict[str, Shift] = Field(default={}, description="The share that each matches, by id.")
+    predicted: dict[str, Shift] = Field(description="Each label's share of the predictions.")
+    bands: dict[str, Shift] = Field(default={}, description="Each band's share.")
+    actual: dict[str, Shift] | None = Field(description="Each label's share of the labelled rows, if there are any.")
+    precision: dict[str, Shift] = Field(
+        default={}, description="By rule id, on the labelled rows for which it counts. Only a fall has `drifted`."
+    )

@@ -1,0 +1,1 @@
+"""Counts of predict calls, and what they say against a model's reference."""

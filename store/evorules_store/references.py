@@ -1,0 +1,18 @@
+"""What a stored model's rows are compared with."""
+
+from evorules.monitoring.reference import Reference
+from evorules_store.tables import Model
+
+
+def of_training(model: Model) -> Reference | None:
+    """Its own, or what it inherited. Version 0.1.0 kept the rules' precision only in `coverage`."""
+    if model.reference is None:
+        return None
+    coverage = (model.coverage or {}).items()
+    labelled, correct = ({rule: counts[name] for rule, counts in coverage} for name in ("matched", "correct"))
+    return Reference.model_validate({"labelled": labelled, "correct": correct, **model.reference})
+
+
+def in_force(model: Model) -> Reference | None:
+    """A dataset that it was given as its reference comes before its training rows."""
+    return Reference.model_validate(model.given_reference) if model.given_reference else of_training(model)
