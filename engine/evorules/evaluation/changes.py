@@ -100,6 +100,10 @@ def other_changes(rule_set: RuleSet, against: RuleSet) -> list[str]:
     return [name for name in OTHER_CHANGES if name in found]
 
 
+def in_words(changes: Sequence[str]) -> str:
+    return "; ".join(OTHER_CHANGES[name] for name in changes)
+
+
 def _aspects(rule_set: RuleSet) -> dict[str, object]:
     return {
         "policy": rule_set.policy,

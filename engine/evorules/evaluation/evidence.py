@@ -35,6 +35,8 @@ class Evidence(BaseModel):
     """The held-out rows, as each fold's own rules score them."""
     baselines: dict[str, list[Tally]] = {}
     """By name, and then by fold."""
+    groups: list[list[Tally]] = []
+    """The held-out rows of each group, in the order of the evaluation's `fairness`."""
     from_table: bool = False
     """Whether the tallies are only what a table of cut-offs tells, with the folds pooled."""
 
@@ -69,6 +71,7 @@ class Evidence(BaseModel):
         tallies: Mapping[str, Any] = {
             "training": self.training and within([self.training], _MOST_CELLS)[0],
             "folds": within(self.folds, _MOST_CELLS),
+            "groups": [within(own, _MOST_CELLS // len(self.groups)) for own in self.groups],
             "baselines": {name: within(own, _MOST_CELLS // 4, exact=True) for name, own in self.baselines.items()},
         }
         return self.model_copy(update=tallies)

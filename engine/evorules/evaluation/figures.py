@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 
 from evorules.arrays import Flags
+from evorules.evaluation.changes import other_changes
 from evorules.evaluation.evidence import Evidence
+from evorules.evaluation.fairness import fairness_of_tallies
 from evorules.evaluation.measures import Answers, Measures, measure, outcomes, scores
-from evorules.evaluation.report import Baseline, Evaluation
+from evorules.evaluation.report import Baseline, Evaluation, Fairness
 from evorules.evaluation.tallies import NEVER, Tally, bar_of
 from evorules.evaluation.tradeoffs import band_bars, decision_tables
 from evorules.rules.rule_set import RuleSet
@@ -29,7 +31,22 @@ def figures(evidence: Evidence, rule_set: RuleSet) -> Evaluation | None:
     if _follows_the_decision(evidence, rule_set):
         changes |= _outcomes(evidence, rule_set, measured)
         changes["baselines"] = [_baseline(each, evidence, rule_set, measured) for each in measured.baselines]
+    if measured.fairness:
+        changes["fairness"] = _fairness(measured.fairness, evidence, rule_set)
     return measured.model_copy(update=changes)
+
+
+def _fairness(measured: Fairness, evidence: Evidence, rule_set: RuleSet) -> Fairness:
+    if not evidence.groups:
+        same = not {"costs", "overrides"}.intersection(other_changes(rule_set, evidence.rule_set))
+        lacking = "These figures are those of the decision in training. They were not worked out for this model's own."
+        return measured.model_copy(update={"leaves_out": None if same else lacking})
+    tallies = [[evidence.under(rule_set, tally) for tally in own] for own in evidence.groups]
+    uncounted = evidence.uncounted_overrides(rule_set)
+    lacking = f"These figures leave out {_overrides(uncounted)}, which may treat the groups differently."
+    return fairness_of_tallies(measured, tallies, rule_set).model_copy(
+        update={"leaves_out": lacking if uncounted else None}
+    )
 
 
 def _follows_the_decision(evidence: Evidence, rule_set: RuleSet) -> bool:

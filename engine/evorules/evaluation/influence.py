@@ -18,14 +18,14 @@ class Influence:
     """
 
     def __init__(self, weights: Floats) -> None:
-        self.weights = weights
+        self._weights, self._total = weights, float(weights.sum())
         self._sums: dict[str, Floats] = {}
         self._terms: dict[str, int] = {}
         self._credits: list[float] = []
 
     def add_mean(self, figure: str, values: Floats | Flags, among: Flags | slice = slice(None)) -> None:
         """For the weighted mean of `values`, one for each row `among` all."""
-        weights, slopes = self.weights[among], np.zeros(len(self.weights))
+        weights, slopes = self._weights[among], np.zeros(len(self._weights))
         slopes[among] = (values - np.average(values, weights=weights)) / weights.sum()
         self._add(figure, slopes)
 
@@ -38,18 +38,22 @@ class Influence:
 
     def pulls(self, figure: str) -> Floats | None:
         """What each row adds to the figure's error. They sum to 0."""
-        return self.weights * self._sums[figure] / self._terms[figure] if figure in self._sums else None
+        return self._weights * self._sums[figure] / self._terms[figure] if figure in self._sums else None
 
     def variance(self, figure: str, rows: int) -> float | None:
         """If these were `rows` independent rows of one weight. Rows that are alike may come as one, of their weight."""
-        return self._squares[figure] * self.weights.sum() / rows if figure in self._sums else None
+        return self._squares[figure] * self._total / rows if figure in self._terms else None
 
     def self_credit(self, rows: int) -> float:
-        return float(np.mean(self._credits or [0]) * self.weights.sum() / rows)
+        return float(np.mean(self._credits or [0]) * self._total / rows)
+
+    def shed_rows(self) -> None:
+        """Keeps only what the variances need, and gives no more pulls."""
+        self._squares, self._sums, self._weights = self._squares, {}, np.empty(0)
 
     @cached_property
     def _squares(self) -> dict[str, float]:
-        return {name: float(self.weights @ (sums / self._terms[name]) ** 2) for name, sums in self._sums.items()}
+        return {name: float(self._weights @ (sums / self._terms[name]) ** 2) for name, sums in self._sums.items()}
 
     def _add(self, figure: str, slopes: Floats) -> None:
         self._sums[figure] = self._sums.get(figure, 0) + slopes

@@ -59,16 +59,18 @@ def design_effects(folds: Sequence[Tested], units: Sequence[Indices], figures: S
     """What groups, weights and rows that are tested again do to each figure. `units` are each fold's rows' groups."""
     sizes = np.bincount(np.concatenate(units))
     count, effects = effective_count(sizes), {}
+    grouped = any(np.bincount(own).max() > 1 for own in units)
     for name in FIGURES:
         pulled = [(fold.influence.pulls(name), own) for fold, own in zip(folds, units, strict=True)]
         if (figure := getattr(figures, name)) is None:
             continue
         pulls, tested = zip(*((pull, own) for pull, own in pulled if pull is not None), strict=True)
         plain, true = _plain_variance(folds, name), variance_by_unit(pulls, tested)
-        true = max(true, figure.std**2 / len(pulls))
+        if grouped:  # a fold of few groups hides the spread between them
+            true = max(true, figure.std**2 / len(pulls))
         # Where the rows show no spread, nothing says that a group is worth more than one row.
         effect = true / plain if min(plain, true) > _NOTHING else sizes.sum() / count
-        effects[name] = float(effect * student(count))
+        effects[name] = float(effect * (student(count) if grouped else 1))
     return effects
 
 

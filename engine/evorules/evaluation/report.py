@@ -3,7 +3,7 @@
 Every figure comes from rows that the rules had not seen, unless its name says `training`.
 """
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -127,11 +127,50 @@ class Performance(Outcomes):
     rare: bool = Field(default=False, description="Under 10% of the rows are positive, so accuracy tells little.")
 
 
+class GroupFairness(Record):
+    """One value or quartile of a protected column. `value` is null for the rows that have none."""
+
+    value: str | None
+    rows: int
+    share: Estimate = Field(description="Of its rows, those that get the favourable label.")
+    ratio: Estimate | None = Field(description="`share` over that of the best-treated group.")
+    true_positive_rate: Estimate | None
+    false_positive_rate: Estimate | None
+    design_effect: float
+
+    @property
+    def under_four_fifths(self) -> bool:
+        return self.ratio is not None and self.ratio.value < 0.8
+
+
+class ColumnFairness(Record):
+    column: str
+    best: str | None = Field(description="The group with the highest `share`, of those with 30 rows or more.")
+    groups: list[GroupFairness]
+
+
+class Fairness(Record):
+    favourable: str
+    favourable_is_default: bool = Field(description="No label was named, so it is the commonest but for `positive`.")
+    positive: str = Field(description="The label of the two rates: that of interest, or else the favourable one.")
+    columns: list[ColumnFairness]
+    leaves_out: str | None = Field(default=None, description="What of a derived model's decision is not worked in.")
+
+
 class Refit(Record):
     """One set of rules was tested, and the stored `rules` were then fitted again on all rows."""
 
     rules: int
     same: int = Field(description="How many of them have the conditions and the label of a tested rule.")
+    message: str
+
+    @classmethod
+    def of(cls, rules: int, same: int) -> Self:
+        message = (
+            "These figures are of rules that were learned without the tested rows. The stored rules were then fitted"
+            f" again on all rows: {same} of their {rules} {'is' if same == 1 else 'are'} the same, weights apart."
+        )
+        return cls(rules=rules, same=same, message=message)
 
 
 class Evaluation(Performance):
@@ -150,3 +189,4 @@ class Evaluation(Performance):
         default={}, description="By figure, how many times groups, weights and repeats multiply its variance."
     )
     refit: Refit | None = Field(default=None, description="After a time test or a single hold-out.")
+    fairness: Fairness | None = Field(default=None, description="For the request's `protected` columns.")

@@ -5,7 +5,7 @@ from typing import Any
 from rich.text import Text
 
 from evorules_service.cli.display.decisions import show_lifts, show_trade_offs
-from evorules_service.cli.display.figures import show_labels, show_scores
+from evorules_service.cli.display.figures import show_caveats, show_fairness, show_labels, show_scores, show_stability
 from evorules_service.cli.display.rules import show_rule_set
 from evorules_service.cli.display.terminal import count, heading, local_time, percent, printable, say, styled
 from evorules_service.cli.display.warnings import show_warnings
@@ -29,14 +29,18 @@ def show_figures(model: Any) -> None:
     how = {"cv": f"cross-validated in {folds} folds", "holdout": count(folds, "random hold-out"), "time": "the latest"}
     grouped = "" if evaluation["group"] is None else f", grouped by {evaluation['group']}"
     weighted = "" if evaluation["weight"] is None else f", weighted by {evaluation['weight']}"
+    show_caveats(evaluation)
     if evaluation["rare"]:
         show_trade_offs(evaluation, " on unseen rows")
     heading(f"On unseen rows ({how[evaluation['kind']]}{grouped}{weighted})")
     baselines = [(baseline["title"], baseline) for baseline in evaluation["baselines"]]
-    show_scores([("Rules", evaluation), *baselines], evaluation, spread=folds > 1)
+    show_scores([("Rules", evaluation), *baselines], evaluation)
     show_labels(evaluation)
+    show_stability(evaluation)
     if not evaluation["rare"]:
         show_trade_offs(evaluation)
+    if evaluation["fairness"]:
+        show_fairness(evaluation["fairness"])
 
 
 def show_predictions(records: list[dict[str, Any]], predictions: list[Any]) -> None:
