@@ -9,7 +9,7 @@ from evorules.monitoring.reference import Reference
 from evorules.rules.rule_set import RuleSet
 from evorules.warnings import DataWarning
 from evorules_store.queries import models
-from evorules_store.tables import Model
+from evorules_store.tables import Document, Model
 
 
 def to_row(model: DecidedModel, parent: Model | None = None) -> Model:
@@ -44,3 +44,14 @@ def asked_of(row: Model, rule_set: RuleSet) -> Asked:
     asked = Asked.model_validate(row.decision or {})
     cutoff = CutoffRequest(costs=rule_set.costs) if rule_set.costs and rule_set.scale else None
     return Asked(cutoff=asked.cutoff or cutoff, scale=asked.scale or LenderScale.of(rule_set.calibration))
+
+
+def request_of(row: Model) -> Document | None:
+    """The request that would train this very model. That of a derived one has its own decision."""
+    if row.request is None or row.job_id is not None:
+        return row.request
+    rule_set = models.to_rule_set(row)
+    costs = rule_set.costs if rule_set.scale is None else None
+    params = {name: value for name, value in {**row.request["params"], "costs": costs}.items() if value is not None}
+    own = {name: row.rule_set.get(name) for name in ("bands", "overrides")}
+    return {**row.request, "params": params, **asked_of(row, rule_set).model_dump(), **own, "name": row.name}

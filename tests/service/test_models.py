@@ -27,9 +27,10 @@ def test_an_imported_rule_set_is_stored_as_it_came(api, model):
 
 def test_an_edit_names_its_parent_but_has_none_of_its_figures(api, penguins):
     parent = api.model_of(api.submit(penguins, evaluation={"kind": "cv", "folds": 2}))
-    child = api.import_model(parent["rule_set"], parent_id=parent["id"])
-    assert (child["parent_id"], child["rule_set"]) == (parent["id"], parent["rule_set"])
-    assert child["text"] == str(RuleSet.from_dict(parent["rule_set"])) != parent["text"]  # which has its counts
+    edited = {**parent["rule_set"], "rules": parent["rule_set"]["rules"][1:]}
+    child = api.import_model(edited, parent_id=parent["id"])
+    assert (child["parent_id"], child["rule_set"]["rules"]) == (parent["id"], edited["rules"])
+    assert child["text"] == str(RuleSet.from_dict(child["rule_set"]))  # without its parent's counts
     assert (child["evaluation"], child["coverage"], child["history"]) == (None, None, [])
 
 

@@ -32,11 +32,14 @@ def copies(resources: Resources, rule_set: RuleSet, parent_id: str | None) -> li
         return models.stored_as(session, rule_set, parent_id)
 
 
+def copy_named(resources: Resources, rule_set: RuleSet, parent_id: str | None, name: str | None) -> Model | None:
+    return next((copy for copy in copies(resources, rule_set, parent_id) if copy.name == name), None)
+
+
 def save_model(resources: Resources, given: object, parent_id: str | None, name: str | None, done: str) -> Response:
     """A model that differs from a stored one in neither rules, parent nor name is not stored again."""
-    for copy in copies(resources, read_rule_set(given, resources.settings)[0], parent_id):
-        if copy.name == name:
-            return go_to(f"/models/{copy.id}", done="saved-before")
+    if copy := copy_named(resources, read_rule_set(given, resources.settings)[0], parent_id, name):
+        return go_to(f"/models/{copy.id}", done="saved-before")
     return go_to(f"/models/{model_actions.import_rule_set(resources, given, parent_id, name).id}", done=done)
 
 

@@ -5,8 +5,10 @@ from pathlib import PurePosixPath
 from urllib.parse import quote
 
 from evorules.errors import InputError
+from evorules.evaluation.tallies import probability_of
 from evorules.rules.rule_set import RuleSet
 from evorules_service.ui.forms import Form
+from evorules_service.ui.wording import counted
 from evorules_store.tables import Model
 
 LONGEST_NAME = 200
@@ -32,6 +34,18 @@ def typed_name(form: Form) -> str | None:
 
 def of_edit(model: Model, original: RuleSet, edited: RuleSet) -> str:
     return with_remark(title(model), _changes(original, edited))
+
+
+def of_decision(model: Model, before: RuleSet, after: RuleSet) -> str:
+    """Such as "cut-off at 20%; 3 bands"."""
+    odds = after.scale.cost_odds if after.scale else 0.0
+    said = {
+        f"cut-off at {100 * probability_of(-odds):.3g}%": before.costs != after.costs,
+        "points" if after.calibration else "no points": before.calibration != after.calibration,
+        counted(len(after.bands), "band"): before.bands != after.bands,
+        counted(len(after.overrides), "override"): before.overrides != after.overrides,
+    }
+    return with_remark(title(model), "; ".join(text for text, holds in said.items() if holds) or "new reasons")
 
 
 def _changes(original: RuleSet, edited: RuleSet) -> str:

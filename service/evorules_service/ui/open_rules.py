@@ -152,11 +152,11 @@ class OpenRule:
             raise InputError("A rule needs a condition. Add one, or cancel.", field="new_column")
         old = rule_set.rules[self.at] if self.at < len(rule_set.rules) else None
         if old:
-            _keep_order_of_values(self.conditions, old)
+            keep_order_of_values(self.conditions, old.conditions)
         conditions = [condition.to_dict(f"c{place}") for place, condition in enumerate(self.conditions)]
         if stepped := [place for place, condition in enumerate(conditions) if "step" in condition][1:]:
             raise InputError("Only one condition of a rule may have steps.", field=f"c{stepped[0]}.step")
-        wording = {name: _as_before(text, getattr(old, name, None)) for name, text in self.wording.items()}
+        wording = {name: as_before(text, getattr(old, name, None)) for name, text in self.wording.items()}
         fields = {"id": old.id if old else self.id, "conditions": conditions, **wording, **self._outcome(rule_set, old)}
         rule = validated(Rule, fields)
         each = abs(rule_set.calibration.per_point * (rule.points or 0)) if rule_set.calibration else rule.weight
@@ -182,14 +182,14 @@ class OpenRule:
         return weight
 
 
-def _as_before(typed: str, before: str | None) -> str:
+def as_before(typed: str, before: str | None) -> str:
     """A browser drops the line ends from a field of one line."""
     return before if before and re.sub("[\r\n]", "", before) == typed else typed
 
 
-def _keep_order_of_values(conditions: list[OpenCondition], rule: Rule) -> None:
+def keep_order_of_values(conditions: list[OpenCondition], before: Sequence[Condition]) -> None:
     """Checkboxes come in the column's order, which would make a rule that was only opened count as changed."""
-    orders = {frozenset(old.value): old.value for old in rule.conditions if isinstance(old, Membership)}
+    orders = {frozenset(old.value): old.value for old in before if isinstance(old, Membership)}
     for condition in conditions:
         condition.values = list(orders.get(frozenset(condition.values), condition.values))
 

@@ -23,7 +23,14 @@ TRAINING = {
     "params.max_conditions": "Most conditions in a rule",
     "params.max_points": "Most points for a rule",
     "params.max_rows": "Most rows to search",
-    "params.costs": "Cost of a miss",
+    "params.costs": "Costs of all labels",
+    "cutoff": "Cut-off",
+    "cutoff.kind": "Set the cut-off by",
+    "scale": "A lender's scale",
+    "scale.points": "Points at those odds",
+    "scale.odds": "Odds against, to 1",
+    "scale.double": "Points to double the odds",
+    "name": "Name of the model",
     "params.monotone": "Known directions",
     "include": "Columns that the rules may use",
     "exclude": "Columns that the rules may use",
@@ -40,6 +47,7 @@ TRAINING = {
     "seed": "Seed",
 }
 TITLES = READING | TRAINING | {"by": "Split the figures by a column", "against": "Compare with"}
+TITLES |= {"bands": "Bands", "overrides": "Overrides"}
 
 VALUES = {
     "delimiter": {
@@ -65,6 +73,13 @@ VALUES = {
     },
     "method": {method: name for method, (name, _) in wording.METHODS.items()},
     "params.costs": {"balanced": "Higher for a rare label"},
+    "cutoff.kind": {
+        "costs": "The cost of a miss",
+        "share": "A budget: most rows to flag (%)",
+        "probability": "A probability (%)",
+        "precision": "The precision to reach (%)",
+        "recall": "The recall to reach (%)",
+    },
     "evaluation.kind": {"cv": "Cross-validation", "holdout": "Hold-out", "time": "By time", "none": "No test"},
 }
 """The choices of the options that are picked from a list."""
@@ -74,6 +89,7 @@ _SHARED_CONTROLS = {
     "exclude": "use",
     "evaluation": "evaluation.kind",
     "params.rules": "params.max_rules",
+    **{f"cutoff.{kind}": "cutoff" for kind in VALUES["cutoff.kind"]},
 }
 _AS_CHOSEN = {"exclude": "Columns left out", "include": "Columns added"}
 _SUBJECTS = ("kind", "dataset_id", "model", "against", "rule_set")  # a page links to these

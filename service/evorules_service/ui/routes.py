@@ -6,6 +6,7 @@ from evorules_service.ui.pages import (
     aliases,
     assets,
     datasets,
+    deciding,
     editing,
     jobs,
     models,
@@ -16,5 +17,5 @@ from evorules_service.ui.pages import (
 )
 
 router = APIRouter(include_in_schema=False)
-for group in (uploading, datasets, jobs, models, trying, editing, using, aliases, signing_in, assets):
+for group in (uploading, datasets, jobs, models, trying, deciding, editing, using, aliases, signing_in, assets):
     router.include_router(group.router)

@@ -8,12 +8,13 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
+from evorules.decisions.request import Asked
 from evorules.errors import InputError
 from evorules.evaluation.schemes import CrossValidation, Holdout, NoEvaluation, TimeSplit
 from evorules.methods.registry import DEFAULT_METHOD, METHODS, params_type
 from evorules.tables.profile.schema import ColumnProfile, Profile
 from evorules.training.target import positive_label, target_labels
-from evorules_service.ui import options
+from evorules_service.ui import decision_controls, naming, options
 from evorules_service.ui.forms import Form, validated
 
 _USUAL_TARGETS = ("target", "class", "label", "outcome", "y")
@@ -79,7 +80,11 @@ def filled_from(request: Mapping[str, Any], profile: Profile, max_labels: int) -
     """The form that stands for an earlier request."""
     positions = {column.name: str(at) for at, column in enumerate(profile.columns)}
 
+    positive = positive_label(request["positive"], target_labels(request["target"], profile, max_labels))
+    asked = Asked.model_validate({name: request.get(name) for name in Asked.model_fields})
+
     def items() -> Iterator[tuple[str, str | None]]:
+        yield from decision_controls.items(asked.cutoff, asked.scale, positive)
         for at, column in enumerate(profile.columns):
             if column.name in request["include"] or (is_usual(column) and column.name not in request["exclude"]):
                 yield "use", str(at)
@@ -87,10 +92,9 @@ def filled_from(request: Mapping[str, Any], profile: Profile, max_labels: int) -
             if option in _COLUMN_CONTROLS:
                 yield option, positions.get(value)
             elif option == "params.monotone":
-                positive = positive_label(request["positive"], target_labels(request["target"], profile, max_labels))
                 for name, label in value.items():
                     yield "raises" if label == positive else "lowers", positions.get(name)
-            elif option not in ("include", "exclude"):
+            elif option not in ("include", "exclude", *Asked.model_fields):
                 yield options.control_of(option), value if isinstance(value, str) else json.dumps(value)
 
     return Form(items())
@@ -114,10 +118,13 @@ def request_fields(form: Form, profile: Profile, max_labels: int, included: Cont
     if target is None:
         raise InputError("Choose the column that the rules should predict.", field="target")
     method, evaluation = form.text("method", DEFAULT_METHOD), _scheme(form, names)
-    monotone = _monotone(form, names, target_labels(target, profile, max_labels))
+    labels = target_labels(target, profile, max_labels)
+    monotone = _monotone(form, names, labels)
     used, taken = set(form.choices("use", names)), roles(form)
     others = [column for at, column in enumerate(profile.columns) if str(at) not in taken]
     ticked = [column for column in others if column.name in used]
+    cutoff = decision_controls.cutoff_of(form, positive_label(form.text("positive") or None, labels))
+    decision = {"cutoff": cutoff, "scale": decision_controls.scale_of(form), "name": naming.typed_name(form)}
     return {
         "target": target,
         "method": method,
@@ -128,6 +135,7 @@ def request_fields(form: Form, profile: Profile, max_labels: int, included: Cont
         "group": form.choice("group", names),
         "evaluation": evaluation,
         "baselines": form.text("baselines") == "true" and evaluation["kind"] != "none",
+        **{name: given for name, given in decision.items() if given is not None},
         **form.filled("positive", "seed"),
     }
 

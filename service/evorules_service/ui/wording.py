@@ -1,5 +1,6 @@
 """Figures, times and conditions as a reader would say them."""
 
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -23,6 +24,7 @@ NOTICES = {
     "pointed": "The alias is set. Calls by its name now get this model.",
     "rolled-back": "The alias was rolled back to its earlier model.",
 }
+NOTICES |= {"decided": NOTICES["saved"], "decided-before": NOTICES["saved-before"]}
 NO_SOURCE = "Imported, or an edit of a deleted model"
 METHODS = {
     "weighted": ("Scorecard", "Each rule adds points to a label. It gives probabilities, and suits most tables."),
@@ -122,6 +124,19 @@ def amount(number: float) -> str:
     return (text.replace(",", "") if abs(number) < 10_000 else text).replace("-", MINUS)
 
 
+def span(lowest: int | None, highest: int | None) -> str:
+    """Whole numbers, with None for an open end."""
+    if lowest is None or highest is None:
+        return f"up to {exact(highest or 0)}" if lowest is None else f"from {exact(lowest)}"
+    return (
+        f"{exact(lowest)} to {exact(highest)}"
+        if lowest < highest
+        else exact(lowest)
+        if lowest == highest
+        else UNDEFINED
+    )
+
+
 def counted(count: int, one: str, many: str | None = None) -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
@@ -146,6 +161,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "duration": duration,
     "exact": exact,
     "fixed": fixed,
+    "json": json.dumps,
     "moment": moment,
     "percent": percent,
     "points": points,

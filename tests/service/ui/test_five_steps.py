@@ -114,7 +114,8 @@ def test_choosing_a_cutoff_saves_a_model_with_its_costs(page, api, scorecard):
     assert saved["rule_set"] == {**scorecard["rule_set"], "costs": cutoff["costs"]}
     assert saved["parent_id"] == scorecard["id"]
     expect(page.get_by_role("row", name="In use")).to_contain_text(f"{cutoff['recall']:.1%}")
-    expect(page.locator("#figures")).to_have_count(0)  # the parent's accuracy is not this model's
+    assert saved["evaluation"]["by_label"]["bad"]["sensitivity"] == cutoff["recall"]
+    expect(page.locator("#figures .own").first).to_contain_text(f"{saved['evaluation']['accuracy']['mean']:.1%}")
 
 
 def test_a_record_is_worked_out_and_its_curl_command_gives_the_same_answer(page, api):

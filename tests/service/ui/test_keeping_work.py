@@ -60,13 +60,13 @@ def test_a_setting_follows_the_method_or_is_refused(page, api, loans):
     page.goto(f"/datasets/{loans['id']}?target=risk")
     unfold(page, "Options")
     page.get_by_label("Most rules").fill("3")
-    page.get_by_label("Cost of a miss").select_option("balanced")
+    page.get_by_label("Costs of all labels").select_option("balanced")
     page.get_by_role("radio", name="Majority vote").check()
     page.get_by_role("radio", name="No test").check()
     expect(page.get_by_label("Most conditions")).to_be_hidden()
     submit(page, "Train")
-    refuses(page, "Cost of a miss", "“Majority vote” cannot use this")
-    page.get_by_label("Cost of a miss").select_option("")
+    refuses(page, "Costs of all labels", "“Majority vote” cannot use this")
+    page.get_by_label("Costs of all labels").select_option("")
     submit(page, "Train")
     assert api.job({"id": id_in(page)})["request"]["params"] == {"rules": 3}
 

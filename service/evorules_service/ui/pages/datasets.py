@@ -12,6 +12,7 @@ from evorules_service.resources import Resources, Uses
 from evorules_service.ui import acting, lookups, training_form
 from evorules_service.ui.forms import Form, Posted, validated
 from evorules_service.ui.rendering import REFUSALS, page, page_router
+from evorules_store import decided
 from evorules_store.queries import datasets, jobs, models
 from evorules_store.tables import MODEL_PREFIX
 from evorules_worker.kinds import TrainJob
@@ -63,7 +64,8 @@ def _earlier_request(resources: Resources, like: str) -> dict[str, Any]:
     if not like:
         return {}
     with resources.database.read() as session:
-        asked = (models.get(session, like) if like.startswith(MODEL_PREFIX) else jobs.get(session, like)).request
+        is_model = like.startswith(MODEL_PREFIX)
+        asked = decided.request_of(models.get(session, like)) if is_model else jobs.get(session, like).request
     if not asked or asked.get("kind", "train") != "train":
         raise InputError("That was no training, so it has no options to start from.")
     return asked

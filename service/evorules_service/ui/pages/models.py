@@ -12,8 +12,9 @@ from evorules_service.resources import Resources, Uses
 from evorules_service.ui import acting, lookups, naming, wording
 from evorules_service.ui.forms import Form, Posted, item_at, json_of, validated
 from evorules_service.ui.rendering import page, page_router
+from evorules_store import decided
 from evorules_store.queries import aliases, jobs, models
-from evorules_store.tables import Job, Model
+from evorules_store.tables import Job
 from evorules_worker.kinds import TrainJob
 
 router = page_router()
@@ -41,7 +42,6 @@ def import_file(request: Request, form: Posted, resources: Uses) -> Response:
 @router.get("/models/{ref}")
 def report_page(ref: str, request: Request, resources: Uses) -> Response:
     model = lookups.subject(resources.database, ref)
-    source = _source_of_rules(resources, model.row)
     with resources.database.read() as session:
         used_in = jobs.using(session, model.row.id, lookups.PAGE_ROWS)
         rollbacks = aliases.rolling_back_to(session, model.row.id)
@@ -50,8 +50,8 @@ def report_page(ref: str, request: Request, resources: Uses) -> Response:
         request,
         "model.html",
         model=model,
-        source=source,
-        evaluation=Evaluation.model_validate(source.evaluation) if source.evaluation else None,
+        source=model.row,
+        evaluation=Evaluation.model_validate(model.row.evaluation) if model.row.evaluation else None,
         measurements=[job for job in used_in if job.kind == "evaluate" and job.result_id],
         has_job=has_job,
         rollbacks=rollbacks,
@@ -60,7 +60,7 @@ def report_page(ref: str, request: Request, resources: Uses) -> Response:
 
 @router.post("/models/{ref}/cutoff")
 def choose_cutoff(ref: str, form: Posted, resources: Uses) -> Response:
-    source = _source_of_rules(resources, lookups.subject(resources.database, ref).row)
+    source = lookups.subject(resources.database, ref).row
     cutoff = item_at(form.text("cutoff"), source.evaluation["cutoffs"] if source.evaluation else [])
     name = naming.with_remark(naming.title(source), f"cut-off that flags {wording.percent(cutoff['flagged'])}")
     return acting.save_model(resources, {**source.rule_set, "costs": cutoff["costs"]}, source.id, name, done="saved")
@@ -69,7 +69,7 @@ def choose_cutoff(ref: str, form: Posted, resources: Uses) -> Response:
 @router.post("/models/{ref}/baselines")
 def add_baselines(ref: str, form: Posted, resources: Uses, caller: Calling) -> Response:
     """The same request gives the same rules, now with the baselines beside them."""
-    asked = lookups.subject(resources.database, ref).row.request
+    asked = decided.request_of(lookups.subject(resources.database, ref).row)
     if asked is None:
         raise InputError("This model was imported or edited, so it cannot be trained again.")
     return acting.start_job(resources, validated(TrainJob, {**asked, "baselines": True}), form, caller)
@@ -104,16 +104,3 @@ def _list(
         listing = models.newest(session, lookups.PAGE_ROWS, cursor)
         listed = lookups.listed_models(session, listing.items)
     return page(request, "models.html", error, form=form, listing=listing, models=listed)
-
-
-def _source_of_rules(resources: Resources, model: Model) -> Model:
-    """The parent if only the costs differ, since its coverage and its cut-offs are then true of this model too."""
-    if model.parent_id is None:
-        return model
-    with resources.database.read() as session:
-        parent = models.get(session, model.parent_id)
-    return parent if parent.evaluation and _without_costs(parent) == _without_costs(model) else model
-
-
-def _without_costs(model: Model) -> dict[str, Any]:
-    return {**model.rule_set, "costs": None}
