@@ -1,12 +1,13 @@
 """The engine as a scikit-learn classifier."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Self
 
 import numpy as np
 from joblib import effective_n_jobs
 from numpy.typing import NDArray
+from pydantic import TypeAdapter, ValidationError
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_array, column_or_1d
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -16,13 +17,15 @@ from evorules.errors import InputError
 from evorules.fitting import fit
 from evorules.methods.method import Params
 from evorules.methods.registry import DEFAULT_METHOD, parse_params
+from evorules.rules.faults import describe
 from evorules.scoring.answers import Prediction
 from evorules.scoring.features import Columns
 from evorules.scoring.records import RecordScorer
 from evorules.scoring.scorer import Decisions, predict
 from evorules.tables.examples import Examples
 from evorules.tables.frames import column_names, columns_as, columns_from
-from evorules.tables.values.columns import Column
+from evorules.tables.values.columns import Column, DateColumn
+from evorules.training.features import FeatureChoice, chosen_features
 
 _ROWS_AT_ONCE = 65_536
 
@@ -41,6 +44,9 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         By value of `y`, what missing one of its rows costs. It moves `predict`, and not `predict_proba`.
     monotone : dict, optional
         By number column (its name or position), the value of `y` whose probability never falls as it rises.
+    features : "auto", "none" or list of dict, optional
+        Columns to work out, such as `{"op": "ratio", "of": ["debt", "income"]}`. `weighted` defaults to "auto".
+        A column of dates is used only through features.
     random_state : int, Generator, RandomState or None, default=0
         The same table and number give the same rules as a job with that `seed`.
     n_jobs : int, optional
@@ -66,6 +72,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         max_conditions: int | None = None,
         costs: Mapping[Any, float] | str | None = None,
         monotone: Mapping[Any, Any] | None = None,
+        features: str | Sequence[Any] | None = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
         **params: Any,
@@ -75,6 +82,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.max_conditions = max_conditions
         self.costs = costs
         self.monotone = monotone
+        self.features = features
         self.random_state = random_state
         self.n_jobs = n_jobs
         self._params = params
@@ -96,19 +104,23 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Rows of weight 0 are left out. Every column is used, so drop identifiers first."""
         X = _as_table(X)
         validate_data(self, X, y, skip_check_array=True)
-        columns = columns_from(X)
+        read = columns_from(X, dates=True)
+        columns = tuple(column for column in read if not isinstance(column, DateColumn))
+        dates = tuple(column for column in read if isinstance(column, DateColumn))
+        names = [column.spec.name for column in read]
+        features = chosen_features(self._features(), self.method, {c.spec.name: c.spec.type for c in read}, names)
         classes, codes = _encode_labels(y)
         if len(codes) != X.shape[0]:
             raise InputError(f"X has {X.shape[0]:,} rows and y has {len(codes):,}: inconsistent numbers of samples.")
         labels = tuple(map(str, classes))
-        target = getattr(y, "name", None)
+        target = name if isinstance(name := getattr(y, "name", None), str) and name else "y"
         weights = _check_weights(sample_weight, len(codes))
-        examples = Examples(columns, target if isinstance(target, str) and target else "y", labels, codes, weights)
-        params = self._method_params(dict(zip(classes.tolist(), labels, strict=True)), columns)
+        examples = Examples(columns, target, labels, codes, weights, dates, features)
+        params = self._method_params(dict(zip(classes.tolist(), labels, strict=True)), names, columns)
         rng = np.random.default_rng(self.random_state)
         fitted = fit(examples, self.method, params, rng, threads=effective_n_jobs(self.n_jobs))
         self.classes_, self.rule_set_, self.history_ = classes, fitted.rule_set, fitted.history
-        self._column_names = [column.spec.name for column in columns]
+        self._column_names = names
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -144,17 +156,23 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "rule_set_")
 
-    def _method_params(self, label_of: Mapping[Any, str], columns: tuple[Column, ...]) -> Params:
+    def _features(self) -> FeatureChoice | None:
+        try:
+            return None if self.features is None else TypeAdapter(FeatureChoice).validate_python(self.features)
+        except ValidationError as error:
+            raise InputError(describe(error), field="features") from None
+
+    def _method_params(self, label_of: Mapping[Any, str], names: list[str], columns: tuple[Column, ...]) -> Params:
         """The parameters as a job would name them: labels and columns as text, and Python's own numbers."""
-        names = dict(enumerate(column.spec.name for column in columns))
+        name_at = dict(enumerate(names))
         given = {name: _plain(value) for name, value in self.get_params().items() if value is not None}
-        for own in ("method", "random_state", "n_jobs"):
+        for own in ("method", "features", "random_state", "n_jobs"):
             given.pop(own, None)
         if isinstance(self.costs, Mapping):
             given["costs"] = {label_of.get(key, str(key)): _plain(cost) for key, cost in self.costs.items()}
         if isinstance(self.monotone, Mapping):
             pairs = self.monotone.items()
-            given["monotone"] = {names.get(name, name): label_of.get(key, str(key)) for name, key in pairs}
+            given["monotone"] = {name_at.get(name, name): label_of.get(key, str(key)) for name, key in pairs}
         params = parse_params(self.method, given)
         params.check(list(label_of.values()), {column.spec.name: column.spec.type for column in columns})
         return params

@@ -1,12 +1,17 @@
 """Bins the training rows. A bin owns its upper edge, and a column's last bin is for missing values."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from evorules.arrays import Bins, Codes, Floats, Indices
+from evorules.methods.features import offered_features
+from evorules.methods.jit import kernel
+from evorules.rules.features import Feature
+from evorules.scoring.features import work_out
 from evorules.tables.examples import Examples
 from evorules.tables.values.columns import CategoryColumn, CategorySpec, Column, NumberColumn, NumberSpec
 
@@ -52,11 +57,15 @@ unless the whole column is missing."""
 
 @dataclass(frozen=True, eq=False)
 class BinnedTable:
-    """`bins` has a row for each column. Labels run from the commonest down; weights are positive."""
+    """`bins` has a row for each column. Labels run from the commonest down; weights are positive.
+
+    The last columns, here and in `examples`, are those of the `features`.
+    """
 
     examples: Examples
     columns: tuple[ColumnBins, ...]
     bins: Bins
+    features: tuple[Feature, ...] = ()
 
     @property
     def y(self) -> Codes:
@@ -66,10 +75,56 @@ class BinnedTable:
     def labels(self) -> tuple[str, ...]:
         return self.examples.labels
 
+    @cached_property
+    def weights(self) -> Floats:
+        return np.ones(len(self.y)) if self.examples.weights is None else self.examples.weights
+
+    def feature_at(self, position: int) -> Feature | None:
+        place = position - len(self.columns) + len(self.features)
+        return self.features[place] if place >= 0 else None
+
 
 def bin_table(examples: Examples, binning: Binning, threads: int = 1) -> BinnedTable:
     examples = _weighed(examples).by_frequency()
-    bins = np.empty((len(examples.columns), len(examples)), np.uint16)
+    features = offered_features(examples)
+    examples = _with_columns_of(features, examples)
+    return BinnedTable(examples, *_bin_columns(examples.columns, examples, binning, threads), tuple(features))
+
+
+def with_features(table: BinnedTable, features: Sequence[Feature], binning: Binning) -> BinnedTable:
+    """With more columns, last, so that those before keep their positions."""
+    examples = _with_columns_of(features, table.examples)
+    columns, bins = _bin_columns(examples.columns[len(table.columns) :], examples, binning, 1)
+    return BinnedTable(examples, table.columns + columns, np.vstack([table.bins, bins]), (*table.features, *features))
+
+
+def label_totals(table: BinnedTable, position: int) -> Floats:
+    """The weight of a column's rows, as bins by labels."""
+    totals = np.zeros((len(table.columns[position].counts), len(table.labels)))
+    _add_rows(table.bins[position], table.y, table.weights, totals)
+    return totals
+
+
+def enough_rows(rows: int) -> int:
+    """How many of a table's rows must lack a value for a method to learn from that."""
+    return min(max(rows // 50, 3), 5)
+
+
+@kernel
+def _add_rows(bins: Bins, y: Codes, weights: Floats, totals: Floats) -> None:
+    for row in range(len(y)):
+        totals[bins[row], np.uint32(y[row])] += weights[row]
+
+
+def _with_columns_of(features: Sequence[Feature], examples: Examples) -> Examples:
+    columns = examples.by_name
+    return replace(examples, columns=(*examples.columns, *(work_out(feature, columns) for feature in features)))
+
+
+def _bin_columns(
+    columns: Sequence[Column], examples: Examples, binning: Binning, threads: int
+) -> tuple[tuple[ColumnBins, ...], Bins]:
+    bins = np.empty((len(columns), len(examples)), np.uint16)
 
     def bin_column(column: Column, out: Bins) -> ColumnBins:
         if isinstance(column, NumberColumn):
@@ -77,8 +132,7 @@ def bin_table(examples: Examples, binning: Binning, threads: int = 1) -> BinnedT
         return _bin_categories(column, binning.max_categories, out)
 
     with ThreadPoolExecutor(threads) as pool:
-        columns = tuple((pool.map if threads > 1 else map)(bin_column, examples.columns, bins))
-    return BinnedTable(examples, columns, bins)
+        return tuple((pool.map if threads > 1 else map)(bin_column, columns, bins)), bins
 
 
 def _weighed(examples: Examples) -> Examples:
@@ -109,8 +163,9 @@ def _bin_numbers(column: NumberColumn, examples: Examples, cutter: Cutter, out: 
     bin_of = np.searchsorted(cuts, np.arange(len(distinct))).astype(np.uint16)
     bin_of[present:] = len(cuts) + 1
     out[:] = bin_of[position]
-    spec = column.spec.model_copy(update={"had_missing": had_missing})
-    return NumberBins(spec, distinct[cuts], column.values, np.bincount(out, minlength=len(cuts) + 2))
+    sizes = np.bincount(out, minlength=len(cuts) + 2)
+    spec = column.spec.model_copy(update={"had_missing": bool(sizes[-1] >= enough_rows(len(out)))})
+    return NumberBins(spec, distinct[cuts], column.values, sizes)
 
 
 def _bin_categories(column: CategoryColumn, most: int, out: Bins) -> CategoryBins:
@@ -126,5 +181,5 @@ def _bin_categories(column: CategoryColumn, most: int, out: Bins) -> CategoryBin
     sizes = np.bincount(out, minlength=len(listed) + 2)
     kept = dict.fromkeys(values[code] for code in listed)
     spellings = {spelling: value for spelling, value in column.spec.spellings.items() if value in kept}
-    update = {"values": tuple(kept), "spellings": spellings, "had_missing": bool(sizes[-1])}
+    update = {"values": tuple(kept), "spellings": spellings, "had_missing": bool(sizes[-1] >= enough_rows(len(out)))}
     return CategoryBins(column.spec.model_copy(update=update), sizes)

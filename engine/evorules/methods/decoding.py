@@ -8,7 +8,7 @@ import numpy as np
 from evorules.arrays import Flags
 from evorules.methods.binning import BinnedTable, CategoryBins, ColumnBins, NumberBins
 from evorules.methods.thresholds import round_threshold
-from evorules.rules.conditions import Comparison, Condition, Membership, Presence, Within, holds
+from evorules.rules.conditions import Comparison, Condition, Membership, Presence, Within, holds, is_stepped
 from evorules.rules.definition import Policy, Rule
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.tidying import needed
@@ -53,24 +53,36 @@ def assemble(
 
     Each draft must match some training rows, and not all.
     """
-    columns = table.examples.by_name
+    columns = {column.spec.name: column for column in table.examples.columns}
     rules = []
     for number, draft in enumerate(drafts, 1):
         passes = [holds(condition, columns[condition.column]) for condition in draft.conditions]
-        conditions = tuple(draft.conditions[at] for at in needed(passes))
+        kept = needed(passes)
+        conditions = tuple(each for at, each in enumerate(draft.conditions) if at in kept or is_stepped(each))
         label = table.labels[draft.label]
         rules.append(Rule(id=f"r{number}", label=label, weight=draft.weight, conditions=conditions))
     used = {condition.column for rule in rules for condition in rule.conditions}
+    features = tuple(feature for feature in table.features if feature.name in used)
+    used = used.union(*(feature.of for feature in features)) - {feature.name for feature in features}
+    specs = (*(column.spec for column in table.columns), *(date.spec for date in table.examples.dates))
     return RuleSet(
         policy=policy,
         target=table.examples.target,
         labels=table.labels,
+        positive=_positive(table),
         base=base,
         costs=costs,
         default=default,
-        columns=tuple(column.spec for column in table.columns if column.spec.name in used),
+        columns=tuple(spec for spec in specs if spec.name in used),
+        features=features,
         rules=tuple(rules),
     )
+
+
+def _positive(table: BinnedTable) -> str | None:
+    """The label of interest, unless a fold lacks it. Of two, the default is the rarer."""
+    named = table.examples.positive
+    return named if named in table.labels else table.labels[1] if len(table.labels) == 2 else None
 
 
 def _intervals(column: NumberBins, accepted: Flags, or_missing: bool) -> list[Condition]:

@@ -16,3 +16,8 @@ def kernel(function: F) -> F:
     another file calls, delete the `__pycache__` folders.
     """
     return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def summing_kernel(function: F) -> F:
+    """A kernel whose sums of floats may be taken in any order, so that they run several at a time."""
+    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc"})(function))

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Generic, Literal, TypeVar
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from evorules.methods.binning import BinnedTable, Binning
 from evorules.progress import Progress
 from evorules.rules.rule_set import RuleSet
+
+if TYPE_CHECKING:  # binning loads numba, which the service does without
+    from evorules.methods.binning import BinnedTable, Binning
 
 
 class Params(BaseModel):
@@ -31,5 +33,5 @@ P = TypeVar("P", bound=Params)
 class Method(Generic[P]):
     """`learn` gets a table of one label or more, and gives the same rule set for the same generator."""
 
-    binning: Callable[[P], Binning]
-    learn: Callable[[BinnedTable, P, np.random.Generator, Progress], RuleSet]
+    binning: Callable[[P], "Binning"]
+    learn: Callable[["BinnedTable", P, np.random.Generator, Progress], RuleSet]

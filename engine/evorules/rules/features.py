@@ -1,5 +1,6 @@
 """Number columns that a model works out from those of a record."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -8,18 +9,19 @@ FeatureOp = Literal["ratio", "difference", "hour", "weekday", "days_between"]
 
 
 class Kind(NamedTuple):
-    """The types of an op's inputs, and its meaning, with a `{}` for each."""
+    """The types of an op's inputs, and its meaning and usual name, with a `{}` for each."""
 
     takes: tuple[Literal["number", "date"], ...]
     meaning: str
+    name: str
 
 
 KINDS: dict[FeatureOp, Kind] = {
-    "ratio": Kind(("number", "number"), "{0} over {1}, and missing unless {1} is above 0"),
-    "difference": Kind(("number", "number"), "{0} less {1}"),
-    "hour": Kind(("date",), "the hour of {0}, from 0 to 23"),
-    "weekday": Kind(("date",), "the weekday of {0}, from 1 (Monday) to 7"),
-    "days_between": Kind(("date", "date"), "the whole days from {0} to {1}"),
+    "ratio": Kind(("number", "number"), "{0} over {1}, and missing unless {1} is above 0", "{0} / {1}"),
+    "difference": Kind(("number", "number"), "{0} less {1}", "{0} - {1}"),
+    "hour": Kind(("date",), "the hour of {0}, from 0 to 23", "hour of {0}"),
+    "weekday": Kind(("date",), "the weekday of {0}, from 1 (Monday) to 7", "weekday of {0}"),
+    "days_between": Kind(("date", "date"), "the whole days from {0} to {1}", "days from {0} to {1}"),
 }
 
 
@@ -31,3 +33,8 @@ class Feature(BaseModel):
     name: str = Field(min_length=1)
     op: FeatureOp
     of: tuple[str, ...] = Field(min_length=1, max_length=2)
+
+
+def feature_name(op: FeatureOp, of: Sequence[str]) -> str:
+    """What a feature is called unless somebody names it."""
+    return KINDS[op].name.format(*of)

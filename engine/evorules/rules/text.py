@@ -1,5 +1,6 @@
 """A rule set in words, from which a reader can work out every prediction."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -99,10 +100,23 @@ def listing(rule_set: Definition, coverage: Mapping[str, Coverage] | None) -> Li
     if coverage:
         verb = "decides" if rule_set.ordered else "matches"
         notes.append(f"[a of b]: the rule {verb} b training rows, and a of them have its label.")
-    lines = [rule_line(rule, rule_set, coverage[rule.id] if coverage else None) for rule in rule_set.rules]
+    lines = []
+    for rule, votes in distinct_rules(rule_set):
+        line = rule_line(rule, rule_set, coverage[rule.id] if coverage else None)
+        lines.append(line if votes == 1 else replace(line, outcome=f"{line.outcome}, with {votes} votes"))
     return Listing(
         _heading(rule_set, scale), lines + [override_line(each, rule_set) for each in rule_set.overrides], notes
     )
+
+
+def distinct_rules(rule_set: Definition) -> list[tuple[Rule, int]]:
+    """Each rule with its votes. Where rules vote, the first stands for all that differ from it only in their ids."""
+    if rule_set.weighted or rule_set.ordered:
+        return [(rule, 1) for rule in rule_set.rules]
+    copies = defaultdict(list)
+    for rule in rule_set.rules:
+        copies[rule.model_copy(update={"id": ""})].append(rule)
+    return [(rules[0], len(rules)) for rules in copies.values()]
 
 
 def _heading(rule_set: Definition, scale: Scale | None) -> list[str]:

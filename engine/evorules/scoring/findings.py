@@ -17,7 +17,7 @@ if TYPE_CHECKING:  # the service predicts records without polars
 Code = Literal["unseen_missing", "unseen_category", "unreadable_number", "unreadable_date", "override_input_missing"]
 
 _WORDING: dict[Code, str] = {
-    "unseen_missing": "{name!r} is missing in {where}, but was never missing in training.",
+    "unseen_missing": "{name!r} is missing in {where}, but was seldom or never missing in training.",
     "unseen_category": "{name!r} has a value that was unseen or rare in training in {where}, such as {cell!r}.",
     "unreadable_number": "{name!r} holds no number in {where}, such as {cell!r}. Such a row has no prediction.",
     "unreadable_date": "{name!r} holds no date in {where}, such as {cell!r}. Such a row has no prediction.",

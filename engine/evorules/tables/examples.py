@@ -1,34 +1,44 @@
 """Labelled rows: what a method learns from, and what it is measured on."""
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
 from evorules.arrays import Codes, Floats, Indices
-from evorules.tables.values.columns import Column
+from evorules.rules.features import Feature
+from evorules.tables.values.columns import Column, DateColumn
 
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """`y` indexes `labels`, and every row has one. `weights` are finite and not negative; None means equal."""
+    """`y` indexes `labels`, and every row has one. `weights` are finite and not negative; None means equal.
+
+    `features` are what a method may work out from `columns` and `dates`. A date is used in no other way.
+    """
 
     columns: tuple[Column, ...]
     target: str
     labels: tuple[str, ...]
     y: Codes
     weights: Floats | None = None
+    dates: tuple[DateColumn, ...] = ()
+    features: tuple[Feature, ...] | Literal["auto"] = ()
+    positive: str | None = None
 
     def __len__(self) -> int:
         return len(self.y)
 
     @property
-    def by_name(self) -> dict[str, Column]:
-        return {column.spec.name: column for column in self.columns}
+    def by_name(self) -> dict[str, Column | DateColumn]:
+        columns: tuple[Column | DateColumn, ...] = (*self.columns, *self.dates)
+        return {column.spec.name: column for column in columns}
 
     def take(self, rows: Indices) -> "Examples":
         return replace(
             self,
             columns=tuple(column.take(rows) for column in self.columns),
+            dates=tuple(date.take(rows) for date in self.dates),
             y=self.y[rows],
             weights=None if self.weights is None else self.weights[rows],
         )

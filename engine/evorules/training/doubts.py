@@ -1,4 +1,4 @@
-"""Warnings about how far an evaluation can be trusted."""
+"""Warnings about how far a model and its evaluation can be trusted."""
 
 import math
 from collections.abc import Sequence
@@ -9,6 +9,9 @@ from evorules.arrays import Indices
 from evorules.evaluation.report import Evaluation
 from evorules.evaluation.schemes import CrossValidation, Scheme, TimeSplit
 from evorules.evaluation.splits import Split
+from evorules.remedies import Remedy
+from evorules.rules.rule_set import RuleSet
+from evorules.scoring.scorer import Decisions
 from evorules.tables.examples import Examples
 from evorules.training.target import listed
 from evorules.warnings import DataWarning
@@ -59,6 +62,20 @@ def chance_warnings(evaluation: Evaluation, splits: Sequence[Split], examples: E
         " Do not rely on these rules: the columns say little about the target, or there are too few rows."
     )
     return [DataWarning(code="no_better_than_chance", column=examples.target, message=message)]
+
+
+def unused_label_warnings(rule_set: RuleSet, decisions: Decisions) -> list[DataWarning]:
+    """`decisions` are the stored rules' on the training rows. The figures come from other fits, which may differ."""
+    given = np.bincount(decisions.labels, minlength=len(rule_set.labels))
+    never = [label for label, rows in zip(rule_set.labels, given, strict=True) if not rows]
+    if not never:
+        return []
+    fact = f"The stored rules give {listed(never)} to no training row"
+    if rule_set.weighted:
+        fact, remedy = f"{fact}, as another label is always likelier.", Remedy("To flag the likeliest rows", "cutoff")
+    else:
+        fact, remedy = f"{fact}, whatever the folds' rules did.", Remedy("To rank the rows", "method", "weighted")
+    return [DataWarning.of("label_never_given", fact, remedy, column=rule_set.target)]
 
 
 def _unmeasured_labels(splits: Sequence[Split], examples: Examples) -> list[str]:

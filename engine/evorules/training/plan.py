@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 from evorules.errors import InputError
 from evorules.evaluation.schemes import TimeSplit
 from evorules.methods.method import Params
 from evorules.methods.registry import parse_params
 from evorules.remedies import Remedy
+from evorules.rules.features import Feature
 from evorules.tables.profile.left_out import LEFT_OUT_CODES, as_group, choose_group, left_out_warning, never_repeats
 from evorules.tables.profile.schema import ColumnProfile, Profile
+from evorules.training.features import chosen_features
 from evorules.training.request import TrainingRequest
 from evorules.training.target import label_warnings, listed, positive_label, target_labels
 from evorules.warnings import DataWarning
@@ -23,6 +26,8 @@ class Plan:
 
     params: Params
     columns: tuple[str, ...]  # those that the rules may use, in the table's order
+    features: tuple[Feature, ...] | Literal["auto"]
+    dates: tuple[str, ...]  # those that features may use
     positive: str | None
     group: str | None
     warnings: list[DataWarning]
@@ -35,13 +40,22 @@ def plan_training(request: TrainingRequest, profile: Profile, max_labels: int = 
     roles = _roles(request, profile)
     _check_weight(request, profile)
     _check_evaluation(request, profile)
-    columns = _training_columns(request, profile, roles)
-    params.check(list(labels), {column.name: "number" if column.type == "number" else "category" for column in columns})
     group = _group(request, profile)
+    dates = _usable_dates(request, profile, group)
+    columns = [column for column in _training_columns(request, profile, roles) if column.name not in dates]
+    types = {column.name: "number" if column.type == "number" else "category" for column in columns}
+    names = [column.name for column in profile.columns]
+    features = chosen_features(request.features, request.method, types | dict.fromkeys(dates, "date"), names)
+    dates = [name for name in dates if features == "auto" or any(name in feature.of for feature in features)]
+    if not columns and not dates:
+        raise _nothing_left(request, profile, roles)
+    params.check(list(labels), {column.name: "number" if column.type == "number" else "category" for column in columns})
     texts = [column for column in columns if column.left_out and column.type != "number"]
     return Plan(
         params=params,
         columns=tuple(column.name for column in columns),
+        features=features,
+        dates=tuple(dates),
         positive=positive_label(request.positive, labels),
         group=group,
         warnings=[
@@ -120,18 +134,29 @@ def _training_columns(request: TrainingRequest, profile: Profile, roles: dict[st
         raise InputError(f"A column cannot be both included and excluded: {listed(both)}.", field="include")
     if request.target in include:
         raise InputError(f"The target {request.target!r} cannot predict itself. Remove it.", field="include")
-    columns = [
+    return [
         column
         for column in profile.columns
         if column.name in include or not (column.left_out or column.name in exclude or column.name in roles)
     ]
-    if not columns:
-        left_out = [column.name for column in profile.columns if column.left_out and column.name not in roles]
-        fact = f"No column is left to learn {request.target!r} from."
-        if left_out:
-            raise InputError(f"{fact} Left out by default: {listed(left_out)}.", Remedy("To keep one", "include"))
-        raise InputError(f"{fact} Add one.")
-    return columns
+
+
+def _usable_dates(request: TrainingRequest, profile: Profile, group: str | None) -> list[str]:
+    """An included date is a category, unless a listed feature needs it. The column of a time split may be used."""
+    asked = (
+        {name for feature in request.features for name in feature.of} if isinstance(request.features, list) else set()
+    )
+    barred = {request.target, request.weight, group, *request.exclude, *(set(request.include) - asked)}
+    dates = (column for column in profile.columns if column.type == "date" and not column.date_fault)
+    return [column.name for column in dates if column.name not in barred]
+
+
+def _nothing_left(request: TrainingRequest, profile: Profile, roles: dict[str, str]) -> InputError:
+    left_out = [column.name for column in profile.columns if column.left_out and column.name not in roles]
+    fact = f"No column is left to learn {request.target!r} from."
+    if left_out:
+        return InputError(f"{fact} Left out by default: {listed(left_out)}.", Remedy("To keep one", "include"))
+    return InputError(f"{fact} Add one.")
 
 
 def _group(request: TrainingRequest, profile: Profile) -> str | None:

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from evorules.evaluation.schemes import CrossValidation, Scheme
 from evorules.methods.registry import DEFAULT_METHOD, METHODS
+from evorules.training.features import FeatureChoice
 
 
 class TrainingRequest(BaseModel):
@@ -20,6 +21,10 @@ class TrainingRequest(BaseModel):
     exclude: list[str] = Field(default=[], max_length=10_000, description="Columns that the rules must not use.")
     include: list[str] = Field(
         default=[], max_length=10_000, description="Columns to use although they are left out by default."
+    )
+    features: FeatureChoice | None = Field(
+        default=None,
+        description="Columns to work out: `auto` (the default for `weighted`), `none`, or a list of features to offer.",
     )
     positive: str | None = Field(default=None, description="The label of interest. Default: the rarer of two.")
     weight: str | None = Field(default=None, description="A column of row weights.")

@@ -26,8 +26,8 @@ from evorules.scoring.scorer import Decisions, predict
 from evorules.tables.dataset import Dataset
 from evorules.tables.examples import Examples
 from evorules.tables.values.columns import NumberColumn
-from evorules.training.doubts import chance_warnings, split_warnings
-from evorules.training.leaks import leak_warnings
+from evorules.training.doubts import chance_warnings, split_warnings, unused_label_warnings
+from evorules.training.leaks import feature_leak_warnings, leak_warnings
 from evorules.training.plan import Plan, plan_training
 from evorules.training.request import TrainingRequest
 from evorules.warnings import DataWarning
@@ -76,8 +76,15 @@ def train(
         final = final_fit()
     decisions = predict(final.rule_set, examples.by_name, len(examples))
     evaluation = _evaluation(request, plan, examples, positive, folds, baselines, final.rule_set, decisions)
-    warnings = [*plan.warnings, *row_warnings, *leaks, *split_warnings(request.evaluation, splits, examples)]
-    warnings += chance_warnings(evaluation, splits, examples) if evaluation else []
+    used = {spec.name for spec in final.rule_set.columns}
+    warnings = [warning for warning in plan.warnings if warning.code != "date" or warning.column not in used]
+    warnings += [*row_warnings, *leaks, *feature_leak_warnings(final.rule_set.features, examples, leaks)]
+    warnings += split_warnings(request.evaluation, splits, examples)
+    by_chance = chance_warnings(evaluation, splits, examples) if evaluation else []
+    # No cut-off mends scores that say nothing.
+    warnings += by_chance + (
+        [] if by_chance and final.rule_set.weighted else unused_label_warnings(final.rule_set, decisions)
+    )
     reference = reference_of(final.rule_set, decisions, examples, None if positive is None else plan.positive)
     progress(Step(1))
     return TrainedModel(final.rule_set, evaluation, final.history, warnings, reference)
@@ -95,7 +102,9 @@ def _examples(
     weights = None if request.weight is None else cast(NumberColumn, dataset.column(request.weight)).values
     labelled = target.codes >= 0
     rows = np.flatnonzero(labelled if weights is None else labelled & (weights > 0))
-    examples = Examples(tuple(columns), request.target, target.spec.values, target.codes, weights)
+    dates = tuple(filter(None, map(dataset.dates, plan.dates)))
+    labels = request.target, target.spec.values, target.codes
+    examples = Examples(tuple(columns), *labels, weights, dates, plan.features, plan.positive)
     examples = (examples if len(rows) == len(examples) else examples.take(rows)).by_frequency()
     if len(examples.labels) < 2:
         raise InputError(f"weight: the rows with a weight above 0 in {request.weight!r} have fewer than two labels.")

@@ -117,7 +117,7 @@ def test_batches_and_chunks_change_nothing(monkeypatch):
     assert [step.done for step in steps] == [tenth / 10 for tenth in range(1, 11)]
     assert [warning.message for warning in scoring.warnings] == [
         "'months' holds no number in row 150, such as 'twelve'. Such a row has no prediction.",
-        "'months' is missing in row 250, but was never missing in training.",
+        "'months' is missing in row 250, but was seldom or never missing in training.",
         "'purpose' has a value that was unseen or rare in training in row 251 and 1 more, such as 'van'.",
     ]
 

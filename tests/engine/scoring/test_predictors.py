@@ -77,7 +77,7 @@ def test_what_training_never_saw_gets_an_answer_and_one_warning_of_each_kind():
     answers, warnings = predictor.predict([{"months": months, "purpose": purpose} for months, purpose in cells])
     assert [answer["label"] for answer in answers] == ["bad", "good", "good"]
     assert {warning.code: warning.message for warning in warnings} == {
-        "unseen_missing": "'months' is missing in records[1], but was never missing in training.",
+        "unseen_missing": "'months' is missing in records[1], but was seldom or never missing in training.",
         "unseen_category": "'purpose' has a value that was unseen or rare in training in records[1] and 1 more,"
         " such as 'van'.",
     }

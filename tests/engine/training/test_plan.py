@@ -53,7 +53,10 @@ def plan(profile, max_labels=100, **request):
         ({"include": ["zzz"]}, "include: .*no column 'zzz'"),
         ({"include": ["risk"]}, "cannot predict itself"),
         ({"include": ["months"], "exclude": ["months"]}, "excluded: 'months'"),
-        ({"exclude": ["months", "income", "purpose", "country", "balance", "exposure", "gaps"]}, "No column is left"),
+        (
+            {"exclude": ["months", "income", "purpose", "country", "balance", "exposure", "gaps"], "features": "none"},
+            "No column is left",
+        ),
         ({"weight": "purpose"}, "does not hold numbers"),
         ({"weight": "balance"}, "must not be negative"),
         ({"weight": "gaps"}, "missing in 134 of the rows"),

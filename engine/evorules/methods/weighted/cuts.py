@@ -5,17 +5,15 @@ import numpy as np
 from evorules.arrays import Floats, Indices
 from evorules.methods.jit import kernel
 from evorules.methods.telling_cuts import telling_cuts
-
-_EVEN_BINS = 24
-_TELLING_CUTS = 16
-_TELLING = 10.0  # the chi-squared of a cut that is worth a bin
+from evorules.methods.weighted.tuning import TUNING, Tuning
 
 
-def choose_cuts(totals: Floats) -> Indices:
+def choose_cuts(totals: Floats, tuning: Tuning = TUNING) -> Indices:
     """A Cutter. Even cuts alone would blur a narrow band of values, or a thin tail, that decides the label."""
-    if len(totals) <= _EVEN_BINS:
+    if len(totals) <= tuning.even_bins:
         return np.arange(len(totals) - 1)
-    return np.union1d(even_cuts(totals, _EVEN_BINS), telling_cuts(totals, _TELLING_CUTS, _TELLING))
+    telling = telling_cuts(totals, tuning.telling_cuts, tuning.telling_chi_squared)
+    return np.union1d(even_cuts(totals, tuning.even_bins), telling)
 
 
 @kernel

@@ -8,9 +8,6 @@ from evorules.methods.jit import kernel
 from evorules.methods.weighted.residuals import Packed, Residuals, curvature_of, gradient_of
 from evorules.methods.weighted.space import Offsets, Space
 
-# Categories are ranked as if each had this much more curvature, so that small ones do not lead by luck.
-_SMOOTHING = 3.0
-
 
 @kernel
 def gene_rows(bins: Bins, accepted: Flags, out: Bitset) -> None:
@@ -66,50 +63,58 @@ def rule_price(space: Space, columns: Indices, accepted: Flags, noise: float, le
         column = columns[slot]
         if column < 0:
             continue
-        start, inside, outside = int(space.offsets[column]), 0, 0
-        if not space.is_number[column]:
-            for at in range(int(space.offsets[column + 1]) - start):
-                inside += space.filled[start + at] and accepted[slot, at]
-                outside += space.filled[start + at] and not accepted[slot, at]
-        price += space.prices[start + min(inside, outside)] + length_price * (size > 0)
+        start, last, inside, outside = int(space.offsets[column]), int(space.offsets[column + 1]) - 1, 0, 0
+        for at in range(last - start):
+            inside += space.filled[start + at] and accepted[slot, at]
+            outside += space.filled[start + at] and not accepted[slot, at]
+        if space.filled[last] and accepted[slot, last - start] and inside:
+            price += space.missing_prices[column]
+        listed = 0 if space.is_number[column] else min(inside, outside)
+        price += space.prices[start + listed] + length_price * (size > 0)
         size += 1
     return noise * price + size * space.floor
 
 
 @kernel
-def best_gene(space: Space, res: Residuals, sums: Packed, columns: Indices, accepted: Flags) -> tuple[int, float]:
+def best_gene(
+    space: Space, res: Residuals, sums: Packed, columns: Indices, barred: int, accepted: Flags
+) -> tuple[int, float]:
     """The column of the condition to add to a rule's `columns` whose gain less its own price is highest, and that.
 
     `sums` is the histogram of the rule's rows. The condition's bins are written to `accepted`.
-    The column is -1 where no condition splits the rows.
+    The column is never `barred`, and is -1 where no condition splits the rows.
     """
-    best_column, best = -1, -np.inf
+    best_column, best, side = -1, -np.inf, min(res.label, 1)
     for column in range(len(space.is_number)):
+        used = column == barred
+        for other in columns:
+            used |= other == column and not space.is_number[column]
+        if used:
+            continue
         start, end = int(space.offsets[column]), int(space.offsets[column + 1])
+        missing_price = res.noise * space.missing_prices[column]
         if space.is_number[column]:
-            direction = space.direction[column] * (1 if res.label else -1)
-            price = res.noise * space.prices[start]
-            found = best_threshold(res, sums[start:end], direction, best + price, accepted) - price
+            price, allowed = res.noise * space.prices[start], space.allowed[column, side]
+            found = best_threshold(res, sums[start:end], allowed, missing_price, best + price, accepted) - price
         else:
-            used = False
-            for other in columns:
-                used |= other == column
-            if used:
-                continue
-            found = best_categories(res, sums[start:end], space.prices[start:end], best, accepted)
+            prices = space.prices[start:end]
+            found = best_categories(res, sums[start:end], prices, missing_price, space.smoothing, best, accepted)
         if found > best + 1e-9:
             best_column, best = column, found
     return best_column, best
 
 
 @kernel
-def best_threshold(res: Residuals, sums: Packed, direction: int, to_beat: float, accepted: Flags) -> float:
+def best_threshold(
+    res: Residuals, sums: Packed, allowed: Flags, missing_price: float, to_beat: float, accepted: Flags
+) -> float:
     """The highest gain of one threshold, with or without missing values, or of missing values alone or not.
 
-    `direction` +1 allows only `>`, and -1 only `<=`. `accepted` is written only if the gain is above `to_beat`.
+    `allowed` has a flag for `<=` and one for `>`. At an infinite `missing_price`, being missing is not tested.
+    `accepted` is written only if the gain is above `to_beat`.
     """
     unit, gradient, curvature, l2, exact = res.unit, res.gradient, res.curvature, res.l2, res.exact
-    bins, missing, present = len(sums) - 1, sums[-1], 0
+    bins, missing, present = len(sums) - 1, sums[-1] if missing_price < np.inf else 0, 0
     for at in range(bins):
         present += sums[at]
     best, best_cut, best_above, best_missing = -np.inf, 0, False, False
@@ -119,20 +124,20 @@ def best_threshold(res: Residuals, sums: Packed, direction: int, to_beat: float,
         of_missing = gain(missing, unit, gradient, curvature, l2, exact)
         best, best_cut = max(of_present, of_missing), -1
         best_above, best_missing = of_present > of_missing, of_present <= of_missing
-    below = 0
+    below, may_fall, may_rise = 0, allowed[0], allowed[1]
     for cut in range(bins - 1):
         below += sums[cut]
         if sums[cut] == 0 or below == present:
             continue
         for above in (False, True):
-            if direction == (-1 if above else 1):
+            if not (may_rise if above else may_fall):
                 continue
             side = present - below if above else below
             found = gain(side, unit, gradient, curvature, l2, exact)
             if found > best:
                 best, best_cut, best_above, best_missing = found, cut, above, False
             if missing:
-                found = gain(side + missing, unit, gradient, curvature, l2, exact)
+                found = gain(side + missing, unit, gradient, curvature, l2, exact) - missing_price
                 if found > best:
                     best, best_cut, best_above, best_missing = found, cut, above, True
     if best > to_beat + 1e-9:
@@ -143,36 +148,51 @@ def best_threshold(res: Residuals, sums: Packed, direction: int, to_beat: float,
 
 
 @kernel
-def best_categories(res: Residuals, sums: Packed, prices: Floats, to_beat: float, accepted: Flags) -> float:
-    """The highest gain less price among sets of the categories that rank first.
+def best_categories(
+    res: Residuals,
+    sums: Packed,
+    prices: Floats,
+    missing_price: float,
+    smoothing: float,
+    to_beat: float,
+    accepted: Flags,
+) -> float:
+    """The highest gain less price among sets of the categories that rank first, with or without missing values.
 
     Categories without rows join the larger side, which is the one not listed. `accepted` is written only if
     the result is above `to_beat`.
     """
     unit, gradient, curvature, l2, exact = res.unit, res.gradient, res.curvature, res.l2, res.exact
-    total = 0
+    bins, missing, total = len(sums) - 1, sums[-1] if missing_price < np.inf else 0, 0
     for entry in sums:
         total += entry
     mean = gradient_of(total) / max(curvature_of(total), 1)
-    order, keys, present = np.empty(len(sums), np.int64), np.empty(len(sums)), 0
-    for at in range(len(sums)):
+    order, keys, present = np.empty(bins, np.int64), np.empty(bins), 0
+    for at in range(bins):
         if sums[at]:
             pull, weight = gradient_of(sums[at]), curvature_of(sums[at])
-            keys[at] = pull if exact else (pull - mean * weight) / (weight + _SMOOTHING * res.noise / unit)
+            keys[at] = pull if exact else (pull - mean * weight) / (weight + smoothing * res.noise / unit)
             order[present] = at
             present += 1
     _sort_falling(order[:present], keys)
-    best, best_count, inside = -np.inf, 0, 0
-    for count in range(1, present):
-        inside += sums[order[count - 1]]
-        found = gain(inside, unit, gradient, curvature, l2, exact) - res.noise * prices[min(count, present - count)]
-        if found > best:
-            best, best_count = found, count
+    best, best_count, best_missing, inside = -np.inf, 0, False, 0
+    for count in range(present + 1):
+        inside += sums[order[count - 1]] if count else 0
+        price = res.noise * prices[min(count, present - count)]
+        if count and (missing or count < present):
+            found = gain(inside, unit, gradient, curvature, l2, exact) - price
+            if found > best:
+                best, best_count, best_missing = found, count, False
+        if missing and count < present:
+            found = gain(inside + missing, unit, gradient, curvature, l2, exact) - price - missing_price * (count > 0)
+            if found > best:
+                best, best_count, best_missing = found, count, True
     if best > to_beat + 1e-9:
-        for at in range(len(sums)):
+        for at in range(bins):
             accepted[at] = 2 * best_count > present
         for rank in range(present):
             accepted[order[rank]] = rank < best_count
+        accepted[bins] = best_missing
     return best
 
 

@@ -1,57 +1,100 @@
-"""Fits bases and weights by Newton steps on the cells of `cells.py`."""
+"""Fits bases and weights by Newton steps on the patterns of `patterns.py`.
+
+`terms` holds each label's base, and then each rule's weight.
+"""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from evorules.arrays import Flags, Floats, Indices
-from evorules.methods.jit import kernel
+from evorules.arrays import Codes, Flags, Floats, Indices
+from evorules.methods.jit import kernel, summing_kernel
+from evorules.methods.weighted.patterns import Times, weighed_sum
 
-LEAST_L2 = 0.5
-# The deviance that a weight must save to be held by LEAST_L2 alone.
-_RELEASE = 25.0
-# Adding one number to all bases changes no probability; this picks one solution.
-_BASE_L2 = 1e-4
-# Pairs of labels rarer than this in a cell are left out of the Hessian, which then stays cheap with many labels.
-_NEGLIGIBLE = 0.002
+LEAST_WEIGHT = 0.01
+"""Weights are printed to two decimals, and must be positive."""
+_LEAST_PIVOT = 1e-6
 
 
-@kernel
-def weight_penalty(weight: float, l2: float) -> float:
+class Penalty(NamedTuple):
     """L2, until it is cheaper to pay for release: a small rule that is nearly always right keeps its full weight."""
-    return min(l2 * weight**2, LEAST_L2 * weight**2 + _RELEASE)
+
+    l2: float
+    least_l2: float
+    release_price: float
+
+
+class Design(NamedTuple):
+    """What is fitted. Each rule has a label, and a scale by which its weight is multiplied in the penalty."""
+
+    times: Times
+    counts: Floats
+    labels: Indices
+    scales: Floats
+    locked: Flags
 
 
 @kernel
-def first_weight(inside: Floats, probabilities: Floats, label: int, l2: float) -> float:
-    """Where a new rule's fit starts. The penalty has two basins, and this picks the one that promises more."""
-    hits, expected, weight = 0.0, 0.0, 0.0
-    for cell in range(len(inside)):
-        hits += inside[cell, label]
-        for other in range(inside.shape[1]):
-            expected += inside[cell, other] * probabilities[cell, label]
-            weight += inside[cell, other]
-    free = math.log((hits + 0.5) / (weight - hits + 0.5) * (weight - expected + 0.1) / (expected + 0.1))
-    curvature = (hits + 0.5) * (weight - hits + 0.5) / (weight + 1)
-    shrunk = free * curvature / (curvature + l2)
-    return shrunk if l2 * free * shrunk < _RELEASE else free
+def weight_penalty(weight: float, penalty: Penalty) -> float:
+    return min(penalty.l2 * weight**2, penalty.least_l2 * weight**2 + penalty.release_price)
 
 
 @kernel
-def fit_terms(
-    active: Flags, counts: Floats, labels: Indices, terms: Floats, l2: float, steps: int
-) -> tuple[float, Floats]:
-    """Minimises the deviance plus the penalty on the weights. Returns that, and each cell's probabilities.
+def first_weight(design: Design, chances: Floats, parents: Codes, penalty: Penalty) -> float:
+    """Where the last rule's fit starts. Without it, its label has the `chances` of each pattern's parent.
 
-    `active` is cells by rules, `counts` cells by labels, and `labels` has each rule's. `terms` holds the bases,
-    then the weights; it is the starting point, and is changed in place.
+    The penalty has two basins, and this picks the one that promises more.
     """
-    size, probabilities = len(terms), np.empty(counts.shape)
+    counts, scale = design.counts, design.scales[-1]
+    hits = expected = matched = 0.0
+    for at in range(len(parents)):
+        share = design.times[-1, at] / scale
+        hits += share * counts[design.labels[-1], at]
+        for label in range(len(counts)):
+            expected += share * counts[label, at] * chances[parents[at]]
+            matched += share * counts[label, at]
+    misses = max(matched - hits, 0)
+    free = math.log((hits + 0.5) / (misses + 0.5) * (max(matched - expected, 0) + 0.1) / (expected + 0.1))
+    curvature = (hits + 0.5) * (misses + 0.5) / (matched + 1)
+    shrunk = free * curvature / (curvature + penalty.l2)
+    return float((shrunk if penalty.l2 * free * shrunk < penalty.release_price else free) / scale)
+
+
+@kernel
+def fit_terms(design: Design, terms: Floats, penalty: Penalty) -> tuple[float, Floats, bool]:
+    """Minimises the deviance plus the penalty, from `terms` on, which it changes. A locked rule keeps LEAST_WEIGHT.
+
+    Returns that loss, the probabilities as labels by patterns, and whether any other rule's weight is lower.
+    """
+    bases, held = len(design.counts), _first_base(terms)
+    while True:
+        loss, probabilities = _minimise(design, held, terms, penalty)
+        weak = raised = False
+        for rule in range(len(design.locked)):
+            weak |= terms[bases + rule] < LEAST_WEIGHT and not design.locked[rule]
+            if terms[bases + rule] < LEAST_WEIGHT and design.locked[rule]:
+                terms[bases + rule], held[bases + rule], raised = LEAST_WEIGHT, True, True
+        if not raised:
+            return loss, probabilities, weak
+
+
+@kernel
+def _first_base(terms: Floats) -> Flags:
+    """It is held as it is, since adding one number to all bases changes no probability."""
+    held = np.zeros(len(terms), np.bool_)
+    held[0] = True
+    return held
+
+
+@kernel
+def _minimise(design: Design, held: Flags, terms: Floats, penalty: Penalty) -> tuple[float, Floats]:
+    size, probabilities = len(terms), np.empty(design.counts.shape)
     gradient, hessian = np.empty(size), np.empty((size, size))
-    loss = penalised_deviance(active, counts, labels, terms, l2, probabilities)
-    tolerance = 0.01 * counts.shape[1]
-    for _ in range(steps):
-        _derivatives(active, counts, labels, terms, l2, probabilities, gradient, hessian)
+    loss = penalised_deviance(design, terms, penalty, probabilities)
+    tolerance = 0.01 * len(probabilities)
+    for _ in range(40):
+        _derivatives(design, held, terms, penalty, probabilities, gradient, hessian)
         step = _solve(hessian, gradient)
         expected, longest = 0.0, 0.0
         for at in range(size):
@@ -62,86 +105,106 @@ def fit_terms(
         for _ in range(20):
             for at in range(size):
                 terms[at] += length * step[at]
-            loss = penalised_deviance(active, counts, labels, terms, l2, probabilities)
+            loss = penalised_deviance(design, terms, penalty, probabilities)
             if loss <= before:
                 break
             length = -abs(length) / 2
         # Near the optimum the loss is quadratic, and a step that did as expected leaves nothing to gain.
-        if abs(before - loss - expected) < 2 * tolerance:
+        if abs(before - loss - expected) < 2 * tolerance + 0.02 * math.sqrt(expected):
             break
     return loss, probabilities
 
 
-@kernel
-def penalised_deviance(active: Flags, counts: Floats, labels: Indices, terms: Floats, l2: float, out: Floats) -> float:
-    """Also writes each cell's probabilities to `out`."""
-    bases, loss = counts.shape[1], 0.0
-    for cell in range(len(counts)):
-        top, total, weight = -np.inf, 0.0, 0.0
-        for label in range(bases):
-            out[cell, label] = terms[label]
-        for rule in range(len(labels)):
-            if active[cell, rule]:
-                out[cell, labels[rule]] += terms[bases + rule]
-        for label in range(bases):
-            top = max(top, out[cell, label])
-        for label in range(bases):
-            score = out[cell, label] - top
-            loss -= 2 * counts[cell, label] * score
-            weight += counts[cell, label]
-            out[cell, label] = math.exp(score) if score < 0 else 1.0
-            total += out[cell, label]
-        loss += 2 * weight * math.log(total)
-        for label in range(bases):
-            out[cell, label] /= total
-    for at in range(len(terms)):
-        loss += weight_penalty(terms[at], l2) if at >= bases else _BASE_L2 * terms[at] ** 2
+@summing_kernel
+def penalised_deviance(design: Design, terms: Floats, penalty: Penalty, out: Floats) -> float:
+    """Also writes the probabilities to `out`."""
+    times, counts = design.times, design.counts
+    bases, patterns = counts.shape
+    for label in range(bases):
+        for at in range(patterns):
+            out[label, at] = terms[label]
+    loss = 0.0
+    for rule in range(len(times)):
+        scores, weight = out[design.labels[rule]], terms[bases + rule]
+        loss += weight_penalty(weight * design.scales[rule], penalty)
+        for at in range(patterns):
+            scores[at] += weight * times[rule, at]
+    if bases == 2:  # the usual case, with one exponential and no branch
+        for at in range(patterns):
+            lead = out[1, at] - out[0, at]
+            odds = math.exp(-abs(lead))
+            out[1, at] = (1.0 if lead > 0 else odds) / (1 + odds)
+            out[0, at] = (odds if lead > 0 else 1.0) / (1 + odds)
+            wrong = counts[0, at] * max(lead, 0.0) - counts[1, at] * min(lead, 0.0)
+            loss += 2 * (wrong + (counts[0, at] + counts[1, at]) * math.log(1 + odds))
+        return loss
+    tops, totals, sizes = out[0].copy(), np.zeros(patterns), np.zeros(patterns)
+    for label in range(1, bases):
+        for at in range(patterns):
+            tops[at] = max(tops[at], out[label, at])
+    for label in range(bases):
+        for at in range(patterns):
+            score = out[label, at] - tops[at]
+            loss -= 2 * counts[label, at] * score
+            out[label, at] = math.exp(score)
+            totals[at] += out[label, at]
+            sizes[at] += counts[label, at]
+    for at in range(patterns):
+        loss += 2 * sizes[at] * math.log(totals[at])
+    for label in range(bases):
+        for at in range(patterns):
+            out[label, at] /= totals[at]
     return loss
 
 
-@kernel
+@summing_kernel
 def _derivatives(
-    active: Flags,
-    counts: Floats,
-    labels: Indices,
+    design: Design,
+    held: Flags,
     terms: Floats,
-    l2: float,
+    penalty: Penalty,
     probabilities: Floats,
     gradient: Floats,
     hessian: Floats,
 ) -> None:
     """The downhill gradient, and the lower triangle of the Hessian, of half the loss."""
-    bases, size = counts.shape[1], len(terms)
-    for at in range(size):
-        for other in range(size):
-            hessian[at, other] = 0.0
-        released = (l2 - LEAST_L2) * terms[at] ** 2 > _RELEASE
-        hessian[at, at] = _BASE_L2 if at < bases else LEAST_L2 if released else l2
-        gradient[at] = -hessian[at, at] * terms[at]
-    used, used_labels = np.empty(size, np.uint32), np.empty(size, np.uint32)
-    for cell in range(len(counts)):
-        weight, count = 0.0, 0
-        for label in range(bases):
-            weight += counts[cell, label]
-            used[count], used_labels[count] = label, label
-            count += 1
-        for rule in range(len(labels)):
-            if active[cell, rule]:
-                used[count], used_labels[count] = bases + rule, labels[rule]
-                count += 1
-        for first in range(count):
-            at, label = used[first], used_labels[first]
-            expected = weight * probabilities[cell, label]
-            gradient[at] += counts[cell, label] - expected
-            if first < bases and bases > 10 and probabilities[cell, label] < _NEGLIGIBLE:
-                hessian[at, at] += expected
-                continue
-            for second in range(first + 1):
-                other = used_labels[second]
-                hessian[at, used[second]] += expected * ((other == label) - probabilities[cell, other])
+    times, counts, labels = design.times, design.counts, design.labels
+    bases, patterns = counts.shape
+    sizes, always = np.zeros(patterns), np.ones(patterns, np.uint8)
+    for label in range(bases):
+        for at in range(patterns):
+            sizes[at] += counts[label, at]
+    expected, shared = np.empty(patterns), np.empty(patterns)
+    for term in range(len(terms)):
+        label, own = (term, always) if term < bases else (labels[term - bases], times[term - bases])
+        excess = 0.0
+        for at in range(patterns):
+            expected[at] = sizes[at] * probabilities[label, at] * own[at]
+            excess += counts[label, at] * own[at] - expected[at]
+        gradient[term] = excess
+        for other in range(min(term + 1, bases)):
+            same, total = 1.0 * (other == label), 0.0
+            for at in range(patterns):
+                shared[at] = expected[at] * (same - probabilities[other, at])
+                total += shared[at]
+            hessian[term, other] = total
+            for rule in range(term + 1 - bases):
+                if labels[rule] == other:
+                    hessian[term, bases + rule] = weighed_sum(shared, times[rule])
+        if term >= bases:
+            scale = design.scales[term - bases]
+            released = (penalty.l2 - penalty.least_l2) * (terms[term] * scale) ** 2 > penalty.release_price
+            l2 = (penalty.least_l2 if released else penalty.l2) * scale**2
+            gradient[term] -= l2 * terms[term]
+            hessian[term, term] += l2
+    for term in range(len(terms)):
+        if held[term]:
+            for other in range(len(terms)):
+                hessian[term, other] = hessian[other, term] = 0.0
+            gradient[term], hessian[term, term] = 0.0, 1.0
 
 
-@kernel
+@summing_kernel
 def _solve(hessian: Floats, gradient: Floats) -> Floats:
     """Cholesky, in place. LAPACK's results can change with its thread count, and rule sets must not."""
     size, step = len(gradient), gradient.copy()
@@ -150,7 +213,8 @@ def _solve(hessian: Floats, gradient: Floats) -> Floats:
             rest = hessian[row, column]
             for at in range(column):
                 rest -= hessian[row, at] * hessian[column, at]
-            hessian[row, column] = math.sqrt(max(rest, _BASE_L2)) if column == row else rest / hessian[column, column]
+            pivot = math.sqrt(max(rest, _LEAST_PIVOT)) if column == row else rest / hessian[column, column]
+            hessian[row, column] = pivot
         for at in range(row):
             step[row] -= hessian[row, at] * step[at]
         step[row] /= hessian[row, row]
@@ -162,13 +226,11 @@ def _solve(hessian: Floats, gradient: Floats) -> Floats:
 
 
 @kernel
-def worth_of_rules(
-    active: Flags, counts: Floats, labels: Indices, terms: Floats, l2: float, probabilities: Floats
-) -> Floats:
+def worth_of_rules(design: Design, terms: Floats, penalty: Penalty, probabilities: Floats) -> Floats:
     """Wald's estimate of how much the loss rises if a rule is dropped and the others are fitted again."""
-    size, bases = len(terms), counts.shape[1]
-    gradient, factor, worth = np.empty(size), np.empty((size, size)), np.empty(len(labels))
-    _derivatives(active, counts, labels, terms, l2, probabilities, gradient, factor)
+    size, bases = len(terms), len(probabilities)
+    gradient, factor, worth = np.empty(size), np.empty((size, size)), np.empty(size - bases)
+    _derivatives(design, _first_base(terms), terms, penalty, probabilities, gradient, factor)
     _solve(factor, gradient)
     for rule in range(bases, size):
         variance = 0.0

@@ -15,6 +15,12 @@ class WeightedParams(Params):
         None, ge=1, le=500, description="The most rules. Default: 10 for two labels, else 5 a label."
     )
     max_conditions: int = Field(4, ge=1, le=12, description="The most conditions in a rule; an interval is two.")
+    max_points: int | None = Field(
+        None,
+        ge=1,
+        le=100,
+        description="Makes a checklist: each rule is worth a whole number of points, at most this many either way.",
+    )
     costs: dict[str, Cost] | Literal["balanced"] | None = Field(
         None,
         description="What missing a row of each label costs. It moves the decision, not the probabilities.",
@@ -36,6 +42,10 @@ class WeightedParams(Params):
                     raise InputError(
                         f"There is no label {label!r}. The labels are {list(labels)}.", field=f"params.{field}"
                     )
+        if self.max_points and len(labels) != 2:
+            raise InputError(
+                f"It needs a target with two labels, and this one has {len(labels)}.", field="params.max_points"
+            )
         if monotone and len(labels) != 2:
             raise InputError(
                 f"It needs a target with two labels, and this one has {len(labels)}.", field="params.monotone"

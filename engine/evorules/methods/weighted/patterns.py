@@ -1,115 +1,111 @@
-"""Cells: groups of rows that match the same rules. They are few, so weights are fitted on them and not on rows.
+"""Patterns: groups of rows for which each rule counts equally often. Weights are fitted on them, and not on rows.
 
-`active` is cells by rules, and `counts` has the weight of each cell's rows by label.
+`times` is rules by patterns, and `counts` is labels by patterns, with the weight of each pattern's rows.
 """
 
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
-from evorules.arrays import Bitset, Codes, Flags, Floats, Indices
-from evorules.methods.bitsets import lowest_bit
-from evorules.methods.jit import kernel
+from evorules.arrays import Codes, Floats, Indices
+from evorules.methods.jit import kernel, summing_kernel
 
-
-@kernel
-def tally(cells: Codes, y: Codes, weights: Floats, matched: Bitset, out: Floats) -> None:
-    """Adds the weight of each matched row to `out[cell, label]`."""
-    for word in range(len(matched)):
-        bits = matched[word]
-        while bits:
-            row = np.uint64(64 * word + lowest_bit(bits))
-            out[np.uint32(cells[row]), np.uint32(y[row])] += weights[row]
-            bits &= bits - np.uint64(1)
+Times = NDArray[np.uint8]
+"""How often a rule counts: 0 or 1, or for a stepped rule the number of thresholds passed."""
 
 
 @kernel
-def split_cells(active: Flags, counts: Floats, inside: Floats) -> tuple[Flags, Floats, Codes]:
-    """Splits each cell by one more rule, which matches the weights `inside`. Empty parts are dropped.
+def split_patterns(
+    patterns: Codes, times: Times, y: Codes, weights: Floats, labels: int, rule: Times, most: int
+) -> tuple[Codes, Times, Floats, Codes]:
+    """With one more rule, which counts at `most` that often for a row.
 
-    Returns the new `active` and `counts`, and for each old cell its new cell outside and inside the rule.
+    Gives each row's pattern, `times`, `counts`, and the pattern that each was part of.
     """
-    cells, rules = active.shape
-    new_active, new_counts = np.empty((2 * cells, rules + 1), np.bool_), np.empty((2 * cells, counts.shape[1]))
-    moves, found = np.zeros((cells, 2), np.int32), 0
-    for cell in range(cells):
-        for side in range(2):
-            filled = False
-            for label in range(counts.shape[1]):
-                part = inside[cell, label] if side else counts[cell, label] - inside[cell, label]
-                new_counts[found, label] = part if part > 1e-9 * counts[cell, label] else 0.0
-                filled |= new_counts[found, label] > 0
-            if filled:
-                for rule in range(rules):
-                    new_active[found, rule] = active[cell, rule]
-                new_active[found, rules] = side == 1
-                found += 1
-            moves[cell, side] = found - 1 if filled or side else found
-    return new_active[:found], new_counts[:found], moves
-
-
-@kernel
-def move_rows(cells: Codes, moves: Codes, matched: Bitset) -> Codes:
-    """Each row's new cell: `moves[cell, 1]` if it is matched, or else `moves[cell, 0]`."""
-    moved = np.empty(len(cells), np.int32)
-    for row in range(len(cells)):
-        moved[row] = moves[np.uint32(cells[row]), (matched[row >> 6] >> np.uint64(row & 63)) & np.uint64(1)]
-    return moved
-
-
-@kernel
-def merge_cells(active: Flags, counts: Floats, dropped: int) -> tuple[Flags, Floats, Codes]:
-    """Joins the cells that only one rule kept apart. Returns the new `active` and `counts`, and each cell's new one."""
-    cells, rules = active.shape
-    new_active, new_counts = np.empty((cells, rules - 1), np.bool_), np.zeros(counts.shape)
-    merged, slots, found = np.empty(cells, np.int32), np.full(2 * cells + 1, -1), 0
-    keys = np.empty(rules, np.int64)
-    for rule in range(rules):
-        keys[rule] = (rule + 1) ** 3 * 2654435761 % 1000003
-    for cell in range(cells):
-        key = 0
-        for rule in range(rules - 1):
-            new_active[found, rule] = active[cell, rule + (rule >= dropped)]
-            key += new_active[found, rule] * keys[rule]
-        slot = key % len(slots)
-        while slots[slot] >= 0 and not _equal(new_active[slots[slot]], new_active[found]):
-            slot = (slot + 1) % len(slots)
+    rules, before = times.shape
+    slots, room = np.full(before * (most + 1), -1, np.int32), min(before * (most + 1), len(y))
+    moved, totals = np.empty(len(y), np.int32), np.zeros((room, labels))
+    parents, added, found = np.empty(room, np.int32), np.empty(room, np.uint8), 0
+    for row in range(len(y)):
+        slot = np.uint32(rule[row] * before + patterns[row])
         if slots[slot] < 0:
-            slots[slot] = found
+            slots[slot], parents[found], added[found] = found, patterns[row], rule[row]
             found += 1
-        merged[cell] = slots[slot]
-        for label in range(counts.shape[1]):
-            new_counts[slots[slot], label] += counts[cell, label]
-    return new_active[:found], new_counts[:found], merged
+        moved[row] = pattern = slots[slot]
+        totals[np.uint32(pattern), np.uint32(y[row])] += weights[row]
+    new_times, counts = np.empty((rules + 1, found), np.uint8), np.empty((labels, found))
+    for at in range(rules):
+        for pattern in range(found):
+            new_times[at, pattern] = times[at, np.uint32(parents[pattern])]
+    for pattern in range(found):
+        new_times[rules, pattern] = added[pattern]
+        for label in range(labels):
+            counts[label, pattern] = totals[pattern, label]
+    return moved, new_times, counts, parents[:found]
 
 
 @kernel
-def _equal(first: Flags, second: Flags) -> bool:
-    differences = 0
-    for at in range(len(first)):
-        differences += first[at] != second[at]
-    return differences == 0
+def distinct_patterns(times: Times) -> tuple[Codes, Indices]:
+    """Numbers the distinct columns of `times`, told apart by a 64-bit hash. Also gives the first of each."""
+    rules, size = times.shape
+    keys, factor = np.zeros(size, np.uint64), np.uint64(0)
+    for rule in range(rules):
+        factor = (factor ^ (factor >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9) + np.uint64(0x9E3779B97F4A7C15)
+        for at in range(size):
+            keys[at] += factor * np.uint64(times[rule, at])
+    slots = np.full(1 << (2 + int(math.log2(size))), -1, np.int32)
+    numbers, firsts, found = np.empty(size, np.int32), np.empty(size, np.int64), 0
+    for at in range(size):
+        slot = np.int64(keys[at] >> np.uint64(32)) & (len(slots) - 1)
+        while slots[slot] >= 0 and keys[firsts[slots[slot]]] != keys[at]:
+            slot = (slot + 1) & (len(slots) - 1)
+        if slots[slot] < 0:
+            slots[slot], firsts[found] = found, at
+            found += 1
+        numbers[at] = slots[slot]
+    return numbers, firsts[:found]
 
 
-@kernel
-def overlaps(active: Flags, counts: Floats, labels: Indices, inside: Floats, label: int) -> float:
-    """The highest correlation of a new rule's rows with those of a rule that says the same.
+@summing_kernel
+def weighed_sum(weights: Floats, times: Times) -> float:
+    total = 0.0
+    for at in range(len(weights)):
+        total += weights[at] * times[at]
+    return total
+
+
+@summing_kernel
+def readable(times: Times, counts: Floats, labels: Indices, near_copy: float) -> bool:
+    """Whether the last rule can be defended alone: its label is commoner in its rows, and it repeats no other."""
+    sizes, of_label = counts.sum(axis=0), counts[labels[-1]]
+    hits = matched = 0.0
+    for at in range(len(sizes)):
+        hits, matched = hits + of_label[at] * (times[-1, at] > 0), matched + sizes[at] * (times[-1, at] > 0)
+    commoner = hits * sizes.sum() > of_label.sum() * matched * (1 + 1e-12)
+    return bool(commoner and likeness(times, sizes, labels, len(counts) == 2) <= near_copy)
+
+
+@summing_kernel
+def likeness(times: Times, sizes: Floats, labels: Indices, two_labels: bool) -> float:
+    """The highest correlation of the last rule with a rule that says the same. `sizes` are the patterns' weights.
 
     With two labels, a rule for the other label says the same of the rows that it does not match.
     """
-    alone, both, matched, total = np.zeros(len(labels)), np.zeros(len(labels)), 0.0, 0.0
-    for cell in range(len(counts)):
-        weight, part = 0.0, 0.0
-        for at in range(counts.shape[1]):
-            weight, part = weight + counts[cell, at], part + inside[cell, at]
-        total, matched = total + weight, matched + part
-        for rule in range(len(labels)):
-            if active[cell, rule]:
-                alone[rule], both[rule] = alone[rule] + weight, both[rule] + part
-    highest = 0.0
-    for rule in range(len(labels)):
-        spread = math.sqrt(max(alone[rule] * (total - alone[rule]) * matched * (total - matched), 1e-300))
-        correlation = (both[rule] * total - alone[rule] * matched) / spread
-        if labels[rule] == label or counts.shape[1] == 2:
-            highest = max(highest, correlation if labels[rule] == label else -correlation)
+    last, highest = len(labels) - 1, 0.0
+    total = own = own_squares = 0.0
+    for at in range(len(sizes)):
+        total += sizes[at]
+        own += sizes[at] * times[last, at]
+        own_squares += sizes[at] * times[last, at] * times[last, at]
+    for rule in range(last):
+        if labels[rule] != labels[last] and not two_labels:
+            continue
+        other = squares = both = 0.0
+        for at in range(len(sizes)):
+            part = sizes[at] * times[rule, at]
+            other, squares, both = other + part, squares + part * times[rule, at], both + part * times[last, at]
+        spread = math.sqrt(max((squares * total - other**2) * (own_squares * total - own**2), 1e-300))
+        correlation = (both * total - other * own) / spread
+        highest = max(highest, correlation if labels[rule] == labels[last] else -correlation)
     return highest

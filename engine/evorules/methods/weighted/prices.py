@@ -1,58 +1,127 @@
-"""What a condition must gain to be kept, in units of deviance.
+"""What a condition must gain to be kept, and how strongly weights are held back, in units of deviance.
 
 The best of many candidates gains something by chance alone, so a condition costs more, the more others it was
-chosen from. The constants were set on shuffles of the benchmark tables that are not reported on.
+chosen from.
 """
 
 import math
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import chdtrc, xlogy
 
-from evorules.arrays import Bins, Floats
-from evorules.methods.binning import BinnedTable, ColumnBins, NumberBins
-
-_LEAST = 1.0
-_PER_LOG_THRESHOLDS = 0.25
-_PER_LOG_SUBSETS = 1.6
-# Evidence, as -2 ln p, over which a column goes from wholly doubted to trusted.
-_DOUBT_SPAN = 8.0
-# Where no column reaches this, all effects are faint, and a column's silence says little.
-_STRONG_EVIDENCE = 50.0
+from evorules.arrays import Floats
+from evorules.methods.binning import BinnedTable, ColumnBins, NumberBins, label_totals
+from evorules.methods.weighted.logistic import Penalty
+from evorules.methods.weighted.params import WeightedParams
+from evorules.methods.weighted.tuning import Tuning
 
 
-def condition_prices(table: BinnedTable, weights: Floats) -> Floats:
-    """The columns' bins end to end. A column's entry k is the price of listing k categories, or of a threshold."""
-    log_columns = math.log(len(table.columns))
-    pairs = zip(table.columns, table.bins, strict=True)
-    evidence = np.array([_evidence(column, _label_totals(table, column, bins, weights)) for column, bins in pairs])
-    # A column that says nothing of the label on its own is likelier to be noise than one that does.
-    doubts = (1 + log_columns) * np.clip(1 - (evidence - log_columns) / _DOUBT_SPAN, 0, 1)
-    doubts *= min(evidence.max() / _STRONG_EVIDENCE, 1)
-    common = _LEAST + math.log(len(table.labels) - 1) - doubts.min()
-    return np.concatenate([common + doubt + _choices(c) for c, doubt in zip(table.columns, doubts, strict=True)])
+@dataclass(frozen=True)
+class Restraint:
+    """What holds a scorecard back from large weights, long rules and rules that repeat another."""
+
+    penalty: Penalty
+    length_price: float  # for each of a rule's conditions after its first
+    rule_price: float
+    repeat_price: float  # for each further rule on nothing but a column that has a stepped rule
+    near_copy: float
+
+    def price_of(self, price: float, further_conditions: int) -> float:
+        return price + self.rule_price + self.length_price * further_conditions
 
 
-def chance_gain(table: BinnedTable, rules: int, conditions: int) -> float:
-    """What the best rules of this size seldom pass when the labels are random. Long ones have more choice."""
-    bins = sum(int(np.count_nonzero(column.counts)) for column in table.columns)
-    return math.log(max(bins, 2)) * (1.2 + 1.1 * rules + 2.0 * (conditions - rules))
+@dataclass(frozen=True, eq=False)
+class Prices:
+    """The prices for one table, as it is before any feature is evolved."""
 
+    table: BinnedTable
+    params: WeightedParams
+    tuning: Tuning
 
-def _choices(column: ColumnBins) -> Floats:
-    filled = max(int(np.count_nonzero(column.counts)), 2)
-    if isinstance(column, NumberBins):
-        return np.full(len(column.counts), _PER_LOG_THRESHOLDS * math.log(filled - 1))
-    listed = np.arange(1, len(column.counts))
-    log_subsets = np.append(0, np.log(np.maximum(filled + 1 - listed, 1) / listed).cumsum())
-    prices: Floats = _PER_LOG_SUBSETS * np.maximum(log_subsets - math.log(2), 0)
-    return prices
+    @cached_property
+    def deviance(self) -> float:
+        """That of the model without rules."""
+        return float(-2 * _log_likelihood(np.bincount(self.table.y, self.table.weights).astype(np.float64)))
 
+    @property
+    def floor(self) -> float:
+        """What each condition costs the reader, however many rows there are."""
+        return self.params.price * self.tuning.least_share * self._deviance_per_label
 
-def _label_totals(table: BinnedTable, column: ColumnBins, bins: Bins, weights: Floats) -> Floats:
-    labels = len(table.labels)
-    totals = np.bincount(bins * np.intp(labels) + table.y, weights, len(column.counts) * labels)
-    return totals.reshape(-1, labels).astype(np.float64)
+    @property
+    def of_missing(self) -> float:
+        return self.params.price * self.tuning.missing_price + self.floor
+
+    @cached_property
+    def for_chance(self) -> float:
+        """Scales the prices that stand for chance. On a small table, real effects gain as little as lucky ones."""
+        return self.params.price * self._smallness(self.tuning.small_table_power)
+
+    @cached_property
+    def evidence(self) -> Floats:
+        """For each column on its own, -2 ln p of a test against the labels."""
+        table = self.table
+        return np.array([_evidence(column, label_totals(table, at)) for at, column in enumerate(table.columns)])
+
+    def of_column(self, position: int, column: ColumnBins) -> Floats:
+        """Entry k is the price of listing k categories, or of a threshold."""
+        doubt = self._doubts[position] if position < len(self._doubts) else 0.0
+        least = self.for_chance * (self.tuning.least_price + doubt)
+        least += self.params.price * self.tuning.price_per_log_labels * math.log(len(self.table.labels) - 1)
+        filled = max(int(np.count_nonzero(column.counts)), 2)
+        if isinstance(column, NumberBins):
+            choice = self.tuning.price_per_log_thresholds * math.log(max(len(column.edges), 1))
+            return np.full(len(column.counts), least + self.for_chance * choice)
+        listed = np.arange(1, len(column.counts))
+        log_subsets = np.append(0, np.log(np.maximum(filled + 1 - listed, 1) / listed).cumsum())
+        choices = self.tuning.price_per_log_subsets * np.maximum(log_subsets - math.log(2), 0)
+        prices: Floats = least + self.params.price * choices
+        return prices
+
+    def of_feature(self, pairs: int) -> float:
+        """On top of its condition's, for a feature that was chosen from so many."""
+        chance = self.tuning.feature_price_per_log_pairs * math.log(pairs + 1)
+        return self.params.price * (chance + self.tuning.feature_share * self._deviance_per_label)
+
+    def restraint(self, unexplained: float) -> Restraint:
+        """`unexplained` is the share of the deviance that the rules leave, from 0 to 1.
+
+        Noisy tables predict best with short, shrunken rules; clean ones with long rules at full weight.
+        """
+        tuning, noise = self.tuning, unexplained**2
+        l2 = tuning.l2_per_noise * noise * self.params.shrinkage * self._smallness(tuning.small_table_l2_power)
+        length_price = self.params.price * (tuning.least_length_price + tuning.length_price_per_noise * noise)
+        penalty = Penalty(tuning.least_l2 + l2, tuning.least_l2, tuning.release_price)
+        rule_price = self.params.price * tuning.clean_rule_price * (1 - noise)
+        repeat_price = tuning.repeat_price * (self.for_chance + self.floor / 2)
+        return Restraint(penalty, length_price, rule_price, repeat_price, tuning.near_copy)
+
+    def of_few(self, rules: int) -> float:
+        """What the weakest of so many rules must earn besides: where few columns have an effect, it may be luck."""
+        return self.for_chance * self.tuning.sparse_price * max(math.log((len(self.table.columns) + 1) / rules), 0)
+
+    def luck(self, rules: int, further_conditions: int) -> float:
+        """What the best rules of this size seldom gain when the labels are random. Long ones have more choice."""
+        tuning, bins = self.tuning, sum(int(np.count_nonzero(column.counts)) for column in self.table.columns)
+        parts = tuning.luck_per_rule * rules + tuning.luck_per_further_condition * further_conditions
+        return self.params.price * math.log(max(bins, 2)) * (tuning.luck_at_first + parts)
+
+    @property
+    def _deviance_per_label(self) -> float:
+        return self.deviance / math.sqrt(max(len(self.table.labels) - 1, 1))
+
+    def _smallness(self, power: float) -> float:
+        return math.pow(min(max(self.deviance, 0) / self.tuning.ample_deviance, 1), power)
+
+    @cached_property
+    def _doubts(self) -> Floats:
+        """A column that says nothing of the label on its own is likelier to be noise than one that does."""
+        tuning, log_columns = self.tuning, math.log(len(self.evidence))
+        doubts = (1 + log_columns) * np.clip(1 - (self.evidence - log_columns) / tuning.doubt_span, 0, 1)
+        doubts *= tuning.doubt_price * min(self.evidence.max() / tuning.strong_evidence, 1)
+        return np.asarray(doubts - doubts.min())
 
 
 def _evidence(column: ColumnBins, totals: Floats) -> float:

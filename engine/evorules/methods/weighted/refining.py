@@ -4,18 +4,15 @@ import math
 
 import numpy as np
 
-from evorules.arrays import Bins, Bitset, Flags, Floats
+from evorules.arrays import Bins, Bitset, Flags, Floats, Indices
 from evorules.methods.binning import BinnedTable, NumberBins
 from evorules.methods.bitsets import lowest_bit, pack
 from evorules.methods.jit import kernel
 from evorules.methods.thresholds import shortest_between
-from evorules.methods.weighted.evolution import intersect
-from evorules.methods.weighted.genes import gene_rows
+from evorules.methods.weighted.climbing import intersect, sum_of_rows
+from evorules.methods.weighted.genes import gene_rows, rule_price
 from evorules.methods.weighted.residuals import Packed, Residuals, gradient_of
-from evorules.methods.weighted.space import Genes
-
-# In units of deviance: a threshold gets another digit only where that tells rows apart.
-DIGIT_PRICE = 1.0
+from evorules.methods.weighted.space import Genes, Space
 
 
 def cut_of(column: NumberBins, accepted: Flags) -> int | None:
@@ -33,14 +30,33 @@ def passing_rows(table: BinnedTable, genes: Genes) -> Bitset:
     return passing
 
 
-def refine(table: BinnedTable, genes: Genes, res: Residuals | None) -> tuple[dict[int, float], Bitset]:
-    """The rule's thresholds by slot, and its rows. Without `res`, which must be exact, the bins' edges stay."""
+def refine(
+    table: BinnedTable, space: Space, genes: Genes, res: Residuals, digit_price: float
+) -> tuple[dict[int, float], Bitset]:
+    """The rule's thresholds by slot, and its rows. `res` must be exact.
+
+    A condition that only made up for a bin's edge then no longer pays, and is taken out of `genes`.
+    """
+    while True:
+        thresholds, passing = _thresholds(table, genes, res, digit_price)
+        matched = np.empty(passing.shape[1], np.uint64)
+        intersect(passing, genes.columns, len(table.y), matched)
+        slot = idle_slot(space, res, passing, matched, genes.columns, genes.accepted) if thresholds else -1
+        if slot < 0:
+            return thresholds, matched
+        genes.columns[slot] = -1
+
+
+def _thresholds(
+    table: BinnedTable, genes: Genes, res: Residuals, digit_price: float
+) -> tuple[dict[int, float], Bitset]:
+    """Also gives the rows that pass each slot."""
     passing, rows = passing_rows(table, genes), len(table.y)
     matched = np.empty(passing.shape[1], np.uint64)
     thresholds = {}
     for slot, at in enumerate(genes.columns.tolist()):
         column, accepted = table.columns[at], genes.accepted[slot]
-        if res is None or at < 0 or not isinstance(column, NumberBins) or (cut := cut_of(column, accepted)) is None:
+        if at < 0 or not isinstance(column, NumberBins) or (cut := cut_of(column, accepted)) is None:
             continue
         others = genes.columns.copy()
         others[slot] = -1
@@ -50,14 +66,33 @@ def refine(table: BinnedTable, genes: Genes, res: Residuals | None) -> tuple[dic
             continue
         order = np.argsort(values)
         scale = 2 * res.unit if accepted[0] else -2 * res.unit
-        low, high = best_gap(values[order], gains[order] * scale, DIGIT_PRICE)
+        low, high = best_gap(values[order], gains[order] * scale, digit_price)
         if not low < high:
             continue
         thresholds[slot] = threshold = shortest_between(low, high)
         passes = column.values <= threshold if accepted[0] else column.values > threshold
         passing[slot] = pack(passes | np.isnan(column.values) if accepted[len(column.edges) + 1] else passes)
-    intersect(passing, genes.columns, rows, matched)
-    return thresholds, matched
+    return thresholds, passing
+
+
+@kernel
+def idle_slot(space: Space, res: Residuals, passing: Bitset, matched: Bitset, columns: Indices, accepted: Flags) -> int:
+    """Of several conditions, the one that saves least beyond its price, if that is nothing; or else -1."""
+    idlest, least, size, others = -1, 0.0, 0, np.empty_like(matched)
+    price = rule_price(space, columns, accepted, 1.0, res.length_price)
+    for slot in range(len(columns)):
+        column = columns[slot]
+        if column >= 0:
+            columns[slot], size = -1, size + 1
+            intersect(passing, columns, len(res.packed), others)
+            for word in range(len(others)):
+                others[word] &= ~matched[word]
+            saved = -2 * res.unit * gradient_of(sum_of_rows(res.packed, others))
+            saved -= price - rule_price(space, columns, accepted, 1.0, res.length_price)
+            columns[slot] = column
+            if saved < least:
+                idlest, least = slot, saved
+    return idlest if size > 1 else -1
 
 
 @kernel

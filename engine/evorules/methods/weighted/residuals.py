@@ -1,5 +1,6 @@
 """What each row would gain from a new or changed rule for one label, in the form that histograms add fastest."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import NDArray
 
 from evorules.arrays import Bins, Codes, Floats, Indices
 from evorules.methods.jit import kernel
+from evorules.methods.weighted.patterns import Times
 
 Packed = NDArray[np.int64]
 """A gradient in the high 32 bits and a curvature in the low ones, so one addition sums both, and exactly."""
@@ -50,28 +52,45 @@ def curvature_of(packed: int) -> int:
 
 
 @kernel
-def pack_rows(
-    cells: Codes, y: Codes, weights: Floats, label: int, gradients: Floats, curvatures: Floats, unit: float
-) -> Packed:
-    """`gradients[cell]` holds a row's gradient without the label, then with it."""
-    packed = np.empty(len(y), np.int64)
-    per_unit = 1 / unit
+def newton_residuals(
+    patterns: Codes, y: Codes, weights: Floats, label: int, counts: Floats, chances: Floats
+) -> tuple[Packed, float]:
+    """For a new rule, packed, and a unit with which no sum overflows. `chances` has the label's for each pattern."""
+    total = 1e-9
+    for other in range(len(counts)):
+        for at in range(len(chances)):
+            total += counts[other, at] * (abs((other == label) - chances[at]) + chances[at] * (1 - chances[at]))
+    packed, per_unit = np.empty(len(y), np.int64), _RANGE / total
     for row in range(len(y)):
-        cell, scale = np.uint32(cells[row]), weights[row] * per_unit
-        gradient = gradients[cell, np.uint8(y[row] == label)] * scale
+        chance, scale = chances[np.uint32(patterns[row])], weights[row] * per_unit
+        gradient, curvature = ((y[row] == label) - chance) * scale, chance * (1 - chance) * scale
         # Never 0, so that a bin with rows differs from one without.
-        packed[row] = (np.int64(np.rint(gradient)) << 32) + np.int64(curvatures[cell] * scale) + 1
-    return packed
+        packed[row] = (np.int64(np.rint(gradient)) << 32) + np.int64(curvature) + 1
+    return packed, total / _RANGE
 
 
 @kernel
-def unit_for(gradients: Floats, curvatures: Floats, counts: Floats, label: int) -> float:
-    """A unit with which no sum of rows overflows. `counts` is cells by labels."""
-    total = 1e-9
-    for cell in range(len(counts)):
-        for other in range(counts.shape[1]):
-            total += counts[cell, other] * (abs(gradients[cell, np.uint8(other == label)]) + curvatures[cell])
-    return total / _RANGE
+def exact_residuals(
+    patterns: Codes, y: Codes, weights: Floats, label: int, chances: Floats, now: Times, inside: Times, weight: float
+) -> tuple[Packed, float]:
+    """The same for other conditions of a rule of this `weight`: what each row saves if it counts `inside` times.
+
+    `now` has how often the rule counts for each pattern as it stands, which is `inside` times or not at all.
+    """
+    factors = np.exp(weight * np.arange(inside.max() + 1))
+    losses = np.full((len(chances), len(factors)), np.nan)  # of a row without the label, worked out as needed
+    gains, total = np.empty(len(y)), 1e-9
+    for row in range(len(y)):
+        pattern, times = np.uint32(patterns[row]), inside[row]
+        if np.isnan(losses[pattern, times]):
+            change = 1 / factors[times] if now[pattern] else factors[times]
+            losses[pattern, times] = abs(math.log(max(1 + chances[pattern] * (change - 1), 1e-300)))
+        gains[row] = weights[row] * ((y[row] == label) * weight * times - losses[pattern, times])
+        total += abs(gains[row])
+    packed, per_unit = np.empty(len(y), np.int64), _RANGE / total
+    for row in range(len(y)):
+        packed[row] = (np.int64(np.rint(gains[row] * per_unit)) << 32) + 1
+    return packed, total / _RANGE
 
 
 @kernel

@@ -1,73 +1,93 @@
 """The rules so far, with their fitted weights. Every change gives a new scorecard, so a trial needs no undoing."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from evorules.arrays import Bitset, Codes, Flags, Floats, Indices
-from evorules.methods.weighted.caution import Caution
-from evorules.methods.weighted.logistic import first_weight, fit_terms, weight_penalty, worth_of_rules
-from evorules.methods.weighted.patterns import merge_cells, move_rows, overlaps, split_cells, tally
-from evorules.methods.weighted.space import Genes
-
-# Weights are printed to two decimals, and must be positive.
-_LEAST_WEIGHT = 0.01
-# Two rules that share a weight halve its penalty, so the fit would buy near copies if it could.
-_NEAR_COPY = 0.8
-_NEWTON_STEPS = 40
-
-MANY_LABELS = 10
-"""With more labels than this, fitting all weights again is what takes the time, so it is done sparingly."""
+from evorules.arrays import Codes, Floats
+from evorules.methods.weighted.candidates import Candidate
+from evorules.methods.weighted.logistic import (
+    LEAST_WEIGHT,
+    Design,
+    first_weight,
+    fit_terms,
+    weight_penalty,
+    worth_of_rules,
+)
+from evorules.methods.weighted.patterns import Times, distinct_patterns, readable, split_patterns
+from evorules.methods.weighted.prices import Restraint
 
 
 @dataclass(frozen=True, eq=False)
-class Candidate:
-    """A rule with its training rows. `thresholds` has, by slot, those that were refined past a bin's edge."""
+class Sheet:
+    """Rules and the patterns into which they group the rows, before any weight is fitted."""
 
-    label: int
-    genes: Genes
-    thresholds: dict[int, float]
-    matched: Bitset
-    size: int
-    price: float  # without the price of its length, which changes with the scorecard's caution
+    y: Codes
+    row_weights: Floats
+    rules: tuple[Candidate, ...]
+    patterns: Codes  # each row's
+    design: Design
+
+    @staticmethod
+    def of(y: Codes, row_weights: Floats, rules: Sequence[Candidate]) -> "Sheet":
+        by_row = np.array([rule.times for rule in rules], np.uint8).reshape(len(rules), len(y))
+        patterns, firsts = distinct_patterns(by_row)
+        labels = int(y.max()) + 1
+        counts = np.bincount(y * np.intp(len(firsts)) + patterns, row_weights, labels * len(firsts))
+        design = _design(rules, by_row.take(firsts, axis=1), counts.reshape(labels, -1).astype(np.float64))
+        return Sheet(y, row_weights, tuple(rules), patterns, design)
+
+    def adding(self, rule: Candidate) -> tuple["Sheet", Codes]:
+        """Also gives the pattern here that each new one is part of."""
+        rules, labels = (*self.rules, rule), len(self.design.counts)
+        patterns, times, counts, parents = split_patterns(
+            self.patterns, self.design.times, self.y, self.row_weights, labels, rule.times, rule.most_times
+        )
+        return Sheet(self.y, self.row_weights, rules, patterns, _design(rules, times, counts)), parents
+
+    def keeping(self, positions: list[int]) -> "Sheet":
+        rules, times = tuple(self.rules[at] for at in positions), self.design.times[positions]
+        merged, firsts = distinct_patterns(times)
+        counts = np.array([np.bincount(merged, of_label) for of_label in self.design.counts])
+        design = _design(rules, times.take(firsts, axis=1), counts)
+        return Sheet(self.y, self.row_weights, rules, merged.take(self.patterns), design)
 
 
 @dataclass(frozen=True, eq=False)
 class Scorecard:
-    """Rows that match the same rules share a cell. `active` is cells by rules; `counts` is cells by labels."""
-
-    y: Codes
-    row_weights: Floats
-    caution: Caution
-    rules: tuple[Candidate, ...]
-    active: Flags
-    counts: Floats
-    cells: Callable[[], Codes]  # each row's cell; most trials are rejected before they need it
+    sheet: Sheet
+    restraint: Restraint
     terms: Floats  # the bases, then the weights
+    probabilities: Floats  # labels by patterns
     loss: float  # the deviance, plus the penalty on the weights
-    probabilities: Floats
+    cost: float  # what the learner minimises: the loss, plus the price of every condition
 
     @staticmethod
-    def empty(y: Codes, row_weights: Floats, caution: Caution) -> "Scorecard":
-        counts = np.bincount(y, row_weights)[None, :].astype(np.float64)
-        cells, bases, active = np.zeros(len(y), np.int32), np.log(counts[0]), np.empty((1, 0), np.bool_)
-        start = Scorecard(y, row_weights, caution, (), active, counts, lambda: cells, bases, math.inf, counts)
-        return start._fitted(terms=bases - bases.mean())
+    def fitted(sheet: Sheet, restraint: Restraint, start: Floats | None = None) -> "Scorecard":
+        """From the terms `start` on. A rule whose weight comes out as nothing, or less, is dropped unless locked."""
+        if start is None:
+            start = np.append(np.log(sheet.design.counts.sum(axis=1)), np.zeros(len(sheet.rules)))
+        terms = start.copy()
+        loss, probabilities, weak = fit_terms(sheet.design, terms, restraint.penalty)
+        cost = loss + sum([restraint.price_of(rule.price, rule.further_conditions) for rule in sheet.rules])
+        stepped = {rule.sole_column for rule in sheet.rules if rule.most_times > 1} - {None}
+        cost += restraint.repeat_price * (sum([rule.sole_column in stepped for rule in sheet.rules]) - len(stepped))
+        card = Scorecard(sheet, restraint, terms, probabilities, loss, cost)
+        return card.dropping(*np.flatnonzero(card.weights < LEAST_WEIGHT).tolist()) if weak else card
+
+    @property
+    def rules(self) -> tuple[Candidate, ...]:
+        return self.sheet.rules
 
     @property
     def bases(self) -> Floats:
-        return self.terms[: self.counts.shape[1]]
+        return self.terms[: len(self.probabilities)]
 
     @property
     def weights(self) -> Floats:
-        return self.terms[self.counts.shape[1] :]
-
-    @cached_property
-    def labels(self) -> Indices:
-        return np.array([rule.label for rule in self.rules], np.int64)
+        return self.terms[len(self.probabilities) :]
 
     @property
     def size(self) -> int:
@@ -75,65 +95,55 @@ class Scorecard:
 
     @property
     def deviance(self) -> float:
-        return self.loss - sum(weight_penalty(weight, self.caution.l2) for weight in self.weights.tolist())
-
-    @cached_property
-    def cost(self) -> float:
-        """What the learner minimises: the loss, plus the price of every condition."""
-        return self.loss + sum(map(self._price, self.rules))
+        scaled = self.weights * self.sheet.design.scales
+        return self.loss - sum(weight_penalty(weight, self.restraint.penalty) for weight in scaled.tolist())
 
     @property
     def flawless(self) -> bool:
         """Whether every training row gets its label."""
-        best = self.probabilities.argmax(axis=1)
-        return bool(np.count_nonzero(self.counts) == np.count_nonzero(self.counts[np.arange(len(best)), best]))
+        counts = self.sheet.design.counts
+        pure = np.count_nonzero(counts) == counts.shape[1]
+        return bool(pure and (self.probabilities.argmax(axis=0) == counts.argmax(axis=0)).all())
+
+    def earnings(self) -> Floats:
+        """An estimate of what each rule saves beyond its price. A locked rule's is infinite."""
+        design = self.sheet.design
+        worth = worth_of_rules(design, self.terms, self.restraint.penalty, self.probabilities)
+        prices = [self.restraint.price_of(rule.price, rule.further_conditions) for rule in self.rules]
+        return np.where(design.locked, math.inf, worth - prices)
 
     def weakest(self) -> list[int]:
-        """The rules' positions, from the one that seems to earn least over its price."""
-        worth = worth_of_rules(self.active, self.counts, self.labels, self.terms, self.caution.l2, self.probabilities)
-        return sorted(range(len(self.rules)), key=lambda at: worth[at] - self._price(self.rules[at]))
+        """The positions of the rules that may go, from the one that seems to earn least."""
+        return [at for at in np.argsort(self.earnings(), kind="stable").tolist() if not self.rules[at].locked]
 
-    def with_caution(self, caution: Caution) -> "Scorecard":
-        return replace(self, caution=caution)._fitted(self.terms.copy())
+    def restrained(self, restraint: Restraint) -> "Scorecard":
+        return Scorecard.fitted(self.sheet, restraint, self.terms)
 
-    def adding(self, rule: Candidate, weight: float | None = None) -> "Scorecard | None":
-        """With one more rule, last, whose weight is fitted from `weight` on; None if it is not fit to be read."""
-        inside, cells = np.zeros_like(self.counts), self.cells()
-        tally(cells, self.y, self.row_weights, rule.matched, inside)
-        if overlaps(self.active, self.counts, self.labels, inside, rule.label) > _NEAR_COPY:
-            return None
-        # A rule that only corrects others, and whose label is no commoner in its rows, cannot be defended alone.
-        if inside[:, rule.label].sum() * self.counts.sum() <= self.counts[:, rule.label].sum() * inside.sum():
-            return None
-        if weight is None:
-            weight = first_weight(inside, self.probabilities, rule.label, self.caution.l2)
-        active, counts, moves = split_cells(self.active, self.counts, inside)
-        moved = cache(lambda: move_rows(cells, moves, rule.matched))
-        grown = replace(self, rules=(*self.rules, rule), active=active, counts=counts, cells=moved)
-        return grown._fitted(np.append(self.terms, weight), 1 if len(self.bases) > MANY_LABELS else _NEWTON_STEPS)
+    def adding(self, rule: Candidate) -> "Scorecard | None":
+        """With one more rule, last; None if that is not fit to be read."""
+        sheet, parents = self.sheet.adding(rule)
+        weight = first_weight(sheet.design, self.probabilities[rule.label], parents, self.restraint.penalty)
+        return self._if_readable(sheet, np.concatenate((self.terms, [weight])))
 
-    def dropping(self, position: int) -> "Scorecard":
-        rest = self._without(position)
-        return rest._fitted(rest.terms)
+    def dropping(self, *positions: int) -> "Scorecard":
+        kept = [at for at in range(len(self.rules)) if at not in positions]
+        start = np.concatenate((self.bases, self.weights[kept]))
+        return Scorecard.fitted(self.sheet.keeping(kept), self.restraint, start)
 
     def exchanging(self, position: int, rule: Candidate) -> "Scorecard | None":
-        """With `rule`, last, in place of another, and starting from that one's weight."""
-        return self._without(position).adding(rule, float(self.weights[position]))
+        """With `rule`, last, in place of another, whose weight it starts from; for another label, its opposite."""
+        kept, old = [at for at in range(len(self.rules)) if at != position], self.rules[position]
+        start = np.concatenate((self.bases, self.weights[[*kept, position]]))
+        start[old.label] += start[-1] * old.most_times * (rule.label != old.label)
+        return self._if_readable(self.sheet.keeping(kept).adding(rule)[0], start)
 
-    def _without(self, position: int) -> "Scorecard":
-        """Not yet fitted: its loss and probabilities are stale."""
-        active, counts, merged = merge_cells(self.active, self.counts, position)
-        cells, rules = self.cells(), self.rules[:position] + self.rules[position + 1 :]
-        terms, moved = np.delete(self.terms, len(self.bases) + position), cache(lambda: merged.take(cells))
-        return replace(self, rules=rules, active=active, counts=counts, cells=moved, terms=terms)
+    def _if_readable(self, sheet: Sheet, start: Floats) -> "Scorecard | None":
+        design = sheet.design
+        if readable(design.times, design.counts, design.labels, self.restraint.near_copy):
+            return Scorecard.fitted(sheet, self.restraint, start)
+        return None
 
-    def _price(self, rule: Candidate) -> float:
-        return rule.price + self.caution.length_price * (rule.size - 1)
 
-    def _fitted(self, terms: Floats, steps: int = _NEWTON_STEPS) -> "Scorecard":
-        """A rule whose weight comes out as nothing, or less, is dropped."""
-        loss, probabilities = fit_terms(self.active, self.counts, self.labels, terms, self.caution.l2, steps)
-        card = replace(self, terms=terms, loss=loss, probabilities=probabilities)
-        if card.rules and card.weights.min() < _LEAST_WEIGHT:
-            return card.dropping(int(card.weights.argmin()))
-        return card
+def _design(rules: Sequence[Candidate], times: Times, counts: Floats) -> Design:
+    labels, scales = np.array([rule.label for rule in rules], np.int64), np.array([rule.scale for rule in rules])
+    return Design(times, counts, labels, scales, np.array([rule.locked for rule in rules], np.bool_))

@@ -1,5 +1,7 @@
 """The conditions that the search may use, and how a rule is encoded."""
 
+import math
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -7,13 +9,10 @@ from numpy.typing import NDArray
 
 from evorules.arrays import Flags, Floats, Indices
 from evorules.methods.binning import BinnedTable, NumberBins
-from evorules.methods.weighted.params import WeightedParams
-from evorules.methods.weighted.prices import condition_prices
+from evorules.methods.weighted.prices import Prices
+from evorules.tables.values.columns import NumberColumn
 
 Offsets = NDArray[np.uint64]
-
-# On a large table nearly any condition is significant. To be worth reading it must also explain this share.
-_LEAST_SHARE = 0.0004
 
 
 class Space(NamedTuple):
@@ -22,35 +21,78 @@ class Space(NamedTuple):
     offsets: Offsets
     is_number: Flags
     filled: Flags  # the bins that hold a training row
-    direction: Indices  # +1 where a rise may only speak for label 1, -1 for label 0, and 0 where it is free
-    prices: Floats  # as `condition_prices` gives them
-    floor: float  # added to each condition's price, however many rows there are
+    allowed: Flags  # by column and label (0, or any other), whether a rule may say `<=`, and whether `>`
+    prices: Floats  # as `Prices.of_column` gives them
+    missing_prices: Floats  # by column, for letting a missing value pass; infinite where that is not to be tested
+    floor: float
+    smoothing: float
 
 
 class Genes(NamedTuple):
     """A rule, or with a leading axis a population. A gene is one condition: a column and its accepted bins.
 
     A column of -1 is an empty slot. A number gene has one threshold at most, so an interval takes two.
+    `steps` is as `Ladders` describes it, and starts with -1 in a plain rule.
     """
 
     columns: Indices
     accepted: Flags
+    steps: Indices
+
+    def copy(self) -> "Genes":
+        return Genes(self.columns.copy(), self.accepted.copy(), self.steps.copy())
+
+    def at(self, position: int) -> "Genes":
+        return Genes(self.columns[position].copy(), self.accepted[position].copy(), self.steps[position].copy())
 
 
-def search_space(table: BinnedTable, params: WeightedParams, weights: Floats, deviance: float) -> Space:
-    """`deviance` is that of the model without rules."""
-    sign = dict(zip(table.labels, (-1, 1), strict=False))
-    rising = {name: sign.get(label, 0) for name, label in (params.monotone or {}).items()}
+def search_space(table: BinnedTable, prices: Prices, surcharges: Mapping[str, float]) -> Space:
+    """`surcharges` are added to the prices of the columns that they name."""
+    columns, places = table.columns, range(len(table.columns))
+    monotone = prices.params.monotone or {}
+    rising = {name: 2 * table.labels.index(label) - 1 for name, label in monotone.items() if label in table.labels}
+    by_column = [
+        prices.of_column(at, column) + surcharges.get(column.spec.name, 0) + prices.floor * bool(table.feature_at(at))
+        for at, column in enumerate(columns)
+    ]
     return Space(
-        offsets=np.cumsum([0, *(len(column.counts) for column in table.columns)]).astype(np.uint64),
-        is_number=np.array([isinstance(column, NumberBins) for column in table.columns]),
-        filled=np.concatenate([column.counts > 0 for column in table.columns]),
-        direction=np.array([rising.get(column.spec.name, 0) for column in table.columns], np.int64),
-        prices=params.price * condition_prices(table, weights),
-        floor=params.price * _LEAST_SHARE * deviance / (len(table.labels) - 1) ** 0.5,
+        offsets=np.cumsum([0, *(len(column.counts) for column in columns)]).astype(np.uint64),
+        is_number=np.array([isinstance(column, NumberBins) for column in columns]),
+        filled=np.concatenate([column.counts > 0 for column in columns]),
+        allowed=np.array([_allowed(table, at, rising) for at in places]),
+        prices=np.concatenate(by_column),
+        missing_prices=np.array(
+            [prices.of_missing if _tests_missing(table, at, rising) else math.inf for at in places]
+        ),
+        floor=prices.floor,
+        smoothing=prices.tuning.category_smoothing,
     )
 
 
-def empty_genes(space: Space, *shape: int) -> Genes:
-    widest = int(np.diff(space.offsets).max())
-    return Genes(np.full(shape, -1, np.int64), np.zeros((*shape, widest), np.bool_))
+def empty_genes(bins: int, *shape: int) -> Genes:
+    """For columns of at most so many bins. The last of `shape` is the number of slots."""
+    return Genes(np.full(shape, -1), np.zeros((*shape, bins), np.bool_), np.full((*shape[:-1], 3), -1))
+
+
+def _tests_missing(table: BinnedTable, position: int, rising: Mapping[str, int]) -> bool:
+    """A date is often known only after the outcome, so a feature that nobody asked for is never tested for gaps."""
+    feature = table.feature_at(position)
+    if feature and (table.examples.features == "auto" or (feature.op == "ratio" and feature.of[1] in rising)):
+        return False
+    return table.columns[position].spec.had_missing
+
+
+def _allowed(table: BinnedTable, position: int, rising: Mapping[str, int]) -> Sequence[Sequence[bool]]:
+    """`rising` is +1 for a column whose rise may only speak for label 1, and -1 for label 0."""
+    feature = table.feature_at(position)
+    inputs = zip(feature.of, (1, -1), strict=False) if feature else [(table.columns[position].spec.name, 1)]
+    directions = {sign * rising[name] for name, sign in inputs if name in rising}
+    up, down = -1 not in directions, 1 not in directions
+    if feature and feature.op == "ratio" and feature.of[1] in rising:
+        # A divisor that falls to 0 makes the ratio missing, which keeps the order only for `<=`. And a ratio below 0
+        # rises with its divisor.
+        dividend = table.examples.by_name[feature.of[0]]
+        assert isinstance(dividend, NumberColumn)
+        ordered = not (dividend.values < 0).any()
+        return [(up and ordered, False), (down and ordered, False)]
+    return [(up, down), (down, up)]

@@ -1,63 +1,70 @@
 """Writes a scorecard as the rule set that people read."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from evorules.methods.binning import BinnedTable, NumberBins
 from evorules.methods.decoding import Draft, assemble, decode
 from evorules.methods.thresholds import round_threshold
+from evorules.methods.weighted.candidates import Candidate, Found
 from evorules.methods.weighted.params import WeightedParams
-from evorules.methods.weighted.scorecard import Candidate, Scorecard
+from evorules.methods.weighted.scorecard import Scorecard
+from evorules.methods.weighted.steps import Steps
 from evorules.rules.conditions import Comparison, Condition
 from evorules.rules.rule_set import RuleSet
 
 
 def write_rule_set(table: BinnedTable, card: Scorecard, params: WeightedParams) -> RuleSet:
-    """The strongest rule comes first. Weights and bases have two decimals, and the lowest base is 0."""
+    """The rule that can add most comes first. Weights and bases have two decimals, and the lowest base is 0."""
     bases, drafts = card.bases.copy(), []
-    for rule, weight in zip(card.rules, card.weights.tolist(), strict=True):
-        if _reads_better_turned(table, rule):
-            bases[rule.label] += weight
-            rule = replace(rule, label=1 - rule.label, genes=rule.genes._replace(accepted=~rule.genes.accepted))
-        drafts.append(Draft(rule.label, _conditions(table, rule), round(weight, 2)))
-    drafts.sort(key=lambda draft: -(draft.weight or 0))
+    for rule, weight in sorted(zip(card.rules, card.weights.tolist(), strict=True), key=_most_added, reverse=True):
+        rounded = _rounded(rule, weight)
+        bases[rule.label] += (weight - rounded) * rule.times.mean()
+        conditions = _conditions(table, rule.source) if isinstance(rule.source, Found) else rule.source.conditions
+        drafts.append(Draft(rule.label, conditions, rounded))
     base = {label: round(float(value), 2) for label, value in zip(table.labels, bases - bases.min(), strict=True)}
     return assemble(table, "weighted", drafts, base=base, costs=_costs(table, card, params))
 
 
-def _reads_better_turned(table: BinnedTable, rule: Candidate) -> bool:
-    """With two labels, one condition says the same as its opposite for the other label. A rule names the exception."""
-    if len(table.labels) != 2 or rule.size != 1:
-        return False
-    slot = rule.genes.columns.argmax()
-    column = table.columns[rule.genes.columns[slot]]
-    accepted = rule.genes.accepted[slot, : len(column.counts)]
-    of_values = accepted[:-1][column.counts[:-1] > 0]
-    if of_values.all() or not of_values.any():
-        return not accepted[-1]
-    return bool(2 * column.counts[accepted].sum() > len(table.y))
+def _rounded(rule: Candidate, weight: float) -> float:
+    """A small weight that counts many times gets a third decimal."""
+    return round(weight, 3 if weight < 0.1 and rule.most_times > 1 else 2)
 
 
-def _conditions(table: BinnedTable, rule: Candidate) -> list[Condition]:
-    """In the order of the table's columns, and an interval from its lower end."""
+def _most_added(weighed: tuple[Candidate, float]) -> float:
+    return _rounded(*weighed) * weighed[0].most_times
+
+
+def _conditions(table: BinnedTable, found: Found) -> list[Condition]:
+    """In the order of the table's columns, an interval from its lower end, and steps last."""
     conditions: list[Condition] = []
-    columns, accepted = rule.genes
+    columns, accepted, _ = found.genes
     for slot in sorted(np.flatnonzero(columns >= 0).tolist(), key=lambda slot: (columns[slot], accepted[slot, 0])):
         column = table.columns[columns[slot]]
-        if slot in rule.thresholds:
+        if slot in found.thresholds:
             assert isinstance(column, NumberBins)
-            threshold = round_threshold(column.values, rule.thresholds[slot])
+            threshold = round_threshold(column.values, found.thresholds[slot])
             or_missing = bool(accepted[slot, len(column.counts) - 1] and column.counts[-1])
             op = "<=" if accepted[slot, 0] else ">"
             conditions.append(Comparison(column=column.spec.name, op=op, value=threshold, or_missing=or_missing))
         else:
             conditions += decode(column, accepted[slot, : len(column.counts)])
-    return conditions
+    return [*conditions, _stepped(table, found.steps)] if found.steps else conditions
+
+
+def _stepped(table: BinnedTable, steps: Steps) -> Comparison:
+    lowest, second, highest = steps.thresholds[0], steps.thresholds[1], steps.thresholds[-1]
+    return Comparison(
+        column=table.columns[steps.column].spec.name,
+        op=">" if steps.above else "<=",
+        value=float(lowest if steps.above else highest),
+        step=float(second - lowest),
+        last=float(highest if steps.above else lowest),
+        missing_steps=steps.missing,
+    )
 
 
 def _costs(table: BinnedTable, card: Scorecard, params: WeightedParams) -> dict[str, float] | None:
     if params.costs != "balanced":
         return {label: cost for label, cost in (params.costs or {}).items() if label in table.labels} or None
-    totals = card.counts.sum(axis=0)
+    totals = card.sheet.design.counts.sum(axis=1)
     return {label: float(f"{totals.max() / total:.3g}") for label, total in zip(table.labels, totals, strict=True)}

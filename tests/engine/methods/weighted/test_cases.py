@@ -49,12 +49,50 @@ def test_being_missing_can_decide(share):
     assert model.score(frame, y) == 1
 
 
-def test_random_labels_give_no_rules_or_nearly_none():
+def test_random_labels_give_a_few_conditions_at_most_and_probabilities_near_the_share():
     rng = np.random.default_rng(0)
-    tables = [(rng.random((2000, columns)), rng.integers(0, 2, 2000)) for columns in (1, 5, 20) * 7]
-    counts = [len(RuleClassifier().fit(*table).rule_set_.rules) for table in tables]
-    assert np.median(counts) == 0
-    assert max(counts) <= 3
+    for columns in (1, 5, 20) * 5:
+        table, y = rng.random((2000, columns)), rng.random(2000) < 0.4
+        model = RuleClassifier().fit(table, y)
+        assert model.rule_set_.size <= 3
+        assert np.abs(model.predict_proba(table)[:, 1] - y.mean()).max() < 0.08
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_plain_effect_in_two_hundred_rows_is_found(seed):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.normal(size=(200, 5))).add_prefix("u").assign(urgency=["urgent"] * 147 + ["other"] * 53)
+    model = RuleClassifier().fit(frame, np.repeat(["died", "lived", "died", "lived"], [38, 109, 2, 51]))
+    assert any("urgency" in text for text in conditions(model))
+    assert model.rule_set_.size <= 10
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("part_time", [0.3, 0.6])
+def test_two_missing_values_earn_nothing_and_count_as_unseen(seed, part_time):
+    rng = np.random.default_rng(seed)
+    job = rng.choice(["part-time", "full-time", "own"], 1000, p=[part_time, 0.9 - part_time, 0.1]).astype(object)
+    hours = rng.integers(0, 60, 1000).astype(float)
+    y = np.where(rng.random(1000) < 0.15 + 0.4 * (job == "part-time") + 0.3 * (hours < 20), "bad", "good")
+    job[:2], hours[:2], y[:2] = None, np.nan, "good"
+    model = RuleClassifier().fit(pd.DataFrame({"job": job, "hours": hours}), y)
+    assert not any("missing" in text for text in conditions(model))
+    assert [spec.had_missing for spec in model.rule_set_.columns] == [False, False]
+
+
+def test_missing_values_pass_a_condition_where_that_pays():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": np.where(rng.random(900) < 0.1, np.nan, rng.integers(0, 100, 900))})
+    assert conditions(RuleClassifier().fit(frame, ~(frame.x <= 89))) == ["(x > 89 or missing)"]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_rules_mostly_say_what_marks_a_rare_label(seed):
+    rng = np.random.default_rng(seed)
+    table = rng.random((20_000, 6))
+    y = np.where(rng.random(20_000) < 1 / (1 + np.exp(3 + 1.2 * (table[:, :4] < 0.4).sum(axis=1))), "rare", "common")
+    labels = [rule.label for rule in RuleClassifier().fit(table, y).rule_set_.rules]
+    assert labels.count("rare") >= max(3, 0.7 * len(labels))
 
 
 @pytest.mark.parametrize("seed", SEEDS)

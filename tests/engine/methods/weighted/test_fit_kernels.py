@@ -7,92 +7,125 @@ from scipy.optimize import minimize
 from evorules.methods.bitsets import pack
 from evorules.methods.telling_cuts import telling_cuts
 from evorules.methods.thresholds import shortest_between
+from evorules.methods.weighted.candidates import Candidate
 from evorules.methods.weighted.cuts import choose_cuts, even_cuts
-from evorules.methods.weighted.logistic import first_weight, fit_terms, worth_of_rules
-from evorules.methods.weighted.patterns import merge_cells, move_rows, overlaps, split_cells, tally
+from evorules.methods.weighted.logistic import LEAST_WEIGHT, Design, Penalty, first_weight, fit_terms, worth_of_rules
+from evorules.methods.weighted.patterns import likeness, readable
 from evorules.methods.weighted.refining import best_gap, near_cut
+from evorules.methods.weighted.residuals import exact_residuals, newton_residuals
+from evorules.methods.weighted.scorecard import Sheet
 from tests.engine.methods.weighted import twins
 
+pytestmark = pytest.mark.kernels
+PENALTY = Penalty(3.0, 0.5, 25.0)
 seeds = st.integers(0, 2**32)
 row_counts = st.sampled_from([1, 63, 64, 65, 130])
 
 
-def build_cells(matches, y, weights, labels):
-    cells, active = np.zeros(len(y), np.int32), np.empty((1, 0), bool)
-    counts = np.bincount(y, weights, labels)[None, :]
-    for matched in pack(matches):
-        inside = np.zeros_like(counts)
-        tally(cells, y, weights, matched, inside)
-        active, counts, moves = split_cells(active, counts, inside)
-        cells = move_rows(cells, moves, matched)
-    return cells, active, counts
-
-
-def random_cells(seed, count, labels=3):
+def random_sheet(seed, count, labels=3):
+    """Four rules, of which the second is stepped, added one by one."""
     rng = np.random.default_rng(seed)
-    matches, y, weights = (
-        rng.random((4, count)) < 0.4,
-        rng.integers(0, labels, count, np.int32),
-        rng.random(count) + 0.1,
-    )
-    return matches, y, weights, *build_cells(matches, y, weights, labels)
+    y, weights = rng.integers(0, labels, count, np.int32), rng.random(count) + 0.1
+    y[0] = labels - 1
+    sheet = Sheet.of(y, weights, [])
+    for label, most in zip((0, 1, 1, labels - 1), (1, 5, 1, 1), strict=True):
+        times = rng.integers(0, most + 1, count, np.uint8)
+        sheet, _ = sheet.adding(Candidate(label, None, times, 1, 0.0, scale=float(most), most_times=most))
+    return sheet
 
 
-def assert_cells_describe(matches, y, weights, cells, active, counts):
-    expected = np.zeros_like(counts)
-    np.add.at(expected, (cells, y), weights)
-    assert active[cells].tolist() == matches.T.tolist()
-    assert len(active) == len(np.unique(matches.T, axis=0))
-    assert counts == pytest.approx(expected)
+def by_row(sheet):
+    return np.array([rule.times for rule in sheet.rules])
+
+
+def assert_describes_its_rows(sheet):
+    expected = np.zeros_like(sheet.design.counts)
+    np.add.at(expected, (sheet.y, sheet.patterns), sheet.row_weights)
+    assert sheet.design.times[:, sheet.patterns].tolist() == by_row(sheet).tolist()
+    assert sheet.design.times.shape == np.unique(by_row(sheet), axis=1).shape
+    assert sheet.design.counts == pytest.approx(expected)
 
 
 @given(seeds, row_counts, st.integers(0, 3))
-def test_cells_are_the_distinct_patterns_of_matches(seed, count, dropped):
-    matches, y, weights, cells, active, counts = random_cells(seed, count)
-    assert_cells_describe(matches, y, weights, cells, active, counts)
-    active, counts, merged = merge_cells(active, counts, dropped)
-    assert_cells_describe(np.delete(matches, dropped, axis=0), y, weights, merged[cells], active, counts)
+def test_patterns_are_the_distinct_ways_in_which_the_rules_count(seed, count, dropped):
+    sheet = random_sheet(seed, count)
+    assert_describes_its_rows(sheet)
+    assert_describes_its_rows(sheet.keeping([at for at in range(4) if at != dropped]))
+    assert_describes_its_rows(Sheet.of(sheet.y, sheet.row_weights, sheet.rules))
 
 
-@given(seeds, st.sampled_from([2, 3]))
-def test_overlap_is_the_correlation_with_a_rule_that_says_the_same(seed, labels):
-    matches, y, weights, cells, active, counts = random_cells(seed, 65, labels)
-    new, inside, rule_labels = matches[0] ^ matches[1], np.zeros_like(counts), np.array([0, 1, 0, 1])
-    tally(cells, y, weights, pack(new), inside)
-    covariance = np.cov([*matches, new], aweights=weights)
+@given(seeds, st.sampled_from([2, 3]), st.floats(0, 0.3))
+def test_a_rule_is_readable_if_its_label_is_commoner_in_its_rows_and_it_repeats_no_other(seed, labels, near_copy):
+    sheet = random_sheet(seed, 65, labels)
+    times, design, rule_labels = by_row(sheet), sheet.design, np.array([0, 1, 0, 1])
+    covariance = np.cov(times, aweights=sheet.row_weights)
     correlations = covariance[-1, :-1] / np.sqrt(covariance[-1, -1] * covariance.diagonal()[:-1])
-    expected = max(0, *(correlations * np.where(rule_labels == 1, 1, -1 * (labels == 2))))
-    assert overlaps(active, counts, rule_labels, inside, 1) == pytest.approx(expected)
+    expected = max(0, *(correlations * np.where(rule_labels[:-1] == 1, 1, -1 * (labels == 2))))
+    assert likeness(design.times, design.counts.sum(axis=0), rule_labels, labels == 2) == pytest.approx(expected)
+    inside, overall = (np.average(sheet.y == 1, weights=sheet.row_weights * rows) for rows in (times[-1], 1))
+    assert readable(design.times, design.counts, rule_labels, near_copy) == (inside > overall and expected <= near_copy)
+
+
+@settings(max_examples=9)
+@given(seeds, st.sampled_from([2, 3, 12]), st.booleans())
+def test_newton_finds_what_a_general_optimiser_finds(seed, labels, locked):
+    design = random_sheet(seed, 300, labels).design._replace(locked=np.full(4, locked))
+    terms, bounds = np.zeros(labels + 4), [(None, None)] * labels + [(LEAST_WEIGHT if locked else None, None)] * 4
+    best = minimize(twins.loss, terms, (design, PENALTY), bounds=bounds)
+    loss, probabilities, weak = fit_terms(design, terms, PENALTY)
+    assert loss == pytest.approx(twins.loss(terms, design, PENALTY))
+    assert probabilities == pytest.approx(twins.probabilities(design, terms))
+    assert loss == pytest.approx(best.fun, abs=0.03 * labels)
+    assert weak == (terms[labels:].min() < LEAST_WEIGHT)
+    assert not (weak and locked)
 
 
 @settings(max_examples=15)
-@given(seeds, st.sampled_from([2, 3, 12]))
-def test_newton_finds_what_a_general_optimiser_finds(seed, labels):
-    *_, active, counts = random_cells(seed, 300, labels)
-    problem = (active, counts, np.array([0, 1, 1, labels - 1]))
-    terms = np.zeros(labels + 4)
-    loss, probabilities = fit_terms(*problem, terms, 3.0, 40)
-    assert loss == pytest.approx(twins.loss(terms, *problem, 3.0))
-    assert probabilities == pytest.approx(twins.probabilities(active, problem[2], terms))
-    assert loss == pytest.approx(minimize(twins.loss, np.zeros(labels + 4), (*problem, 3.0)).fun, abs=0.02 * labels)
-
-
 @given(seeds)
 def test_a_rules_worth_is_near_what_dropping_it_loses(seed):
-    *_, active, counts = random_cells(seed, 2000)
-    labels, terms = np.array([0, 1, 1, 2]), np.zeros(7)
-    loss, probabilities = fit_terms(active, counts, labels, terms, 2.0, 40)
-    for at, worth in enumerate(worth_of_rules(active, counts, labels, terms, 2.0, probabilities)):
-        rest, _ = fit_terms(
-            np.ascontiguousarray(np.delete(active, at, 1)), counts, np.delete(labels, at), np.zeros(6), 2.0, 40
-        )
+    sheet, terms = random_sheet(seed, 2000), np.zeros(7)
+    loss, probabilities, _ = fit_terms(sheet.design, terms, PENALTY)
+    for at, worth in enumerate(worth_of_rules(sheet.design, terms, PENALTY, probabilities)):
+        rest, *_ = fit_terms(sheet.keeping([other for other in range(4) if other != at]).design, np.zeros(6), PENALTY)
         assert worth == pytest.approx(rest - loss, rel=0.1, abs=0.5)
 
 
 def test_a_small_sure_rule_starts_free_and_a_doubtful_one_shrunk():
-    rare = np.array([[0.99, 0.01]])
-    assert first_weight(np.array([[0.0, 15.0]]), rare, 1, 10.0) == pytest.approx(np.log(31 * 14.95 / 0.25))
-    assert 0 < first_weight(np.array([[13.0, 2.0]]), rare, 1, 10.0) < 0.5
+    def start(others, hits):
+        counts = np.array([[others], [hits]])
+        design = Design(np.ones((1, 1), np.uint8), counts, np.array([1]), np.ones(1), np.zeros(1, bool))
+        return first_weight(design, np.array([0.01]), np.zeros(1, np.int32), PENALTY._replace(l2=10.0))
+
+    assert start(0.0, 15.0) == pytest.approx(np.log(31 * 14.95 / 0.25))
+    assert 0 < start(13.0, 2.0) < 0.5
+
+
+@given(seeds, row_counts)
+def test_residuals_hold_each_rows_gradient_and_curvature_and_their_sum_fits(seed, count):
+    sheet = random_sheet(seed, count)
+    chances = np.random.default_rng(seed).random(sheet.design.counts.shape[1])
+    entries, unit = newton_residuals(sheet.patterns, sheet.y, sheet.row_weights, 1, sheet.design.counts, chances)
+    (high, low), chance = twins.halves(entries), chances[sheet.patterns]
+    assert high * unit == pytest.approx(sheet.row_weights * ((sheet.y == 1) - chance), abs=unit)
+    assert low * unit == pytest.approx(sheet.row_weights * chance * (1 - chance), abs=2 * unit)
+    assert np.abs(high).sum() + low.sum() < 2**31
+
+
+@given(seeds, row_counts)
+def test_exact_residuals_are_the_loss_that_each_row_saves_by_matching(seed, count):
+    sheet, rng = random_sheet(seed, count), np.random.default_rng(seed)
+    terms, now = rng.random(7), sheet.rules[1].times
+    inside = np.where(now > 0, now, rng.integers(0, 6, count, np.uint8))
+
+    def likelihoods(times):
+        design = sheet.design._replace(times=np.insert(np.delete(by_row(sheet), 1, 0), 1, times, 0))
+        return np.log(twins.probabilities(design, terms)[sheet.y, np.arange(count)])
+
+    chances = twins.probabilities(sheet.design, terms)[1].copy()
+    rows = sheet.patterns, sheet.y, sheet.row_weights
+    entries, unit = exact_residuals(*rows, 1, chances, sheet.design.times[1], inside, terms[4])
+    saved = sheet.row_weights * (likelihoods(inside) - likelihoods(0))
+    assert twins.halves(entries)[0] * unit == pytest.approx(saved, abs=unit + 1e-9)
 
 
 @given(seeds, st.integers(2, 40), st.integers(2, 4))

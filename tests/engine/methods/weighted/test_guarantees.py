@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from evorules import RuleClassifier
 from evorules.methods.thresholds import round_threshold
-from evorules.rules.conditions import holds, match, size, thresholds
+from evorules.rules.conditions import holds, is_stepped, match, size, thresholds
+from evorules.scoring.features import with_features
 from evorules.tables.frames import columns_as
 
 seeds = st.integers(0, 2**32)
@@ -41,9 +42,7 @@ def test_a_monotone_column_never_lowers_its_labels_probability(seed, for_a, for_
     monotone = {"a": for_a, "b": for_b}
     model = RuleClassifier(monotone=monotone).fit(frame, y)
     for name, label in monotone.items():
-        edges = [
-            t for rule in model.rule_set_.rules for c in rule.conditions if c.column == name for t in thresholds(c)
-        ]
+        edges = [t for rule in model.rule_set_.rules for c in rule.conditions for t in thresholds(c)]
         at = list(model.classes_).index(label)
         rising = [model.predict_proba(frame.assign(**{name: value}))[:, at] for value in [*sorted(edges), 1e9]]
         assert (np.diff(rising, axis=0) >= -1e-12).all()
@@ -67,16 +66,19 @@ def test_rules_are_fit_to_be_read(seed, labels):
     frame, y = table(seed, labels)
     rule_set = RuleClassifier().fit(frame, y).rule_set_
     columns, seen = columns_as(frame, rule_set.columns), set()
-    weights = [rule.weight for rule in rule_set.rules]
+    columns = with_features(rule_set.features, columns)
+    weights = [rule.weight * rule.steps for rule in rule_set.rules]
     assert weights == sorted(weights, reverse=True)
     for rule in rule_set.rules:
         matched, counts = match(rule.conditions, columns), rule_set.coverage[rule.id]
         assert (counts.matched, counts.correct) == (matched.sum(), (y[matched] == rule.label).sum())
         assert counts.correct / counts.matched > (y == rule.label).mean()
-        assert (rule.label, matched.tobytes()) not in seen
-        seen.add((rule.label, matched.tobytes()))
+        assert (rule.label, rule.steps, matched.tobytes()) not in seen
+        seen.add((rule.label, rule.steps, matched.tobytes()))
         passes = np.array([holds(condition, columns[condition.column]) for condition in rule.conditions])
         for at, condition in enumerate(rule.conditions):
+            if is_stepped(condition):
+                continue
             assert np.delete(passes, at, axis=0).all(axis=0).sum() > matched.sum()
             for threshold in thresholds(condition):
                 assert threshold == round_threshold(columns[condition.column].values, threshold)

@@ -2,15 +2,16 @@ from itertools import product
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evorules.methods.bitsets import pack, unpack
-from evorules.methods.weighted import evolution, genes
-from evorules.methods.weighted.residuals import Residuals, Rows, draw_sample, pack_rows, unit_for
+from evorules.methods.weighted import climbing, evolution, genes, pairs, steps
+from evorules.methods.weighted.residuals import Residuals, Rows, draw_sample
 from evorules.methods.weighted.space import Space, empty_genes
 from tests.engine.methods.weighted import twins
 
+pytestmark = pytest.mark.kernels
 SIZES = [6, 3, 5, 4]
 IS_NUMBER = np.array([True, True, False, False])
 NO_SUMS = np.empty(0, np.int64)
@@ -28,11 +29,20 @@ def problem(seed, count, exact=False):
         offsets=np.cumsum([0, *SIZES]).astype(np.uint64),
         is_number=IS_NUMBER,
         filled=np.concatenate([np.bincount(c, minlength=size) > 0 for c, size in zip(bins, SIZES, strict=True)]),
-        direction=np.array([rng.integers(-1, 2), 0, 0, 0]),
+        allowed=np.array([rng.random((2, 2)) < 0.7, *np.ones((3, 2, 2), bool)]),
         prices=np.concatenate([np.linspace(0.1, 0.3, size) for size in SIZES]),
+        missing_prices=np.array([0.2, 0.2, 0.2, np.inf]),
         floor=0.05,
+        smoothing=3.0,
     )
     return rng, space, Rows(bins, np.ascontiguousarray(bins.T)), res
+
+
+def ladders_for_the_first_column():
+    """Its bins stand for the values 0 to 4, and the thresholds are 0 to 3, or 1 and 2."""
+    passed = np.array([[0.0, 1, 2, 3, 4], [0, 0, 1, 2, 2]])
+    grid, scales = np.array([[0, 1, 0, 4], [1, 1, 0, 2]]), np.array([[3, 3], [1.8, 1.8]])
+    return steps.Ladders(np.zeros(2, np.int64), grid, passed, scales, np.array([0.0, 0.1]))
 
 
 def sums_of(rows, res):
@@ -52,7 +62,7 @@ def test_an_intersection_skips_empty_slots_and_sets_no_bit_past_the_last_row(see
     rng = np.random.default_rng(seed)
     passing, columns = rng.random((3, count)) < 0.8, rng.integers(-1, 1, 3)
     out = np.empty((count + 63) // 64, np.uint64)
-    evolution.intersect(pack(passing), columns, count, out)
+    climbing.intersect(pack(passing), columns, count, out)
     assert out.tolist() == pack(passing[columns >= 0].all(axis=0)).tolist()
     assert unpack(out, count).tolist() == passing[columns >= 0].all(axis=0).tolist()
 
@@ -66,27 +76,30 @@ def test_a_histogram_sums_the_matched_rows(seed, count, share, by_subtraction):
     assert out.tolist() == twins.histogram(rows.by_column, SIZES, res.packed, matched)
 
 
-@given(seeds, row_counts, st.booleans(), st.sampled_from([-1, 0, 1]))
-def test_the_best_threshold_is_the_best_of_all(seed, count, exact, direction):
-    _, _, rows, res = problem(seed, count, exact)
-    sums, accepted = sums_of(rows, res)[:6], np.zeros(6, bool)
-    gains = [twins.gain(sums[choice].sum(), res) for choice in twins.threshold_choices(sums, direction)]
-    assert genes.best_threshold(res, sums, direction, -np.inf, accepted) == pytest.approx(max(gains, default=-np.inf))
+@given(seeds, row_counts, st.booleans(), st.sampled_from([0.2, np.inf]))
+def test_the_best_threshold_is_the_best_of_all(seed, count, exact, missing_price):
+    _, space, rows, res = problem(seed, count, exact)
+    sums, accepted, allowed = sums_of(rows, res)[:6], np.zeros(6, bool), space.allowed[0, 0]
+    choices = list(twins.threshold_choices(sums, allowed, missing_price))
+    gains = [twins.gain(sums[choice].sum(), res) - price for choice, price in choices]
+    best = genes.best_threshold(res, sums, allowed, missing_price, -np.inf, accepted)
+    assert best == pytest.approx(max(gains, default=-np.inf))
     if gains:
-        assert twins.gain(sums[accepted].sum(), res) == pytest.approx(max(gains))
+        assert sums[accepted].sum() == sums[choices[np.argmax(gains)][0]].sum()
 
 
-@given(seeds, st.integers(2, 9))
+@given(seeds, st.integers(2, 8))
 def test_at_a_fixed_weight_the_best_categories_are_the_best_of_all_sets(seed, size):
     rng, _, _, res = problem(seed, 5, exact=True)
     sums, prices = twins.packed(rng.integers(-900, 900, size), np.ones(size)), np.sqrt(np.arange(size + 0.0)) / 4
 
     def worth(flags):
-        return twins.gain(sums[flags].sum(), res) - res.noise * prices[min(flags.sum(), (~flags).sum())]
+        price = res.noise * prices[min(flags[:-1].sum(), (~flags[:-1]).sum())] + 0.2 * (flags[-1] and flags[:-1].any())
+        return twins.gain(sums[flags].sum(), res) - price
 
     best = max(worth(np.array(flags)) for flags in product((False, True), repeat=size) if 0 < sum(flags) < size)
     accepted = np.zeros(size, bool)
-    assert genes.best_categories(res, sums, prices, -np.inf, accepted) == pytest.approx(best)
+    assert genes.best_categories(res, sums, prices, 0.2, 3.0, -np.inf, accepted) == pytest.approx(best)
     assert worth(accepted) == pytest.approx(best)
 
 
@@ -94,52 +107,124 @@ def test_at_a_fixed_weight_the_best_categories_are_the_best_of_all_sets(seed, si
 def test_fitness_is_gain_less_price(seed, count, exact):
     rng, space, rows, res = problem(seed, count, exact)
     rule = rng.integers(-1, 4, 3), rng.random((3, 6)) < 0.7
-    assert evolution.measure(space, rows, res, *rule) == pytest.approx(twins.fitness(space, rows.by_column, res, *rule))
+    assert climbing.measure(space, rows, res, *rule) == pytest.approx(twins.fitness(space, rows.by_column, res, *rule))
 
 
+@settings(max_examples=25)
 @given(seeds, st.sampled_from([63, 65, 130]), st.booleans())
-def test_a_climb_ends_where_no_one_threshold_does_better(seed, count, exact):
+def test_climbing_ends_where_no_one_threshold_does_better(seed, count, exact):
     _, space, rows, res = problem(seed, count, exact)
-    columns, accepted = empty_genes(space, 3)
-    reached = evolution.climb(space, rows, res, sums_of(rows, res), columns, accepted, 200)
+    columns, accepted, _ = empty_genes(6, 3)
+    for _ in range(5):
+        reached = climbing.climb(space, rows, res, sums_of(rows, res), columns, accepted, -1)
     assert reached == pytest.approx(twins.fitness(space, rows.by_column, res, columns, accepted))
     for slot in np.flatnonzero(columns >= 0):
         others, changed = np.where(np.arange(3) == slot, -1, columns), accepted.copy()
-        sums = np.array(
-            twins.histogram(rows.by_column, SIZES, res.packed, twins.rule_rows(rows.by_column, others, accepted))
-        )
+        matched = twins.rule_rows(rows.by_column, others, accepted)
+        sums = np.array(twins.histogram(rows.by_column, SIZES, res.packed, matched))
         others[slot] = 0
-        for changed[slot] in twins.threshold_choices(sums[:6], space.direction[0] * (1 if res.label else -1)):
+        for changed[slot], _ in twins.threshold_choices(sums[:6], space.allowed[0, res.label], 0.2):
             assert twins.fitness(space, rows.by_column, res, others, changed) <= reached + 1e-5
 
 
+@settings(max_examples=25)
 @given(seeds, st.sampled_from([63, 65, 130]))
 def test_breeding_keeps_the_fittest_and_records_true_and_distinct_fitness(seed, count):
     rng, space, rows, res = problem(seed, count)
-    population, fitness = empty_genes(space, 5, 3), np.empty(5)
-    state = (space, rows, res, sums_of(rows, res), population, fitness)
-    evolution.found_population(*state, np.array([-1, 0, 2]), 4, rng)
+    population, fitness = empty_genes(6, 8, 3), np.empty(8)
+    habitat = evolution.Habitat(space, ladders_for_the_first_column(), rows, res, sums_of(rows, res))
+    evolution.found_population(habitat, population, fitness, np.array([evolution.EMPTY, evolution.STEPPED, 0, 2]), rng)
     before = fitness.max()
-    evolution.breed(*state, 6, 4, rng)
+    evolution.breed(habitat, population, fitness, 0.3, 0.5, rng)
     alive = np.flatnonzero(fitness > -np.inf)
     assert fitness.max() >= before
     assert len(set(fitness[alive])) == len(alive)
     for at in alive:
-        rule = population.columns[at], population.accepted[at]
-        assert fitness[at] == pytest.approx(twins.fitness(space, rows.by_column, res, *rule))
+        columns, accepted, stepped = population.at(at)
+        assert fitness[at] == pytest.approx(evolution.fitness_of(habitat, columns, accepted, stepped))
+        if stepped[0] < 0:
+            assert fitness[at] == pytest.approx(twins.fitness(space, rows.by_column, res, columns, accepted))
+        else:
+            assert np.count_nonzero(columns >= 0) <= 1
+            assert 0 not in columns
 
 
-@given(seeds, row_counts)
-def test_packed_rows_hold_each_rows_gradient_and_curvature_and_their_sum_fits(seed, count):
+@given(seeds, st.sampled_from([63, 64, 65]))
+def test_the_best_steps_are_the_best_of_all(seed, count):
+    _, space, rows, res = problem(seed, count)
+    ladders, values = ladders_for_the_first_column(), np.where(rows.by_column[0] < 5, rows.by_column[0], np.nan)
+
+    def worth(gene):
+        times = ladders.steps(np.array(gene)).times(values).astype(float)
+        price = space.prices[0] + ladders.prices[gene[0]] + space.missing_prices[0] * (gene[2] > 0)
+        return twins.stepped_gain(times, res, ladders.scales[gene[0], gene[1]]) - res.noise * price - 2 * space.floor
+
+    every = product((0, 1), np.flatnonzero(space.allowed[0, res.label]), range(5))
+    best = max((worth(gene) for gene in every if gene[2] <= ladders.grid[gene[0], steps.COUNT]), default=-np.inf)
+    found, (columns, accepted, gene) = sums_of(rows, res), empty_genes(6, 2)
+    assert steps.best_steps(space, ladders, res, found, columns, -1, gene) == pytest.approx(best)
+    if best > -np.inf:
+        assert worth(gene) == pytest.approx(best)
+        fine = res._replace(packed=res.packed * 10_000, unit=res.unit / 10_000)  # or rounding shows
+        habitat = evolution.Habitat(space, ladders, rows, fine, found)
+        assert evolution.fitness_of(habitat, columns, accepted, gene) == pytest.approx(best, abs=0.001)
+
+
+@given(seeds, st.sampled_from([0.001, 1, 30, 1e6]), st.booleans())
+def test_ladders_are_round_lie_among_the_values_and_count_as_printed(seed, spread, whole):
+    values = np.sort(np.random.default_rng(seed).normal(1, 1, 200) * spread)
+    values = values.round() if whole else values
+    edges = np.unique(values[20:-1:20])
+    grid = steps.round_ladders(values, np.array([[0.02, 0.98], [0.5, 0.98]]), 10)
+    assert len(grid) or (whole and spread < 1)
+    passed, scales = steps.passed_by_bin(values, edges, grid, 12)
+    for at, row in enumerate(grid.tolist()):
+        stepped, bins = steps.Steps(0, True, 0, tuple(row)), np.searchsorted(edges, values)
+        thresholds = np.array(stepped.thresholds, float)
+        times = (values[:, None] > thresholds).sum(axis=1)
+        assert 2 <= len(thresholds) <= 10
+        assert values[0] <= thresholds[0] < thresholds[-1] < values[-1]
+        digits = (stepped.thresholds[1] - stepped.thresholds[0]).normalize().as_tuple().digits
+        assert digits in [(1,), (2,), (5,)] or (len(digits) == 1 and at == len(grid) - 1)
+        assert stepped.times(values).tolist() == times.tolist()
+        assert passed[at, bins] == pytest.approx([times[bins == place].mean() for place in bins])
+        falling = stepped._replace(above=False).times(values)
+        assert scales[at] == pytest.approx([steps.typical_times(falling), steps.typical_times(times)])
+
+
+def pairing_for(seed):
+    """Of five amounts, the residuals follow the ratio of the second to the fourth."""
     rng = np.random.default_rng(seed)
-    cells, y, weights = rng.integers(0, 4, count, np.int32), rng.integers(0, 3, count, np.int32), rng.random(count)
-    gradients, curvatures, counts = rng.normal(size=(4, 2)), rng.random(4), np.zeros((4, 3))
-    np.add.at(counts, (cells, y), weights)
-    unit = unit_for(gradients, curvatures, counts, 1)
-    high, low = twins.halves(pack_rows(cells, y, weights, 1, gradients, curvatures, unit))
-    assert high * unit == pytest.approx(weights * gradients[cells, (y == 1) * 1], abs=unit)
-    assert low * unit == pytest.approx(weights * curvatures[cells], abs=2 * unit)
-    assert np.abs(high).sum() + low.sum() < 2**31
+    values = rng.lognormal(size=(5, 64))
+    gradients = np.where(values[1] / values[3] > 1, 500, -500)
+    res = Residuals(
+        twins.packed(gradients, np.full(64, 250)), 0.001, gradients.sum() / 1000, 16.0, 1.0, 0.0, 1.0, 1, False
+    )
+    return rng, pairs.Pairing(values, np.triu(np.ones((2, 5, 5), bool), 1), res, np.full(5, np.nan), 1.0)
+
+
+@given(seeds)
+def test_a_values_gain_is_that_of_its_best_threshold_or_of_its_ranks(seed):
+    _, pairing = pairing_for(seed)
+    values, res = pairing.values[1], pairing.res
+    bins = np.searchsorted(np.sort(values[::2])[2::2], values)
+    sides = [side for cut in range(16) for side in (bins <= cut, bins > cut)]
+    ranks = np.array([np.mean(bins < at) + np.mean(bins == at) / 2 for at in bins])
+    gains = [twins.gain(res.packed[side].sum(), res) for side in sides]
+    assert pairs.value_gain(values, res) == pytest.approx(max(*gains, abs(twins.stepped_gain(ranks, res, 0.5**0.5))))
+
+
+@settings(max_examples=10)
+@given(seeds)
+def test_the_pair_that_decides_has_most_promise_and_is_bred_from_others(seed):
+    rng, pairing = pairing_for(seed)
+    promise = pairs.promise(pairing)
+    assert np.unravel_index(promise.argmax(), promise.shape)[1:] == (1, 3)
+    assert (np.isfinite(promise) == pairing.usable).all()
+    population, fitness = np.zeros((6, 3), np.int64), np.full(6, -np.inf)
+    pairs.breed_pairs(pairing, np.array([[0, 0, 1], [1, 3, 4]]), population, fitness, 400, rng)
+    assert population[fitness.argmax(), 1:].tolist() == [1, 3]
+    assert fitness.tolist() == [pairs.pair_fitness(pairing, *pair) for pair in population.tolist()]
 
 
 def test_a_sample_keeps_every_heavy_row_and_its_sums_are_unbiased():

@@ -27,15 +27,23 @@ def gain(entry, res):
     return np.sign(excess) * excess**2 / (curvature * (1 - curvature / res.curvature) + res.l2)
 
 
-def threshold_choices(sums, direction):
-    """Every set of bins that one number condition can accept, and that splits the rows."""
-    values = np.arange(len(sums) - 1)
-    for cut, above, or_missing in product(values[:-1], (False, True), (False, True)):
-        if direction != (-1 if above else 1) and sums[: cut + 1].any() and sums[cut + 1 : -1].any():
-            yield np.append((values > cut) == above, or_missing)
-    if sums[-1] and sums[:-1].any():
-        yield np.arange(len(sums)) == len(values)
-        yield np.arange(len(sums)) != len(values)
+def threshold_choices(sums, allowed, missing_price):
+    """Every set of bins that one number condition can accept, and that splits the rows; each with its price."""
+    values, tests_missing = np.arange(len(sums) - 1), bool(sums[-1]) and missing_price < np.inf
+    for cut, above, or_missing in product(values[:-1], (False, True), {False, tests_missing}):
+        if allowed[int(above)] and sums[: cut + 1].any() and sums[cut + 1 : -1].any():
+            yield np.append((values > cut) == above, or_missing), missing_price if or_missing else 0
+    if tests_missing and sums[:-1].any():
+        yield np.arange(len(sums)) == len(values), 0
+        yield np.arange(len(sums)) != len(values), 0
+
+
+def stepped_gain(times, res, scale):
+    """Of a rule that counts so often for each row."""
+    gradients, curvatures = (half * res.unit for half in halves(res.packed))
+    mean = times @ curvatures / res.curvature
+    excess = times @ gradients - mean * res.gradient
+    return np.sign(excess) * excess**2 / (times**2 @ curvatures - mean**2 * res.curvature + res.l2 * scale**2)
 
 
 def rule_rows(bins, columns, accepted):
@@ -51,8 +59,10 @@ def rule_price(space, columns, accepted, noise, length_price):
     for column, flags in zip(columns, accepted, strict=True):
         if column >= 0:
             start, end = map(int, space.offsets[column : column + 2])
-            filled = flags[: end - start][space.filled[start:end]]
-            prices.append(space.prices[start + (0 if space.is_number[column] else min(filled.sum(), (~filled).sum()))])
+            filled = flags[: end - start - 1][space.filled[start : end - 1]]
+            or_missing = space.filled[end - 1] and flags[end - start - 1] and filled.any()
+            listed = 0 if space.is_number[column] else min(filled.sum(), (~filled).sum())
+            prices.append(space.prices[start + listed] + (space.missing_prices[column] if or_missing else 0))
     return noise * (sum(prices) + length_price * max(len(prices) - 1, 0)) + space.floor * len(prices)
 
 
@@ -61,16 +71,16 @@ def fitness(space, bins, res, columns, accepted):
     return gain(total, res) - rule_price(space, columns, accepted, res.noise, res.length_price)
 
 
-def probabilities(active, labels, terms):
-    bases = len(terms) - len(labels)
-    scores = terms[:bases] + (active * terms[bases:]) @ np.eye(bases)[labels]
-    return np.exp(scores) / np.exp(scores).sum(axis=1, keepdims=True)
+def probabilities(design, terms):
+    bases = len(design.counts)
+    scores = np.exp(terms[:bases] + (design.times.T * terms[bases:]) @ np.eye(bases)[design.labels])
+    return (scores / scores.sum(axis=1, keepdims=True)).T
 
 
-def loss(terms, active, counts, labels, l2):
-    bases, weights = terms[: counts.shape[1]], terms[counts.shape[1] :]
-    penalty = np.minimum(l2 * weights**2, 0.5 * weights**2 + 25).sum() + 1e-4 * (bases**2).sum()
-    return penalty - 2 * (counts * np.log(probabilities(active, labels, terms))).sum()
+def loss(terms, design, penalty):
+    squares = (terms[len(design.counts) :] * design.scales) ** 2
+    held_back = np.minimum(penalty.l2 * squares, penalty.least_l2 * squares + penalty.release_price).sum()
+    return held_back - 2 * (design.counts * np.log(probabilities(design, terms))).sum()
 
 
 def chi_squared(totals, cut):

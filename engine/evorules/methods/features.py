@@ -1,0 +1,38 @@
+"""The features that are binned before a search starts: those that were asked for, or else those of the calendar."""
+
+from typing import Literal
+
+import numpy as np
+from scipy.special import chdtrc
+
+from evorules.rules.features import Feature, feature_name
+from evorules.scoring.features import work_out
+from evorules.tables.examples import Examples
+from evorules.tables.values.columns import DateColumn
+
+_CALENDAR: tuple[Literal["hour", "weekday"], ...] = ("hour", "weekday")
+# Lenient, since wrongly skipping a date loses little, and a date that is filled in after the outcome spoils the model.
+_GAPS_BY_CHANCE = 0.01
+
+
+def offered_features(examples: Examples) -> list[Feature]:
+    if examples.features != "auto":
+        return list(examples.features)
+    columns = examples.by_name
+    names = [date.spec.name for date in examples.dates if not _gaps_depend_on_label(date, examples)]
+    features = [Feature(name=feature_name(op, [name]), op=op, of=(name,)) for name in names for op in _CALENDAR]
+    return [feature for feature in features if feature.name not in columns and _varies(feature, examples)]
+
+
+def _varies(feature: Feature, examples: Examples) -> bool:
+    values = work_out(feature, examples.by_name).values
+    return bool(np.fmin.reduce(values) < np.fmax.reduce(values))
+
+
+def _gaps_depend_on_label(date: DateColumn, examples: Examples) -> bool:
+    counts = np.bincount(2 * examples.y + date.missing(), minlength=2 * len(examples.labels)).reshape(-1, 2)
+    counts = counts[counts.any(axis=1)]
+    if not counts.any(axis=0).all():
+        return False
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(examples)
+    return bool(chdtrc(len(counts) - 1, (np.square(counts - expected) / expected).sum()) < _GAPS_BY_CHANCE)

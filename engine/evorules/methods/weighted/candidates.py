@@ -1,0 +1,40 @@
+"""A rule as the learner holds it: what it says, and how often it counts for each training row."""
+
+from dataclasses import dataclass
+
+from evorules.methods.weighted.patterns import Times
+from evorules.methods.weighted.space import Genes
+from evorules.methods.weighted.steps import Steps
+from evorules.rules.definition import Rule
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """A rule that the search found. `thresholds` has, by slot, those that were refined past a bin's edge."""
+
+    genes: Genes
+    thresholds: dict[int, float]
+    steps: Steps | None
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """`source` is a Rule for one that was given in advance, whose conditions the search then leaves as they are.
+
+    A `price` below 0 is what a change must gain for the rule to go. A `locked` rule never goes.
+    """
+
+    label: int
+    source: Found | Rule
+    times: Times
+    size: int
+    price: float  # without the price of its length, which changes with the table's noise
+    further_conditions: int = 0  # those after the first, each of which pays that
+    scale: float = 1.0  # times its weight, what the penalty sees; `steps.typical_times` for a stepped rule
+    most_times: int = 1
+    sole_column: int | None = None  # the position of the column that a found rule of one condition tests
+    locked: bool = False
+
+    @property
+    def given(self) -> bool:
+        return isinstance(self.source, Rule)

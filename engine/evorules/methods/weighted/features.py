@@ -1,0 +1,110 @@
+"""Which ratios and differences make sense in a table, and which of them the search is given."""
+
+import numpy as np
+
+from evorules.arrays import Flags, Floats, Indices
+from evorules.methods.binning import NumberBins
+from evorules.methods.weighted.pairs import DIFFERENCE, RATIO, Pairing, breed_pairs, promise
+from evorules.methods.weighted.prices import Prices
+from evorules.methods.weighted.residuals import Residuals
+from evorules.methods.weighted.tuning import Tuning
+from evorules.rules.features import Feature, FeatureOp, feature_name
+
+_SAMPLE_ROWS = 1000
+_LARGEST = 1e15  # beyond which squares overflow in single precision
+
+
+class FeatureSearch:
+    """The population lives on from one search to the next. A feature is proposed once."""
+
+    def __init__(self, prices: Prices, rng: np.random.Generator) -> None:
+        self._params, self._tuning, self._rng = prices.params, prices.tuning, rng
+        self._names = set(prices.table.examples.by_name)
+        self._columns = _paired_columns(prices)
+        self._usable = _usable_pairs(self._columns, prices.tuning)
+        self._population: Indices = np.empty((0, 3), np.int64)
+        self._price = prices.of_feature(int(self._usable.sum()))
+
+    @property
+    def exhausted(self) -> bool:
+        return not self._usable.any()
+
+    def propose(self, rows: Indices, res: Residuals) -> list[Feature]:
+        """The fittest features that pay their price, from pairs with no column in common. `res` is of the `rows`."""
+        values = np.array([column.values.take(rows) for column in self._columns])
+        pairing = Pairing(values, self._usable, res, np.full(len(values), np.nan), self._tuning.feature_margin)
+        size = self._params.population
+        best = np.argsort(-promise(pairing), axis=None, kind="stable")[: size // 2]
+        founders = np.vstack([self._population[: size // 2], np.transpose(np.unravel_index(best, self._usable.shape))])
+        population, fitness = np.zeros((size, 3), np.int64), np.full(size, -np.inf)
+        breed_pairs(
+            pairing, np.ascontiguousarray(founders), population, fitness, size * self._params.generations, self._rng
+        )
+        order = np.argsort(-fitness, kind="stable")
+        self._population = population[order]
+        features: list[Feature] = []
+        taken: set[int] = set()
+        for operation, *pair in self._population[fitness[order] > res.noise * self._price].tolist():
+            if taken.isdisjoint(pair):
+                taken.update(pair)
+                # A ratio above 1 is a difference above 0, which is plainer and never missing.
+                features += self._new(DIFFERENCE, *sorted(pair)) + self._new(operation, *pair)
+        return features
+
+    def price_of(self, feature: Feature) -> float:
+        return self._price + (feature.op == "ratio") * self._params.price * self._tuning.ratio_price
+
+    def _new(self, operation: int, first: int, second: int) -> list[Feature]:
+        """The feature, unless it is unusable, has been proposed, or would have the name of a column."""
+        op: FeatureOp = "ratio" if operation == RATIO else "difference"
+        of = self._columns[first].spec.name, self._columns[second].spec.name
+        name, usable = feature_name(op, of), self._usable[operation, first, second]
+        self._usable[operation, first, second] = False
+        if not usable or name in self._names:
+            return []
+        self._names.add(name)
+        return [Feature(name=name, op=op, of=of)]
+
+
+def _paired_columns(prices: Prices) -> list[NumberBins]:
+    """Number columns of three values or more. Of very many, those that say most."""
+    table = prices.table
+    if table.examples.features != "auto":
+        return []
+    numbers = {
+        at: column
+        for at, column in enumerate(table.columns)
+        if isinstance(column, NumberBins) and len(column.edges) >= 2 and not table.feature_at(at)
+    }
+    kept = sorted(numbers, key=lambda at: -prices.evidence[at])[: prices.tuning.most_paired_columns]
+    return [numbers[at] for at in sorted(kept)]
+
+
+def _usable_pairs(columns: list[NumberBins], tuning: Tuning) -> Flags:
+    """By operation, first column and second column. Each pair has one order: a difference that of the table, and a
+    ratio the one that divides by 0 least often, or else by the larger amount.
+    """
+    usable = np.zeros((2, len(columns), len(columns)), np.bool_)
+    if len(columns) < 2:
+        return usable
+    mean, spread, positive, whole = np.transpose([_outline(column.values) for column in columns])
+    alike = np.maximum.outer(spread, spread) <= tuning.like_spread * np.minimum.outer(spread, spread)
+    near = np.abs(np.subtract.outer(mean, mean)) <= tuning.like_centre * np.maximum.outer(spread, spread)
+    usable[DIFFERENCE] = np.triu(alike & near & np.equal.outer(whole, whole), 1)
+    amounts = np.array([len(c.edges) >= tuning.least_amount_bins and np.fmin.reduce(c.values) >= 0 for c in columns])
+    amounts &= spread > 0
+    rank = np.argsort(np.lexsort((mean, positive.round(2))))
+    usable[RATIO] = np.outer(amounts, amounts & (positive >= tuning.least_positive_share)) & np.less.outer(rank, rank)
+    return usable
+
+
+def _outline(values: Floats) -> tuple[float, ...]:
+    """The mean, the standard deviation and the share above 0 of a sample, and 1 if it is of whole numbers.
+
+    NaN where it cannot be paired.
+    """
+    sample = values[:: len(values) // _SAMPLE_ROWS + 1]
+    sample = sample[~np.isnan(sample)]
+    if len(sample) < 2 or np.abs(sample).max() > _LARGEST:
+        return (np.nan,) * 4
+    return float(sample.mean()), float(sample.std()), float(np.mean(sample > 0)), float(not (sample % 1).any())

@@ -1,0 +1,181 @@
+"""The genetic search for a ratio or a difference of two columns. An individual is an operation and two columns.
+
+Its fitness is what a rule on it would gain beyond what rules on its two columns would.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from evorules.arrays import Flags, Floats, Indices
+from evorules.methods.jit import kernel, summing_kernel
+from evorules.methods.selection import tournament
+from evorules.methods.weighted.evolution import place_for
+from evorules.methods.weighted.genes import gain
+from evorules.methods.weighted.residuals import Residuals, curvature_of, gradient_of
+
+RATIO, DIFFERENCE = 0, 1
+_BINS = 16
+_ROWS_PER_BIN = 4  # in the sample that places their edges
+
+
+class Pairing(NamedTuple):
+    """What a population is measured on."""
+
+    values: Floats  # columns by rows
+    usable: Flags  # by operation, first column and second column
+    res: Residuals
+    alone: Floats  # each column's own gain, or NaN until that is needed
+    margin: float
+
+
+@kernel
+def _spaced_values(values: Floats) -> Floats:
+    """A few of the values that are there, evenly spaced among the rows, and then sorted."""
+    picked, found = np.empty(_BINS * _ROWS_PER_BIN), 0
+    for row in range(0, len(values), len(values) // len(picked) + 1):
+        if np.isfinite(values[row]):
+            at = found
+            while at and picked[at - 1] > values[row]:
+                picked[at], at = picked[at - 1], at - 1
+            picked[at], found = values[row], found + 1
+    return picked[:found]
+
+
+@kernel
+def value_gain(values: Floats, res: Residuals) -> float:
+    """The highest gain of one threshold on the values, or of steps along their ranks, in either direction."""
+    picked, sums = _spaced_values(values), np.zeros(_BINS, np.int64)
+    if len(picked) < 2:
+        return 0.0
+    places = np.zeros(len(values), np.int64)
+    for at in range(1, _BINS):
+        edge = picked[at * len(picked) // _BINS]
+        for row in range(len(values)):
+            places[row] += values[row] > edge
+    for row in range(len(values)):
+        sums[places[row]] += res.packed[row] if np.isfinite(values[row]) else 0
+    present, below, best = 0, 0, 0.0
+    for entry in sums:
+        present += entry
+    mean, weight = gradient_of(present) / max(curvature_of(present), 1), max(curvature_of(present), 1)
+    pull = centre = squares = 0.0
+    for entry in sums:
+        rank = (curvature_of(below) + curvature_of(entry) / 2) / weight
+        pull += rank * (gradient_of(entry) - mean * curvature_of(entry))
+        centre, squares = centre + rank * curvature_of(entry), squares + rank**2 * curvature_of(entry)
+        below += entry
+        for side in (below, present - below):
+            best = max(best, gain(side, res.unit, res.gradient, res.curvature, res.l2, res.exact))
+    return max(best, (pull * res.unit) ** 2 / (max(squares - centre**2 / weight, 0.0) * res.unit + res.l2 / 2))
+
+
+@kernel
+def pair_fitness(pairing: Pairing, operation: int, first: int, second: int) -> float:
+    values, alone = pairing.values, pairing.alone
+    for column in (first, second):
+        if np.isnan(alone[column]):
+            alone[column] = value_gain(values[column], pairing.res)
+    joined = np.empty(values.shape[1])
+    for row in range(len(joined)):
+        ratio = values[first, row] / values[second, row] if values[second, row] > 0 else np.nan
+        joined[row] = ratio if operation == RATIO else values[first, row] - values[second, row]
+    return value_gain(joined, pairing.res) - pairing.margin * (alone[first] + alone[second])
+
+
+@summing_kernel
+def promise(pairing: Pairing) -> Floats:
+    """Like `usable`: what a straight line in a pair would gain beyond one in its better column; -inf if unusable.
+
+    A ratio is taken as a difference of logarithms. All pairs then follow from each column's slope and their
+    covariances, at a small part of the cost of their fitness.
+    """
+    values, res, usable = pairing.values, pairing.res, pairing.usable
+    count, rows = values.shape
+    found, scaled = np.full(usable.shape, -np.inf), np.empty((count, rows), np.float32)
+    slopes, spreads, roots = np.zeros(count), np.zeros(count), np.empty(rows)
+    for row in range(rows):
+        roots[row] = math.sqrt(curvature_of(res.packed[row]) * res.unit)
+    for operation in (RATIO, DIFFERENCE):
+        for column in range(count):
+            paired = False
+            for other in range(count):
+                paired |= usable[operation, column, other] or usable[operation, other, column]
+            if paired:
+                slopes[column] = _straighten(values[column], operation == RATIO, res, roots, scaled[column])
+                spreads[column] = max(_dot(scaled[column], scaled[column]), 1e-30)
+        for first in range(count):
+            for second in range(count):
+                if usable[operation, first, second]:
+                    both = spreads[first] + spreads[second]
+                    joint = (slopes[first] - slopes[second]) ** 2 / (
+                        1.001 * both - 2 * _dot(scaled[first], scaled[second])
+                    )
+                    better = max(slopes[first] ** 2 / spreads[first], slopes[second] ** 2 / spreads[second])
+                    found[operation, first, second] = joint - better if np.isfinite(joint) else 0.0
+    return found
+
+
+@summing_kernel
+def _straighten(values: Floats, logarithm: bool, res: Residuals, roots: Floats, out: Floats) -> float:
+    """Writes the values without outliers, centred, times the `roots` of their curvatures. Returns their gradient."""
+    picked, plain = _spaced_values(values), np.zeros(len(values))
+    if len(picked):
+        low, middle, high = picked[len(picked) // 32], picked[len(picked) // 2], picked[-1 - len(picked) // 32]
+        for row in range(len(values)):
+            plain[row] = middle if np.isnan(values[row]) else min(max(values[row], low), high)
+        for row in range(len(values) if logarithm and high > 0 else 0):
+            plain[row] = math.log(plain[row] + high / 1000)
+    total = weight = slope = 0.0
+    for row in range(len(values)):
+        total, weight = total + plain[row] * roots[row] ** 2, weight + roots[row] ** 2
+    centre = total / max(weight, 1e-30)
+    for row in range(len(values)):
+        out[row] = (plain[row] - centre) * roots[row]
+        slope += (plain[row] - centre) * gradient_of(res.packed[row])
+    return slope * res.unit
+
+
+@summing_kernel
+def _dot(first: Floats, second: Floats) -> float:
+    total = 0.0
+    for at in range(len(first)):
+        total += first[at] * second[at]
+    return total
+
+
+@kernel
+def breed_pairs(
+    pairing: Pairing, founders: Indices, population: Indices, fitness: Floats, children: int, rng: np.random.Generator
+) -> None:
+    """Fills the population from `founders`, rows of an operation and two columns, and then breeds so many children."""
+    tried = np.zeros(pairing.usable.shape, np.bool_)
+    for at in range(len(founders)):
+        _try_pair(pairing, tried, population, fitness, founders[at, 0], founders[at, 1], founders[at, 2])
+    for _ in range(8 * children):  # many children are unusable, or not new
+        mother, father = tournament(fitness, 2, rng), tournament(fitness, 2, rng)
+        first = population[mother, int(1 + 2 * rng.random())]
+        crossed, mutated = population[father, int(1 + 2 * rng.random())], int(rng.random() * len(pairing.values))
+        second = crossed if rng.random() < 0.5 else mutated
+        operation = population[mother, 0] if rng.random() < 0.7 else 1 - population[mother, 0]
+        children -= _try_pair(pairing, tried, population, fitness, operation, first, second)
+        if not children:
+            break
+
+
+@kernel
+def _try_pair(
+    pairing: Pairing, tried: Flags, population: Indices, fitness: Floats, operation: int, one: int, other: int
+) -> bool:
+    """Lets a pair compete, in whichever order is usable. False if there is none, or it has been tried."""
+    first = one if pairing.usable[operation, one, other] else other
+    second = one + other - first
+    if tried[operation, first, second] or not pairing.usable[operation, first, second]:
+        return False
+    tried[operation, first, second] = True
+    reached = pair_fitness(pairing, operation, first, second)
+    at = place_for(fitness, reached)
+    if at >= 0:
+        fitness[at], population[at, 0], population[at, 1], population[at, 2] = reached, operation, first, second
+    return True
