@@ -24,8 +24,7 @@ from evorules_service.ui import routes as pages
 from evorules_service.ui.rendering import refusal_page
 from evorules_store.settings import Settings
 
-# Routes are tried in this order, so the one whose speed matters comes first.
-_RESOURCES = (predictions, datasets, jobs, models, monitor, aliases, health, metrics, docs, pages)
+_RESOURCES = (datasets, jobs, models, monitor, aliases, health, metrics, docs, pages)
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:
@@ -42,6 +41,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.state.resources = resources
     app.router.route_class = GuardedRoute
     app.router.default = app.state.guard = Guard(resources.keys, refusal_page)
+    # First, and not through `include_router`, which would wrap it again and match it in several steps.
+    app.router.routes.extend(predictions.router.routes)
     for resource in _RESOURCES:
         app.include_router(resource.router)
     for route in iter_route_contexts(app.routes):

@@ -1,12 +1,12 @@
 """/v1/models/{ref}/predict. The route reads and writes its JSON itself, which is several times as fast."""
 
-from collections.abc import Callable, Coroutine
 from itertools import islice
 from typing import Any
 
 import orjson
 from fastapi import APIRouter, Request, Response
 from pydantic import ValidationError
+from starlette.types import Receive, Scope, Send
 
 from evorules.errors import InputError, LimitError
 from evorules_service.http.bodies import SMALL_BODY_BYTES, require_json
@@ -26,13 +26,15 @@ from evorules_store.settings import Settings, variable
 
 
 class _DirectRoute(GuardedRoute):
-    """Skips FastAPI's search for parameters, which takes longer than a prediction. The signature still gives /docs."""
+    """Skips FastAPI's parameters and exit stacks, which take longer than a prediction. The signature gives /docs."""
 
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        async def handle(request: Request) -> Response:
-            return await predict(request.path_params["ref"], request)
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.app = self._respond
 
-        return handle
+    async def _respond(self, scope: Scope, receive: Receive, send: Send) -> None:
+        response = await predict(scope["path_params"]["ref"], Request(scope, receive))
+        await response(scope, receive, send)
 
 
 router = APIRouter(tags=["predictions"], route_class=_DirectRoute, dependencies=[needs("predict")])
