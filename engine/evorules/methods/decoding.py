@@ -1,6 +1,6 @@
 """From what a search found, in bins, to the conditions and the rule set that users read."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +12,7 @@ from evorules.rules.conditions import Comparison, Condition, Membership, Presenc
 from evorules.rules.definition import Policy, Rule
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.tidying import needed
+from evorules.tables.values.columns import CategorySpec, Column, Spec
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ def decode(column: ColumnBins, accepted: Flags) -> list[Condition]:
 def assemble(
     table: BinnedTable,
     policy: Policy,
-    drafts: Iterable[Draft],
+    drafts: Iterable[Draft | Rule],
     *,
     base: dict[str, float] | None = None,
     costs: dict[str, float] | None = None,
@@ -51,16 +52,19 @@ def assemble(
 ) -> RuleSet:
     """Numbers the rules in order, and drops conditions that exclude no further training row.
 
-    Each draft must match some training rows, and not all.
+    Each draft must match some training rows, and not all. A rule that was given stays as it is.
     """
     columns = {column.spec.name: column for column in table.examples.columns}
-    rules = []
-    for number, draft in enumerate(drafts, 1):
+    rules, ids = [], table.examples.given.new_ids()
+    for draft in drafts:
+        if isinstance(draft, Rule):
+            rules.append(draft)
+            continue
         passes = [holds(condition, columns[condition.column]) for condition in draft.conditions]
         kept = needed(passes)
         conditions = tuple(each for at, each in enumerate(draft.conditions) if at in kept or is_stepped(each))
         label = table.labels[draft.label]
-        rules.append(Rule(id=f"r{number}", label=label, weight=draft.weight, conditions=conditions))
+        rules.append(Rule(id=next(ids), label=label, weight=draft.weight, conditions=conditions))
     used = {condition.column for rule in rules for condition in rule.conditions}
     features = tuple(feature for feature in table.features if feature.name in used)
     used = used.union(*(feature.of for feature in features)) - {feature.name for feature in features}
@@ -73,10 +77,20 @@ def assemble(
         base=base,
         costs=costs,
         default=default,
-        columns=tuple(spec for spec in specs if spec.name in used),
+        columns=tuple(_listing(spec, rules, columns) for spec in specs if spec.name in used),
         features=features,
         rules=tuple(rules),
     )
+
+
+def _listing(spec: Spec, rules: Sequence[Rule], columns: Mapping[str, Column]) -> Spec:
+    """A given rule may name values that are too rare for a bin of their own."""
+    if not isinstance(spec, CategorySpec) or not isinstance(whole := columns[spec.name].spec, CategorySpec):
+        return spec
+    tests = (condition.test for rule in rules for condition in rule.conditions if condition.column == spec.name)
+    values = dict.fromkeys((*spec.values, *(value for test in tests for value in test.values)))
+    spellings = {spelling: value for spelling, value in whole.spellings.items() if value in values}
+    return spec.model_copy(update={"values": tuple(values), "spellings": spellings})
 
 
 def _positive(table: BinnedTable) -> str | None:

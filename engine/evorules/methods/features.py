@@ -16,8 +16,12 @@ _GAPS_BY_CHANCE = 0.01
 
 
 def offered_features(examples: Examples) -> list[Feature]:
-    if examples.features != "auto":
-        return list(examples.features)
+    """Those of the given rules too."""
+    asked = _of_the_calendar(examples) if examples.features == "auto" else examples.features
+    return list({feature.name: feature for feature in (*asked, *examples.given.features)}.values())
+
+
+def _of_the_calendar(examples: Examples) -> list[Feature]:
     columns = examples.by_name
     names = [date.spec.name for date in examples.dates if not _gaps_depend_on_label(date, examples)]
     features = [Feature(name=feature_name(op, [name]), op=op, of=(name,)) for name in names for op in _CALENDAR]

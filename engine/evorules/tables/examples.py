@@ -1,12 +1,13 @@
 """Labelled rows: what a method learns from, and what it is measured on."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
 from evorules.arrays import Codes, Floats, Indices
 from evorules.rules.features import Feature
+from evorules.rules.given import Given
 from evorules.tables.values.columns import Column, DateColumn
 
 
@@ -15,6 +16,7 @@ class Examples:
     """`y` indexes `labels`, and every row has one. `weights` are finite and not negative; None means equal.
 
     `features` are what a method may work out from `columns` and `dates`. A date is used in no other way.
+    `given` has the rules that it starts from.
     """
 
     columns: tuple[Column, ...]
@@ -25,6 +27,7 @@ class Examples:
     dates: tuple[DateColumn, ...] = ()
     features: tuple[Feature, ...] | Literal["auto"] = ()
     positive: str | None = None
+    given: Given = field(default_factory=Given)
 
     def __len__(self) -> int:
         return len(self.y)

@@ -19,6 +19,8 @@ from evorules.methods.method import Method
 from evorules.methods.sampling import draw_rows
 from evorules.methods.telling_cuts import telling_cuts
 from evorules.progress import Progress, Step
+from evorules.rules.conditions import match
+from evorules.rules.definition import Rule
 from evorules.rules.rule_set import RuleSet
 
 # So many labels offer a rule for each place in the list. With all of a hundred, time would grow as their square.
@@ -51,19 +53,21 @@ def binning(params: CoveringParams) -> Binning:
 
 
 def learn(table: BinnedTable, params: CoveringParams, rng: np.random.Generator, progress: Progress) -> RuleSet:
-    covering = _Covering(table, params, rng, progress)
-    covering.cover(params.max_rules or 5 * len(table.labels))
+    head = [rule for rule in table.examples.given.locked_rules if rule.label in table.labels]
+    covering = _Covering(table, head, params, rng, progress)
+    commonest = int(covering.labels_left().argmax()) if head else 0
+    covering.cover((params.max_rules or 5 * len(table.labels)) - len(head))
     default = int(covering.labels_left().argmax())
     rules = worthwhile(covering.rules, covering.label_rows, default, params.price * covering.draws_per_row)
     if not rules:
-        default = 0
+        default = commonest
     conditions = covering.alleles.conditions
     drafts = [
         Draft(rule.label, [condition for gene in rule.genes.items() for condition in conditions(*gene)])
         for rule in rules
     ]
     progress(Step(1.0, covering.generation))
-    return assemble(table, "first_match", drafts, default=table.labels[default])
+    return assemble(table, "first_match", [*head, *drafts], default=table.labels[default])
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,18 +78,22 @@ class _Offer:
 
 
 class _Covering:
-    """A list of rules as it grows, and the rows that it has not covered yet."""
+    """A list of rules as it grows, and the rows that it has not covered yet. It never sees those of the `head`."""
 
-    def __init__(self, table: BinnedTable, params: CoveringParams, rng: np.random.Generator, progress: Progress):
+    def __init__(
+        self, table: BinnedTable, head: list[Rule], params: CoveringParams, rng: np.random.Generator, progress: Progress
+    ) -> None:
         rows = draw_rows(table, min(params.max_rows, affordable_rows(table)), rng)
-        y = table.y[rows]
+        y, columns = table.y[rows], {column.spec.name: column for column in table.examples.columns}
+        self._left = pack(np.ones(len(rows), np.bool_))
+        for rule in head:
+            self._left &= ~pack(match(rule.conditions, columns)[rows])
         self.alleles = find_alleles(table, rows)
-        self.label_rows: Bitset = np.stack([pack(y == label) for label in range(len(table.labels))])
+        self.label_rows: Bitset = np.stack([pack(y == label) for label in range(len(table.labels))]) & self._left
         # A row that is drawn many times for its weight is still one row's worth of evidence.
         self.draws_per_row = max(1.0, len(rows) / len(table.y))
         self.rules: list[Listed] = []
         self.generation = 0
-        self._left = pack(np.ones(len(rows), np.bool_))
         self._last_merits = np.zeros(len(table.labels))
         self._done = 0.0
         self._params, self._rng, self._progress = params, rng, progress

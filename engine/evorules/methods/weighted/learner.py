@@ -14,6 +14,7 @@ from evorules.methods.weighted.params import WeightedParams
 from evorules.methods.weighted.prices import Prices
 from evorules.methods.weighted.scorecard import Scorecard, Sheet
 from evorules.methods.weighted.search import binning_for
+from evorules.methods.weighted.starting import given_candidates
 from evorules.methods.weighted.tuning import TUNING, Tuning
 from evorules.methods.weighted.writing import write_rule_set
 from evorules.progress import Progress, Step
@@ -23,10 +24,11 @@ from evorules.rules.rule_set import RuleSet
 def learn(
     table: BinnedTable, params: WeightedParams, rng: np.random.Generator, progress: Progress, tuning: Tuning = TUNING
 ) -> RuleSet:
-    table, card = choose_rules(Prices(table, params, tuning), (), rng, progress)
+    prices = Prices(table, params, tuning)
+    table, card = choose_rules(prices, given_candidates(prices), rng, progress)
     rule_set = write_rule_set(table, card, params)
     if params.max_points and len(table.labels) == 2:
-        rule_set = as_checklist(rule_set, table.examples, params.max_points)
+        rule_set = as_checklist(rule_set, table.examples, params.max_points, table.examples.given.locked)
     progress(Step(1.0))
     return rule_set
 
@@ -38,7 +40,7 @@ def choose_rules(
     table, labels = prices.table, len(prices.table.labels)
     if labels == 1 or not table.columns:
         return table, Scorecard.fitted(Sheet.of(table.y, table.weights, given), prices.restraint(1.0))
-    most = prices.params.max_rules or 5 * labels
+    most = prices.params.max_rules or max(5 * labels, len(given))
     if labels > prices.tuning.many_labels:
         return table, _label_by_label(prices, given, most, rng, progress)
     builder = Builder(prices, given, range(labels), most, rng, progress)

@@ -10,17 +10,21 @@ from evorules.methods.weighted.params import WeightedParams
 from evorules.methods.weighted.scorecard import Scorecard
 from evorules.methods.weighted.steps import Steps
 from evorules.rules.conditions import Comparison, Condition
+from evorules.rules.definition import Rule
 from evorules.rules.rule_set import RuleSet
 
 
 def write_rule_set(table: BinnedTable, card: Scorecard, params: WeightedParams) -> RuleSet:
     """The rule that can add most comes first. Weights and bases have two decimals, and the lowest base is 0."""
-    bases, drafts = card.bases.copy(), []
+    bases = card.bases.copy()
+    drafts: list[Draft | Rule] = []
     for rule, weight in sorted(zip(card.rules, card.weights.tolist(), strict=True), key=_most_added, reverse=True):
         rounded = _rounded(rule, weight)
         bases[rule.label] += (weight - rounded) * rule.times.mean()
-        conditions = _conditions(table, rule.source) if isinstance(rule.source, Found) else rule.source.conditions
-        drafts.append(Draft(rule.label, conditions, rounded))
+        if isinstance(rule.source, Found):
+            drafts.append(Draft(rule.label, _conditions(table, rule.source), rounded))
+        else:
+            drafts.append(rule.source.model_copy(update={"weight": rounded}))
     base = {label: round(float(value), 2) for label, value in zip(table.labels, bases - bases.min(), strict=True)}
     return assemble(table, "weighted", drafts, base=base, costs=_costs(table, card, params))
 

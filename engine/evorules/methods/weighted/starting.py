@@ -1,0 +1,38 @@
+"""Given rules as the learner holds them. They are tested on the rows' own values, so the bins do not touch them."""
+
+import numpy as np
+
+from evorules.methods.weighted.candidates import Candidate
+from evorules.methods.weighted.patterns import Times
+from evorules.methods.weighted.prices import Prices
+from evorules.methods.weighted.steps import typical_times
+from evorules.rules.conditions import size, tests_at
+from evorules.rules.definition import Rule
+from evorules.tables.examples import Examples
+
+# What a change must gain: so much deviance, and on a large table so many times what a condition costs the reader.
+# `python -m benchmarks.retraining --shuffles 1 2` measures another choice, on shuffles that are not reported on.
+CHANGE_PRICE = 1.0
+CHANGE_FLOORS = 1.0
+
+
+def given_candidates(prices: Prices) -> list[Candidate]:
+    """Those whose label has rows. A change must gain their price, which is below 0, on top of its own."""
+    table, given = prices.table, prices.table.examples.given
+    price = -(CHANGE_PRICE * prices.for_chance + CHANGE_FLOORS * prices.floor)
+    features = {feature.name for feature in given.features}
+
+    def candidate(rule: Rule) -> Candidate:
+        label, times = table.labels.index(rule.label), _times(rule, table.examples)
+        length, locked = size(rule.conditions, features), rule.id in given.locked
+        return Candidate(label, rule, times, length, price, 0, typical_times(times), rule.steps, locked=locked)
+
+    return [candidate(rule) for rule in given.rules if rule.label in table.labels]
+
+
+def _times(rule: Rule, examples: Examples) -> Times:
+    """A rule that counts alike for all rows tells as little as one that matches none, and is fitted as that."""
+    columns, times = {column.spec.name: column for column in examples.columns}, np.zeros(len(examples), np.uint8)
+    for step in range(rule.steps):
+        times += np.logical_and.reduce([test.passes(columns[test.column]) for test in tests_at(rule.conditions, step)])
+    return times if times.min() < times.max() else np.zeros_like(times)

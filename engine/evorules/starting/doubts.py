@@ -1,0 +1,66 @@
+"""What a start means for the figures, and which locked rules the rows do not bear out."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from evorules.fitting import fit
+from evorules.methods.method import Params
+from evorules.methods.registry import DEFAULT_METHOD
+from evorules.methods.weighted.logistic import LEAST_WEIGHT
+from evorules.rules.rule_set import RuleSet
+from evorules.starting.plan import Start
+from evorules.tables.examples import Examples
+from evorules.training.target import listed
+from evorules.warnings import DataWarning
+
+
+def figures_note(start: Start) -> str | None:
+    """None where the warning `flattered` says all."""
+    if not start.trained:
+        return "Each test began with the given rules. If those were chosen by these rows, the figures flatter them."
+    if len(start.for_folds.rules) == len(start.given.rules):
+        return None
+    around = " around the locked rules" if start.given.locked else ""
+    return f"These figures describe a fresh fit{around}, since the start's rules may have seen the test rows."
+
+
+def flattery_warnings(start: Start) -> list[DataWarning]:
+    """For a job that has figures."""
+    if not (start.trained and start.given.locked):
+        return []
+    fact = (
+        f"The figures may be flattered: the locked rules ({listed(rule.id for rule in start.given.locked_rules)}) come"
+        " from a trained model, which may have seen the test rows. Measure the model on rows that are new to both."
+    )
+    return [DataWarning.of("flattered", fact)]
+
+
+def unsupported_warnings(fitted: RuleSet, examples: Examples, params: Params) -> list[DataWarning]:
+    """`fitted` is as the method gave it, from these examples."""
+    locked = [rule for rule in fitted.rules if rule.id in examples.given.locked]
+    if not locked:
+        return []
+    coverage, shares = fitted.coverage or {}, np.bincount(examples.y, minlength=len(examples.labels)) / len(examples)
+    weights = _free_weights(fitted, examples, params) if fitted.weighted else {}
+    warnings = []
+    for rule in locked:
+        matched, correct = coverage[rule.id].matched, coverage[rule.id].correct
+        commoner = correct > matched * shares[examples.labels.index(rule.label)]
+        if weights[rule.id] > LEAST_WEIGHT if fitted.weighted else commoner:
+            continue
+        why = "it adds nothing to the other rules" if commoner else f"{rule.label!r} is no commoner in its rows"
+        least = ", with the least weight" if fitted.weighted else ""
+        fact = f"The data does not support the locked rule {rule.id}: {why if matched else 'no row meets it'}."
+        warnings.append(DataWarning.of("unsupported_rule", f"{fact} It stays{least}.", rule=rule.id))
+    return warnings
+
+
+def _free_weights(fitted: RuleSet, examples: Examples, params: Params) -> dict[str, float]:
+    """A checklist's one point may stand for a fair weight or for none, so its rules are fitted again without points."""
+    if fitted.calibration:
+        rules = tuple(rule.model_copy(update={"points": None}) for rule in fitted.rules)
+        given = replace(examples.given, rules=rules, locked=frozenset(r.id for r in rules), features=fitted.features)
+        free = params.model_copy(update={"max_points": None, "max_rules": len(rules)})
+        fitted = fit(replace(examples, given=given), DEFAULT_METHOD, free, np.random.default_rng(0)).rule_set
+    return {rule.id: (rule.weight or 0) for rule in fitted.rules}

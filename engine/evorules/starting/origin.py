@@ -1,0 +1,134 @@
+"""A model as a start, and all of it that carries over into a request."""
+
+from collections.abc import Container, Mapping
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict
+
+from evorules.decisions.request import Asked, LenderScale
+from evorules.errors import InputError
+from evorules.methods.registry import DEFAULT_METHOD
+from evorules.rules.given import last_number
+from evorules.rules.rule_set import RuleSet
+from evorules.tables.values.columns import CategorySpec
+from evorules.tables.values.readers import category_reader
+
+_MOST_POINTS = 100  # the limit of `max_points`
+Fields = dict[str, Any]
+
+
+class Origin(BaseModel):
+    """`request` trained the rules, or those that they are an edit of. `last_number` counts its forebears' ids too."""
+
+    model_config = ConfigDict(frozen=True)
+
+    rule_set: RuleSet
+    trained: bool = False
+    request: Fields = {}
+    decision: Asked = Asked()
+    last_number: int = 0
+
+    def edited(self, rule_set: RuleSet) -> Self:
+        """The origin of an edit, which keeps what was asked for while it keeps the outcome."""
+        before = self.rule_set
+        decision = Asked(
+            cutoff=self.decision.cutoff if rule_set.costs == before.costs else None,
+            scale=self.decision.scale if rule_set.calibration == before.calibration else None,
+        )
+        return self.model_copy(update={"rule_set": rule_set, "decision": decision, "last_number": self.highest})
+
+    @property
+    def highest(self) -> int:
+        """The highest number in any id that it has or had."""
+        parts = (*(rule.id for rule in self.rule_set.rules), *(each.id for each in self.rule_set.overrides))
+        return max(self.last_number, last_number(parts))
+
+
+def carried_over(named: Mapping[str, Any], origin: Origin, columns: Container[str]) -> Fields:
+    """The fields that a request gets beside those that it has `named`, and `params` with its own among them.
+
+    What names a column that the table lacks, or one that the request has given another part, is left behind.
+    """
+    was = origin.request.get("method")
+    method = named.get("method") or ("covering" if was == "covering" else DEFAULT_METHOD)
+    fields = {"method": method, **_columns(named, origin.request, columns)}
+    params = dict(origin.request.get("params", {})) if was == method else {}
+    if (features := origin.request.get("features")) and (was == method or features != "auto"):
+        fields["features"] = (
+            features if isinstance(features, str) else _of_usable(features, fields | {**named}, columns)
+        )
+    if monotone := params.pop("monotone", None):
+        usable = _usable(monotone, fields | {**named}, columns)
+        params["monotone"] = {name: label for name, label in monotone.items() if name in usable}
+    if params.get("max_rules"):
+        params["max_rules"] = max(params["max_rules"], len(origin.rule_set.rules))  # an edit may have added some
+    fields |= _decision(named, origin, params, weighted=method == DEFAULT_METHOD)
+    fields = {name: value for name, value in fields.items() if value and name not in named}
+    return fields | {"params": params | (named.get("params") or {})}
+
+
+def _columns(named: Mapping[str, Any], before: Fields, columns: Container[str]) -> Fields:
+    """Which columns the rules may use, and the parts that others play."""
+    time = (named.get("evaluation") or {}).get("column")
+    roles = {named.get("target"), named.get("weight"), named.get("group"), time}
+    fields = {name: before[name] for name in ("weight", "group") if before.get(name) not in roles}
+    fields = {field: name for field, name in fields.items() if name in columns}
+    if (scheme := before.get("evaluation", {})).get("column") in columns and scheme["column"] not in roles:
+        fields["evaluation"] = scheme
+    rivals = {"exclude": ("include",), "include": ("exclude", "protected"), "protected": ()}
+    for field, others in rivals.items():
+        barred = {named.get("target"), *(name for other in others for name in named.get(other) or ())}
+        fields[field] = [name for name in before.get(field) or () if name in columns and name not in barred]
+    if named.get("protected", fields["protected"]):
+        fields["favourable"] = before.get("favourable")
+    return fields
+
+
+def _usable(names: Any, fields: Fields, columns: Container[str]) -> set[str]:
+    barred = {*(fields.get("exclude") or ()), *(fields.get("protected") or ())}
+    barred |= {fields.get(role) for role in ("target", "weight", "group")}
+    return {name for name in names if name in columns and name not in barred}
+
+
+def _of_usable(features: list[Fields], fields: Fields, columns: Container[str]) -> list[Fields] | str:
+    return [each for each in features if _usable(each["of"], fields, columns) == set(each["of"])] or "none"
+
+
+def _decision(named: Mapping[str, Any], origin: Origin, params: Fields, *, weighted: bool) -> Fields:
+    """As the rule set has it now. Costs and a checklist's points are parameters, and so it changes `params`."""
+    rule_set, own = origin.rule_set, named.get("params") or {}
+    balanced, most_points = params.pop("costs", None) == "balanced", params.pop("max_points", None) or 1
+    fields: Fields = {"positive": rule_set.label_of_interest or origin.request.get("positive")}
+    bands = named.get("bands", rule_set.bands if weighted else None) or ()
+    known = {None, *(band["name"] if isinstance(band, Mapping) else band.name for band in bands)}
+    fields["overrides"] = [
+        each if each.band in known else each.model_copy(update={"band": None}) for each in rule_set.overrides
+    ]
+    if not weighted:
+        return fields
+    fields["bands"] = list(rule_set.bands)
+    if "cutoff" not in named and "costs" not in own:
+        fields["cutoff"] = origin.decision.cutoff
+        if rule_set.costs and not origin.decision.cutoff:
+            params["costs"] = "balanced" if balanced else rule_set.costs
+    if (calibration := rule_set.calibration) and "scale" not in named and "max_points" not in own:
+        fields["scale"] = origin.decision.scale or LenderScale.of(calibration)
+        if not fields["scale"]:
+            points = (abs(rule.points or 0) for rule in rule_set.rules)
+            params["max_points"] = min(max([most_points, *points]), _MOST_POINTS)
+    _check_same_side(named, fields, rule_set)
+    return fields
+
+
+def _check_same_side(named: Mapping[str, Any], fields: Fields, rule_set: RuleSet) -> None:
+    """Bands and cut-offs are about `positive`, so beside another they would mean the opposite."""
+    if named.get("positive") is None or fields["positive"] is None:
+        return
+    at = category_reader(CategorySpec(name="positive", values=rule_set.labels))(named["positive"])
+    if at < 0 or rule_set.labels[at] == fields["positive"]:
+        return
+    cutoff = fields.get("cutoff")
+    for field, sided in (("bands", fields["bands"]), ("cutoff", cutoff and not cutoff.costs)):
+        if sided and field not in named:
+            fact = f"The start's is about {fields['positive']!r}, and not {named['positive']!r}. Give another, or null."
+            raise InputError(fact, field=field)

@@ -1,0 +1,51 @@
+"""How a request names its start."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from pydantic import ConfigDict, Discriminator, Field, Tag, field_validator
+
+from evorules.rules.definition import Name, Rule
+from evorules.rules.given import Given, last_number
+
+MAX_GIVEN = 500
+CARRIED = (
+    *("method", "params", "exclude", "include", "features", "positive", "weight", "group", "protected", "favourable"),
+    *("evaluation", "cutoff", "scale", "bands", "overrides"),
+)
+"""The fields that carry over from a model, unless a request names them."""
+
+
+class GivenRule(Rule):
+    """A rule to start from. Without an `id`, the first is `r1`, and so on. Its weight is fitted, whatever is given."""
+
+    model_config = ConfigDict(from_attributes=True)
+
+    id: Name | None = None  # type: ignore[assignment]
+
+    @field_validator("label", mode="before", json_schema_input_type=str | float | bool)
+    @classmethod
+    def _as_text(cls, label: object) -> object:
+        return label_text(label)
+
+
+def label_text(label: object) -> object:
+    """Labels are text, but `1` and `true` are how people write the usual ones."""
+    return str(label).lower() if isinstance(label, int | float) else label
+
+
+_TEXT_OR_LIST = Discriminator(lambda given: "text" if isinstance(given, str) else "list")
+GivenRules = Annotated[list[GivenRule], Field(min_length=1, max_length=MAX_GIVEN)]
+StartFrom = Annotated[Annotated[Name, Tag("text")] | Annotated[GivenRules, Tag("list")], _TEXT_OR_LIST]
+Locked = Annotated[
+    Annotated[Literal["all"], Tag("text")] | Annotated[list[Name], Field(max_length=MAX_GIVEN), Tag("list")],
+    _TEXT_OR_LIST,
+]
+
+
+def numbered(rules: Sequence[GivenRule]) -> list[Rule]:
+    """A rule without an id gets that of its place in the list, unless another rule has it."""
+    taken = {rule.id for rule in rules if rule.id}
+    spare = Given(last_number=max(last_number(taken), len(rules))).new_ids()
+    ids = (rule.id or (next(spare) if f"r{at}" in taken else f"r{at}") for at, rule in enumerate(rules, 1))
+    return [Rule(**{**dict(rule), "id": own}) for rule, own in zip(rules, ids, strict=True)]
