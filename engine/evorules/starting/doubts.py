@@ -11,7 +11,6 @@ from evorules.methods.weighted.logistic import LEAST_WEIGHT
 from evorules.rules.rule_set import RuleSet
 from evorules.starting.plan import Start
 from evorules.tables.examples import Examples
-from evorules.training.target import listed
 from evorules.warnings import DataWarning
 
 
@@ -30,8 +29,8 @@ def flattery_warnings(start: Start) -> list[DataWarning]:
     if not (start.trained and start.given.locked):
         return []
     fact = (
-        f"The figures may be flattered: the locked rules ({listed(rule.id for rule in start.given.locked_rules)}) come"
-        " from a trained model, which may have seen the test rows. Measure the model on rows that are new to both."
+        "The figures may be flattered: the locked rules come from a trained model, which may have seen the test rows."
+        " Measure the new model on rows that neither was trained on."
     )
     return [DataWarning.of("flattered", fact)]
 
@@ -52,7 +51,7 @@ def unsupported_warnings(fitted: RuleSet, examples: Examples, params: Params) ->
         why = "it adds nothing to the other rules" if commoner else f"{rule.label!r} is no commoner in its rows"
         least = ", with the least weight" if fitted.weighted else ""
         fact = f"The data does not support the locked rule {rule.id}: {why if matched else 'no row meets it'}."
-        warnings.append(DataWarning.of("unsupported_rule", f"{fact} It stays{least}.", rule=rule.id))
+        warnings.append(DataWarning.of("unsupported_rule", f"{fact} It stays{least}."))
     return warnings
 
 

@@ -1,6 +1,6 @@
 """A model as a start, and all of it that carries over into a request."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Collection, Container, Mapping
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict
@@ -44,7 +44,7 @@ class Origin(BaseModel):
         return max(self.last_number, last_number(parts))
 
 
-def carried_over(named: Mapping[str, Any], origin: Origin, columns: Container[str]) -> Fields:
+def carried_over(named: Mapping[str, Any], origin: Origin, columns: Collection[str]) -> Fields:
     """The fields that a request gets beside those that it has `named`, and `params` with its own among them.
 
     What names a column that the table lacks, or one that the request has given another part, is left behind.
@@ -53,12 +53,13 @@ def carried_over(named: Mapping[str, Any], origin: Origin, columns: Container[st
     method = named.get("method") or ("covering" if was == "covering" else DEFAULT_METHOD)
     fields = {"method": method, **_columns(named, origin.request, columns)}
     params = dict(origin.request.get("params", {})) if was == method else {}
+    request = fields | {**named}
+    barred = {*(request.get("exclude") or ()), *(request.get("protected") or ())}
+    usable = set(columns) - barred - {request.get(role) for role in ("target", "weight", "group")}
     if (features := origin.request.get("features")) and (was == method or features != "auto"):
-        fields["features"] = (
-            features if isinstance(features, str) else _of_usable(features, fields | {**named}, columns)
-        )
+        kept = features if isinstance(features, str) else [each for each in features if usable.issuperset(each["of"])]
+        fields["features"] = kept or "none"
     if monotone := params.pop("monotone", None):
-        usable = _usable(monotone, fields | {**named}, columns)
         params["monotone"] = {name: label for name, label in monotone.items() if name in usable}
     if params.get("max_rules"):
         params["max_rules"] = max(params["max_rules"], len(origin.rule_set.rules))  # an edit may have added some
@@ -82,16 +83,6 @@ def _columns(named: Mapping[str, Any], before: Fields, columns: Container[str]) 
     if named.get("protected", fields["protected"]):
         fields["favourable"] = before.get("favourable")
     return fields
-
-
-def _usable(names: Any, fields: Fields, columns: Container[str]) -> set[str]:
-    barred = {*(fields.get("exclude") or ()), *(fields.get("protected") or ())}
-    barred |= {fields.get(role) for role in ("target", "weight", "group")}
-    return {name for name in names if name in columns and name not in barred}
-
-
-def _of_usable(features: list[Fields], fields: Fields, columns: Container[str]) -> list[Fields] | str:
-    return [each for each in features if _usable(each["of"], fields, columns) == set(each["of"])] or "none"
 
 
 def _decision(named: Mapping[str, Any], origin: Origin, params: Fields, *, weighted: bool) -> Fields:

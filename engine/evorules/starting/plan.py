@@ -126,7 +126,7 @@ def _usable(
         else:
             kept.append(rule)
     if method != DEFAULT_METHOD and (free := [rule.id for rule in given.rules if rule.id not in given.locked]):
-        fact = f"{method!r} keeps only locked rules, so these of the start are left out: {listed(free)}."
+        fact = f"The method {method} keeps only locked rules, so these of the start are left out: {', '.join(free)}."
         warnings.append(DataWarning.of("rule_left_out", fact))
     return given.keeping(kept), warnings
 

@@ -11,7 +11,7 @@ from evorules.rules.definition import Rule
 from evorules.tables.examples import Examples
 
 # What a change must gain: so much deviance, and on a large table so many times what a condition costs the reader.
-# `python -m benchmarks.retraining --shuffles 1 2` measures another choice, on shuffles that are not reported on.
+# `python -m benchmarks.retraining --shuffle 1` measures another choice, on a shuffle that is not reported on.
 CHANGE_PRICE = 1.0
 CHANGE_FLOORS = 1.0
 
