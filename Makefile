@@ -1,9 +1,10 @@
 PYTHON ?= python3
 DATASETS ?= ../shared/datasets
+EVERYDAY ?= ../shared/everyday
 BIN := .venv/bin
 export DATASETS
 
-.PHONY: demo serve test lint soak bench papers speed up down lock
+.PHONY: demo serve test lint soak bench checklists papers speed up down lock
 
 demo: .venv/installed  ## Train on the example through the service, and print rules and predictions
 	$(BIN)/evorules demo
@@ -29,8 +30,12 @@ up:  ## PostgreSQL, Redis, the service and two workers under Docker Compose
 down:
 	docker compose down
 
-bench: .venv/installed-bench  ## Accuracy, size and fit time beside the peers, on every CSV file in DATASETS
-	$(BIN)/python -m benchmarks.accuracy $(DATASETS) $(ARGS)
+bench: .venv/installed-bench  ## Accuracy, size and fit time beside the peers, on every CSV file in DATASETS and EVERYDAY
+	$(BIN)/python -m benchmarks.accuracy $(DATASETS) $(wildcard $(EVERYDAY)) $(addprefix --small=,$(wildcard $(EVERYDAY))) $(ARGS)
+
+checklists: .venv/installed-bench  ## Checklists beside FasterRisk, whose own pins would bring an old NumPy
+	$(BIN)/pip install --quiet --no-deps fasterrisk==0.1.10
+	$(BIN)/python -m benchmarks.checklists $(DATASETS) $(wildcard $(EVERYDAY))
 
 speed: .venv/installed-bench  ## Fit time beside LightGBM's, and how time and memory grow with the rows
 	$(BIN)/python -m benchmarks.fitting $(DATASETS)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
-from time import perf_counter
+from time import process_time
 from typing import Annotated, Any
 
 import numpy as np
@@ -25,23 +25,27 @@ Table = tuple[pd.DataFrame, Any]
 
 def main(
     folder: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="Holds adult.csv and default.csv.")],
+    quick: Annotated[bool, typer.Option(help="Leave out the million rows and the 26 labels.")] = False,
     docs: Annotated[bool, typer.Option(help="Write the tables into docs/benchmarks.md.")] = False,
 ) -> None:
-    text = f"{fit_times(folder, ['weighted'])['weighted']}\n\n{growth(folder)}"
+    text = f"{fit_times(folder, ['weighted'])['weighted']}\n\n{growth(folder, quick)}"
     print(text)
     if docs:
         write_tables(DOCS / "benchmarks.md", {"fitting": text})
 
 
-def growth(folder: Path) -> str:
+def growth(folder: Path, quick: bool) -> str:
     cases = {
         "adult": (copies, folder / "adult.csv", 1),
         "adult, ten times its rows": (copies, folder / "adult.csv", 10),
         "1,000,000 rows by 50 columns": (synthetic, 1_000_000, 50, 2),
         "20,000 rows, 16 columns, 26 labels": (synthetic, 20_000, 16, 26),
+        "6,000 rows, 16 columns, 60 labels": (synthetic, 6000, 16, 60),
     }
     rows = []
     for name, case in cases.items():
+        if quick and name.startswith(("1,000,000", "20,000")):
+            continue
         # A process each, since a peak of memory cannot be reset.
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
             ours, peer, added, peak = pool.submit(measure, *case).result()
@@ -73,9 +77,9 @@ def synthetic(rows: int, columns: int, labels: int) -> Table:
 
 def seconds(model: Any, table: Table) -> float:
     with threadpool_limits(1):
-        start = perf_counter()
+        start = process_time()
         model.fit(*table)
-        return perf_counter() - start
+        return process_time() - start
 
 
 if __name__ == "__main__":

@@ -5,15 +5,19 @@ import re
 import shutil
 import subprocess
 import tempfile
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from time import perf_counter
+from time import process_time
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from lightgbm import LGBMClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from evorules import RuleClassifier
@@ -50,9 +54,9 @@ def warm_up() -> None:
     RuleClassifier().fit(table, table.sum(axis=1) > 1.5)
 
 
-def rules(method: str = "weighted", seed: int = 0) -> Learner:
+def rules(method: str = "weighted", seed: int = 0, **params: Any) -> Learner:
     def learn(train: pd.DataFrame, y: pd.Series, test: pd.DataFrame) -> Outcome:
-        model = RuleClassifier(method=method, random_state=seed, n_jobs=1)
+        model = RuleClassifier(method=method, random_state=seed, n_jobs=1, **params)
         return _run(model, train, y, test, lambda: model.rule_set_.size)
 
     return learn
@@ -67,6 +71,39 @@ def lightgbm(train: pd.DataFrame, y: pd.Series, test: pd.DataFrame) -> Outcome:
     return _run(model, plain_names(train), y, plain_names(test), splits)
 
 
+def ebm(train: pd.DataFrame, y: pd.Series, test: pd.DataFrame) -> Outcome:
+    """Quicker than its defaults. It has no interactions for more than two labels."""
+    from interpret.glassbox import ExplainableBoostingClassifier  # slow to import, like the other large peers
+
+    model = ExplainableBoostingClassifier(
+        outer_bags=2,
+        interactions=5 if y.nunique() == 2 else 0,
+        learning_rate=0.04,
+        smoothing_rounds=30,
+        max_bins=256,
+        n_jobs=1,
+        random_state=0,
+    )
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # about plots that would hide missing values
+        return _run(model, train, y, test)
+
+
+def catboost(train: pd.DataFrame, y: pd.Series, test: pd.DataFrame) -> Outcome:
+    from catboost import CatBoostClassifier
+
+    categories = list(train.select_dtypes("category"))
+    model = CatBoostClassifier(
+        500, 0.03, one_hot_max_size=64, cat_features=categories, thread_count=1, verbose=0, allow_writing_files=False
+    )
+    train, test = (part.assign(**{name: part[name].cat.codes for name in categories}) for part in (train, test))
+    return _run(model, train, y, test)
+
+
+def logistic(train: pd.DataFrame, y: pd.Series, test: pd.DataFrame) -> Outcome:
+    numbers, test_numbers = _one_hot(train, test)
+    return _run(make_pipeline(StandardScaler(), LogisticRegression(C=0.3, max_iter=1000)), numbers, y, test_numbers)
+
+
 def cart(train: pd.DataFrame, y: pd.Series, test: pd.DataFrame) -> Outcome:
     model = DecisionTreeClassifier(max_leaf_nodes=_splits(y) + 1, random_state=0)
     numbers, test_numbers = _one_hot(train, test)
@@ -74,7 +111,7 @@ def cart(train: pd.DataFrame, y: pd.Series, test: pd.DataFrame) -> Outcome:
 
 
 def figs(train: pd.DataFrame, y: pd.Series, test: pd.DataFrame) -> Outcome:
-    from imodels import FIGSClassifier  # slow to import, and only one benchmark needs it
+    from imodels import FIGSClassifier
 
     model = FIGSClassifier(max_rules=_splits(y), random_state=0)
     numbers, test_numbers = _one_hot(train, test)
@@ -105,11 +142,11 @@ def weka(name: str) -> Learner:
     return learn
 
 
-def _run(model: Any, train: Any, y: pd.Series, test: Any, conditions: Callable[[], float]) -> Outcome:
-    start = perf_counter()
+def _run(model: Any, train: Any, y: pd.Series, test: Any, conditions: Callable[[], float] = lambda: np.nan) -> Outcome:
+    start = process_time()
     model.fit(train, y)
-    seconds = perf_counter() - start
-    return Outcome(np.asarray(model.predict(test)), model.predict_proba(test), conditions(), seconds)
+    seconds = process_time() - start
+    return Outcome(np.ravel(model.predict(test)), model.predict_proba(test), conditions(), seconds)
 
 
 def _splits(y: pd.Series) -> int:

@@ -8,29 +8,35 @@ from matplotlib.figure import Figure
 from benchmarks.pages import markdown
 
 DOCS = Path(__file__).parent.parent / "docs"
+_IN_DETAIL = ("evorules", "EBM", "CatBoost", "LightGBM", "logistic")
 
 
 def tables_text(results: pd.DataFrame) -> str:
-    by_table = results.groupby(["table", "learner"], sort=False).mean()
+    """`results` has a suite, a table, a learner and their figures in each row."""
+    means, suites, learners = suite_means(results), results.suite.unique(), results.learner.unique()
     summary = markdown(
-        ["mean over the tables", "accuracy", "AUC", "conditions", "fit, seconds"],
-        (
-            [name, f"{row.accuracy:.2f}", f"{row.AUC:.2f}", f"{row.conditions:,.1f}", f"{row.seconds:.3f}"]
-            for name, row in _means(results).iterrows()
-        ),
+        ["accuracy / AUC / conditions", *suites],
+        ([name, *(_cell(means, (suite, name), 2, " / ") for suite in suites)] for name in learners),
     )
-    cells = by_table.apply(
-        lambda row: f"{row.accuracy:.1f} / {row.AUC:.1f} / {row.conditions:,.0f} / {row.seconds:.2f}", axis=1
-    )
-    learners, tables = list(results.learner.unique()), results.table.unique()
-    detail = markdown(["table", *learners], ([table, *(cells[table, name] for name in learners)] for table in tables))
-    return f"{summary}\n\nEach cell is accuracy / AUC / conditions / seconds for one fit.\n\n{detail}"
+    # The first suite that has a table is the one with all its rows.
+    whole = results[results.suite == results.groupby("table").suite.transform("first")]
+    by_table = whole.drop(columns="suite").groupby(["table", "learner"]).mean()
+    shown = [name for name in learners if name in _IN_DETAIL] or list(learners)
+    rows = ([table, *(_cell(by_table, (table, name), 1, "/") for name in shown)] for table in whole.table.unique())
+    return f"{summary}\n\n{markdown(['table', *shown], rows)}"
+
+
+def suite_means(results: pd.DataFrame) -> pd.DataFrame:
+    """By suite and learner. Each table counts once, however many splits it has."""
+    by_table = results.groupby(["suite", "learner", "table"], sort=False).mean()
+    return by_table.groupby(["suite", "learner"], sort=False).mean()
 
 
 def plot(results: pd.DataFrame) -> None:
+    """Of the first suite, and the learners that have conditions to count."""
     figure = Figure(figsize=(7, 3.8), layout="constrained")
     axes = figure.subplots()
-    for name, row in _means(results).iterrows():
+    for name, row in suite_means(results).loc[results.suite.iloc[0]].dropna(subset="conditions").iterrows():
         colour = "#0b6e4f" if name == "evorules" else "#5c677d"
         axes.scatter(row.conditions, row.accuracy, color=colour, s=50)
         axes.annotate(name, (row.conditions, row.accuracy), (7, 3), textcoords="offset points", color=colour)
@@ -41,5 +47,9 @@ def plot(results: pd.DataFrame) -> None:
     figure.savefig(DOCS / "images" / "accuracy.png", dpi=110, metadata={"Software": None})
 
 
-def _means(results: pd.DataFrame) -> pd.DataFrame:
-    return results.drop(columns="table").groupby("learner", sort=False).mean()
+def _cell(means: pd.DataFrame, key: tuple[str, str], decimals: int, between: str) -> str:
+    if key not in means.index:
+        return ""
+    row = means.loc[key]
+    size = [] if pd.isna(row.conditions) else [f"{row.conditions:,.{decimals - 1}f}"]
+    return between.join([f"{row.accuracy:.{decimals}f}", f"{row.AUC:.{decimals}f}", *size])

@@ -6,6 +6,8 @@ from evorules.methods.binning import Binning, bin_table
 from evorules.tables.examples import Examples
 from evorules.tables.values.columns import MISSING, CategoryColumn, CategorySpec, NumberColumn, NumberSpec
 
+pytestmark = pytest.mark.kernels
+
 
 def examples(column, y, weights=None):
     return Examples((column,), "y", ("a", "b", "c"), np.array(y, np.int32), weights)

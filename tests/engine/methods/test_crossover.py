@@ -1,11 +1,14 @@
 from collections import Counter
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from evorules.methods.crossover import crossover_mask
 from tests.engine.methods.paper_tables import seeds
+
+pytestmark = pytest.mark.kernels
 
 
 def plain_mask(genes, points, rng):

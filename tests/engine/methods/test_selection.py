@@ -3,6 +3,8 @@ import pytest
 
 from evorules.methods.selection import tournament
 
+pytestmark = pytest.mark.kernels
+
 
 def test_a_tournament_of_two_picks_by_rank():
     rng = np.random.default_rng(0)

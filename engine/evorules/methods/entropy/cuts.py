@@ -9,9 +9,6 @@ import numpy as np
 from evorules.arrays import Floats, Indices
 from evorules.methods.entropy.params import MAX_INTERVALS
 
-# Past this many values times labels, only every so many values is a candidate, to bound time and memory.
-MAX_CELLS = 1 << 22
-
 
 @dataclass(frozen=True)
 class _Split:
@@ -32,10 +29,6 @@ def information(counts: Floats) -> Floats:
 
 def information_cuts(by_value: Floats, intervals: int | Literal["mdl"]) -> Indices:
     """A Cutter. It splits the interval that gains most, until there are enough or each holds one label."""
-    if by_value.size > MAX_CELLS:
-        step = math.ceil(by_value.size / MAX_CELLS)
-        merged = np.add.reduceat(by_value, np.arange(0, len(by_value), step))
-        return (information_cuts(merged, intervals) + 1) * step - 1
     below = np.zeros((len(by_value) + 1, by_value.shape[1]))
     np.cumsum(by_value, axis=0, out=below[1:])
     # The MDL test counts rows, and there is at least one in each filled cell, however small the weights are.

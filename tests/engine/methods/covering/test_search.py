@@ -17,6 +17,8 @@ from evorules.rules.conditions import holds
 from tests.engine.methods.covering import twin
 from tests.engine.methods.paper_tables import examples_of, mixed_tables, seeds
 
+pytestmark = pytest.mark.kernels
+
 
 class Case:
     """The search for the commonest label on the rows that are left."""

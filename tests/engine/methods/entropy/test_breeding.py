@@ -13,6 +13,8 @@ from tests.engine.methods.entropy.test_fitness import encoded
 from tests.engine.methods.paper_tables import mixed_tables, seeds
 from tests.engine.methods.test_crossover import plain_mask
 
+pytestmark = pytest.mark.kernels
+
 STARTS = np.array([0, 2, 9, 12])
 
 

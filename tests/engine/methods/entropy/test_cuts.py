@@ -1,5 +1,4 @@
 from math import log2
-from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -66,8 +65,3 @@ def test_the_most_telling_cuts_come_first_and_a_pure_interval_stays_whole(interv
 def test_mdl_finds_a_band_and_leaves_noise_alone(weight):
     assert information_cuts(counts_of("a" * 30 + "b" * 40 + "a" * 30) * weight, "mdl").tolist() == [29, 69]
     assert information_cuts(counts_of("ab" * 50) * weight, "mdl").tolist() == []
-
-
-def test_a_column_of_too_many_values_is_cut_near_the_best_place():
-    with patch("evorules.methods.entropy.cuts.MAX_CELLS", 60):
-        assert information_cuts(counts_of("a" * 31 + "b" * 69), 2).tolist() == [29]

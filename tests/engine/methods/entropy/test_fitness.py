@@ -18,6 +18,8 @@ from evorules.methods.sampling import draw_rows
 from tests.engine.methods.entropy import twin
 from tests.engine.methods.paper_tables import examples_of, mixed_tables, row_counts, seeds
 
+pytestmark = pytest.mark.kernels
+
 
 def encoded(examples, params):
     table = bin_table(examples, binning(params))

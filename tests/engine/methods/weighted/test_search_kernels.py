@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evorules.methods.bitsets import pack, unpack
-from evorules.methods.weighted import climbing, evolution, genes, pairs, steps
+from evorules.methods.weighted import climbing, evolution, genes, pairs, refining, steps
 from evorules.methods.weighted.residuals import Residuals, Rows, draw_sample
 from evorules.methods.weighted.space import Space, empty_genes
 from tests.engine.methods.weighted import twins
@@ -238,3 +238,14 @@ def test_a_sample_keeps_every_heavy_row_and_its_sums_are_unbiased():
         assert noise > 1
     sums = [twins.halves(scaled[rows < 700].sum())[0] for rows, scaled, _ in draws]
     assert np.mean(sums) == pytest.approx(gradients[:700].sum(), rel=0.01)
+
+
+@given(seeds, row_counts)
+def test_the_idle_slot_is_the_one_whose_removal_raises_fitness_most(seed, count):
+    rng, space, rows, res = problem(seed, count, exact=True)
+    res, columns, accepted = res._replace(noise=1.0), np.array([0, 1, 2]), rng.random((3, 6)) < 0.7
+    options = [columns, *(np.where(np.arange(3) == slot, -1, columns) for slot in range(3))]
+    fitness = [twins.fitness(space, rows.by_column, res, each, accepted) for each in options]
+    passing = np.array([flags[bins] for flags, bins in zip(accepted, rows.by_column, strict=False)])
+    slot = refining.idle_slot(space, res, pack(passing), pack(passing.all(axis=0)), columns, accepted)
+    assert fitness[slot + 1] == pytest.approx(max(fitness))
