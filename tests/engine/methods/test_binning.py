@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from evorules.methods import binning
-from evorules.methods.binning import Binning, bin_table
+from evorules.methods.binning import Binning, bin_table, label_totals
 from evorules.tables.examples import Examples
 from evorules.tables.values.columns import MISSING, CategoryColumn, CategorySpec, NumberColumn, NumberSpec
 
@@ -33,7 +33,9 @@ def test_rare_categories_are_pooled_and_leave_no_trace_in_the_spec():
     column = CategoryColumn(spec, np.array([0, 1, 1, 2, 2, 2, MISSING], np.int32))
     table = bin_table(examples(column, [0, 1] * 3 + [0]), Binning(None))
     assert table.bins.tolist() == [[2, 1, 1, 0, 0, 0, 3]]
-    assert table.columns[0].spec == CategorySpec(name="c", values=("Bern", "Oslo"), spellings={"OSLO": "Oslo"})
+    kept = CategorySpec(name="c", values=("Bern", "Oslo"), spellings={"OSLO": "Oslo"}, had_missing=False)
+    assert table.columns[0].spec == kept
+    assert label_totals(table, 0).tolist() == [[1, 2], [1, 1], [1, 0], [1, 0]]
 
 
 def test_too_many_values_reach_the_cutter_in_runs(monkeypatch):

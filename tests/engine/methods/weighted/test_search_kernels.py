@@ -216,14 +216,14 @@ def test_a_values_gain_is_that_of_its_best_threshold_or_of_its_ranks(seed):
 
 @settings(max_examples=10)
 @given(seeds)
-def test_the_pair_that_decides_has_most_promise_and_is_bred_from_others(seed):
+def test_the_pair_that_decides_has_most_promise_and_breeding_reaches_the_fittest(seed):
     rng, pairing = pairing_for(seed)
     promise = pairs.promise(pairing)
     assert np.unravel_index(promise.argmax(), promise.shape)[1:] == (1, 3)
     assert (np.isfinite(promise) == pairing.usable).all()
     population, fitness = np.zeros((6, 3), np.int64), np.full(6, -np.inf)
     pairs.breed_pairs(pairing, np.array([[0, 0, 1], [1, 3, 4]]), population, fitness, 400, rng)
-    assert population[fitness.argmax(), 1:].tolist() == [1, 3]
+    assert fitness.max() == max(pairs.pair_fitness(pairing, *pair) for pair in np.argwhere(pairing.usable))
     assert fitness.tolist() == [pairs.pair_fitness(pairing, *pair) for pair in population.tolist()]
 
 
