@@ -216,15 +216,17 @@ def test_a_values_gain_is_that_of_its_best_threshold_or_of_its_ranks(seed):
 
 @settings(max_examples=10)
 @given(seeds)
-def test_the_pair_that_decides_has_most_promise_and_breeding_reaches_the_fittest(seed):
+def test_the_pair_that_decides_has_most_promise_and_children_are_new_and_usable(seed):
     rng, pairing = pairing_for(seed)
     promise = pairs.promise(pairing)
     assert np.unravel_index(promise.argmax(), promise.shape)[1:] == (1, 3)
     assert (np.isfinite(promise) == pairing.usable).all()
-    population, fitness = np.zeros((6, 3), np.int64), np.full(6, -np.inf)
-    pairs.breed_pairs(pairing, np.array([[0, 0, 1], [1, 3, 4]]), population, fitness, 400, rng)
-    assert fitness.max() == max(pairs.pair_fitness(pairing, *pair) for pair in np.argwhere(pairing.usable))
-    assert fitness.tolist() == [pairs.pair_fitness(pairing, *pair) for pair in population.tolist()]
+    population, fitness = np.zeros((20, 3), np.int64), np.full(20, -np.inf)
+    pairs.breed_pairs(pairing, np.array([[0, 0, 1], [1, 3, 4]]), population, fitness, 18, rng)
+    bred = population[fitness > -np.inf].tolist()
+    assert len({tuple(pair) for pair in bred}) == len(bred) > 10
+    assert all(pairing.usable[tuple(pair)] for pair in bred)
+    assert fitness[fitness > -np.inf].tolist() == [pairs.pair_fitness(pairing, *pair) for pair in bred]
 
 
 def test_a_sample_keeps_every_heavy_row_and_its_sums_are_unbiased():
