@@ -13,6 +13,7 @@ from sklearn.utils import Tags, check_array, column_or_1d
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evorules.arrays import Codes, Floats, Indices
+from evorules.decisions.estimating import OPTIONS, decided, positive_in, treatment_of
 from evorules.errors import InputError
 from evorules.fitting import fit
 from evorules.methods.method import Params
@@ -47,6 +48,13 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     features : "auto", "none" or list of dict, optional
         Columns to work out, such as `{"op": "ratio", "of": ["debt", "income"]}`. `weighted` defaults to "auto".
         A column of dates is used only through features.
+    positive : value of `y`, optional
+        The label of interest; by default the rarer of two.
+    cutoff, scale : dict, optional
+        As in a training request, such as `{"share": 0.01}` and `{"points": 600, "odds": 50, "double": 20}`.
+        A precision or a recall is refused, as no rows are held out.
+    bands, overrides : list of dict, optional
+        As in a rule set. `explain` gives each row's band.
     random_state : int, Generator, RandomState or None, default=0
         The same table and number give the same rules as a job with that `seed`.
     n_jobs : int, optional
@@ -73,6 +81,11 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         costs: Mapping[Any, float] | str | None = None,
         monotone: Mapping[Any, Any] | None = None,
         features: str | Sequence[Any] | None = None,
+        positive: Any = None,
+        cutoff: Mapping[str, Any] | None = None,
+        scale: Mapping[str, float] | None = None,
+        bands: Sequence[Mapping[str, Any]] | None = None,
+        overrides: Sequence[Mapping[str, Any]] | None = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
         **params: Any,
@@ -83,6 +96,11 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.costs = costs
         self.monotone = monotone
         self.features = features
+        self.positive = positive
+        self.cutoff = cutoff
+        self.scale = scale
+        self.bands = bands
+        self.overrides = overrides
         self.random_state = random_state
         self.n_jobs = n_jobs
         self._params = params
@@ -115,11 +133,17 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         labels = tuple(map(str, classes))
         target = name if isinstance(name := getattr(y, "name", None), str) and name else "y"
         weights = _check_weights(sample_weight, len(codes))
-        examples = Examples(columns, target, labels, codes, weights, dates, features)
-        params = self._method_params(dict(zip(classes.tolist(), labels, strict=True)), names, columns)
+        label_of = dict(zip(classes.tolist(), labels, strict=True))
+        examples = Examples(columns, target, labels, codes, weights, dates, features, positive_in(self, label_of))
+        params = self._method_params(label_of, names, columns)
+        treatment = treatment_of(self, label_of, examples, params)
         rng = np.random.default_rng(self.random_state)
         fitted = fit(examples, self.method, params, rng, threads=effective_n_jobs(self.n_jobs))
-        self.classes_, self.rule_set_, self.history_ = classes, fitted.rule_set, fitted.history
+        self.classes_, self.rule_set_, self.history_ = (
+            classes,
+            decided(fitted.rule_set, treatment, examples),
+            fitted.history,
+        )
         self._column_names = names
         return self
 
@@ -166,7 +190,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """The parameters as a job would name them: labels and columns as text, and Python's own numbers."""
         name_at = dict(enumerate(names))
         given = {name: _plain(value) for name, value in self.get_params().items() if value is not None}
-        for own in ("method", "features", "random_state", "n_jobs"):
+        for own in ("method", "features", "random_state", "n_jobs", *OPTIONS):
             given.pop(own, None)
         if isinstance(self.costs, Mapping):
             given["costs"] = {label_of.get(key, str(key)): _plain(cost) for key, cost in self.costs.items()}

@@ -5,9 +5,10 @@ from evorules.decisions.deriving import DecidedModel
 from evorules.decisions.request import Asked, CutoffRequest, LenderScale
 from evorules.evaluation.evidence import Evidence
 from evorules.evaluation.report import Evaluation
-from evorules.monitoring.reference import Reference
+from evorules.monitoring.inheritance import inherited
 from evorules.rules.rule_set import RuleSet
 from evorules.warnings import DataWarning
+from evorules_store import references
 from evorules_store.queries import models
 from evorules_store.tables import Document, Model
 
@@ -21,12 +22,15 @@ def to_row(model: DecidedModel, parent: Model | None = None) -> Model:
     row.decision = model.decision.model_dump(mode="json")
     for name in ("history", "request", "dataset_id", "dataset_hash") if parent else ():
         setattr(row, name, getattr(parent, name))
+    if parent and parent.given_reference:
+        given = inherited(references.in_force(parent), models.to_rule_set(parent), model.rule_set)
+        row.given_reference = given.model_dump(mode="json") if given else None
     return row
 
 
 def from_row(row: Model) -> DecidedModel:
     """Call it within the session, which loads the evidence only now."""
-    reference = Reference.model_validate(row.reference) if row.reference else None
+    reference = references.of_training(row)
     evaluation = Evaluation.model_validate(row.evaluation) if row.evaluation else None
     rule_set = towards(models.to_rule_set(row), reference.positive if reference else None)
     return DecidedModel(

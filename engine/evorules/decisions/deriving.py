@@ -18,6 +18,7 @@ from evorules.rules.definition import Name, Reason
 from evorules.rules.features import Feature
 from evorules.rules.rule_set import RuleSet
 from evorules.tables.values.columns import Spec
+from evorules.training.doubts import unused_label_warnings
 from evorules.warnings import DataWarning
 
 LEFT_OUT = "figures_leave_out"
@@ -104,13 +105,18 @@ def _inheriting(parent: M, rule_set: RuleSet, asked: Asked) -> M:
     left_out = [*(evaluation.leaves_out if evaluation else ())]
     if evidence and asked.cutoff and asked.cutoff.share and (ids := evidence.uncounted_overrides(rule_set)):
         left_out.append(f"The share leaves out the rows of {', '.join(ids)}. Training with the override counts them.")
-    warnings = [warning for warning in parent.warnings if warning.code != LEFT_OUT]
+    reference = inherited(parent.reference, parent.rule_set, rule_set)
+    warnings = [warning for warning in parent.warnings if warning.code not in (LEFT_OUT, "label_never_given")]
+    # As in training, it is not said of scores that tell nothing.
+    is_chance = rule_set.weighted and any(warning.code == "no_better_than_chance" for warning in warnings)
+    if reference and not reference.uncounted and not is_chance and (found := reference.decisions(rule_set)):
+        warnings += unused_label_warnings(rule_set, found[0])
     return replace(
         parent,
         rule_set=rule_set if coverage is None else rule_set.with_coverage(coverage),
         evaluation=evaluation,
         warnings=[*warnings, *(DataWarning.of(LEFT_OUT, fact) for fact in left_out)],
-        reference=parent.reference and inherited(parent.reference, parent.rule_set, rule_set),
+        reference=reference,
         decision=asked,
     )
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from evorules.arrays import Indices
 from evorules.decisions.applying import apply_decision, check_decision, towards
 from evorules.decisions.request import Decision
 from evorules.errors import InputError
+from evorules.evaluation.evidence import Evidence
 from evorules.evaluation.tallies import Tally, odds_of, patterns_of
 from evorules.methods.method import Params
 from evorules.rules.conditions import Membership
@@ -60,8 +62,13 @@ class Treatment:
         """Of a `part` of the rows. None where there is no label of interest, or the rules have no weights."""
         return self._tally(rule_set, decisions, examples, part, None)
 
-    def training_tally(self, rule_set: RuleSet, decisions: Decisions, examples: Examples) -> Tally | None:
-        return self._tally(rule_set, decisions, examples, slice(None), patterns_of(rule_set, decisions))
+    def settle(self, rule_set: RuleSet, examples: Examples, **held_out: Any) -> tuple[RuleSet, Evidence]:
+        """The treated rules of all rows with the cut-off too, and their evidence, whose other fields are given."""
+        decisions = self.decide(rule_set, examples)
+        training = self._tally(rule_set, decisions, examples, slice(None), patterns_of(rule_set, decisions))
+        evidence = Evidence(rule_set=rule_set, training=training, **held_out)
+        rule_set = apply_decision(rule_set, self.decision.only("cutoff"), evidence)
+        return rule_set, evidence.bounded(rule_set)
 
     def _tally(
         self, rule_set: RuleSet, decisions: Decisions, rows: Examples, part: Indices | slice, patterns: Indices | None
@@ -98,6 +105,8 @@ def check_training(
     for override in decision.overrides or ():
         if _LEARNED_ID.fullmatch(override.id):
             raise InputError(f"The id {override.id!r} is kept for a rule. Take one such as 'k1'.", field="overrides")
+    if not decision.model_fields_set:
+        return []
     needed = list(dict.fromkeys(_inputs(decision, features)))
     for name in needed:
         if name not in specs:

@@ -122,6 +122,7 @@ class Performance(Outcomes):
 
     roc: dict[str, list[RocPoint]] = Field(description="The curve of `positive`, or else of each label.")
     calibration: list[CalibrationBin] = Field(description="Of `positive`, or else of each row's likeliest label.")
+    cutoffs: list[Cutoff] = Field(default=[], description="Fewest flagged first. Overrides are counted.")
     gains: list[Gain] = Field(default=[], description="By range of the score, the likeliest to be positive first.")
     bands: list[Gain] = Field(default=[], description="Likewise by the model's own bands, with overrides counted.")
     rare: bool = Field(default=False, description="Under 10% of the rows are positive, so accuracy tells little.")
@@ -181,7 +182,6 @@ class Evaluation(Performance):
     group: str | None
     weight: str | None
     conditions: Figure = Field(description="The size of the folds' rule sets.")
-    cutoffs: list[Cutoff] = Field(default=[], description="Fewest flagged first. Overrides are counted.")
     stability: dict[str, int] = Field(description="By rule id, the number of folds that found a rule like it.")
     baselines: list[Baseline]
     leaves_out: list[str] = Field(default=[], description="What of a derived model could not be worked into these.")

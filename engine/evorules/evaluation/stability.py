@@ -33,7 +33,8 @@ def stability(final: RuleSet, folds: Sequence[RuleSet], examples: Examples) -> d
 
 def _standardised(rule_set: RuleSet, examples: Examples) -> NDArray[np.float32]:
     """Each rule's matches, centred and of length 1, so that a product of two is their correlation."""
-    matches = predict(rule_set, examples.by_name, len(examples)).matches.astype(np.float32)
+    rules_alone = rule_set.model_copy(update={"overrides": ()})  # which may test other columns
+    matches = predict(rules_alone, examples.by_name, len(examples)).matches.astype(np.float32)
     matches -= matches.mean(axis=1, keepdims=True)
     matches /= np.linalg.norm(matches, axis=1, keepdims=True).clip(1e-9)
     return matches

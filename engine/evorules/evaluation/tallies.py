@@ -148,6 +148,11 @@ def odds_of(rule_set: RuleSet, decisions: Decisions, positive: str) -> Floats:
     return np.asarray((points[:, at] - np.maximum(earlier, later - 1)) / 1000)
 
 
+def odds_of_shares(own: Floats, other: Floats) -> Floats:
+    """For `Tally.odds`, from the probabilities of `positive` and of the other label."""
+    return np.log(own.clip(1e-30) / other.clip(1e-30))
+
+
 def patterns_of(rule_set: RuleSet, decisions: Decisions) -> Indices | None:
     """For `Tally.patterns`. None where the rules are too many for a number that JSON holds exactly."""
     if not rule_set.scale or not rule_set.rules or math.prod(rule.steps + 1 for rule in rule_set.rules) > 2**53:

@@ -8,19 +8,20 @@ from itertools import product
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from evorules.arrays import Floats
-from evorules.evaluation.cutoffs import flagged_weights, margins
+from evorules.decisions.treatment import Treatment
 from evorules.evaluation.measures import Measures, answers_of, measure, scores
 from evorules.evaluation.report import Baseline
 from evorules.evaluation.splits import Split
 from evorules.evaluation.stages import stage
+from evorules.evaluation.tallies import Tally, odds_of_shares
 from evorules.evaluation.threads import Threads
 from evorules.fitting import fit
 from evorules.methods.method import Params
 from evorules.progress import Progress, Step
 from evorules.rules.rule_set import RuleSet
-from evorules.scoring.scorer import Decisions, predict
 from evorules.tables.examples import Examples
+
+_Tested = tuple[Measures, Tally | None, int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +31,7 @@ class Fold:
     split: Split
     rule_set: RuleSet
     measures: Measures
-    flagged: Floats | None  # for the table of cut-offs
+    tally: Tally | None
 
 
 def start_folds(
@@ -40,6 +41,7 @@ def start_folds(
     params: Params,
     rng: np.random.Generator,
     positive: int | None,
+    treatment: Treatment,
     progress: Progress,
     threads: Threads,
 ) -> Iterator[Fold]:
@@ -47,25 +49,18 @@ def start_folds(
 
     def validate(split: Split, own_rng: np.random.Generator, report: Progress) -> Fold:
         report(Step(0))
-        rule_set = fit(examples.take(split.train), method, params, own_rng, report).rule_set
+        rule_set = treatment.apply(fit(examples.take(split.train), method, params, own_rng, report).rule_set)
         test = examples.take(split.test)
-        decisions = predict(rule_set, test.by_name, len(test))
+        decisions = treatment.decide(rule_set, test, split.test)
         answers = answers_of(rule_set, decisions, test.labels)
         measures = measure(answers, test.y, test.weights, len(test.labels), positive)
-        return Fold(split, rule_set, measures, flagged_by_costs(rule_set, decisions, test, positive))
+        return Fold(split, rule_set, measures, treatment.tally(rule_set, decisions, test))
 
     started = []
     for at, (split, own_rng) in enumerate(zip(splits, rng.spawn(len(splits)), strict=True)):
         report = stage(progress, at / len(splits), (at + 1) / len(splits), fold=at + 1)
         started.append(threads.start(partial(validate, split, own_rng), report))
     return (result() for result in started)
-
-
-def flagged_by_costs(rule_set: RuleSet, decisions: Decisions, rows: Examples, positive: int | None) -> Floats | None:
-    """None where there is no label of interest, or the policy takes no costs."""
-    if positive is None or not rule_set.weighted:
-        return None
-    return flagged_weights(margins(rule_set, decisions, rows.labels[positive]), rows.y == positive, rows.weights)
 
 
 def validate_baselines(
@@ -75,17 +70,24 @@ def validate_baselines(
     positive: int | None,
     progress: Progress,
     threads: Threads,
-) -> list[Baseline]:
-    """Each baseline on the same splits as the rules, and deciding with the same costs."""
+) -> tuple[list[Baseline], dict[str, list[Tally]]]:
+    """Each baseline on the same splits as the rules, and deciding with the same costs. With two labels, its tallies."""
+    if not folds:
+        return [], {}
     from evorules.evaluation.baselines import BASELINES, run_baseline  # scikit-learn takes a second to import
 
     sampled: dict[str, int] = {}
+    tallies: dict[str, list[Tally]] = {}
 
-    def validate(fold: Fold, name: str, own_rng: np.random.Generator, report: Progress) -> tuple[Measures, int]:
+    def validate(fold: Fold, name: str, own_rng: np.random.Generator, report: Progress) -> _Tested:
         report(Step(0))
         train, test = examples.take(fold.split.train), examples.take(fold.split.test)
         answers, rows = run_baseline(name, train, test, own_rng, report, fold.rule_set.costs)
-        return measure(answers, test.y, test.weights, len(test.labels), positive), rows
+        tally = None
+        if positive is not None and len(test.labels) == 2 and fold.tally is not None:
+            shares = (answers.shares[:, answers.known == label].sum(axis=1) for label in (positive, 1 - positive))
+            tally = Tally.of(odds_of_shares(*shares), test.y == positive, test.weights)
+        return measure(answers, test.y, test.weights, len(test.labels), positive), tally, rows
 
     measures: dict[str, list[Measures]] = {name: [] for name in BASELINES}
     runs, started = len(folds) * len(BASELINES), []
@@ -95,7 +97,9 @@ def validate_baselines(
             report = stage(progress, run / runs, (run + 1) / runs, fold=number)
             started.append((fold, name, threads.start(partial(validate, fold, name, rng.spawn(1)[0]), report)))
         for fold, name, result in started:
-            measured, rows = result()
+            measured, tally, rows = result()
+            if tally is not None:
+                tallies.setdefault(name, []).append(tally)
             measures[name].append(measured)
             if rows < len(fold.split.train):
                 sampled[name] = rows
@@ -104,4 +108,4 @@ def validate_baselines(
             name=name, title=learner.title, sampled_rows=sampled.get(name), **dict(scores(measures[name], positive))
         )
         for name, learner in BASELINES.items()
-    ]
+    ], tallies

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from evorules.decisions.request import Decision
+from evorules.decisions.treatment import check_training, outline
 from evorules.errors import InputError
 from evorules.evaluation.schemes import TimeSplit
 from evorules.methods.method import Params
@@ -31,6 +33,7 @@ class Plan:
     positive: str | None
     group: str | None
     warnings: list[DataWarning]
+    overridden: tuple[str, ...] = ()  # the columns that the overrides need
 
 
 def plan_training(request: TrainingRequest, profile: Profile, max_labels: int = 100) -> Plan:
@@ -51,7 +54,12 @@ def plan_training(request: TrainingRequest, profile: Profile, max_labels: int = 
         raise _nothing_left(request, profile, roles)
     params.check(list(labels), {column.name: "number" if column.type == "number" else "category" for column in columns})
     texts = [column for column in columns if column.left_out and column.type != "number"]
+    held_out, offered = request.evaluation.kind != "none", () if features == "auto" else features
+    overridden = check_training(
+        Decision.of(request), request.target, list(labels), params, outline(profile), offered, held_out=held_out
+    )
     return Plan(
+        overridden=tuple(overridden),
         params=params,
         columns=tuple(column.name for column in columns),
         features=features,

@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from evorules.decisions.request import Bands, CutoffRequest, LenderScale, ModelName, Overrides
 from evorules.evaluation.schemes import CrossValidation, Scheme
 from evorules.methods.registry import DEFAULT_METHOD, METHODS
 from evorules.training.features import FeatureChoice
@@ -33,6 +34,11 @@ class TrainingRequest(BaseModel):
     )
     evaluation: Scheme = CrossValidation(kind="cv")
     baselines: bool = Field(default=False, description="Also measure four standard learners on the same folds.")
+    cutoff: CutoffRequest | None = None
+    scale: LenderScale | None = None
+    bands: Bands | None = None
+    overrides: Overrides | None = None
+    name: ModelName | None = Field(default=None, description="What to call the stored model.")
 
     @field_validator("positive", mode="before", json_schema_input_type=str | float | bool | None)
     @classmethod

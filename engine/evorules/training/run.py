@@ -8,21 +8,23 @@ from typing import cast
 import numpy as np
 
 from evorules.arrays import Indices
+from evorules.decisions.deriving import DecidedModel
+from evorules.decisions.request import Asked, Decision
+from evorules.decisions.treatment import Treatment
 from evorules.errors import InputError
-from evorules.evaluation.cutoffs import cutoffs
+from evorules.evaluation.figures import figures
 from evorules.evaluation.measures import figure, performance
-from evorules.evaluation.reference import Reference, reference_of
 from evorules.evaluation.report import Baseline, Evaluation
 from evorules.evaluation.schemes import CrossValidation, Holdout, NoEvaluation, Scheme
 from evorules.evaluation.splits import Split, fold_splits, holdout_splits, time_splits
 from evorules.evaluation.stability import stability
 from evorules.evaluation.stages import stage
 from evorules.evaluation.threads import Threads
-from evorules.evaluation.validation import Fold, flagged_by_costs, start_folds, validate_baselines
+from evorules.evaluation.validation import Fold, start_folds, validate_baselines
 from evorules.fitting import Fit, fit
+from evorules.monitoring.reference import reference_of
 from evorules.progress import Progress, Step, silent
 from evorules.rules.rule_set import RuleSet
-from evorules.scoring.scorer import Decisions, predict
 from evorules.tables.dataset import Dataset
 from evorules.tables.examples import Examples
 from evorules.tables.values.columns import NumberColumn
@@ -36,15 +38,11 @@ from evorules.warnings import DataWarning
 _CELLS_AT_ONCE = 100_000_000
 
 
-@dataclass(frozen=True)
-class TrainedModel:
+@dataclass(frozen=True, kw_only=True)
+class TrainedModel(DecidedModel):
     """`rule_set.coverage` has the training counts. `history` is the final fit's. `warnings` has the dataset's too."""
 
-    rule_set: RuleSet
-    evaluation: Evaluation | None
     history: list[dict[str, float]]
-    warnings: list[DataWarning]
-    reference: Reference
 
 
 def train(
@@ -58,6 +56,7 @@ def train(
     examples, rows, row_warnings = _examples(dataset, request, plan, stage(progress, 0, 0.01))
     leaks = leak_warnings(examples, stage(progress, 0.01, 0.02))
     positive = examples.labels.index(plan.positive) if plan.positive in examples.labels else None
+    treatment = _treatment(dataset, request, plan, examples, rows)
 
     split_rng, fold_rng, baseline_rng = np.random.default_rng([request.seed, 1]).spawn(3)
     splits = _splits(request.evaluation, dataset, examples, rows, plan.group, split_rng)
@@ -68,26 +67,51 @@ def train(
         return fit(examples, request.method, plan.params, np.random.default_rng(request.seed), report)
 
     with Threads(min(threads, _CELLS_AT_ONCE // (len(examples) * len(examples.columns) + 1))) as pool:
-        pending = start_folds(examples, splits, request.method, plan.params, fold_rng, positive, in_folds, pool)
+        pending = start_folds(
+            examples, splits, request.method, plan.params, fold_rng, positive, treatment, in_folds, pool
+        )
         final_fit = pool.start(fit_all, in_final)
         folds = list(pending)
-        compared = request.baselines and folds
-        baselines = validate_baselines(examples, folds, baseline_rng, positive, in_baselines, pool) if compared else []
+        compared = folds if request.baselines else []
+        baselines, tallies = validate_baselines(examples, compared, baseline_rng, positive, in_baselines, pool)
         final = final_fit()
-    decisions = predict(final.rule_set, examples.by_name, len(examples))
-    evaluation = _evaluation(request, plan, examples, positive, folds, baselines, final.rule_set, decisions)
-    used = {spec.name for spec in final.rule_set.columns}
+    rule_set = treatment.apply(final.rule_set)
+    rule_set, evidence = treatment.settle(
+        rule_set,
+        examples,
+        evaluation=_evaluation(request, plan, examples, positive, folds, baselines, rule_set),
+        folds=[fold.tally for fold in folds if fold.tally is not None],
+        baselines=tallies,
+    )
+    evaluation, decisions = figures(evidence, rule_set), treatment.decide(rule_set, examples)
+    used = {spec.name for spec in rule_set.columns}
     warnings = [warning for warning in plan.warnings if warning.code != "date" or warning.column not in used]
     warnings += [*row_warnings, *leaks, *feature_leak_warnings(final.rule_set.features, examples, leaks)]
     warnings += split_warnings(request.evaluation, splits, examples)
     by_chance = chance_warnings(evaluation, splits, examples) if evaluation else []
     # No cut-off mends scores that say nothing.
-    warnings += by_chance + (
-        [] if by_chance and final.rule_set.weighted else unused_label_warnings(final.rule_set, decisions)
-    )
-    reference = reference_of(final.rule_set, decisions, examples, None if positive is None else plan.positive)
+    warnings += by_chance + ([] if by_chance and rule_set.weighted else unused_label_warnings(rule_set, decisions))
+    reference = reference_of(rule_set, treatment.inputs(examples), examples.y, examples.labels, treatment.positive)
     progress(Step(1))
-    return TrainedModel(final.rule_set, evaluation, final.history, warnings, reference)
+    return TrainedModel(
+        rule_set=rule_set,
+        evaluation=evaluation,
+        warnings=warnings,
+        reference=reference,
+        decision=Asked(cutoff=request.cutoff, scale=request.scale),
+        evidence=evidence,
+        history=final.history,
+    )
+
+
+def _treatment(dataset: Dataset, request: TrainingRequest, plan: Plan, examples: Examples, rows: Indices) -> Treatment:
+    known = examples.by_name
+    columns = {
+        name: known[name] if name in known else (dataset.dates(name) or dataset.column(name)).take(rows)
+        for name in plan.overridden
+    }
+    positive = plan.positive if plan.positive in examples.labels else None
+    return Treatment(Decision.of(request), positive, columns, () if plan.features == "auto" else plan.features)
 
 
 def _examples(
@@ -145,14 +169,9 @@ def _evaluation(
     folds: Sequence[Fold],
     baselines: list[Baseline],
     final: RuleSet,
-    decisions: Decisions,
 ) -> Evaluation | None:
     if not folds or isinstance(request.evaluation, NoEvaluation):
         return None
-    table, in_training = [], flagged_by_costs(final, decisions, examples, positive)
-    if in_training is not None and positive is not None:
-        held_out = np.sum([fold.flagged for fold in folds if fold.flagged is not None], axis=0)
-        table = cutoffs(held_out, in_training, examples.labels, examples.labels[positive])
     return Evaluation(
         **dict(performance([fold.measures for fold in folds], examples.labels, positive)),
         kind=request.evaluation.kind,
@@ -160,7 +179,6 @@ def _evaluation(
         group=plan.group,
         weight=request.weight,
         conditions=figure([fold.rule_set.size for fold in folds]),
-        cutoffs=table,
         stability=stability(final, [fold.rule_set for fold in folds], examples),
         baselines=baselines,
     )

@@ -10,6 +10,7 @@ import typer
 from evorules_service.cli.client.interrupts import held
 from evorules_service.cli.client.jobs import stop, wait_for
 from evorules_service.cli.client.uploads import dataset_from
+from evorules_service.cli.deciding import Deciding
 from evorules_service.cli.display.details import show_job, size_of
 from evorules_service.cli.display.models import show_model
 from evorules_service.cli.display.terminal import answer, note, say
@@ -91,6 +92,7 @@ def train(
     file: File,
     target: Annotated[str, typer.Option("--target", "-t", metavar="COLUMN", help="The column of labels.")],
     learning: Learning,
+    deciding: Deciding,
     testing: Testing,
     reading: Reading,
     no_wait: Annotated[bool, typer.Option("--no-wait", help="Print the job's id, and leave it running.")] = False,
@@ -102,7 +104,7 @@ def train(
 
     Ctrl-C cancels the job. The table stays on the service, as a dataset.
     """
-    request = {"target": target, **learning.fields(), **testing.fields()}
+    request = {"target": target, **learning.fields(), **deciding.fields(), **testing.fields()}
     client, job = connect(url, patience), None
     try:
         with ExitStack() as undo:

@@ -5,7 +5,7 @@ from typing import Literal
 from evorules.training.plan import plan_training
 from evorules.training.request import TrainingRequest
 from evorules.warnings import DataWarning
-from evorules_store.queries import models
+from evorules_store import decided
 from evorules_store.states import Outcome
 from evorules_store.tables import Document
 from evorules_worker.context import JobContext
@@ -33,9 +33,8 @@ class TrainJob(TrainingRequest, JobRequest):
         job, dataset, settings = context.job, context.dataset, context.settings
         threads = settings.job_threads or max(1, cpu_count() // settings.worker_concurrency)
         trained = train(context.table(), self, context.progress, settings.max_labels, threads)
-        model = models.from_rule_set(trained.rule_set, trained.warnings)
-        model.evaluation = trained.evaluation.model_dump(mode="json") if trained.evaluation else None
-        model.reference = trained.reference.model_dump(mode="json")
+        model = decided.to_row(trained)
+        model.name = self.name
         model.history = trained.history
         model.request = job.request
         model.dataset_id, model.dataset_hash = dataset.id, dataset.sha256
