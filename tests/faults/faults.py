@@ -13,8 +13,9 @@ from evorules_worker.broker import Broker
 from tests.faults.audit import CONTENT
 from tests.faults.rig import LEASE_SECONDS, PATIENCE_SECONDS, TRAININGS
 from tests.harness.api import refusal
+from tests.harness.disks import random_table
 
-_LARGE_TABLE = b"note,y\n" + (b"x" * 1000 + b",a\n") * 4300  # over one chunk, so that room is looked for afresh
+_LARGE_TABLE = random_table(5)  # over one chunk, so that room is looked for afresh
 
 
 def upgrade(rig):
@@ -93,10 +94,18 @@ def fill_the_disk(rig):
     # A job that meets a full disk at three tries running rightly fails.
     time.sleep(max(0, rig.filled_at + 1.5 * LEASE_SECONDS - time.monotonic()))
     rig.wait(lambda: rig.api.get("/v1/jobs?limit=1").is_success)
-    with rig.servers.disk.nearly_full(0):
+
+    def is_refused():
+        rig.servers.disk.leave(0)  # again if need be, as a temporary file may have held some room
         response = rig.api.post("/v1/datasets", files={"file": ("large.csv", _LARGE_TABLE)})
-        assert response.status_code in (503, 507), response.text  # PostgreSQL may have no room for a connection
+        assert response.status_code in (201, 503, 507), response.text  # PostgreSQL may have no room for a connection
+        return response.is_error
+
+    try:
+        assert any(is_refused() for _ in range(4))
         time.sleep(rig.rng.uniform(0, 0.5))
+    finally:
+        rig.servers.disk.leave(1024)
     rig.filled_at = time.monotonic()
 
 

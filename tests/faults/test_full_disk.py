@@ -1,6 +1,5 @@
 """The database on a small disk of its own, which really fills."""
 
-import base64
 import random
 from contextlib import ExitStack
 from types import SimpleNamespace
@@ -14,7 +13,7 @@ from evorules_store.queries import datasets
 from evorules_store.settings import MB
 from evorules_store.tables import Chunk, File
 from tests.harness.api import QUICK, RULE_SET, answer, refusal
-from tests.harness.disks import SmallDisk
+from tests.harness.disks import SmallDisk, random_table
 from tests.harness.fixtures import DIALECTS
 from tests.harness.processes import wait_until
 from tests.harness.servers import PostgreSQL
@@ -24,14 +23,8 @@ from tests.store.rows import add_dataset, count, write
 RECORD = {"months": 30, "purpose": "car"}
 
 
-def table(megabytes):
-    """Of random text, which PostgreSQL cannot compress."""
-    rng = random.Random(0)
-    return b"note,y\n" + b"".join(base64.b64encode(rng.randbytes(765)) + b",ab\n" for _ in range(megabytes * 1024))
-
-
 def post(api, megabytes):
-    return api.post("/v1/datasets", files={"file": ("notes.csv", table(megabytes))})
+    return api.post("/v1/datasets", files={"file": ("notes.csv", random_table(megabytes))})
 
 
 def delete(api, resource, item):

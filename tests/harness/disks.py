@@ -1,15 +1,23 @@
 """A small file system that can really be filled. A test that needs one skips where it may not mount."""
 
+import base64
+import random
 import shutil
 import subprocess
 import tempfile
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from evorules_store.settings import MB
 from tests.harness.processes import wait_until
+
+
+def random_table(megabytes):
+    """A CSV file that PostgreSQL cannot compress."""
+    rng = random.Random(0)
+    return b"note,y\n" + b"".join(base64.b64encode(rng.randbytes(765)) + b",ab\n" for _ in range(megabytes * 1024))
 
 
 class SmallDisk:
@@ -44,11 +52,3 @@ class SmallDisk:
         with suppress(OSError), (self.path / "filler").open("ab", buffering=0) as filler:
             while True:
                 filler.write(bytes(MB))
-
-    @contextmanager
-    def nearly_full(self, megabytes):
-        self.leave(megabytes)
-        try:
-            yield
-        finally:
-            self.leave(1024)
