@@ -6,6 +6,7 @@ import math
 import random
 import re
 import shutil
+import signal
 import sys
 import tempfile
 import threading
@@ -147,6 +148,7 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     options, folder = parser.parse_args(), Path(tempfile.mkdtemp(prefix="evorules-soak-"))
     print(f"Logs are in {folder}, which is kept if anything is wrong.", file=sys.stderr)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that its servers end, and its disk is unmounted
     started = time.monotonic()
     found = soak(folder, options.faults, options.seed, 60 * options.minutes)
     figures = {
