@@ -80,10 +80,10 @@ class Builder:
         for rule in self.card.rules:
             if rule in self.card.rules and not rule.locked:
                 self._last_gains[rule.label] = math.inf
-                trial = self._extended(self.card.dropping(self.card.rules.index(rule)))
+                trial = self._extended(self.card.dropping(self.card.rules.index(rule)), unless_like=rule)
                 if trial.cost < self.card.cost - _EPSILON and (trial.flawless or not self.card.flawless):
                     self.card = trial
-                else:
+                elif self._unexplained() <= self._tuning.clean_share:
                     self.card = self.search.polish(self.card, rule)
 
     def merge(self) -> None:
@@ -148,8 +148,8 @@ class Builder:
                     best if best.cost <= card.cost + self._prices.of_missing + self._tuning.digit_price else card
                 )
 
-    def _extended(self, card: Scorecard, *, wide: bool = False) -> Scorecard:
-        """With the best new rule, even if that does not pay.
+    def _extended(self, card: Scorecard, *, wide: bool = False, unless_like: Candidate | None = None) -> Scorecard:
+        """With the best new rule, even if that does not pay. It is polished, unless it is a worse form of another.
 
         Past the first two, labels whose last search gained less are passed over. The fittest rule of each other one
         gets a trial, and then the runners-up of the label that wins.
@@ -166,8 +166,10 @@ class Builder:
                 best, runners_up = trial, trials
         best = min([best, *islice(runners_up, self._tuning.finalists - 1)], key=lambda trial: trial.cost)
         self._rounds += 1
-        is_new = best.rules and best.rules[-1] not in card.rules
-        return self.search.polish(best, best.rules[-1]) if is_new else best
+        if not best.rules or (new := best.rules[-1]) in card.rules:
+            return best
+        worse = unless_like and unless_like.columns == new.columns and best.cost > self.card.cost - _EPSILON
+        return best if worse else self.search.polish(best, new)
 
     def _wary_restraint(self) -> Restraint:
         restraint, gain = self._prices.restraint(self._tuning.first_noise), max(self._last_gains.values())

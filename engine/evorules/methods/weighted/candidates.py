@@ -38,3 +38,10 @@ class Candidate:
     @property
     def given(self) -> bool:
         return isinstance(self.source, Rule)
+
+    @property
+    def columns(self) -> set[int]:
+        """The positions of those that a found rule tests."""
+        if not isinstance(found := self.source, Found):
+            return set()
+        return {*found.genes.columns.tolist(), found.steps.column if found.steps else -1} - {-1}
