@@ -28,8 +28,10 @@ def start_job(resources: Resources, asked: JobRequest, form: Form, caller: Calle
 
 
 def copies(resources: Resources, rule_set: RuleSet, parent_id: str | None) -> list[Model]:
+    """An edit that keeps its parent's rules is stored as a derived model, which spells out its `positive`."""
+    spellings = {rule_set, rule_set.replace(positive=rule_set.label_of_interest)}
     with resources.database.read() as session:
-        return models.stored_as(session, rule_set, parent_id)
+        return [copy for spelling in spellings for copy in models.stored_as(session, spelling, parent_id)]
 
 
 def copy_named(resources: Resources, rule_set: RuleSet, parent_id: str | None, name: str | None) -> Model | None:

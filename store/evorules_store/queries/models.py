@@ -88,7 +88,9 @@ def aliased(session: Session, limit: int) -> list[Model]:
 
 def stored_as(session: Session, rule_set: RuleSet, parent_id: str | None) -> list[Model]:
     """The imports or edits that have just these rules and this parent, newest first."""
-    query = select(Model).filter_by(text=str(rule_set), parent_id=parent_id, job_id=None)
+    query = select(Model).filter_by(parent_id=parent_id, job_id=None)
+    if parent_id is None:  # these are many; a child's text may hold its parent's counts
+        query = query.filter_by(text=str(rule_set))
     return [row for row in session.scalars(query.order_by(Model.created_at.desc())) if to_rule_set(row) == rule_set]
 
 

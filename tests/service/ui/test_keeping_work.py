@@ -1,5 +1,6 @@
 """What was typed outlasts other pages, Back and a change of mind, and a second click does not act again."""
 
+import json
 import re
 from concurrent.futures import ThreadPoolExecutor
 
@@ -123,6 +124,13 @@ def test_what_is_stored_already_is_not_stored_again(api, loans):
     }.items():
         first, second = (api.post(path, **sent).headers["location"].partition("?")[0] for _ in range(2))
         assert first == second
+
+
+def test_an_edit_of_wording_alone_is_not_stored_twice(api, scorecard):
+    first, *others = scorecard["rule_set"]["rules"]
+    draft = json.dumps({**scorecard["rule_set"], "rules": [{**first, "code": "A1"}, *others]})
+    saves = [api.post(f"/models/{scorecard['id']}/edit", data={"draft": draft, "action": "save"}) for _ in range(2)]
+    assert saves[1].headers["location"] == saves[0].headers["location"] + "-before"
 
 
 def test_after_save_and_back_an_edit_says_that_it_is_saved(page, api, loans):
