@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from evorules.arrays import Codes, Flags, Floats, Indices
+from evorules.errors import InputError
 from evorules.evaluation.grouping import Grouping
 from evorules.evaluation.influence import effective_count, variance_by_unit
 from evorules.evaluation.intervals import ratio, student, wilson
 from evorules.evaluation.report import ColumnFairness, Estimate, Fairness, GroupFairness
 from evorules.evaluation.tallies import Tally
 from evorules.rules.rule_set import RuleSet
+from evorules.training.target import positive_label
 
 LEAST_ROWS_OF_BEST = 30
 """A smaller group would too often come first by chance, and make all others look ill-treated."""
@@ -39,6 +41,14 @@ class Rated:
     y: Codes
     weights: Floats | None
     units: Indices  # rows of one unit are not independent
+
+
+def named_label(favourable: str | None, labels: Sequence[str]) -> str | None:
+    """As the labels spell it. Raises InputError."""
+    try:
+        return None if favourable is None else positive_label(favourable, dict.fromkeys(labels, 0))
+    except InputError as error:
+        raise InputError(error.fact, field="favourable") from None
 
 
 def fairness_of_rows(

@@ -1,6 +1,9 @@
 """Checks that a column can be a target, and says what is worth knowing about its labels."""
 
 from collections.abc import Iterable, Mapping
+from typing import Annotated
+
+from pydantic import BeforeValidator
 
 from evorules.errors import InputError, LimitError
 from evorules.remedies import Remedy
@@ -8,6 +11,15 @@ from evorules.tables.profile.schema import MAX_LISTED_LABELS, ColumnProfile, Pro
 from evorules.tables.values.columns import CategorySpec
 from evorules.tables.values.readers import category_reader
 from evorules.warnings import DataWarning
+
+Label = Annotated[
+    str | None,
+    BeforeValidator(
+        lambda label: str(label).lower() if isinstance(label, int | float) else label,
+        json_schema_input_type=str | float | bool | None,
+    ),
+]
+"""Labels are text, but `1` and `true` are how people write the usual ones in a request."""
 
 RARE_ROWS = 10
 # Grades, stars and class numbers are few. More different numbers than this are an age, a count or an amount.

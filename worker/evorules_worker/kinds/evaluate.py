@@ -9,16 +9,18 @@ from pydantic import Field, model_validator
 
 from evorules.errors import InputError
 from evorules.evaluation.assessment import assess, check_assessment, reference_from
+from evorules.evaluation.assessment.checks import Roles
 from evorules.evaluation.stages import stage
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.tidying import tidy
 from evorules.scoring.checks import dataset_warnings
+from evorules.training.target import Label
 from evorules.warnings import DataWarning
 from evorules_store import references
 from evorules_store.importing import read_rule_set
 from evorules_store.queries import models
 from evorules_store.states import Outcome
-from evorules_store.tables import Document
+from evorules_store.tables import Document, Model
 from evorules_worker.context import JobContext
 from evorules_worker.kinds.request import JobRequest
 
@@ -31,6 +33,7 @@ class EvaluateJob(JobRequest):
     rule_set: dict[str, Any] | None = Field(default=None, description="In place of `model`: an edit not yet stored.")
     against: str | None = Field(default=None, description="Another model, or an alias, to compare it with.")
     by: str | None = Field(default=None, description="A column: the figures also come for each of its values.")
+    favourable: Label = Field(default=None, description="For the fairness of `by`. Default: as in training.")
     reference: str | None = Field(default=None, description="A dataset's id: drift is measured against its rows.")
     keep_reference: bool = Field(
         default=False,
@@ -55,7 +58,7 @@ class EvaluateJob(JobRequest):
         job.model_id, job.against_id = (row.id if row else None for row in (model, against))
         rule_set, found = (models.to_rule_set(model), []) if model else read_rule_set(self.rule_set, context.settings)
         rivals = [models.to_rule_set(against)] if against else []
-        check_assessment(rule_set, profile, rivals[0] if rivals else None, self.by)
+        check_assessment(rule_set, profile, rivals[0] if rivals else None, self.by, self._roles(model, against))
         if self.reference is not None:
             with _of_the_reference():
                 check_assessment(rule_set, replace(context, dataset_id=self.reference).profile)
@@ -71,10 +74,17 @@ class EvaluateJob(JobRequest):
                 reference = reference_from(rule_set, table, reference, stage(context.progress, 0, 0))
                 del table
         rival = models.to_rule_set(against) if against else None
-        assessment = assess(rule_set, context.table(), reference, rival, self.by, context.progress)
+        roles = self._roles(model, against)
+        assessment = assess(rule_set, context.table(), reference, rival, self.by, context.progress, roles)
         kept = reference.model_dump(mode="json") if reference and self.keep_reference else None
         with context.new_file("application/json", [assessment.model_dump_json().encode()]) as file:
             return replace(context.outcome(file, assessment.warnings), reference=kept)
+
+    def _roles(self, model: Model | None, against: Model | None) -> Roles:
+        """An edit has its original's, but that may have other labels."""
+        trained = next((row.request for row in (model, against) if row and row.request), {})
+        inherited = trained.get("favourable") if model and model.request else None
+        return Roles(self.favourable or inherited, trained.get("group"), trained.get("protected") or ())
 
 
 @contextmanager

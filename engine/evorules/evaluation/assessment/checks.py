@@ -1,6 +1,10 @@
 """Refuses, from a dataset's profile alone, an assessment that could not be made."""
 
+from collections.abc import Container
+from dataclasses import dataclass
+
 from evorules.errors import InputError, LimitError
+from evorules.evaluation.fairness import named_label
 from evorules.rules.rule_set import RuleSet
 from evorules.scoring.checks import check_scoring
 from evorules.tables.profile.schema import ColumnProfile, Profile
@@ -10,8 +14,20 @@ from evorules.tables.values.readers import category_reader, number_reader
 MOST_SEGMENTS = 100
 
 
+@dataclass(frozen=True)
+class Roles:
+    """What the model's training, or the request, says of its labels and of columns that its rules do not use."""
+
+    favourable: str | None = None
+    group: str | None = None
+    protected: Container[str] = ()
+
+
+NO_ROLES = Roles()
+
+
 def check_assessment(
-    rule_set: RuleSet, profile: Profile, against: RuleSet | None = None, by: str | None = None
+    rule_set: RuleSet, profile: Profile, against: RuleSet | None = None, by: str | None = None, roles: Roles = NO_ROLES
 ) -> None:
     """The target column may be absent: drift and the changed rows need no labels."""
     columns = {column.name: column for column in profile.columns}
@@ -26,12 +42,13 @@ def check_assessment(
         _check_columns(against, profile, "against")
     if rule_set.target in columns:
         _check_labels(rule_set, columns[rule_set.target])
+    named_label(roles.favourable, rule_set.labels)
     if by is not None:
         try:
             column = profile.column(by)
         except InputError as error:
             raise InputError(error.fact, field="by") from None
-        if column.labels is None or len(column.labels) > MOST_SEGMENTS:
+        if by not in roles.protected and (column.labels is None or len(column.labels) > MOST_SEGMENTS):
             raise LimitError(
                 f"{by!r} has {column.distinct:,} values, and the limit is {MOST_SEGMENTS} segments. Group its"
                 " values into bands.",

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from evorules.arrays import Codes, Indices
-from evorules.evaluation.assessment.result import ChangedRow, Comparison, RuleChange, Transition
+from evorules.evaluation.assessment.result import ChangedRow, Comparison, Transition
 from evorules.evaluation.changes import other_changes, rule_changes
 from evorules.evaluation.report import Performance
 from evorules.rules.rule_set import RuleSet
@@ -30,7 +30,7 @@ def compare(
     labelled = their_figures is not None
     return Comparison(
         evaluation=their_figures,
-        rules=[RuleChange(**dict(each)) for each in rule_changes(*rule_sets)],
+        rules=rule_changes(*rule_sets),
         other_changes=other_changes(*rule_sets),
         changed=len(changed),
         better=better if labelled else None,

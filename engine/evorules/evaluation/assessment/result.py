@@ -4,7 +4,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from evorules.evaluation.report import Outcomes, Performance, Record
+from evorules.evaluation.assessment.verdict import CostComparison, Verdict
+from evorules.evaluation.changes import RuleChange
+from evorules.evaluation.report import Estimate, Fairness, Outcomes, Performance, Record
 from evorules.monitoring.report import Drift
 from evorules.warnings import DataWarning
 
@@ -37,16 +39,6 @@ class RuleFigures(RuleCounts):
     as_first_match: RuleCounts | None = Field(description="In a `first_match` list, for the rows that it decides.")
 
 
-class RuleChange(Record):
-    """How the model differs from the one that it is set against: an `added` rule is in the model alone."""
-
-    change: Literal["added", "removed", "changed"]
-    id: str | None
-    text: str | None
-    against_id: str | None
-    against_text: str | None
-
-
 class ChangedRow(Record):
     row: int
     prediction: str
@@ -64,6 +56,10 @@ class Transition(Record):
 class Comparison(Record):
     """`better` counts the rows that the model gets right and the other one wrong, and `worse` the reverse."""
 
+    verdict: Verdict | None = Field(default=None, description="On the model, from `costs` and `auc_difference`.")
+    conclusion: str | None = Field(default=None, description="The verdict and its grounds in words.")
+    costs: list[CostComparison] = Field(default=[], description="One for each set of costs that the two have.")
+    auc_difference: Estimate | None = Field(default=None, description="The model's AUC less the other one's.")
     evaluation: Performance | None = Field(description="The other model's figures, on the same rows.")
     rules: list[RuleChange]
     other_changes: list[str] = Field(description="The other fields of the rule set that differ, such as `costs`.")
@@ -95,5 +91,7 @@ class Assessment(Record):
     expected_error: float | None = Field(default=None, description="If the probabilities are right. Not measured.")
     against: Comparison | None
     by: str | None
+    group: str | None = Field(default=None, description="The column whose groups the intervals reflect.")
     segments: list[Segment]
+    fairness: Fairness | None = Field(default=None, description="For the groups of `by`.")
     warnings: list[DataWarning]

@@ -1,31 +1,37 @@
 """Predicts a dataset with a stored rule set, and gathers the figures."""
 
-import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from evorules.arrays import Codes, Flags, Indices
-from evorules.evaluation.assessment.checks import check_assessment
+from evorules.evaluation import intervals
+from evorules.evaluation.assessment.checks import MOST_SEGMENTS, NO_ROLES, Roles, check_assessment
 from evorules.evaluation.assessment.comparison import compare
 from evorules.evaluation.assessment.drift import drift_in
 from evorules.evaluation.assessment.reading import Readable, read_for
 from evorules.evaluation.assessment.result import Assessment, Interval, RuleCounts, RuleFigures, Segment
-from evorules.evaluation.measures import Answers, Measures, measure, outcomes, performance, share
-from evorules.evaluation.report import Outcomes, Performance
+from evorules.evaluation.assessment.verdict import auc_difference, cost_comparisons, verdict
+from evorules.evaluation.fairness import Rated, fairness_of_rows, named_label
+from evorules.evaluation.grouping import Grouping, grouping
+from evorules.evaluation.influence import units_of
+from evorules.evaluation.intervals import Effects
+from evorules.evaluation.measures import Answers, Measures, effects_of, measure, outcomes, performance, share
+from evorules.evaluation.report import Fairness, Outcomes, Performance
 from evorules.evaluation.stages import stage
 from evorules.monitoring.reference import Reference
 from evorules.progress import Progress, Step, silent
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.text import rule_text
 from evorules.scoring.scorer import predict
-from evorules.tables.values.columns import CategoryColumn
+from evorules.tables.profile.left_out import choose_group
+from evorules.tables.profile.schema import Profile
 
 if TYPE_CHECKING:  # the service imports this package for its checks, and does without polars
     from evorules.tables.dataset import Dataset
 
-_Z = 1.959964  # of a 95% interval
 _CELLS_AT_ONCE = 5_000_000
 
 
@@ -37,24 +43,30 @@ class _Run:
     rule_counts: Indices  # [by itself, as the first match][rule][matched, labelled, with its label]
     table: Readable
     positive: int | None
+    units: Indices | None  # each row's group, if there are groups
 
     def performance(self) -> Performance | None:
-        found = self._measures(np.arange(len(self.table.y)))
-        return performance(found, self.table.labels, self.positive) if found else None
+        found, effects = self.whole
+        return performance(found, self.table.labels, self.positive, effects) if found else None
+
+    @cached_property
+    def whole(self) -> tuple[list[Measures], Effects]:
+        return self._measures(np.arange(len(self.table.y)))
 
     def outcomes(self, rows: Indices) -> Outcomes | None:
-        found = self._measures(rows)
-        return outcomes(found, self.table.labels, self.positive) if found else None
+        found, effects = self._measures(rows)
+        return outcomes(found, self.table.labels, self.positive, effects) if found else None
 
     def predicted(self, rows: Indices | slice = slice(None)) -> dict[str, int]:
         counts = np.bincount(self.answers.predicted[rows], minlength=len(self.table.labels))
         return {self.table.labels[label]: int(counts[label]) for label in self.answers.known}
 
-    def _measures(self, rows: Indices) -> list[Measures]:
+    def _measures(self, rows: Indices) -> tuple[list[Measures], Effects]:
         rows = rows[self.table.y[rows] >= 0]
         if not len(rows):
-            return []
-        return [measure(self.answers.take(rows), self.table.y[rows], None, len(self.table.labels), self.positive)]
+            return [], {}
+        found = [measure(self.answers.take(rows), self.table.y[rows], None, len(self.table.labels), self.positive)]
+        return found, {} if self.units is None else effects_of(found, [self.units[rows]], self.positive)
 
 
 def assess(
@@ -64,18 +76,26 @@ def assess(
     against: RuleSet | None = None,
     by: str | None = None,
     progress: Progress = silent,
+    roles: Roles = NO_ROLES,
 ) -> Assessment:
-    """Without a `reference` there is no drift, and without the target column there are only shares of rows."""
-    check_assessment(rule_set, dataset.profile, against, by)
+    """Without a `reference` there is no drift, and without the target column there are only shares of rows.
+
+    The intervals heed the group of `roles`, or else an identifier that repeats.
+    """
+    check_assessment(rule_set, dataset.profile, against, by, roles)
     table = read_for([rule_set] if against is None else [rule_set, against], dataset, stage(progress, 0, 0.3))
     positive = _positive(rule_set, reference)
-    ours = _run(rule_set, table, 0, positive, stage(progress, 0.3, 0.5))
+    favourable = named_label(roles.favourable, rule_set.labels)
+    group = _group(roles.group, rule_set, dataset.profile)
+    units = None if group is None else units_of(dataset.labels(group).codes[table.rows])
+    ours = _run(rule_set, table, 0, positive, units, stage(progress, 0.3, 0.5))
     theirs = comparison = None
     if against is not None:
-        theirs = _run(against, table, 1, positive, stage(progress, 0.5, 0.7))
+        theirs = _run(against, table, 1, positive, units, stage(progress, 0.5, 0.7))
         predictions = (ours.answers.predicted, theirs.answers.predicted)
         numbers = np.asarray(dataset.row_numbers)[table.rows]
         comparison = compare((rule_set, against), predictions, table.y, table.labels, numbers, theirs.performance())
+        comparison = comparison.model_copy(update=_judged((rule_set, against), ours, theirs))
     progress(Step(0.75))
     rules = _rule_figures(rule_set, ours)
     actual = _label_counts(table.y, table.labels)
@@ -90,7 +110,9 @@ def assess(
         expected_error=expected_error,
         against=comparison,
         by=by,
-        segments=[] if by is None else _segments(dataset.labels(by), ours, theirs, stage(progress, 0.8, 1)),
+        group=group,
+        segments=[] if by is None else _segments(_segmenting(dataset, by), ours, theirs, stage(progress, 0.8, 1)),
+        fairness=None if by is None else _fairness(grouping(dataset, by), ours, favourable),
         warnings=[*table.warnings, *drift_warnings],
     )
     progress(Step(1))
@@ -98,19 +120,46 @@ def assess(
 
 
 def wilson(hits: int, rows: int) -> Interval:
-    centre = hits + _Z**2 / 2
-    spread = _Z * math.sqrt(hits * (rows - hits) / rows + _Z**2 / 4)
-    low, high = (centre - spread) / (rows + _Z**2), (centre + spread) / (rows + _Z**2)
-    return Interval(low=low if hits else 0.0, high=high if hits < rows else 1.0)
+    found = intervals.wilson(hits / rows, rows)
+    return Interval(low=found.low, high=found.high)
 
 
 def _positive(rule_set: RuleSet, reference: Reference | None) -> int | None:
     if reference is not None and reference.positive in rule_set.labels:
         return rule_set.labels.index(reference.positive)
-    return 1 if len(rule_set.labels) == 2 else None
+    return None if rule_set.label_of_interest is None else rule_set.labels.index(rule_set.label_of_interest)
 
 
-def _run(rule_set: RuleSet, table: Readable, which: int, positive: int | None, progress: Progress) -> _Run:
+def _group(named: str | None, rule_set: RuleSet, profile: Profile) -> str | None:
+    if any(column.name == named for column in profile.columns):
+        return named
+    taken = {rule_set.target, *(spec.name for spec in rule_set.columns)}
+    return choose_group((column for column in profile.columns if column.name not in taken), profile.rows)
+
+
+def _judged(rule_sets: tuple[RuleSet, RuleSet], ours: _Run, theirs: _Run) -> dict[str, object]:
+    """The fields of a comparison that say which model is better. There are none without labels."""
+    rows = np.flatnonzero(ours.table.y >= 0)
+    if not len(rows):
+        return {}
+    units = rows if ours.units is None else ours.units[rows]
+    predictions = [run.answers.predicted[rows] for run in (ours, theirs)]
+    costs = cost_comparisons(rule_sets, predictions, ours.table.y[rows], ours.table.labels, units)
+    auc = auc_difference(ours.whole[0][0], theirs.whole[0][0], units)
+    found, conclusion = verdict(costs, auc)
+    return {"costs": costs, "auc_difference": auc, "verdict": found, "conclusion": conclusion}
+
+
+def _fairness(by: Grouping, run: _Run, favourable: str | None) -> Fairness:
+    table = run.table
+    rated = Rated(table.labels, run.answers.predicted, table.y, None, table.rows if run.units is None else run.units)
+    positive = None if run.positive is None else table.labels[run.positive]
+    return fairness_of_rows([by.take(table.rows)], rated, favourable, positive)
+
+
+def _run(
+    rule_set: RuleSet, table: Readable, which: int, positive: int | None, units: Indices | None, progress: Progress
+) -> _Run:
     """In parts, as a thousand rules by a million rows would be a gigabyte of matches."""
     y, known = table.y, table.known[which]
     spoken_for = known[[rule_set.labels.index(rule.label) for rule in rule_set.rules]][:, None]
@@ -125,7 +174,7 @@ def _run(rule_set: RuleSet, table: Readable, which: int, positive: int | None, p
         labelled, right = y[rows] >= 0, y[rows] == spoken_for
         counts[0] += _count(decisions.matches, labelled, right)
         counts[1] += _count(decisions.counted, labelled, right)
-    return _Run(Answers(predicted, shares, known, rule_set.weighted), counts, table, positive)
+    return _Run(Answers(predicted, shares, known, rule_set.weighted), counts, table, positive, units)
 
 
 def _count(matches: Flags, labelled: Flags, right: Flags) -> Indices:
@@ -158,17 +207,23 @@ def _rule_counts(rows: int, matched: int, labelled: int, correct: int) -> RuleCo
     )
 
 
-def _segments(by: CategoryColumn, ours: _Run, theirs: _Run | None, progress: Progress) -> list[Segment]:
+def _segmenting(dataset: "Dataset", by: str) -> Grouping:
+    """By value, or else, where a protected column has too many, by its groups."""
+    if dataset.profile.column(by).distinct > MOST_SEGMENTS:
+        return grouping(dataset, by)
+    column = dataset.labels(by)
+    return Grouping(by, (*column.spec.values, None), np.where(column.codes < 0, len(column.spec.values), column.codes))
+
+
+def _segments(by: Grouping, ours: _Run, theirs: _Run | None, progress: Progress) -> list[Segment]:
     """The largest first. Rows without a value are a segment too."""
-    codes = by.codes[ours.table.rows]
-    found, sizes = np.unique(codes, return_counts=True)
+    parts = sorted(by.take(ours.table.rows), key=lambda part: -len(part[1]))
     segments = []
-    for at, code in enumerate(found[np.argsort(-sizes, kind="stable")]):
-        progress(Step(at / len(found)))
-        rows = np.flatnonzero(codes == code)
+    for at, (value, rows) in enumerate(parts):
+        progress(Step(at / len(parts)))
         segments.append(
             Segment(
-                value=by.spec.values[code] if code >= 0 else None,
+                value=value,
                 rows=len(rows),
                 predicted=_shares(ours.predicted(rows)),
                 evaluation=ours.outcomes(rows),
