@@ -83,6 +83,13 @@ def reach_text(scale: Scale, lead: int) -> str:
     return f"{'at least' if scale.sign > 0 else 'at most'} {number_text(scale.score(lead))}"
 
 
+def cut_text(scale: Scale) -> str:
+    """The scores that give `positive`."""
+    if scale.positive and not scale.has_points:
+        return f"above {number_text(scale.score(round(scale.cut)))}"
+    return reach_text(scale, scale.least_flagged)
+
+
 def listing(rule_set: Definition, coverage: Mapping[str, Coverage] | None) -> Listing:
     scale = scale_of(rule_set)
     notes = _scale_notes(rule_set, scale) if scale else []
@@ -142,9 +149,7 @@ def _heading(rule_set: Definition, scale: Scale | None) -> list[str]:
 
 def _scale_notes(rule_set: Definition, scale: Scale) -> list[str]:
     positive, other = (name_text(rule_set.labels[at]) for at in (scale.positive, 1 - scale.positive))
-    above = scale.positive and not scale.has_points
-    flagged = f"above {number_text(scale.score(round(scale.cut)))}" if above else reach_text(scale, scale.least_flagged)
-    notes = [f"The answer is {positive} if the score is {flagged}, and otherwise {other}."]
+    notes = [f"The answer is {positive} if the score is {cut_text(scale)}, and otherwise {other}."]
     if rule_set.bands:
         first, *later = rule_set.bands
         starts = (

@@ -5,13 +5,28 @@ import math
 import shlex
 from collections import defaultdict
 
+import numpy as np
+
 from evorules.errors import InputError
 from evorules.rules.conditions import thresholds
 from evorules.rules.phrases import number_text
 from evorules.rules.rule_set import RuleSet
+from evorules.scoring.features import work_out
+from evorules.scoring.scorer import predict
 from evorules.tables.profile.schema import Profile
-from evorules.tables.values.columns import MISSING, UNLISTED, CategorySpec, DateSpec, NumberSpec, Spec
-from evorules.tables.values.readers import category_reader, number_reader
+from evorules.tables.values.columns import (
+    MISSING,
+    UNLISTED,
+    CategoryColumn,
+    CategorySpec,
+    Column,
+    DateColumn,
+    DateSpec,
+    NumberColumn,
+    NumberSpec,
+    Spec,
+)
+from evorules.tables.values.readers import category_reader, number_reader, reader
 from evorules_service.ui.forms import Form, item_at, number
 
 Record = dict[str, str | float | None]
@@ -32,10 +47,28 @@ def filled_from(profile: Profile, row: int, rule_set: RuleSet) -> Form:
 
 def thresholds_by_column(rule_set: RuleSet) -> dict[str, list[float]]:
     found: dict[str, set[float]] = defaultdict(set)
-    for rule in rule_set.rules:
-        for condition in rule.conditions:
+    for conditions in (
+        *(each.conditions for each in rule_set.rules),
+        *(each.conditions for each in rule_set.overrides),
+    ):
+        for condition in conditions:
             found[condition.column].update(thresholds(condition))
     return {spec.name: sorted(found[spec.name]) for spec in rule_set.columns}
+
+
+def workings(record: Record, rule_set: RuleSet) -> tuple[list[int], dict[str, float | None]]:
+    """How many times each rule counts for a readable record, and its features' values."""
+
+    def column(spec: Spec) -> Column | DateColumn:
+        read = np.array([reader(spec)(record[spec.name])])
+        if isinstance(spec, CategorySpec):
+            return CategoryColumn(spec, read.astype(np.int32))
+        return NumberColumn(spec, read) if isinstance(spec, NumberSpec) else DateColumn(spec, read)
+
+    columns = {spec.name: column(spec) for spec in rule_set.used_columns}
+    values = {feature.name: float(work_out(feature, columns).values[0]) for feature in rule_set.used_features}
+    steps = predict(rule_set, columns, 1).steps[:, 0].tolist() if rule_set.rules else []
+    return steps, {name: None if math.isnan(value) else value for name, value in values.items()}
 
 
 def curl(url: str, record: Record, with_key: bool) -> str:

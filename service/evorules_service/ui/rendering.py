@@ -11,10 +11,13 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from evorules.evaluation.changes import in_words
+from evorules.rules.scale import risks, signed_worth
+from evorules.rules.text import distinct_rules
 from evorules_service.http.guard import GuardedRoute
 from evorules_service.http.problems import STATUSES
 from evorules_service.keys.access import caller_of, needs
-from evorules_service.ui import messages, naming, options, plots, sending, wording
+from evorules_service.ui import messages, naming, options, plots, scales, sending, wording
 from evorules_service.ui.forms import Form
 from evorules_worker.kinds import KINDS
 
@@ -31,6 +34,8 @@ _TEMPLATES = Environment(
 _TEMPLATES.filters.update(wording.FILTERS)
 _TEMPLATES.globals.update(messages=messages, naming=naming, options=options, plots=plots, wording=wording)
 _TEMPLATES.globals.update(kinds=KINDS, token=secrets.token_hex)
+_TEMPLATES.globals.update(scales=scales, signed_worth=signed_worth, risks_of=risks, in_words=in_words)
+_TEMPLATES.globals.update(distinct_rules=distinct_rules)
 
 
 def page(

@@ -103,6 +103,10 @@ def points(number: float) -> str:
     return exact(thousandths(number) / 1000)
 
 
+def signed(number: float) -> str:
+    return f"{'+' * (thousandths(number) > 0)}{points(number)}"
+
+
 def percent(share: float | None, digits: int = 1) -> str:
     """A share that is neither none nor all is never rounded to one of them."""
     if share is None:
@@ -165,6 +169,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "moment": moment,
     "percent": percent,
     "points": points,
+    "signed": signed,
     "size": size,
     "typed": number_text,
     "whole": "{:,}".format,

@@ -7,6 +7,8 @@ import subprocess
 
 from playwright.sync_api import expect
 
+from evorules.rules.rule_set import RuleSet
+from evorules_service.ui.wording import MINUS
 from tests.harness.api import ENDLESS, answer
 from tests.service.ui.steps import (
     COMPILING_MILLISECONDS,
@@ -83,12 +85,14 @@ def test_the_report_has_the_rules_first_and_then_the_figures(page, scorecard):
         "Calibration",
         "Cut-offs",
     ]
-    heaviest = max(rule["weight"] for rule in rules)
-    for rule, row in zip(rules, page.locator("#rules tbody tr").all(), strict=True):
+    steps = [rule.steps for rule in RuleSet.from_dict(scorecard["rule_set"]).rules]
+    heaviest = max(rule["weight"] * times for rule, times in zip(rules, steps, strict=True))
+    for rule, times, row in zip(rules, steps, page.locator("#rules tbody tr").all(), strict=True):
         matched = scorecard["coverage"][rule["id"]]["matched"]
-        expect(row).to_contain_text(f"+{rule['weight']:g}")
+        expect(row).to_contain_text(f"{'+' if rule['label'] == 'bad' else MINUS}{rule['weight']:g}")
         expect(row).to_contain_text(f"{matched} rows")
-        for bar, share in zip(row.locator(".bar").all(), (rule["weight"] / heaviest, matched / 400), strict=True):
+        shares = (rule["weight"] * times / heaviest / 2, matched / 400)
+        for bar, share in zip(row.locator(".bar").all(), shares, strict=True):
             track, filled = (rect.bounding_box()["width"] for rect in bar.locator("rect").all())
             assert abs(filled / track - share) < 0.02
         for condition in rule["conditions"]:
@@ -125,9 +129,9 @@ def test_a_record_is_worked_out_and_its_curl_command_gives_the_same_answer(page,
     page.get_by_label("purpose").select_option(label="study")
     submit(page, "Predict")
 
-    expect(page.locator(".verdict")).to_have_text("bad with a probability of 57.4%")
+    expect(page.locator(".verdict")).to_have_text("bad The probability of bad is 57.4%")
     expect(page.locator("#fired")).to_contain_text("purpose is car or study (or is missing)")
-    expect(page.locator(".sums tbody tr")).to_have_text(["bad 0 + 1.2 r1 1.2 57.4%", "good 0.9 0.9 42.6%"])
+    expect(page.locator("#fired td.number")).to_have_text([f"{MINUS}0.9", "+1.2", "0.3", "0.3"])
     press(page, "Copy")
     says(page, "Copied")
     command = page.evaluate("navigator.clipboard.readText()")
@@ -152,7 +156,7 @@ def test_an_edit_is_measured_before_it_is_saved(page, api, loans):
 
     rows = csv.DictReader(loans_csv().decode().splitlines())
     freed = [row["risk"] for row in rows if row["months"] == "30" and row["purpose"] != "tv"]
-    tiles = [f"{len(freed)} of 400", str(freed.count("good")), str(freed.count("bad")), re.compile("% from")]
+    tiles = [f"{len(freed)} of 400", str(freed.count("good")), str(freed.count("bad")), re.compile(r"\d from 0\.")]
     expect(page.locator(".tiles dd")).to_have_text(tiles)
     assert len(api.items("models")) == stored
 

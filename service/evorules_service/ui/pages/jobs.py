@@ -113,6 +113,5 @@ def _assessment(resources: Resources, job: Job, model: Model | None) -> dict[str
         "rival": rival,
         "other": against,
         "saved": acting.copies(resources, tidy(rule_set)[0], job.against_id) if rule_set and is_edit else [],
-        "by_id": [{rule.id: rule for rule in side.rules} if side else {} for side in (rival, rule_set)],
         "on_training_rows": trained_on is not None and trained_on.sha256 == measured_on.sha256,
     }

@@ -5,11 +5,10 @@ from typing import Any
 from fastapi import Request, Response
 
 from evorules.errors import InputError, LimitError
-from evorules.evaluation.report import Evaluation
 from evorules_service.keys.access import Calling
 from evorules_service.models import actions
 from evorules_service.resources import Resources, Uses
-from evorules_service.ui import acting, lookups, naming, wording
+from evorules_service.ui import acting, lookups, naming, reports, wording
 from evorules_service.ui.forms import Form, Posted, item_at, json_of, validated
 from evorules_service.ui.rendering import page, page_router
 from evorules_store import decided
@@ -50,8 +49,7 @@ def report_page(ref: str, request: Request, resources: Uses) -> Response:
         request,
         "model.html",
         model=model,
-        source=model.row,
-        evaluation=Evaluation.model_validate(model.row.evaluation) if model.row.evaluation else None,
+        report=reports.report_of(resources.database, model),
         measurements=[job for job in used_in if job.kind == "evaluate" and job.result_id],
         has_job=has_job,
         rollbacks=rollbacks,

@@ -33,7 +33,10 @@ async def try_record(ref: str, request: Request, form: Posted, resources: Uses) 
     except REFUSALS as error:
         return await run_in_threadpool(_draw, request, model, form, row, error)
     url = f"{request.base_url}v1/models/{model.row.id}/predict"
+    steps, features = await run_in_threadpool(record_form.workings, record, model.rule_set)
     answer = {
+        "steps": steps,
+        "features": features,
         "prediction": prediction,
         "warnings": warnings,
         "curl": record_form.curl(url, record, with_key=bool(caller_of(request).id)),

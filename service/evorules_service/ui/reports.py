@@ -1,0 +1,46 @@
+"""What a model's report shows beside the model itself."""
+
+from dataclasses import dataclass
+
+from evorules.decisions.deriving import lifts
+from evorules.evaluation.changes import RuleChange, other_changes, rule_changes
+from evorules.evaluation.report import Evaluation
+from evorules.rules.rule_set import RuleSet
+from evorules_service.ui.lookups import Subject
+from evorules_store.database import Database
+from evorules_store.queries import models
+from evorules_store.tables import Model
+
+
+@dataclass(frozen=True)
+class Changes:
+    """Against the model before this one, whose row and rules are None once it is deleted."""
+
+    before: Model | None
+    rule_set: RuleSet | None
+    rules: list[RuleChange]
+    others: list[str]
+
+
+@dataclass(frozen=True)
+class Report:
+    evaluation: Evaluation | None
+    lifts: dict[str, float]
+    changes: Changes | None
+
+
+def report_of(database: Database, model: Subject) -> Report:
+    row = model.row
+    return Report(
+        Evaluation.model_validate(row.evaluation) if row.evaluation else None,
+        lifts(model.rule_set, (row.reference or {}).get("actual") or {}),
+        _changes(database, model),
+    )
+
+
+def _changes(database: Database, model: Subject) -> Changes | None:
+    if model.parent is None:
+        return None
+    with database.read() as session:
+        before = models.to_rule_set(models.get(session, model.parent.id))
+    return Changes(model.parent, before, rule_changes(model.rule_set, before), other_changes(model.rule_set, before))

@@ -1,0 +1,80 @@
+"""A rule set with two labels as one signed scale: its staircases, its edges, and one record's running total."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from evorules.rules.conditions import Comparison, is_stepped
+from evorules.rules.definition import Rule
+from evorules.rules.features import KINDS, Feature
+from evorules.rules.rule_set import RuleSet
+from evorules.rules.scale import Scale, signed_worth
+from evorules.rules.text import cut_text, reach_text
+from evorules_service.ui.wording import MINUS, exact
+
+
+@dataclass(frozen=True)
+class Stair:
+    """What a stepped rule adds where its number passes `edge`. `height` is that as a share of the most."""
+
+    edge: str
+    worth: float
+    height: float
+
+
+@dataclass(frozen=True)
+class Term:
+    """A rule that matches a record `times` over, what it adds, and the score after it."""
+
+    rule: Rule
+    times: int
+    adds: float
+    total: float
+
+
+def most(rule: Rule, rule_set: RuleSet) -> float:
+    """What it adds when all its steps are passed."""
+    return rule.steps * signed_worth(rule, rule_set)
+
+
+def heaviest(rule_set: RuleSet) -> float:
+    return max((abs(most(rule, rule_set)) for rule in rule_set.rules), default=0) if rule_set.weighted else 0
+
+
+def staircase(rule: Rule, rule_set: RuleSet) -> list[Stair]:
+    """From the low numbers to the high. Empty without steps."""
+    stepped = next((each for each in rule.conditions if isinstance(each, Comparison) and is_stepped(each)), None)
+    if stepped is None:
+        return []
+    passed, failed = (">", "≤") if stepped.op == ">" else ("≤", ">")
+    edges = [f"{failed} {exact(stepped.value)}", *(f"{passed} {exact(edge)}" for edge in stepped.thresholds)]
+    stairs = [Stair(edge, at * signed_worth(rule, rule_set), at / rule.steps) for at, edge in enumerate(edges)]
+    return stairs if stepped.op == ">" else stairs[::-1]
+
+
+def cut(scale: Scale) -> str:
+    """The scores that give the label of interest."""
+    return cut_text(scale).replace("-", MINUS)
+
+
+def cut_probability(scale: Scale) -> float:
+    return scale.probability((-scale.cost_odds - scale.intercept) * scale.units)
+
+
+def band_reach(scale: Scale, probability: float) -> str:
+    """The scores from which a band begins."""
+    return reach_text(scale, scale.least_lead(probability)).replace("-", MINUS)
+
+
+def meaning(feature: Feature) -> str:
+    return KINDS[feature.op].meaning.format(*feature.of)
+
+
+def running_total(rule_set: RuleSet, scale: Scale, steps: Sequence[int]) -> list[Term]:
+    """`steps` has how many times each rule counts."""
+    terms, total = [], scale.score(scale.start)
+    for rule, times in zip(rule_set.rules, steps, strict=True):
+        if times:
+            adds = times * signed_worth(rule, rule_set)
+            total += adds
+            terms.append(Term(rule, times, adds, total))
+    return terms
