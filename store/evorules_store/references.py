@@ -1,6 +1,8 @@
 """What a stored model's rows are compared with."""
 
+from evorules.monitoring.inheritance import inherited
 from evorules.monitoring.reference import Reference
+from evorules_store.queries import models
 from evorules_store.tables import Model
 
 
@@ -16,3 +18,10 @@ def of_training(model: Model) -> Reference | None:
 def in_force(model: Model) -> Reference | None:
     """A dataset that it was given as its reference comes before its training rows."""
     return Reference.model_validate(model.given_reference) if model.given_reference else of_training(model)
+
+
+def hand_down(parent: Model, child: Model) -> None:
+    """Gives a new edit what still holds of a dataset that its parent was given."""
+    if parent.given_reference:
+        kept = inherited(in_force(parent), models.to_rule_set(parent), models.to_rule_set(child))
+        child.given_reference = kept.model_dump(mode="json") if kept else None

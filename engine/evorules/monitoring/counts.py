@@ -14,7 +14,7 @@ from evorules.monitoring.histograms import Histogram, added
 from evorules.scoring.features import Columns, with_features
 from evorules.scoring.lowering import Program, edges
 from evorules.scoring.scorer import Decisions, decide, holding
-from evorules.tables.values.columns import Column, DateSpec
+from evorules.tables.values.columns import CategorySpec, Column, DateSpec
 
 Edges = Mapping[str, Sequence[float]]
 
@@ -78,7 +78,9 @@ def count(program: Program, columns: Columns, rows: int, bins: Edges, y: Codes |
     )
     histograms = {name: Histogram.of(column, bins.get(name, ())) for name, column in read.items()}
     for spec in program.inputs:
-        if isinstance(spec, DateSpec) and (gaps := _gaps(spec.name, program, read)) is not None:
+        if isinstance(spec, CategorySpec):
+            histograms[spec.name] = histograms[spec.name].listing(spec.values)
+        elif isinstance(spec, DateSpec) and (gaps := _gaps(spec.name, program, read)) is not None:
             histograms[spec.name] = Histogram(numbers=(rows - gaps,), missing=gaps)
     return reduce(add, parts).model_copy(update={"columns": histograms})
 

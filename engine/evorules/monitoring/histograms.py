@@ -60,6 +60,12 @@ class Histogram(BaseModel, frozen=True):
         numbers = np.add.reduceat(self.numbers, [0, *(kept + 1)]).tolist()
         return self.model_copy(update={"edges": tuple(self.edges[at] for at in kept), "numbers": tuple(numbers)})
 
+    def listing(self, values: Iterable[str]) -> "Histogram":
+        """A training column has its rare categories too, which the model does not list, and so reads as unseen."""
+        listed = {value: self.categories[value] for value in values if value in self.categories}
+        rare = sum(self.categories.values()) - sum(listed.values())
+        return self.model_copy(update={"categories": listed, "unseen": self.unseen + rare})
+
     def passing(self, tests: Sequence[ValueTest]) -> int:
         """The rows that pass all these tests, whose thresholds are among the edges."""
         one_each: Column

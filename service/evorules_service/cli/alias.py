@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from evorules_service.cli.display.lists import show_alias, show_aliases
+from evorules_service.cli.display.lists import pointing, show_alias, show_aliases
 from evorules_service.cli.display.terminal import answer, say
 from evorules_service.cli.options import DEFAULT_URL, AsJson, Model, Url, connect
 
@@ -17,9 +17,20 @@ Expected = Annotated[
 
 
 @app.command("set")
-def point(name: Name, model: Model, expected: Expected = None, as_json: AsJson = False, url: Url = DEFAULT_URL) -> None:
+def point(
+    name: Name,
+    model: Model,
+    challenger: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="It answers the same records unseen. Without it, there is none.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Move it even if its callers would break.")] = False,
+    expected: Expected = None,
+    as_json: AsJson = False,
+    url: Url = DEFAULT_URL,
+) -> None:
     """Point an alias to a model."""
-    alias = connect(url).send("PUT", "aliases", name, body={"model_id": model, "expected_model_id": expected})
+    body = {"model_id": model, "challenger_id": challenger, "force": force, "expected_model_id": expected}
+    alias = connect(url).send("PUT", "aliases", name, body=body)
     answer(alias, as_json, _show_move)
 
 
@@ -52,4 +63,4 @@ def delete(name: Name, as_json: AsJson = False, url: Url = DEFAULT_URL) -> None:
 
 
 def _show_move(alias: Any) -> None:
-    say(f"{alias['name']} points to {alias['model_id']}.")
+    say(pointing(alias))

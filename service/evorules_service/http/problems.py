@@ -90,8 +90,8 @@ def answer_with_problems(app: FastAPI) -> None:
 
 
 async def _refusal(status: int, _: Request, error: Exception) -> Response:
-    if isinstance(error, InputError) and error.remedies:
-        return problem(status, str(error), remedies=[vars(remedy) for remedy in error.remedies])
+    if remedies := getattr(error, "remedies", ()):
+        return problem(status, str(error), remedies=[vars(remedy) for remedy in remedies])
     return problem(status, str(error))
 
 

@@ -7,7 +7,7 @@ from evorules.exports import formats
 from evorules.monitoring.inheritance import inherited
 from evorules_service.models.schemas import DeriveRequest, ExportRequest
 from evorules_service.resources import Resources
-from evorules_store import decided
+from evorules_store import decided, references
 from evorules_store.database import Database
 from evorules_store.errors import ConflictError
 from evorules_store.importing import check_limits, read_rule_set
@@ -55,7 +55,9 @@ def _store(database: Database, model: Model, parent_id: str | None, name: str | 
         # Since the parent was read, the dataset may have gone, and with it what its warnings quoted.
         if model.dataset_id and not session.get(Dataset, model.dataset_id, with_for_update={"read": True}):
             raise ConflictError("The model's dataset was deleted just now. Send the request again.")
-        model.parent_id = None if parent_id is None else models.get(session, parent_id, keep=True).id
+        if parent_id is not None:
+            model.parent_id = parent_id
+            references.hand_down(models.get(session, parent_id, keep=True), model)
         session.add(model)
         session.flush()
         session.refresh(model)

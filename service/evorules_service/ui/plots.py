@@ -133,14 +133,16 @@ def fitness(steps: Sequence[Mapping[str, Any]], method: str) -> Plot | None:
     ]
     generations, values = zip(*(point for line in lines for point in line.points), strict=True)
     title = f"Fitness ({'lower' if better is min else 'higher'} is better)"
-    return Plot(_axis("Generation", 0, max(*generations, 5)), _axis(title, min(values), max(values)), lines, 640, 300)
+    return Plot(
+        round_axis("Generation", 0, max(*generations, 5)), round_axis(title, min(values), max(values)), lines, 640, 300
+    )
 
 
 def _shares(title: str) -> Axis:
     return Axis(title, {quarter / 4: f"{25 * quarter}%" for quarter in range(5)})
 
 
-def _axis(title: str, low: float, high: float) -> Axis:
+def round_axis(title: str, low: float, high: float) -> Axis:
     """About five round steps that span the values."""
     if math.isclose(low, high, rel_tol=1e-4, abs_tol=1e-9):
         margin = abs(low) / 10 + 0.01

@@ -10,6 +10,7 @@ from evorules_service.ui.pages import (
     editing,
     jobs,
     models,
+    monitoring,
     signing_in,
     trying,
     uploading,
@@ -17,5 +18,18 @@ from evorules_service.ui.pages import (
 )
 
 router = APIRouter(include_in_schema=False)
-for group in (uploading, datasets, jobs, models, trying, deciding, editing, using, aliases, signing_in, assets):
+for group in (
+    uploading,
+    datasets,
+    jobs,
+    models,
+    trying,
+    deciding,
+    editing,
+    using,
+    monitoring,
+    aliases,
+    signing_in,
+    assets,
+):
     router.include_router(group.router)

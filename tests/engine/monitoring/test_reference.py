@@ -36,6 +36,15 @@ def test_counts_are_those_of_the_scorer_and_survive_json():
     assert Reference.model_validate_json(WHOLE.model_dump_json()) == WHOLE
 
 
+def test_a_category_that_the_model_does_not_list_is_unseen_in_training_too():
+    columns = [
+        spec.model_copy(update={"values": ("tv", "car")}) if spec.name == "purpose" else spec
+        for spec in loans().columns
+    ]
+    whole, found = WHOLE.columns["purpose"], reference_for(loans().replace(columns=columns)).columns["purpose"]
+    assert (set(found.categories), found.unseen) == ({"tv", "car"}, whole.categories["study"])
+
+
 def test_parts_add_up_to_the_whole_even_with_other_bins(monkeypatch):
     program, columns = lower(loans()), applicants(300)
     coarse, fine = thresholds(program, {}), thresholds(program, WHOLE.edges)

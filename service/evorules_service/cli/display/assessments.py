@@ -4,6 +4,7 @@ from typing import Any
 
 from rich.text import Text
 
+from evorules_service.cli.display.drift import show_drift
 from evorules_service.cli.display.figures import show_labels, show_scores
 from evorules_service.cli.display.rules import lines_by_id, show_rule
 from evorules_service.cli.display.terminal import count, heading, percent, say, styled, table
@@ -29,6 +30,7 @@ def show_assessment(
     _show_predicted(assessment)
     if assessment["rules"]:
         _show_rules(assessment, rule_sets[0])
+    show_drift(assessment)
     if against is not None:
         _show_comparison(comparison, against, rule_sets)
     if assessment["by"] is not None:

@@ -36,9 +36,15 @@ def show_datasets(page: Any) -> None:
 
 def show_aliases(page: Any) -> None:
     if page["items"]:
-        table(["alias", "model"], [[alias["name"], alias["model_id"]] for alias in page["items"]])
+        rows = [[alias["name"], alias["model_id"], alias["challenger_id"] or ""] for alias in page["items"]]
+        table(["alias", "model", "challenger" if any(row[2] for row in rows) else ""], rows)
     else:
         note("There are no aliases. Make one with `evorules alias set NAME MODEL`.")
+
+
+def pointing(alias: Any) -> str:
+    challenger = f", and is challenged by {alias['challenger_id']}" if alias["challenger_id"] else ""
+    return f"{alias['name']} points to {alias['model_id']}{challenger}."
 
 
 def show_alias(alias: Any) -> None:
@@ -51,7 +57,7 @@ def show_alias(alias: Any) -> None:
         ]
         for change in alias["history"]
     ]
-    say(styled(f"{alias['name']} points to {alias['model_id']}.", "bold"), "")
+    say(styled(pointing(alias), "bold"), "")
     table(["when", "change", "model", "key"], rows)
 
 

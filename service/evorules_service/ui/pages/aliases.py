@@ -1,15 +1,18 @@
-"""Aliases: the list, and one alias with its history."""
+"""Aliases: the list, and one alias with its history and its challenger."""
 
 from fastapi import Request, Response
 
 from evorules_service.aliases import actions
-from evorules_service.aliases.schemas import Change
+from evorules_service.aliases.schemas import AliasTarget, Change
+from evorules_service.aliases.switching import UnsafeSwitchError
 from evorules_service.http.shapes import Paging
 from evorules_service.keys.access import Calling, needs
+from evorules_service.monitor.actions import monitor
+from evorules_service.monitor.schemas import Window
 from evorules_service.resources import Resources, Uses
 from evorules_service.ui import acting, lookups
-from evorules_service.ui.forms import Posted
-from evorules_service.ui.rendering import go_to, page, page_router
+from evorules_service.ui.forms import Form, Posted
+from evorules_service.ui.rendering import REFUSALS, go_to, page, page_router
 from evorules_store.errors import ConflictError
 from evorules_store.queries import aliases, keys
 
@@ -43,6 +46,25 @@ def roll_back(name: str, request: Request, form: Posted, resources: Uses, caller
     return go_to(f"/aliases/{name}", done="rolled-back")
 
 
+@router.post("/aliases/{name}/challenger", dependencies=[needs("admin")])
+def challenge(name: str, request: Request, form: Posted, resources: Uses, caller: Calling) -> Response:
+    """Starts or ends a trial, or moves the alias to its challenger. `from` is the model that the page showed."""
+    shown, challenger = form.text("from"), form.text("challenger") or None
+    target = AliasTarget(
+        model_id=form.text("to", shown),
+        challenger_id=challenger,
+        expected_model_id=shown,
+        force=bool(form.text("force")),
+    )
+    try:
+        actions.point(resources, name, target, caller.id)
+    except UnsafeSwitchError as error:
+        return _draw(request, resources, name, ConflictError(error.fact), form=form, unsafe=True)
+    except REFUSALS as error:
+        return _draw(request, resources, name, error, form=form)
+    return go_to(f"/aliases/{name}", **({"done": "pointed"} if form.text("to") else {}))
+
+
 @router.post("/aliases/{name}/delete", dependencies=[needs("admin")])
 def delete(name: str, resources: Uses) -> Response:
     return acting.delete(lambda: actions.remove(resources, name), "/aliases")
@@ -54,12 +76,28 @@ def _was_rolled_back(history: list[Change], model_id: str) -> bool:
 
 
 def _draw(
-    request: Request, resources: Resources, name: str, error: Exception | None = None, cursor: str | None = None
+    request: Request,
+    resources: Resources,
+    name: str,
+    error: Exception | None = None,
+    cursor: str | None = None,
+    form: Form | None = None,
+    unsafe: bool = False,
 ) -> Response:
     history = actions.history(resources.database, name, Paging(limit=lookups.PAGE_ROWS, cursor=cursor))
+    subject = lookups.subject(resources.database, name)
     with resources.database.read() as session:
         alias, earlier = aliases.get(session, name), aliases.earlier_model(session, name)
-        named = [alias.model_id, earlier or "", *(change.model_id for change in history.items)]
+        named = [
+            alias.model_id,
+            earlier or "",
+            alias.challenger_id or "",
+            *(change.model_id for change in history.items),
+        ]
         models, key_names = lookups.models_by_id(session, named), {key.id: key.name for key in keys.every(session)}
+        rivals = lookups.rival_choices(session, subject)
+    trial = monitor(resources, name, Window()).challenger if alias.challenger_id else None
     context = {"alias": alias, "history": history, "models": models, "keys": key_names, "earlier": earlier}
-    return page(request, "alias.html", error, 200, **context)
+    return page(
+        request, "alias.html", error, 200, form=form or Form(), rivals=rivals, trial=trial, unsafe=unsafe, **context
+    )

@@ -6,6 +6,7 @@ from fastapi.concurrency import run_in_threadpool
 from evorules.errors import InputError
 from evorules_service.aliases import actions as alias_actions
 from evorules_service.aliases.schemas import AliasTarget
+from evorules_service.aliases.switching import UnsafeSwitchError
 from evorules_service.http.shapes import Paging
 from evorules_service.keys.access import Caller, Calling, needs
 from evorules_service.models.routes import export_model
@@ -15,6 +16,7 @@ from evorules_service.ui import acting, lookups, tables
 from evorules_service.ui.forms import Form, Posted, validated
 from evorules_service.ui.rendering import REFUSALS, go_to, page, page_router
 from evorules_service.ui.sending import takes_table
+from evorules_store.errors import ConflictError
 from evorules_store.queries import aliases, datasets, jobs
 from evorules_worker.kinds import EvaluateJob, ScoreJob
 from evorules_worker.kinds.request import JobRequest
@@ -30,7 +32,12 @@ def use_page(ref: str, request: Request, resources: Uses) -> Response:
 @router.post("/models/{ref}/alias", dependencies=[needs("admin")])
 def set_alias(ref: str, request: Request, form: Posted, resources: Uses, caller: Calling) -> Response:
     try:
-        alias = alias_actions.point(resources, _alias_name(resources, form), AliasTarget(model_id=ref), caller.id)
+        name = _alias_name(resources, form)
+        # The box holds the name that was refused, so it forces no other.
+        target = AliasTarget(model_id=ref, force=form.text("force") == name)
+        alias = alias_actions.point(resources, name, target, caller.id)
+    except UnsafeSwitchError as error:
+        return _draw(request, resources, ref, form, ConflictError(error.fact), unsafe=name)
     except InputError as error:
         return _draw(request, resources, ref, form, InputError(error.fact, field="name"))
     except REFUSALS as error:
@@ -47,7 +54,7 @@ async def score(ref: str, request: Request, form: Posted, resources: Uses, calle
 @router.post("/models/{ref}/measure")
 @takes_table
 async def measure(ref: str, request: Request, form: Posted, resources: Uses, caller: Calling) -> Response:
-    fields = form.filled("against", "by")
+    fields = form.filled("against", "by", "reference")
     return await _start(request, resources, ref, form, caller, EvaluateJob, kind="evaluate", **fields)
 
 
@@ -86,7 +93,10 @@ async def _start(
         return await run_in_threadpool(_draw, request, resources, ref, form, error)
 
 
-def _draw(request: Request, resources: Resources, ref: str, form: Form, error: Exception | None = None) -> Response:
+def _draw(
+    request: Request, resources: Resources, ref: str, form: Form, error: Exception | None = None, unsafe: str = ""
+) -> Response:
+    """`unsafe` is an alias that was not moved for its callers' sake."""
     model = lookups.subject(resources.database, ref)
     existing = alias_actions.by_name(resources.database, Paging()).items
     with resources.database.read() as session:
@@ -94,5 +104,5 @@ def _draw(request: Request, resources: Resources, ref: str, form: Form, error: E
         used_in = jobs.using(session, model.row.id, lookups.PAGE_ROWS)
         names = datasets.names(session, (job.dataset_id for job in used_in))
         aliased = lookups.models_by_id(session, (alias.model_id for alias in existing))
-    context = {"aliases": existing, "aliased": aliased, "datasets": choices, "rivals": rivals}
+    context = {"aliases": existing, "aliased": aliased, "datasets": choices, "rivals": rivals, "unsafe": unsafe}
     return page(request, "use.html", error, 200, model=model, form=form, jobs=used_in, names=names, **context)

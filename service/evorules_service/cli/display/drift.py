@@ -1,0 +1,59 @@
+"""Drift, and the calls to a model."""
+
+from typing import Any
+
+from rich.text import Text
+
+from evorules_service.cli.display.terminal import count, heading, local_time, percent, say, styled, table
+from evorules_service.cli.display.warnings import show_warnings
+
+
+def show_monitor(found: Any) -> None:
+    subject = f"{found['alias']} ({found['model_id']})" if found["alias"] else found["model_id"]
+    size = f"{count(found['rows'], 'record')} in {count(found['calls'], 'call')}"
+    say(styled(f"{subject}: {size}, {local_time(found['since'])} to {local_time(found['until'])}", "bold"))
+    for model_id, rows in found["earlier_models"].items():
+        say(f"The alias also sent {count(rows, 'record')} to {model_id}.")
+    if found["periods"]:
+        say("")
+        titles = ["from", "calls", "records", f"as {found['positive']}" if found["positive"] else "flagged", "drift"]
+        table(titles, map(_period, found["periods"]), right=(1, 2, 3))
+    show_drift(found)
+    if trial := found["challenger"]:
+        heading(f"Challenger {trial['model_id']}")
+        say(
+            f"Of {count(trial['rows'], 'record')}, it gives {trial['changed']:,} another label and"
+            f" {trial['changed_band']:,} another band, and cannot answer {trial['unanswered']:,}."
+        )
+    show_warnings(found["warnings"])
+
+
+def show_drift(found: Any) -> None:
+    """Of an assessment or a monitor."""
+    drift = found["drift"] or {}
+    if spreads := sorted(drift.get("columns", {}).items(), key=lambda pair: -pair[1]["psi"]):
+        heading("Columns")
+        rows = [_spread(name, spread) for name, spread in spreads]
+        rows += [_spread(styled("the score", "italic"), drift["score"])] if drift["score"] else []
+        table(["column", "PSI", "moved most", "in training", "now"], rows, right=(1, 3, 4))
+    if mean := drift.get("mean_score"):
+        heading(f"Mean score: {mean['training']:.4g} in training, {mean['now']:.4g} now")
+        rules = sorted(drift["rules"].items(), key=lambda pair: -abs(pair[1]["score_change"]))
+        rows = [[rule, f"{shift['score_change']:+.3f}", shift["column"] or ""] for rule, shift in rules]
+        table(["rule", "its part", "moved by"], rows, right=(1,))
+    if found["expected_error"] is not None:
+        then = f" ({percent(own['training'])} in training)" if (own := drift.get("expected_error")) else ""
+        say("", f"The probabilities lead one to expect {percent(found['expected_error'])} wrong labels{then}.")
+
+
+def _period(period: Any) -> list[str | Text]:
+    columns = [warning["column"] for warning in period["warnings"] if warning["column"]]
+    drifted = ", ".join(columns) or ("the answers" if period["warnings"] else "")
+    figures = f"{period['calls']:,}", f"{period['rows']:,}", percent(period["flagged"])
+    return [local_time(period["since"]), *figures, styled(drifted, "yellow")]
+
+
+def _spread(name: str | Text, spread: Any) -> list[str | Text]:
+    moved, index = spread["moved"], f"{spread['psi']:.2f}"
+    shown = styled(f"drift: {index}", "yellow") if spread["drifted"] else index
+    return [name, shown, moved["text"], percent(moved["training"]), percent(moved["now"])]
