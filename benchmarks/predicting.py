@@ -155,6 +155,30 @@ class Peer(Process):
         return "running on" in self.log()
 
 
+class Uncounted(Service):
+    """A service whose counter takes no note of calls, which no setting can make it do."""
+
+    def start(self) -> "Uncounted":
+        patch = "from evorules_service.monitor.counter import CallCounter; CallCounter.note = lambda *_: None"
+        run = f"{patch}; from evorules_service.cli import main; main()"
+        self.command = [sys.executable, "-c", run, *self.command[self.command.index("serve") :]]
+        return super().start()
+
+
+def counting(site: Site, service: Service, challenger_id: str, one: Path, many: Path, seconds: int) -> None:
+    """A run lasts over several of the counter's writes, so that their cost is in it."""
+    body = {"model_id": "production", "challenger_id": challenger_id}
+    answer(service.api.put("/v1/aliases/challenged", json=body))
+    with Uncounted(["--no-worker"], site.folder / "uncounted.log", site.environment()) as uncounted:
+        targets = {
+            "without counting": Target(uncounted),
+            "counting": Target(service),
+            "counting, with a challenger": Target(service, PATH.replace("production", "challenged")),
+        }
+        compare(f"1 record, {CONNECTIONS} connections", targets, one, 2 * seconds)
+        compare(f"{BATCH:,} records, 2 connections", targets, many, seconds, 2)
+
+
 def switching(api: Api, server: Service, model_ids: list[str], bodies: Path) -> None:
     """One service moves the alias while wrk calls another. `load` gives up if a single call fails."""
     (record,), delays = records_in(bodies), []
@@ -174,7 +198,7 @@ def switching(api: Api, server: Service, model_ids: list[str], bodies: Path) -> 
     print(f"| {len(delays)} | {calls:,.0f} | {median(delays):.0f} | {max(delays):.0f} |", flush=True)
 
 
-def over_http(table: Path, site: Site, seconds: int) -> None:
+def over_http(table: Path, site: Site, seconds: int, only_counting: bool) -> None:
     frame = pd.read_csv(table, keep_default_na=False, na_values=[""])
     one = write_bodies(site.folder / "one", frame, 1, BODIES)
     many = write_bodies(site.folder / "many", frame, BATCH, 10)
@@ -185,6 +209,10 @@ def over_http(table: Path, site: Site, seconds: int) -> None:
     answer(api.put("/v1/aliases/production", json={"model_id": model["id"]}))
     print(f"{len(model['rule_set']['rules'])} rules on {len(model['rule_set']['columns'])} columns")
 
+    copy = api.import_model(model["rule_set"])
+    counting(site, service, copy["id"], one, many, seconds)
+    if only_counting:
+        return
     pair = {"empty FastAPI endpoint": Target(empty), "evorules": Target(service)}
     others = {
         "evorules, with a key": Target(site.serve("--no-worker", api_key=key), key=key),
@@ -194,7 +222,6 @@ def over_http(table: Path, site: Site, seconds: int) -> None:
     compare(f"1 record, {CONNECTIONS} connections", pair | others, one, seconds)
     compare("1 record, 1 connection", pair, one, seconds, 1)
     compare(f"{BATCH:,} records, 2 connections", pair, many, seconds, 2)
-    copy = api.import_model(model["rule_set"])
     switching(api, site.serve("--no-worker"), [copy["id"], model["id"]], one)
     jobs = [train(evaluation={"kind": "cv", "folds": 20}, seed=seed) for seed in range(30)]
     api.wait_for_work(jobs[0])
@@ -229,10 +256,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds adult.csv")
     parser.add_argument("--seconds", type=int, default=2, help="of each run of wrk")
+    parser.add_argument("--counting", action="store_true", help="only what counting calls costs")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, Site(Path(folder)) as site:
-        over_http(arguments.folder / "adult.csv", site, arguments.seconds)
-    in_library(arguments.folder / "adult.csv")
+        over_http(arguments.folder / "adult.csv", site, arguments.seconds, arguments.counting)
+    if not arguments.counting:
+        in_library(arguments.folder / "adult.csv")
 
 
 if __name__ == "__main__":

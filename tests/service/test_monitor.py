@@ -2,7 +2,10 @@
 
 import csv
 import io
+import json
 import secrets
+import shutil
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -14,6 +17,7 @@ from tests.engine.rules.samples import numbered, when
 from tests.engine.training.datasets import loans
 from tests.harness.api import RULE_SET, answer, refusal
 from tests.harness.processes import wait_until
+from tests.test_docs import examples
 
 LONG = {"months": 36, "purpose": "car"}
 SHORT = {"months": 12, "purpose": "tv"}
@@ -87,6 +91,27 @@ def test_calls_and_a_job_find_the_same_drift_in_the_same_rows(api, trained):
     assert (gauges["flagged_share", None], gauges["psi", None]) == (live["flagged"], live["drift"]["score"]["psi"])
     assert gauges["column_psi", "income"] == live["drift"]["columns"]["income"]["psi"]
     assert (gauges["column_drifted", "income"], gauges["column_drifted", "months"]) == (1, 0)
+
+
+@pytest.mark.skipif(not shutil.which("promtool"), reason="needs promtool")
+def test_the_manuals_alert_fires_for_the_column_that_moved_and_no_other(api, trained, tmp_path):
+    broken, sound = new_alias(api, trained), new_alias(api, trained)
+    api.predict(broken, *records(400, 1, income=None))
+    api.predict(sound, *records(400, 1))
+    assert monitor(api, sound)["warnings"] == []
+    scraped = [
+        line.rpartition(" ") for line in api.get("/metrics").text.splitlines() if broken in line or sound in line
+    ]
+    fired = {"alertname": "ColumnDrifted", "eval_time": "20m"}
+    test = {
+        "interval": "1m",
+        "input_series": [{"series": series, "values": f"{value}x30"} for series, _, value in scraped],
+        "alert_rule_test": [fired | {"exp_alerts": [{"exp_labels": {"alias": broken, "column": "income"}}]}],
+    }
+    (tmp_path / "rules.yml").write_text(examples("docs/monitoring.md", "yaml"))
+    (tmp_path / "test.yml").write_text(json.dumps({"rule_files": ["rules.yml"], "tests": [test]}))
+    done = subprocess.run(["promtool", "test", "rules", "test.yml"], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
 
 
 def test_a_model_without_a_reference_says_so_and_takes_a_dataset_as_one(api, training):
