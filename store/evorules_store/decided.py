@@ -5,7 +5,6 @@ from evorules.decisions.deriving import DecidedModel
 from evorules.decisions.request import Asked, CutoffRequest, LenderScale
 from evorules.evaluation.evidence import Evidence
 from evorules.evaluation.report import Evaluation
-from evorules.monitoring.inheritance import inherited
 from evorules.rules.rule_set import RuleSet
 from evorules.warnings import DataWarning
 from evorules_store import references
@@ -22,9 +21,6 @@ def to_row(model: DecidedModel, parent: Model | None = None) -> Model:
     row.decision = model.decision.model_dump(mode="json")
     for name in ("history", "request", "dataset_id", "dataset_hash") if parent else ():
         setattr(row, name, getattr(parent, name))
-    if parent and parent.given_reference:
-        given = inherited(references.in_force(parent), models.to_rule_set(parent), model.rule_set)
-        row.given_reference = given.model_dump(mode="json") if given else None
     return row
 
 

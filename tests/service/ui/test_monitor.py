@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from tests.engine.rules.samples import numbered, when
 from tests.harness.api import RULE_SET, answer
 from tests.service.ui.rule_sets import long_names, voting
-from tests.service.ui.steps import COMPILING_MILLISECONDS, complains, follow, says, submit, unfold
+from tests.service.ui.steps import COMPILING_MILLISECONDS, complains, file, follow, says, submit, unfold
 from tests.service.ui.test_every_page import is_sound, phone  # noqa: F401
 
 BROKEN = [{"months": None, "purpose": purpose, "income": 3000} for purpose in ("car", "study", "tv")] * 40
@@ -47,6 +47,19 @@ def test_a_model_without_a_reference_is_given_one(page, api, loans):
     page.goto(f"/models/{model}/monitor")
     says(page, "'months' is now missing")
     expect(page.locator("main")).not_to_contain_text("Drift was not checked")
+
+
+def test_an_edit_is_measured_against_what_it_inherits(page, api, scorecard):
+    [first, *others] = scorecard["rule_set"]["rules"]
+    rules = [first | {"conditions": [when("months", ">", 41.5)]}, *others]
+    edit = api.import_model(scorecard["rule_set"] | {"rules": rules}, parent_id=scorecard["id"])
+    page.goto(f"/models/{edit['id']}/use")
+    page.locator("#measure").get_by_label("A new file").set_input_files(
+        file(b"months,purpose,income\n" + b"48,car,2000\n" * 99)
+    )
+    submit(page, "Measure")
+    says(page, "Drift was checked only in part")
+    expect(page.locator("#columns > .spreads figcaption", has_text="months")).to_contain_text("Drifted")
 
 
 def test_every_kind_of_model_has_a_monitor(phone, api):  # noqa: F811
