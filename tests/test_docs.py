@@ -1,5 +1,6 @@
 """The manual's examples run as they are written, and its links lead somewhere."""
 
+import csv
 import os
 import re
 import shutil
@@ -9,8 +10,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.harness.site import Site
+
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def examples(page, language):
@@ -48,6 +51,37 @@ def test_the_manuals_commands_lead_to_a_scored_file(site, tmp_path, pages):
     assert len(rows) == 344
 
 
+def guide(name, service, folder):
+    script = examples(f"docs/guides/{name}.md", "sh")
+    return run(["bash", "-euo", "pipefail", "-c", script], folder, EVORULES_URL=service.url)
+
+
+@pytest.fixture(scope="module")
+def guided(tmp_path_factory):
+    """One service for all the guides."""
+    if not shutil.which("jq"):
+        pytest.skip("needs jq")
+    with Site(tmp_path_factory.mktemp("guides")) as site:
+        yield site.serve()
+
+
+def test_the_credit_guide_leads_to_bands_and_reason_codes_in_sql(guided, tmp_path):
+    safe, risky, minor = (line.split()[4:] for line in guide("credit-scorecard", guided, tmp_path).splitlines()[-3:])
+    assert [row[1] for row in (safe, risky, minor)] == ["approve", "decline", "decline"]
+    assert 560 < int(safe[0]) == int(minor[0]) < 620
+    assert {"LATE_PAYMENTS", "MONTHS", "HOME"} <= set(risky)
+    assert minor[2] == "AGE"
+
+
+def test_the_alerts_guide_leads_with_the_cutoffs_and_keeps_to_the_budget(guided, tmp_path):
+    output = guide("alerts", guided, tmp_path)
+    assert output.index("Cut-offs for yes") < output.index("accuracy")
+    with (tmp_path / "alerts.csv").open(encoding="utf-8-sig") as file:
+        alerts = [row["fraud"] for row in csv.DictReader(file) if row["prediction"] == "yes"]
+    assert 100 < len(alerts) < 240  # 2% of the month before
+    assert alerts.count("yes") > 0.08 * len(alerts)  # against 1% of all payments
+
+
 def test_the_readmes_python_prints_rules(tmp_path):
     assert "THEN Gentoo" in run([sys.executable, "-c", examples("README.md", "python")], tmp_path)
 
@@ -66,4 +100,4 @@ def test_links_lead_to_a_file_and_a_heading(page):
 
 
 def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()] == []
+    assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in PAGES[0].read_text()] == []

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from evorules_service.cli.display.terminal import heading, percent, say, table
+from evorules_service.cli.display.terminal import heading, percent, say, styled, table
 
 
 def show_trade_offs(figures: Any, where: str = "") -> None:
@@ -12,6 +12,7 @@ def show_trade_offs(figures: Any, where: str = "") -> None:
         _show_ranges(f"Bands{where}", figures["bands"], figures["positive"])
     if figures["cutoffs"]:
         _show_cutoffs(figures["cutoffs"], figures["positive"], where)
+        _show_own(figures)
     if len(figures["gains"]) > 1:
         _show_ranges(f"Gains by score{where}", figures["gains"], figures["positive"])
 
@@ -37,6 +38,13 @@ def _show_cutoffs(cutoffs: list[Any], positive: str, where: str) -> None:
     }
     heading(f"Cut-offs for {positive}{where}")
     _table({title: cells for title, cells in columns.items() if cells})
+
+
+def _show_own(figures: Any) -> None:
+    matrix, own = figures["confusion_matrix"], figures["by_label"][figures["positive"]]
+    flagged = sum(row[figures["labels"].index(figures["positive"])] for row in matrix) / sum(map(sum, matrix))
+    caught = f", at a precision of {percent(own['precision'])} and a recall of {percent(own['sensitivity'])}"
+    say(styled(f"This model flags {_share(flagged)}{caught if flagged else ''}.", "bold"))
 
 
 def _show_ranges(title: str, ranges: list[Any], positive: str) -> None:
