@@ -26,7 +26,7 @@ COSTS = [
 
 def decision_tables(rule_set: RuleSet, tested: Tally, training: Tally | None = None) -> dict[str, Any]:
     """These fields of a report. With `training`, the rows were `tested` by the folds' rules."""
-    if not tested.positive.any():
+    if not tested.positive.any() or len(rule_set.labels) < 2:
         return {}
     bars, scale = bars_at(rule_set, COSTS), rule_set.scale
     return {

@@ -36,6 +36,7 @@ class RuleFigures(RuleCounts):
     id: str
     text: str
     label: str
+    lift: float | None = Field(default=None, description="Its precision over its label's share of the labelled rows.")
     as_first_match: RuleCounts | None = Field(description="In a `first_match` list, for the rows that it decides.")
 
 

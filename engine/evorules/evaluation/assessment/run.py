@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from evorules.arrays import Codes, Flags, Indices
+from evorules.decisions.applying import towards
 from evorules.evaluation import intervals
 from evorules.evaluation.assessment.checks import MOST_SEGMENTS, NO_ROLES, Roles, check_assessment
 from evorules.evaluation.assessment.comparison import compare
@@ -21,6 +22,8 @@ from evorules.evaluation.intervals import Effects
 from evorules.evaluation.measures import Answers, Measures, effects_of, measure, outcomes, performance, share
 from evorules.evaluation.report import Fairness, Outcomes, Performance
 from evorules.evaluation.stages import stage
+from evorules.evaluation.tallies import Tally, odds_of
+from evorules.evaluation.tradeoffs import decision_tables
 from evorules.monitoring.reference import Reference
 from evorules.progress import Progress, Step, silent
 from evorules.rules.rule_set import RuleSet
@@ -44,10 +47,13 @@ class _Run:
     table: Readable
     positive: int | None
     units: Indices | None  # each row's group, if there are groups
+    tables: dict[str, Any]  # the cut-offs, the gains and the bands
 
     def performance(self) -> Performance | None:
         found, effects = self.whole
-        return performance(found, self.table.labels, self.positive, effects) if found else None
+        if not found:
+            return None
+        return performance(found, self.table.labels, self.positive, effects).model_copy(update=self.tables)
 
     @cached_property
     def whole(self) -> tuple[list[Measures], Effects]:
@@ -165,6 +171,9 @@ def _run(
     spoken_for = known[[rule_set.labels.index(rule.label) for rule in rule_set.rules]][:, None]
     predicted, shares = np.empty(len(y), np.int64), np.empty((len(y), len(known)))
     counts = np.zeros((2, len(rule_set.rules), 3), np.int64)
+    # The tables are of the model that is measured, and not of the one that it is set against.
+    flagged = table.labels[positive] if positive is not None and rule_set.weighted and not which else None
+    tallies = []
     parts = 1 + len(y) * (len(rule_set.rules) + 8 * len(known)) // _CELLS_AT_ONCE
     for rows in np.array_split(np.arange(len(y)), parts):
         progress(Step(rows[0] / len(y)))
@@ -174,7 +183,11 @@ def _run(
         labelled, right = y[rows] >= 0, y[rows] == spoken_for
         counts[0] += _count(decisions.matches, labelled, right)
         counts[1] += _count(decisions.counted, labelled, right)
-    return _Run(Answers(predicted, shares, known, rule_set.weighted), counts, table, positive, units)
+        if flagged is not None and labelled.any():
+            odds, override = odds_of(rule_set, decisions, flagged)[labelled], decisions.overrides[labelled]
+            tallies.append(Tally.of(odds, y[rows][labelled] == positive, None, override))
+    tables = decision_tables(towards(rule_set, flagged), Tally.pooled(tallies)) if tallies else {}
+    return _Run(Answers(predicted, shares, known, rule_set.weighted), counts, table, positive, units, tables)
 
 
 def _count(matches: Flags, labelled: Flags, right: Flags) -> Indices:
@@ -182,13 +195,14 @@ def _count(matches: Flags, labelled: Flags, right: Flags) -> Indices:
 
 
 def _rule_figures(rule_set: RuleSet, run: _Run) -> list[RuleFigures]:
-    rows = len(run.table.rows)
+    rows, actual = len(run.table.rows), _label_counts(run.table.y, run.table.labels)
     return [
         RuleFigures(
             **dict(_rule_counts(rows, *alone)),
             id=rule.id,
             text=rule_text(rule, rule_set),
             label=rule.label,
+            lift=share(alone[2] * sum(actual.values()), alone[1] * actual[rule.label]),
             as_first_match=_rule_counts(rows, *first) if rule_set.ordered else None,
         )
         for rule, alone, first in zip(rule_set.rules, *run.rule_counts.tolist(), strict=True)
