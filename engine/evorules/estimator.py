@@ -1,7 +1,9 @@
 """The engine as a scikit-learn classifier."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -23,6 +25,8 @@ from evorules.scoring.answers import Prediction
 from evorules.scoring.features import Columns
 from evorules.scoring.records import RecordScorer
 from evorules.scoring.scorer import Decisions, predict
+from evorules.starting.doubts import unsupported_warnings
+from evorules.starting.estimators import completed, start_in
 from evorules.tables.examples import Examples
 from evorules.tables.frames import column_names, columns_as, columns_from
 from evorules.tables.values.columns import Column, DateColumn
@@ -55,6 +59,10 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         A precision or a recall is refused, as no rows are held out.
     bands, overrides : list of dict, optional
         As in a rule set. `explain` gives each row's band.
+    start_from : RuleSet, dict or list of dict, optional
+        Rules to start from. A rule set's label of interest, costs, points, bands and overrides carry over.
+    locked : list of str or "all", optional
+        The ids of those that must stay. One that the data does not support gives a UserWarning.
     random_state : int, Generator, RandomState or None, default=0
         The same table and number give the same rules as a job with that `seed`.
     n_jobs : int, optional
@@ -86,6 +94,8 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         scale: Mapping[str, float] | None = None,
         bands: Sequence[Mapping[str, Any]] | None = None,
         overrides: Sequence[Mapping[str, Any]] | None = None,
+        start_from: Any = None,
+        locked: Sequence[str] | str | None = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
         **params: Any,
@@ -101,6 +111,8 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.scale = scale
         self.bands = bands
         self.overrides = overrides
+        self.start_from = start_from
+        self.locked = locked
         self.random_state = random_state
         self.n_jobs = n_jobs
         self._params = params
@@ -134,9 +146,12 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         target = name if isinstance(name := getattr(y, "name", None), str) and name else "y"
         weights = _check_weights(sample_weight, len(codes))
         label_of = dict(zip(classes.tolist(), labels, strict=True))
-        examples = Examples(columns, target, labels, codes, weights, dates, features, positive_in(self, label_of))
-        params = self._method_params(label_of, names, columns)
-        treatment = treatment_of(self, label_of, examples, params)
+        asked = completed(self, label_of, {column.spec.name: column.spec for column in read})
+        examples = Examples(columns, target, labels, codes, weights, dates, features, positive_in(asked, label_of))
+        params = asked._method_params(label_of, names, columns)
+        start = start_in(asked, examples, params)
+        examples = replace(examples, given=start.given) if start else examples
+        treatment = treatment_of(asked, label_of, examples, params, start.origin if start else None)
         rng = np.random.default_rng(self.random_state)
         fitted = fit(examples, self.method, params, rng, threads=effective_n_jobs(self.n_jobs))
         self.classes_, self.rule_set_, self.history_ = (
@@ -145,6 +160,8 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             fitted.history,
         )
         self._column_names = names
+        for doubt in (*start.warnings, *unsupported_warnings(fitted.rule_set, examples, params)) if start else ():
+            warnings.warn(doubt.message, stacklevel=2)
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -190,7 +207,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """The parameters as a job would name them: labels and columns as text, and Python's own numbers."""
         name_at = dict(enumerate(names))
         given = {name: _plain(value) for name, value in self.get_params().items() if value is not None}
-        for own in ("method", "features", "random_state", "n_jobs", *OPTIONS):
+        for own in ("method", "features", "start_from", "locked", "random_state", "n_jobs", *OPTIONS):
             given.pop(own, None)
         if isinstance(self.costs, Mapping):
             given["costs"] = {label_of.get(key, str(key)): _plain(cost) for key, cost in self.costs.items()}

@@ -135,6 +135,9 @@ class Model(Base):
     # Only a new decision needs the evidence, which is large.
     evidence: Mapped[Document | None] = mapped_column(deferred=True)
     decision: Mapped[Document | None]
+    origin: Mapped[Document | None]
+    """What a training that starts from it needs of its forebears."""
+    changes: Mapped[Document | None]
     history: Mapped[Documents] = mapped_column(default=list)
     warnings: Mapped[Documents]
     request: Mapped[Document | None]

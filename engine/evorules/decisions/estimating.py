@@ -12,6 +12,7 @@ from evorules.errors import InputError
 from evorules.methods.method import Params
 from evorules.rules.faults import describe
 from evorules.rules.rule_set import RuleSet
+from evorules.starting.origin import Origin, with_features_of, with_values_of
 from evorules.tables.examples import Examples
 
 OPTIONS = ("positive", *Decision.model_fields)
@@ -23,7 +24,9 @@ def positive_in(estimator: Any, label_of: Mapping[Any, str]) -> str | None:
     return label_of.get(estimator.positive)
 
 
-def treatment_of(estimator: Any, label_of: Mapping[Any, str], examples: Examples, params: Params) -> Treatment:
+def treatment_of(
+    estimator: Any, label_of: Mapping[Any, str], examples: Examples, params: Params, origin: Origin | None
+) -> Treatment:
     """Raises InputError for all that can be refused before the fit."""
 
     def as_text(label: Any) -> str:
@@ -40,7 +43,8 @@ def treatment_of(estimator: Any, label_of: Mapping[Any, str], examples: Examples
         decision = Decision.model_validate(given)
     except ValidationError as error:
         raise InputError(describe(error)) from None
-    columns, features = examples.by_name, () if examples.features == "auto" else examples.features
+    columns = {name: with_values_of(origin, column) for name, column in examples.by_name.items()}
+    features = with_features_of(origin, () if examples.features == "auto" else examples.features)
     specs = {name: column.spec for name, column in columns.items()}
     needed = check_training(decision, examples.target, examples.labels, params, specs, features, held_out=False)
     return Treatment(decision, examples.positive, {name: columns[name] for name in needed}, features)

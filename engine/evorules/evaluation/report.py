@@ -184,6 +184,7 @@ class Evaluation(Performance):
     conditions: Figure = Field(description="The size of the folds' rule sets.")
     stability: dict[str, int] = Field(description="By rule id, the number of folds that found a rule like it.")
     baselines: list[Baseline]
+    note: str | None = Field(default=None, description="What these describe, where the training had a start.")
     leaves_out: list[str] = Field(default=[], description="What of a derived model could not be worked into these.")
     design_effects: dict[str, float] = Field(
         default={}, description="By figure, how many times groups, weights and repeats multiply its variance."

@@ -15,7 +15,7 @@ from evorules.evaluation.splits import Split
 from evorules.evaluation.stages import stage
 from evorules.evaluation.tallies import Tally, odds_of_shares
 from evorules.evaluation.threads import Threads
-from evorules.fitting import fit
+from evorules.fitting import Fit, fit
 from evorules.methods.method import Params
 from evorules.progress import Progress, Step
 from evorules.rules.rule_set import RuleSet
@@ -32,6 +32,7 @@ class Fold:
     rule_set: RuleSet
     measures: Measures
     tally: Tally | None
+    fit: Fit  # before the treatment
 
 
 def start_folds(
@@ -49,12 +50,12 @@ def start_folds(
 
     def validate(split: Split, own_rng: np.random.Generator, report: Progress) -> Fold:
         report(Step(0))
-        rule_set = treatment.apply(fit(examples.take(split.train), method, params, own_rng, report).rule_set)
-        test = examples.take(split.test)
+        fitted = fit(examples.take(split.train), method, params, own_rng, report)
+        rule_set, test = treatment.apply(fitted.rule_set), examples.take(split.test)
         decisions = treatment.decide(rule_set, test, split.test)
         answers = answers_of(rule_set, decisions, test.labels)
         measures = measure(answers, test.y, test.weights, len(test.labels), positive)
-        return Fold(split, rule_set, measures, treatment.tally(rule_set, decisions, test))
+        return Fold(split, rule_set, measures, treatment.tally(rule_set, decisions, test), fitted)
 
     started = []
     for at, (split, own_rng) in enumerate(zip(splits, rng.spawn(len(splits)), strict=True)):

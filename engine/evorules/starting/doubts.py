@@ -18,7 +18,7 @@ def figures_note(start: Start) -> str | None:
     """None where the warning `flattered` says all."""
     if not start.trained:
         return "Each test began with the given rules. If those were chosen by these rows, the figures flatter them."
-    if len(start.for_folds.rules) == len(start.given.rules):
+    if not start.afresh:
         return None
     around = " around the locked rules" if start.given.locked else ""
     return f"These figures describe a fresh fit{around}, since the start's rules may have seen the test rows."

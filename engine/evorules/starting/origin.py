@@ -1,20 +1,25 @@
 """A model as a start, and all of it that carries over into a request."""
 
-from collections.abc import Collection, Container, Mapping
-from typing import Any, Self
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
 from evorules.decisions.request import Asked, LenderScale
 from evorules.errors import InputError
 from evorules.methods.registry import DEFAULT_METHOD
+from evorules.rules.definition import Override
+from evorules.rules.features import Feature
 from evorules.rules.given import last_number
 from evorules.rules.rule_set import RuleSet
-from evorules.tables.values.columns import CategorySpec
+from evorules.starting.spelling import spelled
+from evorules.tables.values.columns import CategoryColumn, CategorySpec, Column, DateColumn, Spec
 from evorules.tables.values.readers import category_reader
 
 _MOST_POINTS = 100  # the limit of `max_points`
 Fields = dict[str, Any]
+AnySpec = TypeVar("AnySpec", bound=Spec)
 
 
 class Origin(BaseModel):
@@ -23,10 +28,18 @@ class Origin(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     rule_set: RuleSet
-    trained: bool = False
     request: Fields = {}
     decision: Asked = Asked()
     last_number: int = 0
+
+    @property
+    def trained(self) -> bool:
+        return bool(self.request)
+
+    @property
+    def method(self) -> str:
+        """What it is trained again with, by default."""
+        return "covering" if self.request.get("method") == "covering" else DEFAULT_METHOD
 
     def edited(self, rule_set: RuleSet) -> Self:
         """The origin of an edit, which keeps what was asked for while it keeps the outcome."""
@@ -44,13 +57,32 @@ class Origin(BaseModel):
         return max(self.last_number, last_number(parts))
 
 
-def carried_over(named: Mapping[str, Any], origin: Origin, columns: Collection[str]) -> Fields:
+def widened(spec: AnySpec, origin: Origin | None) -> AnySpec:
+    """With the values that only its overrides name. A knock-out must outlast a table in which no row meets it."""
+    if origin is None or not isinstance(spec, CategorySpec) or not spec.values:
+        return spec
+    tests = (condition for override in origin.rule_set.overrides for condition in override.conditions)
+    lacked = (value for condition in tests for value in spelled(condition, {spec.name: spec})[1])
+    return spec.model_copy(update={"values": tuple(dict.fromkeys((*spec.values, *lacked)))})
+
+
+def with_values_of(origin: Origin | None, column: Column | DateColumn) -> Column | DateColumn:
+    """The column, with its spec `widened`."""
+    return replace(column, spec=widened(column.spec, origin)) if isinstance(column, CategoryColumn) else column
+
+
+def with_features_of(origin: Origin | None, offered: Sequence[Feature]) -> tuple[Feature, ...]:
+    """All that an override may test."""
+    return tuple(dict.fromkeys((*offered, *(origin.rule_set.features if origin else ()))))
+
+
+def carried_over(named: Mapping[str, Any], origin: Origin, columns: Mapping[str, Spec]) -> Fields:
     """The fields that a request gets beside those that it has `named`, and `params` with its own among them.
 
     What names a column that the table lacks, or one that the request has given another part, is left behind.
     """
     was = origin.request.get("method")
-    method = named.get("method") or ("covering" if was == "covering" else DEFAULT_METHOD)
+    method = named.get("method") or origin.method
     fields = {"method": method, **_columns(named, origin.request, columns)}
     params = dict(origin.request.get("params", {})) if was == method else {}
     request = fields | {**named}
@@ -64,6 +96,7 @@ def carried_over(named: Mapping[str, Any], origin: Origin, columns: Collection[s
     if params.get("max_rules"):
         params["max_rules"] = max(params["max_rules"], len(origin.rule_set.rules))  # an edit may have added some
     fields |= _decision(named, origin, params, weighted=method == DEFAULT_METHOD)
+    fields["overrides"] = list(_overrides(origin.rule_set, named.get("bands", fields.get("bands")) or (), columns))
     fields = {name: value for name, value in fields.items() if value and name not in named}
     return fields | {"params": params | (named.get("params") or {})}
 
@@ -90,11 +123,6 @@ def _decision(named: Mapping[str, Any], origin: Origin, params: Fields, *, weigh
     rule_set, own = origin.rule_set, named.get("params") or {}
     balanced, most_points = params.pop("costs", None) == "balanced", params.pop("max_points", None) or 1
     fields: Fields = {"positive": rule_set.label_of_interest or origin.request.get("positive")}
-    bands = named.get("bands", rule_set.bands if weighted else None) or ()
-    known = {None, *(band["name"] if isinstance(band, Mapping) else band.name for band in bands)}
-    fields["overrides"] = [
-        each if each.band in known else each.model_copy(update={"band": None}) for each in rule_set.overrides
-    ]
     if not weighted:
         return fields
     fields["bands"] = list(rule_set.bands)
@@ -109,6 +137,15 @@ def _decision(named: Mapping[str, Any], origin: Origin, params: Fields, *, weigh
             params["max_points"] = min(max([most_points, *points]), _MOST_POINTS)
     _check_same_side(named, fields, rule_set)
     return fields
+
+
+def _overrides(rule_set: RuleSet, bands: Sequence[Any], columns: Mapping[str, Spec]) -> Iterator[Override]:
+    """One whose band is gone gets the default."""
+    names = [band.get("name") if isinstance(band, Mapping) else getattr(band, "name", None) for band in bands]
+    for override in rule_set.overrides:
+        conditions = tuple(spelled(condition, columns)[0] for condition in override.conditions)
+        band = override.band if override.band in names else None
+        yield override.model_copy(update={"band": band, "conditions": conditions})
 
 
 def _check_same_side(named: Mapping[str, Any], fields: Fields, rule_set: RuleSet) -> None:

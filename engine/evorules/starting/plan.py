@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, cast
 
 from evorules.errors import InputError, LimitError
 from evorules.methods.method import Params
 from evorules.methods.registry import DEFAULT_METHOD
 from evorules.rules.conditions import Condition, Membership, Presence, is_stepped
-from evorules.rules.definition import Rule
+from evorules.rules.definition import Override, Rule
 from evorules.rules.features import Feature
 from evorules.rules.given import Given, last_number
 from evorules.rules.rule_set import RuleSet
@@ -16,6 +16,7 @@ from evorules.rules.text import condition_text
 from evorules.rules.tidying import tidy
 from evorules.starting.origin import Origin
 from evorules.starting.request import MAX_GIVEN, GivenRule, numbered
+from evorules.starting.spelling import spelled
 from evorules.tables.examples import Examples
 from evorules.tables.profile.schema import closest_name, no_such_column
 from evorules.tables.values.columns import CategorySpec, Spec
@@ -55,6 +56,15 @@ class Start:
     def for_folds(self) -> Given:
         """A trained rule may have seen the test rows, so folds take only those that must stay."""
         return self.given.keeping(self.given.locked_rules) if self.trained else self.given
+
+    @property
+    def afresh(self) -> bool:
+        """Whether the folds go without some of its rules."""
+        return len(self.for_folds.rules) < len(self.given.rules)
+
+    def check_overrides(self, overrides: Sequence[Override]) -> None:
+        for shared in sorted({each.id for each in overrides} & {rule.id for rule in self.given.rules}):
+            raise InputError(f"{shared!r} is the id of a rule. Take one such as 'k1'.", field="overrides")
 
     def on(self, examples: Examples) -> "Start":
         """Checked against the rows too, which show all of a column's values."""
@@ -175,21 +185,16 @@ def _as_spelled(rule: Rule, ground: Ground, of_model: bool) -> Rule:
 
     A model may list a value that these rows lack, as long as the condition names another that they have.
     """
-
-    def spelled(condition: Condition) -> Condition:
-        spec = ground.specs.get(condition.column)
-        if not (isinstance(condition, Membership) and isinstance(spec, CategorySpec) and spec.values):
-            return condition
-        codes = dict(zip(condition.value, map(category_reader(spec), condition.value), strict=True))
-        unknown = [value for value, code in codes.items() if code < 0]
-        if unknown and (not of_model or len(unknown) == len(codes)):
+    conditions = []
+    for condition in rule.conditions:
+        own, unknown = spelled(condition, ground.specs)
+        if unknown and (not of_model or len(unknown) == len(own.test.values)):
+            spec = cast(CategorySpec, ground.specs[condition.column])
             close = closest_name(unknown[0], list(spec.values[:1000]))
             hint = f"Did you mean {close!r}?" if close else f"It has {listed(spec.values)}."
             raise InputError(f"Rule {rule.id}: {spec.name!r} has no value {unknown[0]!r}. {hint}", field="start_from")
-        values = dict.fromkeys(value if code < 0 else spec.values[code] for value, code in codes.items())
-        return condition.model_copy(update={"value": tuple(values)})
-
-    return rule.model_copy(update={"label": _label(rule, ground), "conditions": tuple(map(spelled, rule.conditions))})
+        conditions.append(own)
+    return rule.model_copy(update={"label": _label(rule, ground), "conditions": tuple(conditions)})
 
 
 def _as_rule_set(given: Given, ground: Ground, weights: Mapping[str, float | None]) -> RuleSet:

@@ -12,6 +12,9 @@ from evorules.methods.method import Params
 from evorules.methods.registry import parse_params
 from evorules.remedies import Remedy
 from evorules.rules.features import Feature
+from evorules.starting.ground import start_of
+from evorules.starting.origin import Origin, widened, with_features_of
+from evorules.starting.plan import Start
 from evorules.tables.profile.left_out import LEFT_OUT_CODES, as_group, choose_group, left_out_warning, never_repeats
 from evorules.tables.profile.schema import ColumnProfile, Profile
 from evorules.training.features import chosen_features
@@ -34,10 +37,13 @@ class Plan:
     group: str | None
     warnings: list[DataWarning]
     overridden: tuple[str, ...] = ()  # the columns that the overrides need
+    start: Start | None = None
 
 
-def plan_training(request: TrainingRequest, profile: Profile, max_labels: int = 100) -> Plan:
-    """Raises an InputError that names the field at fault."""
+def plan_training(
+    request: TrainingRequest, profile: Profile, max_labels: int = 100, origin: Origin | None = None
+) -> Plan:
+    """Raises an InputError that names the field at fault. `origin` is the model that the request starts from."""
     params = parse_params(request.method, request.params)
     labels = target_labels(request.target, profile, max_labels)
     roles = _roles(request, profile)
@@ -48,18 +54,22 @@ def plan_training(request: TrainingRequest, profile: Profile, max_labels: int = 
     columns = [column for column in _training_columns(request, profile, roles) if column.name not in dates]
     types = {column.name: "number" if column.type == "number" else "category" for column in columns}
     names = [column.name for column in profile.columns]
-    features = chosen_features(request.features, request.method, types | dict.fromkeys(dates, "date"), names)
-    dates = [name for name in dates if features == "auto" or any(name in feature.of for feature in features)]
+    types |= dict.fromkeys(dates, "date")
+    features = chosen_features(request.features, request.method, types, names)
     if not columns and not dates:
         raise _nothing_left(request, profile, roles)
     params.check(list(labels), {column.name: "number" if column.type == "number" else "category" for column in columns})
     texts = [column for column in columns if column.left_out and column.type != "number"]
-    held_out, offered = request.evaluation.kind != "none", () if features == "auto" else features
+    held_out, asked = request.evaluation.kind != "none", () if features == "auto" else features
+    start, offered = start_of(request, origin, profile, types, asked, params), with_features_of(origin, asked)
+    dates = [name for name in dates if features == "auto" or any(name in feature.of for feature in offered)]
+    specs = {name: widened(spec, origin) for name, spec in outline(profile).items()}
     overridden = check_training(
-        Decision.of(request), request.target, list(labels), params, outline(profile), offered, held_out=held_out
+        Decision.of(request), request.target, list(labels), params, specs, offered, held_out=held_out
     )
     return Plan(
         overridden=tuple(overridden),
+        start=start,
         params=params,
         columns=tuple(column.name for column in columns),
         features=features,
@@ -70,6 +80,7 @@ def plan_training(request: TrainingRequest, profile: Profile, max_labels: int = 
             *_dataset_warnings(profile, {*roles, *request.include, *(set(request.exclude) - {group})}, group),
             *label_warnings(profile.column(request.target), labels),
             *(_unusable(column) for column in texts if never_repeats(column, profile.rows)),
+            *(start.warnings if start else ()),
         ],
     )
 

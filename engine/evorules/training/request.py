@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_serializer
 
 from evorules.decisions.request import Bands, CutoffRequest, LenderScale, ModelName, Overrides
 from evorules.evaluation.schemes import CrossValidation, Scheme
 from evorules.methods.registry import DEFAULT_METHOD, METHODS
+from evorules.starting.request import CARRIED, Locked, StartFrom, label_text
 from evorules.training.features import FeatureChoice
 
 
@@ -39,12 +40,24 @@ class TrainingRequest(BaseModel):
     bands: Bands | None = None
     overrides: Overrides | None = None
     name: ModelName | None = Field(default=None, description="What to call the stored model.")
+    start_from: StartFrom | None = Field(
+        default=None,
+        description="A list of rules, or a model's id or alias. A rule stays unless a change clearly pays. A model's"
+        " options carry over, unless they are named here.",
+    )
+    locked: Locked | None = Field(default=None, description="The ids of the start's rules that must stay, or `all`.")
+    refit: bool = Field(default=True, description="False stores the very rules that one hold-out or a time test tried.")
+
+    @model_serializer(mode="wrap")
+    def _as_named(self, serialize: Any):  # type: ignore[no-untyped-def]  # a type would replace the schema
+        """A default is not filled in where a model's own value is to take its place."""
+        unnamed = set(CARRIED) - self.model_fields_set if isinstance(self.start_from, str) else ()
+        return {name: value for name, value in serialize(self).items() if name not in unnamed}
 
     @field_validator("positive", mode="before", json_schema_input_type=str | float | bool | None)
     @classmethod
     def _as_text(cls, label: object) -> object:
-        """Labels are text, but `1` and `true` are how people write the usual ones."""
-        return str(label).lower() if isinstance(label, int | float) else label
+        return label_text(label)
 
     @field_validator("evaluation", mode="before")
     @classmethod

@@ -1,7 +1,7 @@
 """Runs a training job: measures the method on held-out rows, then learns the stored rules from all of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import cast
 
@@ -25,12 +25,16 @@ from evorules.fitting import Fit, fit
 from evorules.monitoring.reference import reference_of
 from evorules.progress import Progress, Step, silent
 from evorules.rules.rule_set import RuleSet
+from evorules.starting.changes import Changes, changes
+from evorules.starting.completing import planned
+from evorules.starting.doubts import figures_note, flattery_warnings, unsupported_warnings
+from evorules.starting.origin import Origin, with_features_of, with_values_of
 from evorules.tables.dataset import Dataset
 from evorules.tables.examples import Examples
 from evorules.tables.values.columns import NumberColumn
 from evorules.training.doubts import chance_warnings, split_warnings, unused_label_warnings
 from evorules.training.leaks import feature_leak_warnings, leak_warnings
-from evorules.training.plan import Plan, plan_training
+from evorules.training.plan import Plan
 from evorules.training.request import TrainingRequest
 from evorules.warnings import DataWarning
 
@@ -43,17 +47,36 @@ class TrainedModel(DecidedModel):
     """`rule_set.coverage` has the training counts. `history` is the final fit's. `warnings` has the dataset's too."""
 
     history: list[dict[str, float]]
+    request: TrainingRequest  # with all that carried over from its start
+    changes: Changes | None = None
+    last_number: int = 0  # the highest in the ids of its forebears' rules
+
+    @property
+    def origin(self) -> Origin:
+        asked = self.request.model_dump(mode="json")
+        return Origin(rule_set=self.rule_set, request=asked, decision=self.decision, last_number=self.last_number)
 
 
 def train(
-    dataset: Dataset, request: TrainingRequest, progress: Progress = silent, max_labels: int = 100, threads: int = 1
+    dataset: Dataset,
+    request: TrainingRequest,
+    progress: Progress = silent,
+    max_labels: int = 100,
+    threads: int = 1,
+    start: TrainedModel | Origin | RuleSet | None = None,
 ) -> TrainedModel:
-    """The stored rules depend on the table, the parameters and the seed, and not on how they are evaluated.
+    """With `refit`, the stored rules depend on the table, the parameters and the seed, and not on the evaluation.
 
+    `start` is the model that a job would name in `start_from`. A bare rule set is taken as one that was imported.
     `threads` run the folds, the baselines and the final fit side by side. Their number changes no result.
     """
-    plan = plan_training(request, dataset.profile, max_labels)
+    origin = start.origin if isinstance(start, TrainedModel) else start
+    origin = Origin(rule_set=origin) if isinstance(origin, RuleSet) else origin
+    request, plan = planned(request, origin, dataset.profile, max_labels)
     examples, rows, row_warnings = _examples(dataset, request, plan, stage(progress, 0, 0.01))
+    begun, tested = plan.start and plan.start.on(examples), examples
+    if begun:
+        examples, tested = replace(examples, given=begun.given), replace(examples, given=begun.for_folds)
     leaks = leak_warnings(examples, stage(progress, 0.01, 0.02))
     positive = examples.labels.index(plan.positive) if plan.positive in examples.labels else None
     treatment = _treatment(dataset, request, plan, examples, rows)
@@ -68,22 +91,23 @@ def train(
 
     with Threads(min(threads, _CELLS_AT_ONCE // (len(examples) * len(examples.columns) + 1))) as pool:
         pending = start_folds(
-            examples, splits, request.method, plan.params, fold_rng, positive, treatment, in_folds, pool
+            tested, splits, request.method, plan.params, fold_rng, positive, treatment, in_folds, pool
         )
-        final_fit = pool.start(fit_all, in_final)
+        final_fit = pool.start(fit_all, in_final) if request.refit else lambda: folds[0].fit
         folds = list(pending)
         compared = folds if request.baselines else []
         baselines, tallies = validate_baselines(examples, compared, baseline_rng, positive, in_baselines, pool)
         final = final_fit()
     rule_set = treatment.apply(final.rule_set)
-    rule_set, evidence = treatment.settle(
+    learned, of_learned = (examples, treatment) if request.refit else _seen_by(folds[0], examples, treatment)
+    rule_set, evidence = of_learned.settle(
         rule_set,
-        examples,
+        learned,
         evaluation=_evaluation(request, plan, examples, positive, folds, baselines, rule_set),
         folds=[fold.tally for fold in folds if fold.tally is not None],
         baselines=tallies,
     )
-    evaluation, decisions = figures(evidence, rule_set), treatment.decide(rule_set, examples)
+    evaluation, decisions = figures(evidence, rule_set), of_learned.decide(rule_set, learned)
     used = {spec.name for spec in rule_set.columns}
     warnings = [warning for warning in plan.warnings if warning.code != "date" or warning.column not in used]
     warnings += [*row_warnings, *leaks, *feature_leak_warnings(final.rule_set.features, examples, leaks)]
@@ -91,7 +115,9 @@ def train(
     by_chance = chance_warnings(evaluation, splits, examples) if evaluation else []
     # No cut-off mends scores that say nothing.
     warnings += by_chance + ([] if by_chance and rule_set.weighted else unused_label_warnings(rule_set, decisions))
-    reference = reference_of(rule_set, treatment.inputs(examples), examples.y, examples.labels, treatment.positive)
+    warnings += unsupported_warnings(final.rule_set, learned, plan.params)
+    warnings += flattery_warnings(begun) if begun and evaluation else []
+    reference = reference_of(rule_set, of_learned.inputs(learned), learned.y, learned.labels, treatment.positive)
     progress(Step(1))
     return TrainedModel(
         rule_set=rule_set,
@@ -101,17 +127,30 @@ def train(
         decision=Asked(cutoff=request.cutoff, scale=request.scale),
         evidence=evidence,
         history=final.history,
+        request=request,
+        changes=changes(rule_set, begun) if begun else None,
+        last_number=examples.given.last_number,
     )
 
 
+def _seen_by(fold: Fold, examples: Examples, treatment: Treatment) -> tuple[Examples, Treatment]:
+    """Of the rows that its rules were learned from."""
+    if lacking := set(examples.labels) - set(fold.rule_set.labels):
+        raise InputError(f"Only test rows have {min(lacking)!r}, so the tested rules do not know it.", field="refit")
+    columns = {name: column.take(fold.split.train) for name, column in treatment.columns.items()}
+    return examples.take(fold.split.train), replace(treatment, columns=columns)
+
+
 def _treatment(dataset: Dataset, request: TrainingRequest, plan: Plan, examples: Examples, rows: Indices) -> Treatment:
-    known = examples.by_name
+    known, origin = examples.by_name, plan.start.origin if plan.start else None
     columns = {
         name: known[name] if name in known else (dataset.dates(name) or dataset.column(name)).take(rows)
         for name in plan.overridden
     }
     positive = plan.positive if plan.positive in examples.labels else None
-    return Treatment(Decision.of(request), positive, columns, () if plan.features == "auto" else plan.features)
+    columns = {name: with_values_of(origin, column) for name, column in columns.items()}
+    features = with_features_of(origin, () if plan.features == "auto" else plan.features)
+    return Treatment(Decision.of(request), positive, columns, features)
 
 
 def _examples(
@@ -181,4 +220,5 @@ def _evaluation(
         conditions=figure([fold.rule_set.size for fold in folds]),
         stability=stability(final, [fold.rule_set for fold in folds], examples),
         baselines=baselines,
+        note=figures_note(plan.start) if plan.start else None,
     )

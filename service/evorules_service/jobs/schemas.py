@@ -39,7 +39,7 @@ class Job(Shown):
     crashes: int = Field(description="How many of those attempts lost their worker.")
     dataset_id: str | None = Field(description="Null once the dataset is deleted.")
     model_id: str | None = Field(description="The model that it made or uses. Null once that is deleted.")
-    against_id: str | None = Field(description="The model that an `evaluate` job compares it with.")
+    against_id: str | None = Field(description="What an `evaluate` job compares with, or a training starts from.")
     error: str | None = Field(description="Why it failed.")
     warnings: list[DataWarning]
     summary: ScoreSummary | None = Field(description="What a `score` job came to.")

@@ -7,7 +7,7 @@ from evorules.exports import formats
 from evorules.monitoring.inheritance import inherited
 from evorules_service.models.schemas import DeriveRequest, ExportRequest
 from evorules_service.resources import Resources
-from evorules_store import decided, references
+from evorules_store import decided, origins, references
 from evorules_store.database import Database
 from evorules_store.errors import ConflictError
 from evorules_store.importing import check_limits, read_rule_set
@@ -29,6 +29,7 @@ def import_rule_set(resources: Resources, given: object, parent: str | None = No
             inherited(known.reference, known.rule_set, rule_set),
         )
         model.reference = reference.model_dump(mode="json") if reference else None
+    model.origin = origins.inherited_by(model, row)
     return _store(resources.database, model, row.id, name)
 
 
@@ -36,6 +37,7 @@ def derive(resources: Resources, ref: str, request: DeriveRequest) -> Model:
     row, known = load(resources.database, ref)
     model = decided.to_row(deriving.derive(known, request), row)
     check_limits(model.rule_set, resources.settings)
+    model.origin = origins.inherited_by(model, row)
     return _store(resources.database, model, row.id, request.name if "name" in request.model_fields_set else row.name)
 
 

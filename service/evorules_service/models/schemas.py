@@ -12,6 +12,7 @@ from evorules.rules.definition import Coverage, Policy
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.scale import risks
 from evorules.scoring.outputs import Output
+from evorules.starting.changes import Changes
 from evorules.warnings import DataWarning
 from evorules_service.http.shapes import Shown, Strict, Time
 from evorules_store import decided, tables
@@ -79,6 +80,7 @@ class Model(_Origin):
     risks: dict[int, float] = Field(default={}, description="For a checklist, the probability at each total.")
     decision: Asked | None = Field(default=None, description="The cut-off and the scale, as they were asked for.")
     evaluation: Evaluation | None
+    changes: Changes | None = Field(description="Against the rules that its training started from.")
     history: list[dict[str, int | float | None]] = Field(description="Each generation of the final fit.")
     warnings: list[DataWarning] = Field(description="Those of its dataset and its job too.")
     request: dict[str, Any] | None = Field(description="That of the job that trained the rules.")

@@ -1,0 +1,17 @@
+"""A rule may spell a category otherwise than the table does, or name one that it lacks."""
+
+from collections.abc import Mapping
+
+from evorules.rules.conditions import Condition, Membership
+from evorules.tables.values.columns import CategorySpec, Spec
+from evorules.tables.values.readers import category_reader
+
+
+def spelled(condition: Condition, specs: Mapping[str, Spec]) -> tuple[Condition, list[str]]:
+    """As the table spells it, and the values that the table lacks, which stay. A spec without values lacks none."""
+    spec = specs.get(condition.column)
+    if not (isinstance(condition, Membership) and isinstance(spec, CategorySpec) and spec.values):
+        return condition, []
+    codes = dict(zip(condition.value, map(category_reader(spec), condition.value), strict=True))
+    values = dict.fromkeys(value if code < 0 else spec.values[code] for value, code in codes.items())
+    return condition.model_copy(update={"value": tuple(values)}), [value for value in codes if codes[value] < 0]
