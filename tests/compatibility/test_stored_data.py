@@ -53,7 +53,9 @@ def test_all_that_was_stored_is_there(restored):
 def test_every_model_and_the_alias_predict_as_they_did(restored):
     api, recorded = restored
     for ref, then in recorded["predictions"].items():
-        assert_holds(api.predict(ref, *recorded["records"])["predictions"], then, ref)
+        # An answer from before `factors` had whole rules as its reasons, which the changelog tells of.
+        kept = [{key: each[key] for key in each if key != "reasons" or "factors" in each} for each in then]
+        assert_holds(api.predict(ref, *recorded["records"])["predictions"], kept, ref)
 
 
 def test_the_stored_file_is_read_as_it_was(restored):
