@@ -69,13 +69,9 @@ def test_the_stored_file_is_read_as_it_was(restored):
 
 def test_deriving_gives_what_the_stored_figures_allow(restored):
     api, recorded = restored
-    models = [then for then in recorded["answers"].values() if "rule_set" in then and then["evaluation"]]
-    parent = next(model for model in models if model["evaluation"]["cutoffs"])
-    row = parent["evaluation"]["cutoffs"][0]
-    request = {"cutoff": {"share": row["flagged_in_training"]}}
-    child = answer(api.post(f"/v1/models/{parent['id']}/derive", json=request), 201)
+    parent = next(then for then in recorded["answers"].values() if "rule_set" in then and then["evaluation"])
+    child = answer(api.post(f"/v1/models/{parent['id']}/derive", json={"cutoff": {"probability": 0.9}}), 201)
     api.delete(f"/v1/models/{child['id']}")
-    figures = child["evaluation"]
-    assert figures["by_label"]["bad"]["sensitivity"] == pytest.approx(row["recall"])
-    assert figures["auc"]["mean"] == parent["evaluation"]["auc"]["mean"]
-    assert "stored without the counts" in figures["leaves_out"][0]
+    for kept in ("auc", "log_loss", "stability"):
+        assert_holds(child["evaluation"][kept], parent["evaluation"][kept], kept)
+    assert "leave out the new costs" in child["evaluation"]["leaves_out"][0]

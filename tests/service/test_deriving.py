@@ -70,7 +70,7 @@ def test_a_checklist_has_its_table_of_risks(api, loans):
         ({"overrides": [MINORS]}, "'age', which no rule uses"),
         ({"overrides": [MINORS], "columns": [{"name": "months", "type": "date"}]}, "reads 'months' as a number"),
         ({"wording": {"r99": {"code": "X"}}}, "no rule 'r99'"),
-        ({"name": "a\0b"}, "name"),
+        ({"name": "a\nb"}, "name"),
     ],
 )
 def test_what_cannot_be_derived_is_refused(api, fields, message):

@@ -110,7 +110,7 @@ def _left_out(evidence: Evidence, rule_set: RuleSet) -> Iterator[str]:
         )
     bars = {"cut-off": [bar_of(rule_set)] if _other_costs(evidence, rule_set) else [], "bands": band_bars(rule_set)}
     for what, own in bars.items():
-        if tallied and any(fold.straddles(bar) for fold in evidence.folds for bar in own):
+        if tallied and any(fold.straddles(own).any() for fold in evidence.folds):
             yield f"The figures of the {what} are those at the nearest probability for which counts were kept."
 
 

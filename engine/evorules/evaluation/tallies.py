@@ -18,6 +18,7 @@ NEVER = 1e6
 """The log-odds of a label that the rules never saw are minus this."""
 TIE = 1e-7
 """Log-odds this near to a bar are on it."""
+_ROUNDING = 0.0006  # how far a cost's bar moves when its rule set gets points
 _DIGITS = 9
 _MOST_PATTERNS = 20_000
 
@@ -102,9 +103,11 @@ class Tally(BaseModel):
             weights=None if self.weights is None else np.bincount(cell, self.weights),
         )
 
-    def straddles(self, bar: float) -> bool:
-        """Whether some cell has rows on both sides of it, so that the counts at this bar are not exact."""
-        return bool(((self.odds <= bar) & (bar < self.top)).any())
+    def straddles(self, bars: Floats | Sequence[float]) -> Flags:
+        """For each bar, whether some cell has rows on both sides of it, so that the counts there are not exact."""
+        wide = self.top - self.odds > 2 * _ROUNDING
+        begun, ended = np.sort(self.odds[wide] + _ROUNDING), np.sort(self.top[wide] - _ROUNDING)
+        return np.searchsorted(begun, bars) > np.searchsorted(ended, bars)
 
     def ruled(self, rule_set: RuleSet) -> Indices:
         """1 where an override gives `positive`, 0 where one gives another label, and -1 where none decides."""

@@ -52,6 +52,7 @@ def _cutoffs(rule_set: RuleSet, bars: Floats, tested: Tally, training: Tally | N
     """Fewest flagged first."""
     own = training or tested
     weight, hits = tested.above(bars, tested.ruled(rule_set))
+    hits[tested.straddles(bars)] = 0  # which rules a candidate out
     flagged, stored = weight / tested.weight.sum(), own.above(bars, own.ruled(rule_set))[0] / own.weight.sum()
     positives, scale = tested.weight @ tested.positive, rule_set.scale
     equal_costs = [0] if hits[0] and stored[0] else []  # which is what the rules do unless told otherwise
@@ -93,6 +94,7 @@ def _spread(shares: Sequence[float], flagged: Floats, stored: Floats, hits: Floa
 def _gains(scale: Scale, bars: Floats, tested: Tally, stored: Tally) -> list[Gain]:
     """By the score alone, which overrides do not move."""
     weight, hits = tested.above(bars)
+    hits[tested.straddles(bars)] = 0
     shares = weight / tested.weight.sum(), stored.above(bars)[0] / stored.weight.sum()
     edges = np.sort(bars[_spread(_GAINS_SHARES, *shares, hits, [])])
     return _ranges(scale, edges, np.searchsorted(edges, tested.middle), tested, [None] * (len(edges) + 1))

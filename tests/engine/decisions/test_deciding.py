@@ -1,5 +1,7 @@
 """A decision in training, and the same one derived afterwards."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -140,7 +142,12 @@ def test_a_table_of_cutoffs_alone_gives_the_matrix_at_its_rows(plain):
     evidence, row = Evidence.of_report(plain.rule_set, plain.evaluation), plain.evaluation.cutoffs[2]
     costly = plain.rule_set.replace(costs=row.costs)
     assert figures(evidence, costly).confusion_matrix == figures(plain.evidence, costly).confusion_matrix
-    assert figures(evidence, plain.rule_set).accuracy == plain.evaluation.accuracy
+    kept = figures(evidence, plain.rule_set)
+    assert kept.accuracy == plain.evaluation.accuracy
+    assert [row.costs for row in kept.cutoffs] == [row.costs for row in plain.evaluation.cutoffs]
+    child = derived(replace(plain, evidence=evidence), cutoff={"share": row.flagged_in_training})
+    assert child.rule_set.costs == {"bad": row.costs["bad"]}
+    assert "stored without the counts" in child.evaluation.leaves_out[0]
 
 
 def test_the_commoner_label_can_be_the_one_of_interest():

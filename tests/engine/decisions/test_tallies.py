@@ -89,4 +89,4 @@ def test_evidence_is_bounded_and_stays_exact_at_round_cutoffs():
     assert sum(len(fold.odds) for fold in kept.folds) < 8000
     bars = np.array([bar_of(rule_set, {"bad": cost}) for cost in (3.217, 5, 0.37, 1 / 0.15 - 1, 1 / 0.013 - 1)])
     assert np.array_equal(kept.held_out(rule_set).above(bars), whole.held_out(rule_set).above(bars))
-    assert kept.folds[0].straddles(bar_of(rule_set, {"bad": 3.14}))
+    assert kept.folds[0].straddles([bars[1], bar_of(rule_set, {"bad": 3.14})]).tolist() == [False, True]
