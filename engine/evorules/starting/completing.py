@@ -1,16 +1,21 @@
 """A request with all that carries over from the model that it starts from."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import TypeVar
 
 from evorules.decisions.treatment import outline
 from evorules.errors import InputError
+from evorules.remedies import Remedy
 from evorules.starting.origin import Origin, carried_over
 from evorules.starting.request import CARRIED
 from evorules.tables.profile.schema import Profile
 from evorules.training.plan import Plan, plan_training
 from evorules.training.request import TrainingRequest
+from evorules.warnings import DataWarning
 
 Request = TypeVar("Request", bound=TrainingRequest)
+_PARTS = {"exclude": "left out", "protected": "protected", "weight": "the weight", "group": "the group"}
 
 
 def completed(request: Request, origin: Origin | None, profile: Profile) -> Request:
@@ -25,7 +30,7 @@ def planned(request: Request, origin: Origin | None, profile: Profile, max_label
     """The completed request and its plan. A fault in a field that was not named says where that came from."""
     whole = completed(request, origin, profile)
     try:
-        return whole, plan_training(whole, profile, max_labels, origin)
+        plan = plan_training(whole, profile, max_labels, origin)
     except InputError as error:
         field, _, part = (error.field or "").partition(".")
         before, after = (
@@ -35,3 +40,15 @@ def planned(request: Request, origin: Origin | None, profile: Profile, max_label
             raise
         fact = f"{error.fact} This carries over from the start, unless the request names another."
         raise type(error)(fact, *error.remedies, field=error.field) from None
+    return whole, replace(plan, warnings=[*plan.warnings, *_lacking(request, origin, profile)])
+
+
+def _lacking(request: TrainingRequest, origin: Origin | None, profile: Profile) -> Iterator[DataWarning]:
+    """Such a column may only have been renamed, and rules could then use it unnoticed."""
+    columns = {column.name for column in profile.columns}
+    for field, part in _PARTS.items():
+        named = origin.request.get(field) if origin and field not in request.model_fields_set else None
+        for name in [named] if isinstance(named, str) else named or ():
+            if name not in columns:
+                fact = f"{name!r} was {part} in the start's training, and this table has no such column."
+                yield DataWarning.of("not_carried_over", fact, Remedy("If it has a new name", field))

@@ -132,7 +132,7 @@ def _decision(named: Mapping[str, Any], origin: Origin, params: Fields, *, weigh
             params["costs"] = "balanced" if balanced else rule_set.costs
     if (calibration := rule_set.calibration) and "scale" not in named and "max_points" not in own:
         fields["scale"] = origin.decision.scale or LenderScale.of(calibration)
-        if not fields["scale"]:
+        if calibration.per_point > 0:
             points = (abs(rule.points or 0) for rule in rule_set.rules)
             params["max_points"] = min(max([most_points, *points]), _MOST_POINTS)
     _check_same_side(named, fields, rule_set)

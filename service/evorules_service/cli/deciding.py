@@ -55,7 +55,7 @@ def derive(
 
     What is left out is kept, and the value none removes it.
     """
-    more = {name: _document(text, name) for name, text in (("columns", columns), ("wording", wording)) if text}
+    more = {name: document(text, name) for name, text in (("columns", columns), ("wording", wording)) if text}
     if not (body := deciding.fields() | more):
         raise typer.BadParameter("say what is to change, as with --cutoff share=0.01.")
     answer(connect(url).send("POST", "models", model, "derive", body=body), as_json, show_model)
@@ -80,7 +80,7 @@ def _bands(texts: list[str]) -> list[dict[str, Any]]:
 
 
 def _overrides(text: str) -> Any:
-    return _document(text, "overrides")
+    return document(text, "overrides")
 
 
 def _number(text: str, option: str) -> float:
@@ -90,7 +90,7 @@ def _number(text: str, option: str) -> float:
         raise typer.BadParameter(f"{text!r} is not a number, such as 0.25.", param_hint=f"--{option}") from None
 
 
-def _document(text: str, option: str) -> Any:
+def document(text: str, option: str) -> Any:
     return _json(text if text.lstrip().startswith(("[", "{")) else Path(text).read_bytes(), option)
 
 

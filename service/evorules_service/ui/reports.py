@@ -1,11 +1,12 @@
 """What a model's report shows beside the model itself."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from evorules.decisions.deriving import lifts
 from evorules.evaluation.changes import RuleChange, other_changes, rule_changes
 from evorules.evaluation.report import Evaluation
 from evorules.rules.rule_set import RuleSet
+from evorules.starting import changes as starting
 from evorules_service.ui.lookups import Subject
 from evorules_store.database import Database
 from evorules_store.queries import models
@@ -20,6 +21,7 @@ class Changes:
     rule_set: RuleSet | None
     rules: list[RuleChange]
     others: list[str]
+    tags: dict[str, str] = field(default_factory=dict)  # by rule id, where "changed" would say too much
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,14 @@ def report_of(database: Database, model: Subject) -> Report:
 
 
 def _changes(database: Database, model: Subject) -> Changes | None:
-    if model.parent is None:
+    before = None
+    if model.parent:
+        with database.read() as session:
+            before = models.to_rule_set(models.get(session, model.parent.id))
+    if model.row.changes:
+        stored = starting.Changes.model_validate(model.row.changes)
+        tags = dict.fromkeys(stored.kept, "Reweighted") | dict.fromkeys(stored.locked, "Locked")
+        return Changes(model.parent, before, stored.rule_changes, stored.other_changes, tags)
+    if before is None:
         return None
-    with database.read() as session:
-        before = models.to_rule_set(models.get(session, model.parent.id))
     return Changes(model.parent, before, rule_changes(model.rule_set, before), other_changes(model.rule_set, before))

@@ -36,7 +36,7 @@ def is_sound(page):
 
 
 def walk_through(page, model):
-    for path in ("", "/decision", "/use", "/try"):
+    for path in ("", "/decision", "/retrain", "/use", "/try"):
         assert page.goto(f"/models/{model['id']}{path}").ok
         is_sound(page)
     submit(page, "Predict")

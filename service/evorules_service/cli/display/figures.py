@@ -32,6 +32,8 @@ def show_scores(named: Sequence[tuple[str, Any]], outcomes: Any) -> None:
 
 def show_caveats(evaluation: Any) -> None:
     """What holds of all of a model's figures."""
+    if evaluation["note"]:
+        say("", styled(evaluation["note"], "yellow"))
     if refit := evaluation["refit"]:
         say("", styled(f"{refit['message']} To store the rules that are tested, add --no-refit.", "yellow"))
     say(*(styled(text, "yellow") for text in evaluation["leaves_out"]))

@@ -4,6 +4,7 @@ from typing import Any
 
 from rich.text import Text
 
+from evorules_service.cli.display.changes import show_changes
 from evorules_service.cli.display.decisions import show_lifts, show_trade_offs
 from evorules_service.cli.display.figures import show_caveats, show_fairness, show_labels, show_scores, show_stability
 from evorules_service.cli.display.rules import show_rule_set
@@ -16,6 +17,8 @@ def show_model(model: Any) -> None:
     say(Text.assemble(("Model ", "bold"), (printable(model["id"]), "bold"), f"{name}, {printable(_origin(model))}"), "")
     show_rule_set(model)
     show_lifts(model["lift"])
+    if model["changes"]:
+        show_changes(model)
     show_figures(model)
     show_warnings(model["warnings"])
 

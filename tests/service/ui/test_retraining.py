@@ -1,0 +1,51 @@
+"""Training again from a model, and fitting the weights of an edit."""
+
+from playwright.sync_api import expect
+
+from tests.engine.rules.samples import when
+from tests.harness.api import answer
+from tests.service.ui.steps import file, follow, loans_csv, read_the_model, refuses, says, submit
+
+AGAINST_THE_DATA = {"id": "own", "label": "good", "weight": 3.0, "conditions": [when("months", ">", 24)]}
+
+
+def edit_of(api, model):
+    rule_set = model["rule_set"]
+    return api.import_model({**rule_set, "rules": [rule_set["rules"][-1], AGAINST_THE_DATA]}, parent_id=model["id"])
+
+
+def test_a_model_is_trained_again_on_a_new_file_with_a_rule_locked(page, api, scorecard):
+    page.goto(f"/models/{edit_of(api, scorecard)['id']}")
+    follow(page, "Train again")
+    page.get_by_label("own", exact=True).check()
+    page.get_by_label("Most rules").fill("0")
+    submit(page, "Train again")
+    refuses(page, "Most rules", "from 1 to 500")
+    expect(page.get_by_label("own", exact=True)).to_be_checked()
+
+    page.get_by_label("Most rules").fill("")
+    page.get_by_label("A new file").set_input_files(file(loans_csv(), "this quarter.csv"))
+    submit(page, "Train again")
+    read_the_model(page)
+    says(page, "Trained on this quarter.csv")
+    says(page, "describe a fresh fit around the locked rules")
+    says(page, "may be flattered")
+    expect(page.locator("#changes").get_by_role("rowheader", name="own")).to_contain_text("Locked")
+
+    follow(page, "Train again")
+    expect(page.get_by_label("own", exact=True)).to_be_checked()
+
+
+def test_an_edit_gets_new_weights_and_figures_and_no_new_rule(page, api, scorecard):
+    edit = edit_of(api, scorecard)
+    page.goto(f"/models/{edit['id']}")
+    follow(page, "Fit its weights again, and test that")
+    submit(page, "Train again")
+    job = page.url
+    model = answer(api.get(f"/v1/models/{read_the_model(page)}"))
+    says(page, "How well it predicts")
+    says(page, "does not support the locked rule own")
+    assert [rule["id"] for rule in model["rule_set"]["rules"]] == [rule["id"] for rule in edit["rule_set"]["rules"]]
+
+    page.goto(f"/datasets/{model['dataset_id']}?like={job.rpartition('/')[2]}")
+    expect(page.get_by_label("Most rules")).to_have_value("2")
