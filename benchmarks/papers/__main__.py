@@ -1,4 +1,4 @@
-"""Reruns both papers' experiments, prints the tables, and writes them into the two methods' pages."""
+"""Reruns both papers' experiments, prints the tables, and writes them into docs/benchmarks.md."""
 
 import argparse
 from pathlib import Path
@@ -7,6 +7,7 @@ from benchmarks import fit_times
 from benchmarks.pages import write_tables
 from benchmarks.papers import muntean, yang
 from benchmarks.papers.trials import run_all
+from benchmarks.report import DOCS
 
 PAPERS = {"entropy": yang, "covering": muntean}
 
@@ -15,7 +16,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.papers", description=__doc__)
     parser.add_argument("folder", type=Path, help="the CSV files, each with its target in the last column")
     parser.add_argument("--method", choices=PAPERS, help="run only this method's paper")
-    parser.add_argument("--docs", type=Path, default=Path(__file__).parents[2] / "docs", help="the pages' folder")
+    parser.add_argument("--docs", type=Path, default=DOCS, help="the folder of benchmarks.md")
     arguments = parser.parse_args()
     methods = [arguments.method] if arguments.method else list(PAPERS)
     trials = [trial for method in methods for trial in PAPERS[method].trials()]
@@ -30,7 +31,7 @@ def main() -> None:
         tables = {**PAPERS[method].tables(results), "speed": times[method]}
         for name, table in tables.items():
             print(f"## {method}: {name}\n\n{table}\n")
-        write_tables(arguments.docs / f"{method}.md", tables)
+        write_tables(arguments.docs / "benchmarks.md", {f"{method}-{name}": table for name, table in tables.items()})
 
 
 if __name__ == "__main__":
