@@ -6,11 +6,12 @@ import json
 import secrets
 import shutil
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
-from sqlalchemy import select
+from sqlalchemy import select, text
 
 from evorules_store.tables import CallCounts
 from tests.engine.rules.samples import numbered, when
@@ -37,9 +38,9 @@ def records(rows, seed, **changes):
 
 
 def upload(api, rows):
-    text = io.StringIO()
-    csv.writer(text).writerows([rows[0], *(row.values() for row in rows)])
-    return api.upload(text.getvalue().encode(), "loans.csv")
+    lines = io.StringIO()
+    csv.writer(lines).writerows([rows[0], *(row.values() for row in rows)])
+    return api.upload(lines.getvalue().encode(), "loans.csv")
 
 
 def evaluate(api, dataset, **fields):
@@ -243,3 +244,16 @@ def test_the_counts_of_several_processes_add_up_and_a_clean_stop_loses_none(api,
     others.stop()
     found = monitor(api, name)
     assert (found["calls"], found["rows"], found["flagged"]) == (90, 270, 1 / 3)
+
+
+def test_calls_go_on_while_the_database_takes_no_counts_and_are_then_written_unasked(api, shared_site):
+    model, other = api.import_model()["id"], shared_site.serve("--no-worker")
+    other.api.predict(model, LONG)
+    with shared_site.database.write() as session:
+        on_sqlite = session.get_bind().dialect.name == "sqlite"
+        session.execute(text("SELECT 1" if on_sqlite else "LOCK TABLE count_writers"))  # SQLite has one writer
+        for _ in range(10):
+            other.api.predict(model, LONG)
+            time.sleep(0.25)
+    wait_until(lambda: monitor(api, model)["rows"] == 11, 30)
+    other.kill()

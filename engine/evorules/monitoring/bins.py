@@ -112,16 +112,18 @@ def _paired(spans: list[_Span], text: Callable[[float, float], str], apart: list
 def _number_range(above: float, at_most: float) -> str:
     if math.nextafter(above, math.inf) == at_most and at_most < math.inf:
         return number_text(at_most)
-    ends = [_end(above, "above", "at least"), _end(at_most, "at most", "below")]
-    return " and ".join(filter(None, ends)) or "present"
+    (low, from_low), (high, short_of_high) = _end(above), _end(at_most)
+    if math.isinf(above):
+        return "present" if math.isinf(at_most) else f"{'below' if short_of_high else 'at most'} {high}"
+    if math.isinf(at_most):
+        return f"{'at least' if from_low else 'above'} {low}"
+    return f"{low} to {'below ' * short_of_high}{high}"
 
 
-def _end(edge: float, plain: str, before_a_value: str) -> str:
-    """An edge that lies just below a common value is named by that value."""
-    if math.isinf(edge):
-        return ""
+def _end(edge: float) -> tuple[str, bool]:
+    """An edge that lies just below a common value is named by that value, and this says whether it is."""
     own, following = number_text(edge), number_text(math.nextafter(edge, math.inf))
-    return f"{before_a_value} {following}" if len(following) < len(own) - 4 else f"{plain} {own}"
+    return (following, True) if len(following) < len(own) - 4 else (own, False)
 
 
 def _probability_range(start: float, end: float) -> str:

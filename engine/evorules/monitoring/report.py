@@ -27,7 +27,7 @@ class RuleShift(Shift):
 class Bin(Record):
     """Its share of the rows, then and now."""
 
-    text: str
+    text: str = Field(description="Such as `missing`, or `10 to 20` for above 10 and at most 20.")
     training: float
     now: float
 

@@ -2,16 +2,17 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from evorules.monitoring import chance
+from evorules.monitoring import bins, chance
 from evorules.monitoring.alarms import drift_warnings, reference_warnings
 from evorules.monitoring.counts import count, thresholds
 from evorules.monitoring.drift import measure_drift
+from evorules.monitoring.histograms import Histogram
 from evorules.monitoring.inheritance import inherited
 from evorules.monitoring.reference import Reference, reference_of
 from evorules.remedies import Remedy
 from evorules.scoring.lowering import lower
 from evorules.scoring.scorer import predict
-from evorules.tables.values.columns import UNLISTED, DateColumn, DateSpec
+from evorules.tables.values.columns import UNLISTED, DateColumn, DateSpec, NumberColumn, NumberSpec
 from tests.engine.monitoring.samples import applicants, outcomes, reference_for
 from tests.engine.rules.samples import credit, loans, loans_json, numbered, when
 
@@ -33,6 +34,13 @@ def test_the_statistics_agree_with_scipy_and_the_textbook():
     ranks = stats.mannwhitneyu(*(np.repeat(range(5), own) for own in (then, now)), use_continuity=False)
     assert chance.of_a_shift(then, now) == pytest.approx(ranks.pvalue)
     assert chance.psi([50, 50], [75, 25]) == pytest.approx(0.25 * np.log(1.5) + 0.25 * np.log(2))
+
+
+def test_bins_are_named_by_their_ends_and_a_common_value_by_itself():
+    column = NumberColumn(NumberSpec(name="x"), np.array([*[-3.0] * 9, *[0.0] * 50, *np.linspace(1, 21, 21), np.nan]))
+    found = Histogram.of(column, [-5e-324, 0, 10])
+    texts = [pair.text for pair in bins.of_column(found, found).bins]
+    assert texts == ["below 0", "0", "0 to 10", "above 10", "missing"]
 
 
 def test_fresh_rows_seldom_warn():
