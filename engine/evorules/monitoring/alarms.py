@@ -1,6 +1,6 @@
 """Drift in words: what moved, what that did to the answers, and what could not be checked."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from evorules.monitoring.drift import moved_inputs
 from evorules.monitoring.reference import Reference
@@ -53,7 +53,7 @@ def reference_warnings(program: Program, reference: Reference | None, remedy: Re
 def _answers(program: Program, drift: Drift) -> Iterator[str]:
     # Of two labels, one tells all.
     told = program.labels if program.positive is None or len(program.labels) > 2 else [program.labels[program.positive]]
-    kinds = {
+    kinds: dict[str, Mapping[str, Shift]] = {
         "the band": dict(reversed(drift.bands.items())),
         "predictions of": {label: shift for label, shift in drift.predicted.items() if label in told},
         "rows labelled": {

@@ -81,8 +81,11 @@ def unpacked(patterns: dict[str, int], terms: int) -> Flags:
 def _patterns(program: Program, parts: Iterable[Flags]) -> dict[str, int]:
     patterns: Counter[str] = Counter()
     for held in parts:
-        bits = np.ascontiguousarray(np.packbits(np.vstack([held, np.ones(held.shape[1], np.bool_)]).T, axis=1))
-        _, first, times = np.unique(bits.view(f"V{bits.shape[1]}")[:, 0], return_index=True, return_counts=True)
+        words = np.zeros((held.shape[1], len(held) // 64 + 1), np.uint64)
+        for at, flags in enumerate(held):
+            words[:, at // 64] |= flags.astype(np.uint64) << np.uint64(at % 64)
+        keys = words if words.shape[1] == 1 else words.view(f"V{words[0].nbytes}")  # numbers sort far faster than bytes
+        _, first, times = np.unique(keys[:, 0], return_index=True, return_counts=True)
         order = np.argsort(first)  # so that which pattern stands for others is as good as drawn by lot
         patterns.update(packed(held[:, first[order]], times[order].tolist()))
         if len(patterns) > _MOST_PATTERNS:

@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from prometheus_client.registry import Collector
 
 from evorules_service.http.guard import GuardedRoute
 from evorules_service.http.openapi import example
@@ -19,5 +20,6 @@ _EXAMPLE = "# TYPE evorules_queue_depth gauge\nevorules_queue_depth 2.0\n"
 @router.get("/metrics", response_class=PlainTextResponse, responses=example(_EXAMPLE, media_type="text/plain"))
 def metrics(resources: Uses) -> Response:
     """For Prometheus: requests, latency, the queue, job outcomes, live workers, and each alias's drift."""
-    collectors = resources.requests.registry, JobMetrics(resources.database), AliasMetrics(resources.database)
+    database = resources.database
+    collectors: list[Collector] = [resources.requests.registry, JobMetrics(database), AliasMetrics(database)]
     return Response(b"".join(map(generate_latest, collectors)), media_type=CONTENT_TYPE_PLAIN_0_0_4)

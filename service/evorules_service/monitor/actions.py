@@ -67,7 +67,7 @@ def monitor(resources: Resources, ref: str, window: Window) -> Monitor:
         name = None if ref == model.id else ref
         alias = aliases.get(session, name) if name else aliases.challenged(session, model.id)
         found = list(calls.between(session, since, until, alias=name, model_id=None if name else model.id))
-    watched, earlier = Watched(model, alias and alias.challenger_id), Counter[str]()
+    watched, earlier = Watched(model, alias.challenger_id if alias else None), Counter[str]()
     periods: dict[tuple[int, int], Calls] = defaultdict(Calls)
     for slot, own in found:
         if slot.model_id == model.id:

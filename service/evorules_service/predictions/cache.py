@@ -63,7 +63,7 @@ class _Served(NamedTuple):
     challenger: _Entry | None = None
 
     def state(self) -> models.Serving:
-        challenger_id = self.challenger and self.challenger.model_id
+        challenger_id = self.challenger.model_id if self.challenger else None
         return models.Serving(self.entry.model_id, challenger_id, self.entry.has_given_reference)
 
 

@@ -1,7 +1,7 @@
 """/v1/models/{ref}/predict. The route reads and writes its JSON itself, which is several times as fast."""
 
 from itertools import islice
-from typing import Any
+from typing import Any, cast
 
 import orjson
 from fastapi import APIRouter, Request, Response
@@ -90,4 +90,4 @@ def _records(body: bytes, settings: Settings) -> list[dict[str, Any]]:
             records = Records.model_validate(dict(islice(given.items(), 10), records=records)).records
         except ValidationError as error:
             raise input_error(error) from None
-    return records
+    return cast(list[dict[str, Any]], records)

@@ -1,6 +1,6 @@
 """The counts of predict calls: a row for each model, alias and hour, and later for each day."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, delete, select, update
@@ -44,8 +44,7 @@ def between(
     """The hours and days that reach into that time, earliest first."""
     named = {name: own for name, own in (("model_id", model_id), ("alias", alias)) if own is not None}
     query = select(*_COLUMNS).filter_by(**named).where(*_reaching(since, until)).order_by(CallCounts.start)
-    for *slot, calls in session.execute(query).all():
-        yield Slot(*slot), Calls.model_validate(calls)
+    return map(_parsed, session.execute(query).all())
 
 
 def aliases_called(session: Session, since: float, until: float) -> list[str]:
@@ -82,6 +81,10 @@ def fold_some(session: Session) -> bool:
 _COLUMNS = CallCounts.model_id, CallCounts.alias, CallCounts.start, CallCounts.seconds, CallCounts.calls
 
 
+def _parsed(row: Sequence[Any]) -> tuple[Slot, Calls]:
+    return Slot(*row[:-1]), Calls.model_validate(row[-1])
+
+
 def _reaching(since: float, until: float) -> list[ColumnElement[bool]]:
     # The first follows from the second, but can use the index.
     return [CallCounts.start > since - DAY, CallCounts.start + CallCounts.seconds > since, CallCounts.start < until]
@@ -95,7 +98,7 @@ def _keep_models(session: Session, ids: Collection[str]) -> set[str]:
 def _take(session: Session, *where: ColumnElement[bool]) -> list[tuple[Slot, Calls]]:
     """Deletes rows and returns them, so that of two who try, only one gets each."""
     taken = session.execute(delete(CallCounts).where(*where).returning(*_COLUMNS))
-    return sorted(((Slot(*slot), Calls.model_validate(calls)) for *slot, calls in taken), key=lambda pair: pair[0])
+    return sorted(map(_parsed, taken), key=lambda pair: pair[0])
 
 
 def _add(session: Session, slot: Slot, calls: Calls) -> None:

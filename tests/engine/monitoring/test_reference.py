@@ -11,7 +11,7 @@ from evorules.scoring.lowering import lower
 from evorules.scoring.scorer import predict
 from evorules.tables.values.columns import NumberColumn, NumberSpec
 from tests.engine.monitoring.samples import applicants, outcomes, reference_for
-from tests.engine.rules.samples import loans, loans_json, when
+from tests.engine.rules.samples import credit, loans, loans_json, numbered, when
 
 LARGE, OLDER = loans_json()["rules"]
 WHOLE = reference_for(loans())
@@ -90,6 +90,14 @@ def test_a_reference_of_the_first_version_keeps_its_labels_only_for_the_same_dec
     first = Reference(**WHOLE.model_dump(include={"rows", "positive", "matched", "predicted", "actual"}))
     assert inherited(first, loans(), loans(bands=[])) == first
     assert inherited(first, loans(), loans(costs={"bad": 7})) == first.model_copy(update={"predicted": {}})
+
+
+@pytest.mark.parametrize("rules", [0, 63, 64, 65])
+def test_patterns_give_back_the_decisions_of_any_number_of_rules(rules):
+    listed = numbered(*(("bad", 0.01 * (at + 1), when("age", ">", at)) for at in range(rules)))
+    model = credit(columns=[{"name": "age", "type": "number"}], rules=listed)
+    decisions, rows = reference_for(model).decisions(model)
+    assert np.array_equal(np.sort(decisions.leads.repeat(rows)), np.sort(predict(model, applicants(), 2000).leads))
 
 
 def test_merged_patterns_still_give_each_score_its_rows(monkeypatch):
