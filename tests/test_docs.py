@@ -86,6 +86,10 @@ def test_the_readmes_python_prints_rules(tmp_path):
     assert "THEN Gentoo" in run([sys.executable, "-c", examples("README.md", "python")], tmp_path)
 
 
+def test_the_librarys_examples_lead_to_sql(tmp_path):
+    assert 'FROM "tumours"' in run([sys.executable, "-c", examples("docs/python.md", "python")], tmp_path)
+
+
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
