@@ -45,9 +45,7 @@ def _ground(
         if name in types
     }
     barred = {column.name: "is left out unless it is included" for column in profile.columns}
-    barred |= dict.fromkeys(request.exclude, "is excluded") | dict.fromkeys(
-        getattr(request, "protected", ()), "is protected"
-    )
+    barred |= dict.fromkeys(request.exclude, "is excluded") | dict.fromkeys(request.protected, "is protected")
     time = request.evaluation.column if isinstance(request.evaluation, TimeSplit) else None
     roles = {"time": time, "group": request.group, "weight": request.weight, "target": request.target}
     barred |= {name: f"is the {role}" for role, name in roles.items() if name}

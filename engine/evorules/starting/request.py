@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Discriminator, Field, Tag, field_validator
 
 from evorules.rules.definition import Name, Rule
 from evorules.rules.given import Given, last_number
+from evorules.training.target import label_text
 
 MAX_GIVEN = 500
 CARRIED = (
@@ -27,11 +28,6 @@ class GivenRule(Rule):
     @classmethod
     def _as_text(cls, label: object) -> object:
         return label_text(label)
-
-
-def label_text(label: object) -> object:
-    """Labels are text, but `1` and `true` are how people write the usual ones."""
-    return str(label).lower() if isinstance(label, int | float) else label
 
 
 _TEXT_OR_LIST = Discriminator(lambda given: "text" if isinstance(given, str) else "list")

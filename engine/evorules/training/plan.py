@@ -7,6 +7,7 @@ from typing import Literal
 from evorules.decisions.request import Decision
 from evorules.decisions.treatment import check_training, outline
 from evorules.errors import InputError
+from evorules.evaluation.fairness import named_label
 from evorules.evaluation.schemes import TimeSplit
 from evorules.methods.method import Params
 from evorules.methods.registry import parse_params
@@ -38,6 +39,7 @@ class Plan:
     warnings: list[DataWarning]
     overridden: tuple[str, ...] = ()  # the columns that the overrides need
     start: Start | None = None
+    favourable: str | None = None
 
 
 def plan_training(
@@ -47,6 +49,8 @@ def plan_training(
     params = parse_params(request.method, request.params)
     labels = target_labels(request.target, profile, max_labels)
     roles = _roles(request, profile)
+    _check_protected(request, profile)
+    request = request.model_copy(update={"exclude": [*request.exclude, *request.protected]})
     _check_weight(request, profile)
     _check_evaluation(request, profile)
     group = _group(request, profile)
@@ -70,6 +74,7 @@ def plan_training(
     return Plan(
         overridden=tuple(overridden),
         start=start,
+        favourable=named_label(request.favourable, list(labels)),
         params=params,
         columns=tuple(column.name for column in columns),
         features=features,
@@ -108,6 +113,16 @@ def _check_exist(field: str, names: list[str], profile: Profile) -> None:
                 profile.column(name)
             except InputError as error:
                 raise InputError(error.fact, field=field) from None
+
+
+def _check_protected(request: TrainingRequest, profile: Profile) -> None:
+    _check_exist("protected", request.protected, profile)
+    if request.target in request.protected:
+        raise InputError(f"The target {request.target!r} cannot be protected. Choose another.", field="protected")
+    if both := sorted(set(request.protected) & set(request.include)):
+        raise InputError(f"A column cannot be both included and protected: {listed(both)}.", field="include")
+    if request.favourable is not None and not request.protected:
+        raise InputError("It is for the fairness of protected columns, and none is named.", field="favourable")
 
 
 def _check_weight(request: TrainingRequest, profile: Profile) -> None:

@@ -26,7 +26,7 @@ def with_fairness(
     treatment: Treatment,
 ) -> Evidence:
     """Adds the figures, and each group's counts, from which those of any other decision follow."""
-    if not protected or evidence.evaluation is None:
+    if evidence.evaluation is None:
         return evidence
     predicted = []
     counts: dict[tuple[str, str | None], list[Tally]] = defaultdict(list)

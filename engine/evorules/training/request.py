@@ -7,8 +7,9 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_serial
 from evorules.decisions.request import Bands, CutoffRequest, LenderScale, ModelName, Overrides
 from evorules.evaluation.schemes import CrossValidation, Scheme
 from evorules.methods.registry import DEFAULT_METHOD, METHODS
-from evorules.starting.request import CARRIED, Locked, StartFrom, label_text
+from evorules.starting.request import CARRIED, Locked, StartFrom
 from evorules.training.features import FeatureChoice
+from evorules.training.target import Label
 
 
 class TrainingRequest(BaseModel):
@@ -28,7 +29,11 @@ class TrainingRequest(BaseModel):
         default=None,
         description="Columns to work out: `auto` (the default for `weighted`), `none`, or a list of features to offer.",
     )
-    positive: str | None = Field(default=None, description="The label of interest. Default: the rarer of two.")
+    positive: Label = Field(default=None, description="The label of interest. Default: the rarer of two.")
+    protected: list[str] = Field(
+        default=[], max_length=20, description="Columns that no rule or feature may use, and `fairness` is measured by."
+    )
+    favourable: Label = Field(default=None, description="For `fairness`. Default: the label that is not `positive`.")
     weight: str | None = Field(default=None, description="A column of row weights.")
     group: str | None = Field(
         default=None, description="Rows with the same value in this column are never split between training and test."
@@ -53,11 +58,6 @@ class TrainingRequest(BaseModel):
         """A default is not filled in where a model's own value is to take its place."""
         unnamed = set(CARRIED) - self.model_fields_set if isinstance(self.start_from, str) else ()
         return {name: value for name, value in serialize(self).items() if name not in unnamed}
-
-    @field_validator("positive", mode="before", json_schema_input_type=str | float | bool | None)
-    @classmethod
-    def _as_text(cls, label: object) -> object:
-        return label_text(label)
 
     @field_validator("evaluation", mode="before")
     @classmethod

@@ -7,14 +7,17 @@ from typing import cast
 
 import numpy as np
 
-from evorules.arrays import Indices
+from evorules.arrays import Codes, Indices
 from evorules.decisions.deriving import DecidedModel
 from evorules.decisions.request import Asked, Decision
 from evorules.decisions.treatment import Treatment
 from evorules.errors import InputError
+from evorules.evaluation.changes import same_rules
 from evorules.evaluation.figures import figures
-from evorules.evaluation.measures import figure, performance
-from evorules.evaluation.report import Baseline, Evaluation
+from evorules.evaluation.grouping import grouping
+from evorules.evaluation.influence import units_of
+from evorules.evaluation.measures import effects_of, figure, performance
+from evorules.evaluation.report import Baseline, Evaluation, Refit
 from evorules.evaluation.schemes import CrossValidation, Holdout, NoEvaluation, Scheme
 from evorules.evaluation.splits import Split, fold_splits, holdout_splits, time_splits
 from evorules.evaluation.stability import stability
@@ -35,6 +38,8 @@ from evorules.tables.values.columns import NumberColumn
 from evorules.training.doubts import chance_warnings, split_warnings, unused_label_warnings
 from evorules.training.leaks import feature_leak_warnings, leak_warnings
 from evorules.training.plan import Plan
+from evorules.training.protection import with_fairness
+from evorules.training.proxies import proxy_warnings
 from evorules.training.request import TrainingRequest
 from evorules.warnings import DataWarning
 
@@ -82,7 +87,9 @@ def train(
     treatment = _treatment(dataset, request, plan, examples, rows)
 
     split_rng, fold_rng, baseline_rng = np.random.default_rng([request.seed, 1]).spawn(3)
-    splits = _splits(request.evaluation, dataset, examples, rows, plan.group, split_rng)
+    groups = None if plan.group is None else dataset.labels(plan.group).codes[rows]
+    units = np.arange(len(rows)) if groups is None else units_of(groups)
+    splits = _splits(request.evaluation, dataset, examples, rows, groups, split_rng)
     in_folds, in_baselines, in_final = _stages(progress, len(splits), request.baselines)
 
     def fit_all(report: Progress) -> Fit:
@@ -95,6 +102,7 @@ def train(
         )
         final_fit = pool.start(fit_all, in_final) if request.refit else lambda: folds[0].fit
         folds = list(pending)
+        effects = _design_effects(folds, units, positive)
         compared = folds if request.baselines else []
         baselines, tallies = validate_baselines(examples, compared, baseline_rng, positive, in_baselines, pool)
         final = final_fit()
@@ -103,14 +111,19 @@ def train(
     rule_set, evidence = of_learned.settle(
         rule_set,
         learned,
-        evaluation=_evaluation(request, plan, examples, positive, folds, baselines, rule_set),
+        evaluation=_evaluation(request, plan, examples, positive, folds, baselines, rule_set, effects),
         folds=[fold.tally for fold in folds if fold.tally is not None],
         baselines=tallies,
     )
+    protected = [grouping(dataset, name).take(rows) for name in dict.fromkeys(request.protected)]
+    if protected:
+        evidence = with_fairness(evidence, protected, plan.favourable, examples, units, folds, treatment)
+        evidence = evidence.bounded(rule_set)
     evaluation, decisions = figures(evidence, rule_set), of_learned.decide(rule_set, learned)
     used = {spec.name for spec in rule_set.columns}
     warnings = [warning for warning in plan.warnings if warning.code != "date" or warning.column not in used]
     warnings += [*row_warnings, *leaks, *feature_leak_warnings(final.rule_set.features, examples, leaks)]
+    warnings += proxy_warnings(rule_set, treatment.decide(rule_set, examples).matches, protected) if protected else []
     warnings += split_warnings(request.evaluation, splits, examples)
     by_chance = chance_warnings(evaluation, splits, examples) if evaluation else []
     # No cut-off mends scores that say nothing.
@@ -179,14 +192,11 @@ def _examples(
 
 
 def _splits(
-    scheme: Scheme, dataset: Dataset, examples: Examples, rows: Indices, group: str | None, rng: np.random.Generator
+    scheme: Scheme, dataset: Dataset, examples: Examples, rows: Indices, codes: Codes | None, rng: np.random.Generator
 ) -> list[Split]:
     if isinstance(scheme, NoEvaluation):
         return []
-    groups = None
-    if group is not None:
-        codes = dataset.labels(group).codes[rows]
-        groups = np.where(codes >= 0, codes, -1 - rows)  # a row without a group is one by itself
+    groups = None if codes is None else np.where(codes >= 0, codes, -1 - rows)  # a row without one is a group by itself
     if isinstance(scheme, CrossValidation):
         return fold_splits(examples.y, scheme.folds, rng, groups)
     if isinstance(scheme, Holdout):
@@ -200,6 +210,11 @@ def _stages(progress: Progress, folds: int, baselines: bool) -> list[Progress]:
     return [stage(progress, start, end) for start, end in pairwise((0.02 + 0.97 * work / work[-1]).tolist())]
 
 
+def _design_effects(folds: Sequence[Fold], units: Indices, positive: int | None) -> dict[str, float]:
+    tested = [units[fold.split.test] for fold in folds]
+    return effects_of([fold.measures for fold in folds], tested, positive) if folds else {}
+
+
 def _evaluation(
     request: TrainingRequest,
     plan: Plan,
@@ -208,11 +223,13 @@ def _evaluation(
     folds: Sequence[Fold],
     baselines: list[Baseline],
     final: RuleSet,
+    effects: dict[str, float],
 ) -> Evaluation | None:
     if not folds or isinstance(request.evaluation, NoEvaluation):
         return None
+    refitted = request.refit and len(folds) == 1 and final.rules
     return Evaluation(
-        **dict(performance([fold.measures for fold in folds], examples.labels, positive)),
+        **dict(performance([fold.measures for fold in folds], examples.labels, positive, effects)),
         kind=request.evaluation.kind,
         folds=len(folds),
         group=plan.group,
@@ -220,5 +237,7 @@ def _evaluation(
         conditions=figure([fold.rule_set.size for fold in folds]),
         stability=stability(final, [fold.rule_set for fold in folds], examples),
         baselines=baselines,
+        design_effects=effects,
+        refit=Refit.of(len(final.rules), same_rules(final, folds[0].rule_set)) if refitted else None,
         note=figures_note(plan.start) if plan.start else None,
     )

@@ -12,14 +12,13 @@ from evorules.tables.values.columns import CategorySpec
 from evorules.tables.values.readers import category_reader
 from evorules.warnings import DataWarning
 
-Label = Annotated[
-    str | None,
-    BeforeValidator(
-        lambda label: str(label).lower() if isinstance(label, int | float) else label,
-        json_schema_input_type=str | float | bool | None,
-    ),
-]
-"""Labels are text, but `1` and `true` are how people write the usual ones in a request."""
+
+def label_text(label: object) -> object:
+    """Labels are text, but `1` and `true` are how people write the usual ones."""
+    return str(label).lower() if isinstance(label, int | float) else label
+
+
+Label = Annotated[str | None, BeforeValidator(label_text, json_schema_input_type=str | float | bool | None)]
 
 RARE_ROWS = 10
 # Grades, stars and class numbers are few. More different numbers than this are an age, a count or an amount.

@@ -6,7 +6,7 @@ from pydantic import Field, SkipValidation, ValidationInfo, field_validator
 
 from evorules.decisions.deriving import Derivation, lifts
 from evorules.decisions.request import Asked, ModelName
-from evorules.evaluation.report import Evaluation
+from evorules.evaluation.report import Evaluation, Fairness
 from evorules.exports.formats import Dialect, Format
 from evorules.rules.definition import Coverage, Policy
 from evorules.rules.rule_set import RuleSet
@@ -80,6 +80,7 @@ class Model(_Origin):
     risks: dict[int, float] = Field(default={}, description="For a checklist, the probability at each total.")
     decision: Asked | None = Field(default=None, description="The cut-off and the scale, as they were asked for.")
     evaluation: Evaluation | None
+    fairness: Fairness | None = Field(default=None, description="That of `evaluation`, for the protected columns.")
     changes: Changes | None = Field(description="Against the rules that its training started from.")
     history: list[dict[str, int | float | None]] = Field(description="Each generation of the final fit.")
     warnings: list[DataWarning] = Field(description="Those of its dataset and its job too.")
@@ -95,4 +96,5 @@ class Model(_Origin):
             "risks": risks(rule_set),
             "decision": decided.asked_of(row, rule_set),
         }
-        return cls.model_validate(row).model_copy(update=worked_out)
+        model = cls.model_validate(row)
+        return model.model_copy(update={**worked_out, "fairness": model.evaluation and model.evaluation.fairness})
