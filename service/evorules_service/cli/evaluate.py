@@ -32,6 +32,9 @@ def evaluate(
     reading: Reading,
     against: Annotated[str | None, typer.Option(metavar="MODEL", help="Compare it with this model.")] = None,
     by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Give figures for each value of it.")] = None,
+    favourable: Annotated[
+        str | None, typer.Option(metavar="LABEL", help="For the fairness of --by: the answer that people want.")
+    ] = None,
     reference: Annotated[
         str | None, typer.Option(metavar="FILE", help="Measure drift against this file or dataset, not training.")
     ] = None,
@@ -49,9 +52,10 @@ def evaluate(
     client = connect(url, patience)
     models = [client.get("models", ref) for ref in (model, against) if ref is not None]
     request = {"kind": "evaluate", "model": models[0]["id"], "against": against and models[1]["id"], "by": by}
+    request |= {"favourable": favourable, "keep_reference": keep_reference}
     with endings_as_interrupts(), ExitStack() as undo:
         request["reference"] = reference and dataset_from(client, reference, reading, undo)["id"]
-        with result_for(client, file, reading, request | {"keep_reference": keep_reference}) as result:
+        with result_for(client, file, reading, request) as result:
             assessment = json.load(result.content)
     rule_sets = [stored["rule_set"] for stored in models]
     assessment["warnings"] = result.job["warnings"]

@@ -53,6 +53,10 @@ class Learning:
     include: Annotated[
         list[str] | None, _learning("COLUMN", "Use it although it would be left out. May be repeated.")
     ] = None
+    protected: Annotated[
+        list[str] | None, _learning("COLUMN", "Keep it out of the rules, and measure fairness by it. May be repeated.")
+    ] = None
+    favourable: Annotated[str | None, _learning("LABEL", "For fairness: the answer that people want.")] = None
     positive: Annotated[str | None, _learning("LABEL", "The label of interest; else the rarer of two.")] = None
     weight: Annotated[str | None, _learning("COLUMN", "Row weights.")] = None
 
@@ -72,6 +76,9 @@ class Testing:
     time_column: Annotated[str | None, _testing("COLUMN", "For time: the latest rows by it are the test.")] = None
     group: Annotated[str | None, _testing("COLUMN", "Rows with one value in it are tested together.")] = None
     baselines: Annotated[bool, _testing(None, "Also measure standard learners.", "--baselines")] = False
+    no_refit: Annotated[
+        bool, _testing(None, "Store the very rules that a time test or one hold-out tried.", "--no-refit")
+    ] = False
 
     def fields(self) -> dict[str, Any]:
         sizes = {"folds": self.folds, "test_share": self.test_share, "repeats": self.repeats}
@@ -84,7 +91,8 @@ class Testing:
         if kind == "time" and self.time_column is None:
             raise typer.BadParameter("--evaluation time needs --time-column.")
         scheme = _given({"kind": kind, "column": self.time_column, **sizes})
-        return _given({"evaluation": scheme, "group": self.group, "baselines": self.baselines})
+        refit = False if self.no_refit else None
+        return _given({"evaluation": scheme, "group": self.group, "baselines": self.baselines, "refit": refit})
 
 
 @grouped

@@ -34,6 +34,9 @@ TRAINING = {
     "params.monotone": "Known directions",
     "include": "Columns that the rules may use",
     "exclude": "Columns that the rules may use",
+    "protected": "Protected columns",
+    "favourable": "Favourable label",
+    "refit": "Rules to store",
     "evaluation": "How to test the rules",
     "evaluation.kind": "How to test the rules",
     "evaluation.folds": "Folds",
@@ -80,6 +83,7 @@ VALUES = {
         "precision": "The precision to reach (%)",
         "recall": "The recall to reach (%)",
     },
+    "refit": {"true": "Fitted again on all rows", "false": "The very rules that were tested"},
     "evaluation.kind": {"cv": "Cross-validation", "holdout": "Hold-out", "time": "By time", "none": "No test"},
 }
 """The choices of the options that are picked from a list."""

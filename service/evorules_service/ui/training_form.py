@@ -91,10 +91,12 @@ def filled_from(request: Mapping[str, Any], profile: Profile, max_labels: int) -
         for option, value in options.flattened(request):
             if option in _COLUMN_CONTROLS:
                 yield option, positions.get(value)
+            elif option == "protected":
+                yield from ((option, positions.get(name)) for name in value)
             elif option == "params.monotone":
                 for name, label in value.items():
                     yield "raises" if label == positive else "lowers", positions.get(name)
-            elif option not in ("include", "exclude", *Asked.model_fields):
+            elif option not in ("include", "exclude", *Asked.model_fields) and (option, value) != ("refit", True):
                 yield options.control_of(option), value if isinstance(value, str) else json.dumps(value)
 
     return Form(items())
@@ -108,7 +110,8 @@ def without_controls(request: Mapping[str, Any]) -> dict[str, Any]:
 def roles(form: Form) -> set[str]:
     """The positions of the columns that have another job than being tested by the rules."""
     by_time = form.text("evaluation.kind") == "time"
-    return {form.text(control) for control in _COLUMN_CONTROLS if by_time or control != "evaluation.column"}
+    chosen = {form.text(control) for control in _COLUMN_CONTROLS if by_time or control != "evaluation.column"}
+    return chosen.union(form.all("protected"))
 
 
 def request_fields(form: Form, profile: Profile, max_labels: int, included: Container[str] = ()) -> dict[str, Any]:
@@ -136,7 +139,8 @@ def request_fields(form: Form, profile: Profile, max_labels: int, included: Cont
         "evaluation": evaluation,
         "baselines": form.text("baselines") == "true" and evaluation["kind"] != "none",
         **{name: given for name, given in decision.items() if given is not None},
-        **form.filled("positive", "seed"),
+        "protected": form.choices("protected", names),
+        **form.filled("positive", "favourable", "refit", "seed"),
     }
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from rich.text import Text
 
 from evorules_service.cli.display.drift import show_drift
-from evorules_service.cli.display.figures import show_labels, show_scores
+from evorules_service.cli.display.figures import show_fairness, show_labels, show_scores
 from evorules_service.cli.display.rules import lines_by_id, show_rule
 from evorules_service.cli.display.terminal import count, heading, percent, say, styled, table
 from evorules_service.cli.display.warnings import show_warnings
@@ -35,6 +35,7 @@ def show_assessment(
         _show_comparison(comparison, against, rule_sets)
     if assessment["by"] is not None:
         _show_segments(assessment, against)
+        show_fairness(assessment["fairness"])
     show_warnings(assessment["warnings"])
 
 
@@ -76,6 +77,8 @@ def _in_training(shift: Any) -> Text:
 
 def _show_comparison(comparison: Any, against: str, rule_sets: list[Any]) -> None:
     heading(f"Against {against}")
+    if comparison["conclusion"]:
+        say(comparison["conclusion"], "")
     ours, theirs = map(lines_by_id, rule_sets)
     for change in comparison["rules"]:
         if change["against_id"] is not None:
@@ -86,8 +89,7 @@ def _show_comparison(comparison: Any, against: str, rule_sets: list[Any]) -> Non
         say(f"They differ in: {', '.join(comparison['other_changes'])}.")
     summary = f"The prediction changes in {count(comparison['changed'], 'row')}"
     if comparison["changed"] and comparison["better"] is not None:
-        chance = "" if comparison["p_value"] is None else f" (McNemar's p = {comparison['p_value']:.2g})"
-        summary += f": {comparison['better']:,} better, {comparison['worse']:,} worse{chance}"
+        summary += f": {comparison['better']:,} better, {comparison['worse']:,} worse"
     say(f"{summary}.")
     if moves := sorted(comparison["transitions"], key=lambda move: -move["rows"])[:_TRANSITIONS]:
         rows = [[move["against_prediction"], move["prediction"], f"{move['rows']:,}"] for move in moves]

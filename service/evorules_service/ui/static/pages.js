@@ -55,11 +55,12 @@ function acceptDrops() {
   });
 }
 
-// A column that is the target, the group, the weight or the time is not one that the rules may use.
+// A column that is the target, the group, the weight, the time or protected is not one that the rules may use.
 function markRoles() {
-  const roles = [...document.querySelectorAll("[data-role]")].filter((select) => !select.closest(".schemes") || select.form.elements["evaluation.kind"].value === "time");
+  const inForce = (control) => (control.type === "checkbox" ? control.checked : !control.closest(".schemes") || control.form.elements["evaluation.kind"].value === "time");
+  const roles = [...document.querySelectorAll("[data-role]")].filter(inForce);
   for (const box of document.querySelectorAll("[name=use]")) {
-    const hasRole = roles.some((select) => select.value === box.value);
+    const hasRole = roles.some((control) => control.value === box.value);
     if (hasRole === box.disabled) continue;
     if (hasRole) box.dataset.ticked = box.checked;
     box.checked = !hasRole && box.dataset.ticked === "true";
