@@ -31,7 +31,10 @@ def submit_job(
     caller: Calling,
     idempotency_key: Annotated[str | None, Header(min_length=1, max_length=255)] = None,
 ) -> Job:
-    """Checks the request and queues it. Sent again with the same `Idempotency-Key`, it gives the same job."""
+    """Checks the request and queues it. Sent again with the same `Idempotency-Key`, it gives the same job.
+
+    Each API key has idempotency keys of its own.
+    """
     job = actions.submit(resources, body, idempotency_key, caller.id)
     response.headers["Location"] = f"/v1/jobs/{job.id}"
     return Job.model_validate(job)
@@ -59,7 +62,11 @@ async def follow_job(
     resources: Uses,
     last_event_id: Annotated[int, Header(ge=0, lt=2**53)] = 0,
 ) -> AsyncIterator[ServerSentEvent]:
-    """Server-sent events: `status`, `progress` with the fold, generation and fitness, and at last `end`."""
+    """Server-sent events: `status`, `progress` with the fold, generation and fitness, and at last `end`.
+
+    `status` and `end` hold the job. `progress` has `attempt`, `progress`, `fold` (null in the final fit), `generation`,
+    `best_fitness`, `mean_fitness` and the method's own figures, and starts again with each attempt.
+    """
     async for event in resources.streams.follow(job.id, last_event_id):
         yield event
 

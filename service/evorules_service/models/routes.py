@@ -58,7 +58,7 @@ def get_model(ref: Ref, resources: Uses) -> Model:
 
 @router.get("/{ref}/export", response_class=Response, responses={200: {"content": examples.EXPORTS}})
 def export_model(ref: Ref, query: Annotated[ExportRequest, Query()], resources: Uses) -> Response:
-    """The rules as a file. SQL, PMML and Python predict as the API does, and name their answer `prediction`."""
+    """The rules as a file. SQL, PMML and Python predict as the API does."""
     model_id, file = actions.export(resources.database, ref, query)
     headers = {"Content-Disposition": f'attachment; filename="{model_id}{file.suffix}"'}
     return Response(file.content, headers=headers, media_type=file.media_type)

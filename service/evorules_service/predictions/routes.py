@@ -50,7 +50,7 @@ _BODY = {"application/json": {"schema": Records.model_json_schema(), "example": 
     openapi_extra={"requestBody": {"required": True, "content": _BODY}},
 )
 async def predict(ref: Ref, request: Request) -> Response:
-    """Lets the rules vote on each record, and tells which of them matched."""
+    """Gives each record's label, score and band, with the rules that matched and the reasons."""
     resources = await resources_of(request)
     require_json(request)
     body = await request.body()
