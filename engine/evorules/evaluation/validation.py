@@ -16,6 +16,7 @@ from evorules.evaluation.stages import stage
 from evorules.evaluation.tallies import Tally, odds_of_shares
 from evorules.evaluation.threads import Threads
 from evorules.fitting import Fit, fit
+from evorules.methods.features import offered_features, with_columns_of
 from evorules.methods.method import Params
 from evorules.progress import Progress, Step
 from evorules.rules.rule_set import RuleSet
@@ -73,7 +74,9 @@ def validate_baselines(
     threads: Threads,
 ) -> tuple[list[Baseline], dict[str, list[Tally]]]:
     """Each baseline on the same splits as the rules, and deciding with the same costs. With two labels, its tallies."""
-    if not folds:
+    if folds:  # they get the features that the rules start with, or a date would serve the rules alone
+        examples = with_columns_of(offered_features(examples), examples)
+    if not folds or not examples.columns:
         return [], {}
     from evorules.evaluation.baselines import BASELINES, run_baseline  # scikit-learn takes a second to import
 

@@ -8,10 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from evorules.arrays import Bins, Codes, Floats, Indices
-from evorules.methods.features import offered_features
+from evorules.methods.features import offered_features, with_columns_of
 from evorules.methods.jit import kernel
 from evorules.rules.features import Feature
-from evorules.scoring.features import work_out
 from evorules.tables.examples import Examples
 from evorules.tables.values.columns import CategoryColumn, CategorySpec, Column, NumberColumn, NumberSpec
 
@@ -87,13 +86,13 @@ class BinnedTable:
 def bin_table(examples: Examples, binning: Binning, threads: int = 1) -> BinnedTable:
     examples = _weighed(examples).by_frequency()
     features = offered_features(examples)
-    examples = _with_columns_of(features, examples)
+    examples = with_columns_of(features, examples)
     return BinnedTable(examples, *_bin_columns(examples.columns, examples, binning, threads), tuple(features))
 
 
 def with_features(table: BinnedTable, features: Sequence[Feature], binning: Binning) -> BinnedTable:
     """With more columns, last, so that those before keep their positions."""
-    examples = _with_columns_of(features, table.examples)
+    examples = with_columns_of(features, table.examples)
     columns, bins = _bin_columns(examples.columns[len(table.columns) :], examples, binning, 1)
     return BinnedTable(examples, table.columns + columns, np.vstack([table.bins, bins]), (*table.features, *features))
 
@@ -114,11 +113,6 @@ def enough_rows(rows: int) -> int:
 def _add_rows(bins: Bins, y: Codes, weights: Floats, totals: Floats) -> None:
     for row in range(len(y)):
         totals[bins[row], np.uint32(y[row])] += weights[row]
-
-
-def _with_columns_of(features: Sequence[Feature], examples: Examples) -> Examples:
-    columns = examples.by_name
-    return replace(examples, columns=(*examples.columns, *(work_out(feature, columns) for feature in features)))
 
 
 def _bin_columns(

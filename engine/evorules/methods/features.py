@@ -1,5 +1,7 @@
 """The features that are binned before a search starts: those that were asked for, or else those of the calendar."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -26,6 +28,11 @@ def _of_the_calendar(examples: Examples) -> list[Feature]:
     names = [date.spec.name for date in examples.dates if not _gaps_depend_on_label(date, examples)]
     features = [Feature(name=feature_name(op, [name]), op=op, of=(name,)) for name in names for op in _CALENDAR]
     return [feature for feature in features if feature.name not in columns and _varies(feature, examples)]
+
+
+def with_columns_of(features: Sequence[Feature], examples: Examples) -> Examples:
+    columns = examples.by_name
+    return replace(examples, columns=(*examples.columns, *(work_out(feature, columns) for feature in features)))
 
 
 def _varies(feature: Feature, examples: Examples) -> bool:

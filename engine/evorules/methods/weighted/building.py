@@ -94,7 +94,9 @@ class Builder:
                 rest = self.card.dropping(*positions)
                 strongest = max(positions, key=lambda at: self.card.weights[at] * self.card.rules[at].most_times)
                 trials = self.search.stepped_trials(rest, self.card.rules[strongest].label, column)
-                self.card = min([self.card, *trials], key=lambda card: card.cost)
+                best = min(trials, key=lambda trial: trial.cost, default=self.card)
+                if best.cost < self.card.cost + self._tuning.merge_share * max(rest.cost - self.card.cost, 0):
+                    self.card = best
 
     def revise_while_clean(self) -> None:
         """On a clean table that the rules do not yet fit, grows and revises again for as long as that pays."""

@@ -52,6 +52,8 @@ class Tuning:
     """Where rules leave little of the deviance, one more mends few rows, however small the table."""
     repeat_price: float = 3.0
     """For a further rule on a column that has a stepped rule."""
+    merge_share: float = 0.007
+    """Of what several rules on a column gain, the share that one stepped rule in their place may lose."""
     sparse_price: float = 0.5
     """For the weakest rule, times the log of the number of columns for each rule."""
     least_length_price: float = 1.5
