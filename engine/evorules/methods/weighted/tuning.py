@@ -24,9 +24,9 @@ class Tuning:
 
     # What a condition must gain
 
-    least_price: float = 0.5
-    price_per_log_thresholds: float = 1.0
-    price_per_log_subsets: float = 1.6
+    least_price: float = 0.8
+    price_per_log_thresholds: float = 0.9
+    price_per_log_subsets: float = 1.7
     price_per_log_labels: float = 1.0
     steps_price: float = 0.0
     part_range_price: float = 1.5
@@ -37,9 +37,9 @@ class Tuning:
     ratio_price: float = 2.0
     feature_share: float = 0.001
     """The share of the deviance that a feature must explain beyond its inputs."""
-    least_share: float = 0.0004
+    least_share: float = 0.00025
     """On a large table nearly any condition is significant. To be worth reading it must also explain this share."""
-    doubt_price: float = 1.0
+    doubt_price: float = 1.2
     """Scales the surcharge on a column that says nothing of the label on its own."""
     doubt_span: float = 8.0
     """The evidence, as -2 ln p, over which a column goes from wholly doubted to trusted."""
@@ -57,14 +57,14 @@ class Tuning:
     sparse_price: float = 0.5
     """For the weakest rule, times the log of the number of columns for each rule."""
     least_length_price: float = 1.5
-    length_price_per_noise: float = 15.0
+    length_price_per_noise: float = 16.0
 
     # How weights are held towards 0
 
     least_l2: float = 0.5
-    l2_per_noise: float = 11.0
+    l2_per_noise: float = 12.0
     small_table_l2_power: float = 0.2
-    release_price: float = 15.0
+    release_price: float = 18.0
     """What a weight must save to be held by `least_l2` alone."""
     search_l2: float = 3.0
     """A stronger L2 would hide from the search the small, sure rules that the fit releases from it."""
@@ -105,7 +105,7 @@ class Tuning:
     """Where the rules leave less of the deviance, more search pays. On a noisier table it only overfits."""
     first_noise: float = 0.6
     """The first rules are sought as if they left this share, or none might pay for its length."""
-    first_length_share: float = 0.15
+    first_length_share: float = 0.3
     """Of the last rule's gain, what each further condition must gain while the first rules are sought."""
     clean_revisions: int = 3
     clean_progress: float = 0.9
