@@ -4,6 +4,8 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from pydantic import BaseModel
+
 from evorules.evaluation.report import Record
 from evorules.rules.conditions import Comparison, Condition, Membership
 from evorules.rules.definition import Override, Rule, thousandths
@@ -87,8 +89,8 @@ def other_changes(rule_set: RuleSet, against: RuleSet) -> list[str]:
     if rule_set.labels != against.labels and rule_set.positive == against.positive:
         found.discard("positive")  # it only follows the labels' order
     for name in ("columns", "features"):
-        known = {part.name: part for part in getattr(against, name)}
-        if any(known.get(part.name, part) != part for part in getattr(rule_set, name)):
+        now, known = ({part.name: _reading(part) for part in getattr(side, name)} for side in (rule_set, against))
+        if any(known.get(part, reading) != reading for part, reading in now.items()):
             found.add(name)
     one, other = ([said.meaning for said in _said(side)] for side in (rule_set, against))
     shared = set(one) & set(other)
@@ -102,6 +104,11 @@ def other_changes(rule_set: RuleSet, against: RuleSet) -> list[str]:
 
 def in_words(changes: Sequence[str]) -> str:
     return "; ".join(OTHER_CHANGES[name] for name in changes)
+
+
+def _reading(part: BaseModel) -> dict[str, object]:
+    """The order of a column's values only follows their counts in training."""
+    return {name: frozenset(value) if name == "values" else value for name, value in part}
 
 
 def _aspects(rule_set: RuleSet) -> dict[str, object]:

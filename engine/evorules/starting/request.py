@@ -1,9 +1,9 @@
 """How a request names its start."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Discriminator, Field, Tag, field_validator
+from pydantic import ConfigDict, Field, TypeAdapter, WrapValidator, field_validator
 
 from evorules.rules.definition import Name, Rule
 from evorules.rules.given import Given, last_number
@@ -30,13 +30,16 @@ class GivenRule(Rule):
         return label_text(label)
 
 
-_TEXT_OR_LIST = Discriminator(lambda given: "text" if isinstance(given, str) else "list")
+def _either(text: Any, items: Any) -> WrapValidator:
+    """A union would put the name of its member into each fault's place, as in `start_from.list[0]`."""
+    adapters = TypeAdapter(items), TypeAdapter(text)
+    return WrapValidator(lambda given, _: adapters[isinstance(given, str)].validate_python(given))
+
+
 GivenRules = Annotated[list[GivenRule], Field(min_length=1, max_length=MAX_GIVEN)]
-StartFrom = Annotated[Annotated[Name, Tag("text")] | Annotated[GivenRules, Tag("list")], _TEXT_OR_LIST]
-Locked = Annotated[
-    Annotated[Literal["all"], Tag("text")] | Annotated[list[Name], Field(max_length=MAX_GIVEN), Tag("list")],
-    _TEXT_OR_LIST,
-]
+_Ids = Annotated[list[Name], Field(max_length=MAX_GIVEN)]
+StartFrom = Annotated[Name | GivenRules, _either(Name, GivenRules)]
+Locked = Annotated[Literal["all"] | _Ids, _either(Literal["all"], _Ids)]
 
 
 def numbered(rules: Sequence[GivenRule]) -> list[Rule]:

@@ -27,6 +27,7 @@ from evorules_service.cli.options import (
     grouped,
     panel,
 )
+from evorules_service.cli.starting import Starting
 
 if TYPE_CHECKING:
     from evorules_service.cli.client.api import Client
@@ -101,6 +102,7 @@ def train(
     target: Annotated[str, typer.Option("--target", "-t", metavar="COLUMN", help="The column of labels.")],
     learning: Learning,
     deciding: Deciding,
+    starting: Starting,
     testing: Testing,
     reading: Reading,
     no_wait: Annotated[bool, typer.Option("--no-wait", help="Print the job's id, and leave it running.")] = False,
@@ -114,6 +116,7 @@ def train(
     """
     request = {"target": target, **learning.fields(), **deciding.fields(), **testing.fields()}
     client, job = connect(url, patience), None
+    request = starting.added_to(request, client)
     try:
         with ExitStack() as undo:
             dataset = dataset_from(client, file, reading, undo)

@@ -50,7 +50,7 @@ TRAINING = {
     "seed": "Seed",
 }
 TITLES = READING | TRAINING | {"by": "Split the figures by a column", "against": "Compare with"}
-TITLES |= {"bands": "Bands", "overrides": "Overrides"}
+TITLES |= {"bands": "Bands", "overrides": "Overrides", "start_from": "Started from", "locked": "Locked rules"}
 
 VALUES = {
     "delimiter": {
@@ -109,6 +109,8 @@ def title(option: str) -> str:
 
 
 def value_text(option: str, value: object) -> str:
+    if option == "start_from" and isinstance(value, list):
+        return wording.counted(len(value), "given rule")
     if isinstance(value, Mapping):
         return "; ".join(f"{name}: {value_text(option, part)}" for name, part in value.items())
     if isinstance(value, list | tuple):

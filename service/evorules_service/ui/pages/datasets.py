@@ -6,6 +6,7 @@ from fastapi import Request, Response
 from sqlalchemy.orm import Session
 
 from evorules.errors import InputError
+from evorules.methods.registry import params_type
 from evorules.starting.completing import completed
 from evorules.tables.profile.schema import Profile
 from evorules_service.datasets import uploads
@@ -47,6 +48,9 @@ def train(id: str, request: Request, form: Posted, resources: Uses, caller: Call
     earlier = _earlier_request(resources, like)
     try:
         fields = training_form.request_fields(form, dataset, resources.settings.max_labels, earlier.get("include", ()))
+        if isinstance(earlier.get("start_from"), str):  # what was cleared must not carry over again
+            params = params_type(fields["method"])().model_dump() | fields["params"]
+            fields = {**dict.fromkeys(("cutoff", "scale", "positive", "favourable")), **fields, "params": params}
         asked = validated(TrainJob, {**training_form.without_controls(earlier), **fields, "dataset_id": id})
         return acting.start_job(resources, asked, form, caller)
     except REFUSALS as error:
