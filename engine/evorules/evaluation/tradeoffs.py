@@ -80,8 +80,9 @@ def _spread(shares: Sequence[float], flagged: Floats, stored: Floats, hits: Floa
     folds come nearest to flagging the same share. One that catches nothing is none.
     """
     best_first = np.argsort(np.abs(flagged - stored), kind="stable")
+    best_first = best_first[hits[best_first] > 0]
     steps = best_first[np.unique(stored[best_first], return_index=True)[1]]
-    steps = steps[(hits[steps] > 0) & (stored[steps] > 0) & (stored[steps] < 1 - TIE)]
+    steps = steps[(stored[steps] > 0) & (stored[steps] < 1 - TIE)]
     smaller_side = np.minimum(stored[steps], 1 - stored[steps])
     steps = steps[np.abs(flagged[steps] - stored[steps]) <= np.clip(smaller_side / 3, 0.002, 0.05)]
     for wanted in sorted(shares) if len(steps) else ():
