@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evorules.arrays import Floats
+from evorules.arrays import Floats, Indices
 from evorules.decisions.request import CutoffRequest
 from evorules.errors import InputError
 from evorules.evaluation.evidence import Evidence
@@ -33,8 +33,8 @@ def solve(cutoff: CutoffRequest, rule_set: RuleSet, evidence: Evidence | None) -
         return cutoff.costs
     if cutoff.probability is not None:
         return {str(rule_set.label_of_interest): float(f"{1 / cutoff.probability - 1:.12g}")}
-    training = evidence and evidence.in_training(rule_set)
-    tally = evidence and evidence.held_out(rule_set) if cutoff.needs_held_out_rows else training
+    training = evidence.in_training(rule_set) if evidence else None
+    tally = evidence.held_out(rule_set) if evidence and cutoff.needs_held_out_rows else training
     if tally is None or training is None:
         rows = "held-out rows" if cutoff.needs_held_out_rows else "the scores of the training rows"
         fact = f"A {cutoff.kind} is solved on {rows}, and this model has none. Give a probability or costs."
@@ -74,7 +74,7 @@ def _within_share(gaps: _Gaps, share: float) -> int:
     raise InputError(f"{fact} Ask for that or more.", field="cutoff.share")
 
 
-def _meeting(gaps: _Gaps, kind: str, wanted: float, possible: Floats) -> int:
+def _meeting(gaps: _Gaps, kind: str, wanted: float, possible: Indices) -> int:
     """Of those that meet a precision, the first that catches most. Of those that meet a recall, the first."""
     reached = getattr(gaps, kind)[possible]
     if len(meeting := possible[reached >= wanted - _SLACK]):

@@ -108,8 +108,8 @@ def _left_out(evidence: Evidence, rule_set: RuleSet) -> Iterator[str]:
             "The model was stored without the counts of its held-out rows, so accuracy and the confusion matrix come"
             " from its table of cut-offs, and lack the spread between folds. Any baselines leave out the new cut-off."
         )
-    bars = {"cut-off": [bar_of(rule_set)] if _other_costs(evidence, rule_set) else [], "bands": band_bars(rule_set)}
-    for what, own in bars.items():
+    moved_cut = np.array([bar_of(rule_set)] if tallied and _other_costs(evidence, rule_set) else [])
+    for what, own in {"cut-off": moved_cut, "bands": band_bars(rule_set)}.items():
         if tallied and any(fold.straddles(own).any() for fold in evidence.folds):
             yield f"The figures of the {what} are those at the nearest probability for which counts were kept."
 

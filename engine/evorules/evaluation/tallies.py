@@ -153,7 +153,7 @@ def odds_of(rule_set: RuleSet, decisions: Decisions, positive: str) -> Floats:
 
 def odds_of_shares(own: Floats, other: Floats) -> Floats:
     """For `Tally.odds`, from the probabilities of `positive` and of the other label."""
-    return np.log(own.clip(1e-30) / other.clip(1e-30))
+    return np.asarray(np.log(own.clip(1e-30) / other.clip(1e-30)))
 
 
 def patterns_of(rule_set: RuleSet, decisions: Decisions) -> Indices | None:

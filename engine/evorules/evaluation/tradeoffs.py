@@ -45,7 +45,7 @@ def bars_at(rule_set: RuleSet, costs: Sequence[float], *, exact: bool = False) -
 def band_bars(rule_set: RuleSet) -> Floats:
     """The log-odds above which each band but the first begins."""
     starts = np.array([band.start for band in rule_set.bands[1:]])
-    return np.log(starts / (1 - starts)) - TIE
+    return np.asarray(np.log(starts / (1 - starts)) - TIE)
 
 
 def _cutoffs(rule_set: RuleSet, bars: Floats, tested: Tally, training: Tally | None) -> list[Cutoff]:
@@ -86,7 +86,8 @@ def _spread(shares: Sequence[float], flagged: Floats, stored: Floats, hits: Floa
     smaller_side = np.minimum(stored[steps], 1 - stored[steps])
     steps = steps[np.abs(flagged[steps] - stored[steps]) <= np.clip(smaller_side / 3, 0.002, 0.05)]
     for wanted in sorted(shares) if len(steps) else ():
-        at = int(steps[max(np.count_nonzero(stored[steps] <= wanted) - 1, 0)])
+        within = steps[stored[steps] <= wanted]
+        at = int(within[-1] if len(within) else steps[0])
         if not any(np.isclose(side[at], side[chosen], rtol=0.08, atol=0).any() for side in (flagged, stored)):
             chosen = [*chosen, at]
     return chosen

@@ -16,7 +16,8 @@ def upgrade() -> None:
     connection, positives = op.get_bind(), {None: None}
     parents_first = sa.select(models.c.id, models.c.parent_id).order_by(models.c.created_at)
     for model_id, parent_id in connection.execute(parents_first).all():  # one at a time, as each may be large
-        rule_set, reference = connection.execute(sa.select(*documents).where(models.c.id == model_id)).one()
+        row = connection.execute(sa.select(*documents).where(models.c.id == model_id)).one()
+        rule_set, reference = row.rule_set, row.reference
         positive = positives[model_id] = reference["positive"] if reference else positives.get(parent_id)
         # A rule set that names none is read as if it named the second of two.
         if len(rule_set["labels"]) == 2 and positive == rule_set["labels"][0] and "positive" not in rule_set:

@@ -1,6 +1,7 @@
 """The options that choose a decision, and evorules derive"""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -33,6 +34,7 @@ class Deciding:
 
     def fields(self) -> dict[str, Any]:
         """Those that were given, with None for `none`."""
+        readers: dict[str, Callable[[Any], Any]]
         readers = {"cutoff": _cutoff, "scale": _scale, "bands": _bands, "overrides": _overrides, "name": str}
         given = {name: text for name, text in vars(self).items() if text is not None}
         return {name: None if text in ("none", ["none"]) else readers[name](text) for name, text in given.items()}

@@ -182,8 +182,8 @@ class DecisionDraft:
             "id": each.id,
             "label": each.label,
             "band": next((band.name for band, own in zip(bands, self.bands, strict=True) if own is each.band), None),
-            "code": as_before(each.code, old and old.code) or None,
-            "reason": as_before(each.reason, old and old.reason) or None,
+            "code": as_before(each.code, old.code if old else None) or None,
+            "reason": as_before(each.reason, old.reason if old else None) or None,
             "conditions": [condition.to_dict(f"o{at}.c{place}") for place, condition in enumerate(each.conditions)],
         }
         return validated(Override, fields, f"o{at}.")

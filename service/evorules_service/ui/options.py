@@ -111,6 +111,8 @@ def title(option: str) -> str:
 def value_text(option: str, value: object) -> str:
     if option == "start_from" and isinstance(value, list):
         return wording.counted(len(value), "given rule")
+    if option in wording.DECISION and isinstance(value, Mapping | list):
+        return wording.DECISION[option](value)
     if isinstance(value, Mapping):
         return "; ".join(f"{name}: {value_text(option, part)}" for name, part in value.items())
     if isinstance(value, list | tuple):

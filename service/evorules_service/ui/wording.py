@@ -159,6 +159,25 @@ def duration(seconds: float) -> str:
     return f"{seconds:.1f} s" if seconds < 60 else f"{seconds // 60:.0f} min {int(seconds % 60)} s"
 
 
+def _cutoff(asked: Any) -> str:
+    ((kind, value),) = asked.items()
+    if kind == "costs":
+        return "; ".join(f"A miss of {label} costs {exact(cost)}" for label, cost in value.items())
+    return f"Flag at most {100 * value:g}% of the rows" if kind == "share" else f"A {kind} of {100 * value:g}%"
+
+
+def _band(band: Any) -> str:
+    return f"{band['name']} from {100 * band['from']:g}%" if band.get("from") else str(band["name"])
+
+
+DECISION: dict[str, Callable[[Any], str]] = {
+    "cutoff": _cutoff,
+    "scale": "{0[points]:g} points at {0[odds]:g} to 1, and {0[double]:g} more to double that".format,
+    "bands": lambda bands: ", ".join(map(_band, bands)),
+    "overrides": lambda overrides: ", ".join(each.get("reason") or each["id"] for each in overrides),
+}
+"""The parts of a stored request's decision."""
+
 FILTERS: dict[str, Callable[..., Any]] = {
     "amount": amount,
     "counted": counted,

@@ -4,6 +4,7 @@ from typing import Any
 
 from rich.text import Text
 
+from evorules_service.cli.display.decisions import show_trade_offs, times
 from evorules_service.cli.display.drift import show_drift
 from evorules_service.cli.display.figures import show_fairness, show_labels, show_scores
 from evorules_service.cli.display.rules import lines_by_id, show_rule
@@ -24,9 +25,13 @@ def show_assessment(
     comparison = assessment["against"]
     if outcomes := assessment["evaluation"]:
         other = [(against, comparison["evaluation"])] if against and comparison["evaluation"] else []
+        if outcomes["rare"]:
+            show_trade_offs(outcomes)
         say("")
         show_scores([(model, outcomes), *other], outcomes)
         show_labels(outcomes)
+        if not outcomes["rare"]:
+            show_trade_offs(outcomes)
     _show_predicted(assessment)
     if assessment["rules"]:
         _show_rules(assessment, rule_sets[0])
@@ -57,9 +62,20 @@ def _show_rules(assessment: Any, rule_set: Any) -> None:
         interval = counts["precision_interval"]
         between = f"{interval['low']:.0%} to {interval['high']:.0%}" if interval else "-"
         decides = [percent(counts["coverage"])] if rule["as_first_match"] else []
-        rows.append([rule["id"], percent(rule["coverage"]), *shift, *decides, percent(counts["precision"]), between])
+        rows.append(
+            [
+                rule["id"],
+                percent(rule["coverage"]),
+                *shift,
+                *decides,
+                percent(counts["precision"]),
+                between,
+                times(rule["lift"]),
+            ]
+        )
     in_order = assessment["rules"][0]["as_first_match"] is not None
     titles = ["rule", "matches", *["in training"] * bool(drift), *["decides"] * in_order, "precision", "95% interval"]
+    titles.append("lift")
     heading("Rules")
     width = max(styled(rule["id"]).cell_len for rule in assessment["rules"])
     for rule_id, line in lines_by_id(rule_set).items():
