@@ -9,6 +9,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from evorules.decisions.treatment import Treatment
+from evorules.evaluation.intervals import Effects
 from evorules.evaluation.measures import Measures, answers_of, measure, scores
 from evorules.evaluation.report import Baseline
 from evorules.evaluation.splits import Split
@@ -70,6 +71,7 @@ def validate_baselines(
     folds: Sequence[Fold],
     rng: np.random.Generator,
     positive: int | None,
+    effects: Effects,
     progress: Progress,
     threads: Threads,
 ) -> tuple[list[Baseline], dict[str, list[Tally]]]:
@@ -104,12 +106,16 @@ def validate_baselines(
             measured, tally, rows = result()
             if tally is not None:
                 tallies.setdefault(name, []).append(tally)
+            measured.influence.shed_rows()
             measures[name].append(measured)
             if rows < len(fold.split.train):
                 sampled[name] = rows
     return [
         Baseline(
-            name=name, title=learner.title, sampled_rows=sampled.get(name), **dict(scores(measures[name], positive))
+            name=name,
+            title=learner.title,
+            sampled_rows=sampled.get(name),
+            **dict(scores(measures[name], positive, effects)),
         )
         for name, learner in BASELINES.items()
     ], tallies

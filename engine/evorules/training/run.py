@@ -104,7 +104,7 @@ def train(
         folds = list(pending)
         effects = _design_effects(folds, units, positive)
         compared = folds if request.baselines else []
-        baselines, tallies = validate_baselines(examples, compared, baseline_rng, positive, in_baselines, pool)
+        baselines, tallies = validate_baselines(examples, compared, baseline_rng, positive, effects, in_baselines, pool)
         final = final_fit()
     rule_set = treatment.apply(final.rule_set)
     learned, of_learned = (examples, treatment) if request.refit else _seen_by(folds[0], examples, treatment)
@@ -123,7 +123,7 @@ def train(
     used = {spec.name for spec in rule_set.columns}
     warnings = [warning for warning in plan.warnings if warning.code != "date" or warning.column not in used]
     warnings += [*row_warnings, *leaks, *feature_leak_warnings(final.rule_set.features, examples, leaks)]
-    warnings += proxy_warnings(rule_set, treatment.decide(rule_set, examples).matches, protected) if protected else []
+    warnings += proxy_warnings(rule_set, treatment.inputs(examples), protected)
     warnings += split_warnings(request.evaluation, splits, examples)
     by_chance = chance_warnings(evaluation, splits, examples) if evaluation else []
     # No cut-off mends scores that say nothing.

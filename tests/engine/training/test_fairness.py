@@ -6,8 +6,11 @@ from evorules.errors import InputError
 from evorules.evaluation.assessment import assess
 from evorules.evaluation.assessment.checks import Roles
 from evorules.evaluation.grouping import grouping
+from evorules.rules.rule_set import RuleSet
 from evorules.training.plan import plan_training
+from evorules.training.proxies import proxy_warnings
 from evorules.training.request import TrainingRequest
+from tests.engine.rules.samples import numbered, when
 from tests.engine.training.datasets import codes, dataset, days, trained
 
 ONCE = {"kind": "holdout", "repeats": 1, "test_share": 0.4}
@@ -38,6 +41,19 @@ def test_no_rule_uses_a_protected_column_and_one_that_stands_in_is_named(model):
     [first, *_] = (warning for warning in model.warnings if warning.code == "proxy")
     assert "hobby" in first.fact
     assert abs(first.figures["share"] - first.figures["others"]) > 0.5
+
+
+def test_a_condition_that_tells_the_group_is_named_within_a_narrow_rule():
+    table = dataset(people())
+    columns = {name: table.column(name) for name in ("hobby", "months")}
+    rules = numbered(
+        ("bad", 1, when("hobby", "in", ["netball"]), when("months", ">", 46)), ("bad", 1, when("months", ">", 30))
+    )
+    specs = [column.spec for column in columns.values()]
+    rule_set = RuleSet(policy="weighted", target="risk", labels=("good", "bad"), columns=specs, rules=rules)
+    [warning] = proxy_warnings(rule_set, columns, [grouping(table, "sex"), grouping(table, "age")])
+    assert warning.fact.startswith("Rule r1 stands in for 'sex': hobby = netball holds for ")
+    assert warning.remedies[0].column == "hobby"
 
 
 def test_each_group_has_its_share_its_ratio_and_its_rates(model):
@@ -88,10 +104,10 @@ def test_one_test_says_how_many_of_the_stored_rules_it_tried():
 def test_groups_widen_the_intervals_of_the_figures_and_of_fairness():
     table = {name: np.repeat(cells, 5) for name, cells in people(300).items()}
     table["customer_id"] = np.repeat([f"C{at:04}" for at in range(300)], 5)
-    evaluation = trained(table, protected=["sex"], exclude=["age"], evaluation=ONCE).evaluation
+    evaluation = trained(table, protected=["sex"], exclude=["age"], evaluation=ONCE, baselines=True).evaluation
     assert evaluation.design_effects["auc"] == pytest.approx(5, rel=0.1)
     assert [round(group.design_effect) for group in evaluation.fairness.columns[0].groups] == [5, 5]
-    assert evaluation.accuracy.high - evaluation.accuracy.low > 0.14
+    assert all(each.auc.high - each.auc.low > 0.13 for each in (evaluation, *evaluation.baselines))
 
 
 @pytest.mark.parametrize(

@@ -102,7 +102,9 @@ def _show_comparison(comparison: Any, against: str, rule_sets: list[Any]) -> Non
         if change["id"] is not None:
             show_rule(styled(f"+ {change['id']}  ", "green"), ours[change["id"]])
     if comparison["other_changes"]:
-        say(f"They differ in: {', '.join(comparison['other_changes'])}.")
+        from evorules.evaluation.changes import in_words  # only now, as the engine takes a while to import
+
+        say(f"They differ in {in_words(comparison['other_changes'])}.")
     summary = f"The prediction changes in {count(comparison['changed'], 'row')}"
     if comparison["changed"] and comparison["better"] is not None:
         summary += f": {comparison['better']:,} better, {comparison['worse']:,} worse"
