@@ -165,11 +165,14 @@ class Uncounted(Service):
         return super().start()
 
 
-def counting(site: Site, service: Service, challenger_id: str, one: Path, many: Path, seconds: int) -> None:
+def counting(site: Site, challenger_id: str, one: Path, many: Path, seconds: int) -> None:
     """A run lasts over several of the counter's writes, so that their cost is in it."""
     body = {"model_id": "production", "challenger_id": challenger_id}
-    answer(service.api.put("/v1/aliases/challenged", json=body))
-    with Uncounted(["--no-worker"], site.folder / "uncounted.log", site.environment()) as uncounted:
+    uncounted, service = (
+        kind(["--no-worker"], site.folder / "counting.log", site.environment()) for kind in (Uncounted, Service)
+    )
+    with uncounted, service:
+        answer(service.api.put("/v1/aliases/challenged", json=body))
         targets = {
             "without counting": Target(uncounted),
             "counting": Target(service),
@@ -210,7 +213,7 @@ def over_http(table: Path, site: Site, seconds: int, only_counting: bool) -> Non
     print(f"{len(model['rule_set']['rules'])} rules on {len(model['rule_set']['columns'])} columns")
 
     copy = api.import_model(model["rule_set"])
-    counting(site, service, copy["id"], one, many, seconds)
+    counting(site, copy["id"], one, many, seconds)
     if only_counting:
         return
     pair = {"empty FastAPI endpoint": Target(empty), "evorules": Target(service)}
