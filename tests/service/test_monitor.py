@@ -77,9 +77,13 @@ def trained(api, training):
 def test_calls_and_a_job_find_the_same_drift_in_the_same_rows(api, trained):
     name, rows = new_alias(api, trained), records(400, 1, income=None)
     assert (monitor(api, name)["rows"], monitor(api, name)["drift"]) == (0, None)
-    labels = [each["label"] for part in (rows[:1], rows[1:]) for each in api.predict(name, *part)["predictions"]]
+    labels = [
+        each["label"]
+        for part in (rows[:1], rows[1:399], rows[399:])
+        for each in api.predict(name, *part)["predictions"]
+    ]
     live = monitor(api, name)
-    assert (live["calls"], live["rows"], live["flagged"]) == (2, 400, labels.count("bad") / 400)
+    assert (live["calls"], live["rows"], live["flagged"]) == (3, 400, labels.count("bad") / 400)
     assert sum(period["rows"] for period in live["periods"]) == 400
     assert said(live) - {("drift", None)} == {("drift", "income")}
     job = evaluate(api, upload(api, rows), model=name)

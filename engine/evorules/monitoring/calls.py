@@ -49,15 +49,15 @@ class Calls(BaseModel, frozen=True):
         return Calls(calls=self.calls + other.calls, counts=self.counts + other.counts, trials=trials, shapes=shapes)
 
 
-def count_values(program: Program, values: Sequence[list[Any]], rows: int, bins: Edges) -> Counts:
-    """From the values that a RecordScorer has read."""
+def count_values(program: Program, values: Sequence[Sequence[Any]], rows: int, bins: Edges) -> Counts:
+    """From the values that a RecordScorer has read: each column's in some parts."""
     specs = [*program.inputs, *(NumberSpec(name=feature.name) for feature in program.features)]
     columns: dict[str, Column] = {}
     for spec, own in zip(specs, values, strict=True):
         if isinstance(spec, CategorySpec):
-            columns[spec.name] = CategoryColumn(spec, np.fromiter(own, np.int32, rows))
+            columns[spec.name] = CategoryColumn(spec, np.concatenate(own).astype(np.int32))
         elif not isinstance(spec, DateSpec):
-            columns[spec.name] = NumberColumn(spec, np.fromiter(own, np.float64, rows))
+            columns[spec.name] = NumberColumn(spec, np.concatenate(own, dtype=np.float64))
     return count(program, columns, rows, bins)
 
 

@@ -8,7 +8,7 @@ from evorules.monitoring import bins, chance
 from evorules.monitoring.bins import Pair, Paired
 from evorules.monitoring.counts import Counts
 from evorules.monitoring.reference import Reference
-from evorules.monitoring.report import Bin, Change, Drift, RuleShift, Shift, Spread
+from evorules.monitoring.report import Bin, Drift, Movement, RuleShift, Shift, Spread
 from evorules.scoring.lowering import Program, Term
 
 # In a large batch the slightest change is significant, and in a small one chance makes large ones. Drift is both.
@@ -55,8 +55,8 @@ def measure_drift(program: Program, reference: Reference, now: Counts) -> Drift:
     )
 
 
-def _change(before: float, after: float) -> Change:
-    return Change(training=before, now=after, change=after - before)
+def _change(before: float, after: float) -> Movement:
+    return Movement(training=before, now=after, change=after - before)
 
 
 def _shift(then: int, then_rows: int, now: int, now_rows: int, rate: float) -> Shift:
@@ -98,7 +98,7 @@ def _mean_steps(counts: Counts, rule: str) -> float:
     return (counts.matched[rule] + counts.further_steps.get(rule, 0)) / counts.rows
 
 
-def _score_move(program: Program, term: Term, reference: Reference, now: Counts) -> Change | None:
+def _score_move(program: Program, term: Term, reference: Reference, now: Counts) -> Movement | None:
     """What a rule adds to the mean score, which is a sum of such parts."""
     if (scale := program.scale) is None:
         return None
@@ -106,7 +106,7 @@ def _score_move(program: Program, term: Term, reference: Reference, now: Counts)
     return _change(*(worth * _mean_steps(counts, program.rule_ids[term.rule]) for counts in (reference, now)))
 
 
-def _mean_score(program: Program, moves: list[Change]) -> Change | None:
+def _mean_score(program: Program, moves: list[Movement]) -> Movement | None:
     if program.scale is None or len(moves) < len(program.rule_ids):
         return None
     start = program.scale.score(program.scale.start)

@@ -5,13 +5,15 @@ from pydantic import Field
 from evorules.evaluation.report import Record
 
 
-class Change(Record):
+class Movement(Record):
+    """A figure, then and now."""
+
     training: float
     now: float
     change: float
 
 
-class Shift(Change):
+class Shift(Movement):
     """A share of the rows, then and now. It has `drifted` when the change is neither chance nor slight."""
 
     drifted: bool
@@ -46,8 +48,8 @@ class Drift(Record):
 
     columns: dict[str, Spread] = Field(default={}, description="Each column and feature that the model uses.")
     score: Spread | None = Field(default=None, description="The probability of `positive`, or else the label.")
-    mean_score: Change | None = Field(default=None, description="With two labels and weights.")
-    expected_error: Change | None = Field(default=None, description="If the probabilities are right. Not measured.")
+    mean_score: Movement | None = Field(default=None, description="With two labels and weights.")
+    expected_error: Movement | None = Field(default=None, description="If the probabilities are right. Not measured.")
     rules: dict[str, RuleShift] = Field(description="By id.")
     overrides: dict[str, Shift] = Field(default={}, description="The share that each matches, by id.")
     predicted: dict[str, Shift] = Field(description="Each label's share of the predictions.")

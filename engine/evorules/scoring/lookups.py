@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from evorules.arrays import Indices
+from evorules.arrays import Floats, Indices
 from evorules.rules.checks import ValueTest
 from evorules.rules.segments import segments
 from evorules.scoring.lowering import edges
@@ -32,6 +32,8 @@ class _Lookup:
 
 class NumberLookup(_Lookup):
     """Segment i holds the numbers above `edges[i - 1]` and at most `edges[i]`. The last, MISSING, is apart."""
+
+    dtype = np.float64
 
     def __init__(self, spec: NumberSpec | DateSpec, by_term: TestsByTerm, every: int) -> None:
         self.spec, self._read = spec, reader(spec)
@@ -58,8 +60,7 @@ class NumberLookup(_Lookup):
             return list(map(bisect_left, repeat(self.edges), values))
         return [bisect_left(self.edges, value) if value == value else MISSING for value in values]
 
-    def segment_array(self, values: list[Any]) -> Indices:
-        numbers = np.array(values, np.float64)
+    def segment_array(self, numbers: Floats) -> Indices:
         return np.where(np.isnan(numbers), MISSING, np.searchsorted(self.edges, numbers))
 
     def example(self, segment: int) -> float:
@@ -69,6 +70,8 @@ class NumberLookup(_Lookup):
 
 class CategoryLookup(_Lookup):
     """A category's segment is its code."""
+
+    dtype = np.int64
 
     def __init__(self, spec: CategorySpec, by_term: TestsByTerm, every: int) -> None:
         self.spec, self._read = spec, category_reader(spec)
@@ -96,8 +99,8 @@ class CategoryLookup(_Lookup):
     def segments(self, values: list[Any]) -> list[int]:
         return values
 
-    def segment_array(self, values: list[Any]) -> Indices:
-        return np.array(values, np.int64)
+    def segment_array(self, codes: Indices) -> Indices:
+        return codes
 
     def example(self, segment: int) -> float | str | None:
         """The category; NaN for a missing one, and None for one that is not listed."""

@@ -32,11 +32,11 @@ Record = Mapping[str, object]
 
 
 class Scored(NamedTuple):
-    """`values` has a list for each input and then each feature, with each record's number or category code."""
+    """`values` has each input's and then each feature's numbers or category codes: as arrays if there are many."""
 
     answers: list[Answer]
     findings: list[Finding]
-    values: list[list[Any]]
+    values: list[Any]
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,12 +109,13 @@ class RecordScorer:
                 values.append((column.seconds if isinstance(column, DateColumn) else column.values).tolist())
         return [orjson.loads(answer.json) for answer in self._answers(*self._look_up(values, rows))]
 
-    def _look_up(self, values: list[list[Any]], rows: int) -> tuple[list[list[int]], list[int]]:
-        """Each column's segments, and each record's terms as bits."""
+    def _look_up(self, values: list[Any], rows: int) -> tuple[list[list[int]], list[int]]:
+        """Each column's segments, and each record's terms as bits. `values` becomes that of `Scored`."""
         for feature in self.program.features:
             inputs = [np.array(values[self._position[name]], np.float64) for name in feature.of]
             values.append(feature_values(feature, inputs).tolist())
         if rows >= _MANY and self.lookups:
+            values[:] = [np.fromiter(own, lookup.dtype, rows) for lookup, own in zip(self.lookups, values, strict=True)]
             arrays = [lookup.segment_array(own) for lookup, own in zip(self.lookups, values, strict=True)]
             held = reduce(and_, (lookup.mask_array[own] for lookup, own in zip(self.lookups, arrays, strict=True)))
             return [own.tolist() for own in arrays], held.tolist()

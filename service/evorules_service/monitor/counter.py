@@ -36,15 +36,17 @@ class _Fresh:
 
     loaded: Loaded
     values: list[list[Any]]
+    arrays: list[list[Any]] = field(default_factory=list)  # the values of each large call
     calls: int = 0
     rows: int = 0
     keys: dict[tuple[str, ...], list[float]] = field(default_factory=dict)
     trials: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
 
     def counted(self) -> Calls:
+        parts = list(zip(self.values, *self.arrays, strict=True))
         return Calls(
             calls=self.calls,
-            counts=count_values(self.loaded.predictor.program, self.values, self.rows, self.loaded.bins),
+            counts=count_values(self.loaded.predictor.program, parts, self.rows, self.loaded.bins),
             trials={name: Trial(**own) for name, own in self.trials.items()},
             shapes={shape_of(keys): (first, last) for keys, (first, last) in self.keys.items()},
         )
@@ -74,8 +76,11 @@ class CallCounter:
             fresh = self._fresh.get(slot) or self._fresh.setdefault(slot, _Fresh(loaded, [[] for _ in scored.values]))
             fresh.calls += 1
             fresh.rows += len(records)
-            for own, more in zip(fresh.values, scored.values, strict=False):
-                own += more
+            if scored.values and not isinstance(scored.values[0], list):
+                fresh.arrays.append(scored.values)
+            else:
+                for own, more in zip(fresh.values, scored.values, strict=False):
+                    own += more
             if alias:
                 fresh.keys.setdefault(tuple(islice(records[0], _MOST_KEYS)), [now, now])[1] = now
             if challenger and trial:
