@@ -1,6 +1,7 @@
 """The manual's examples run as they are written, and its links lead somewhere."""
 
 import csv
+import json
 import os
 import re
 import shutil
@@ -71,6 +72,20 @@ def test_the_credit_guide_leads_to_bands_and_reason_codes_in_sql(guided, tmp_pat
     assert 560 < int(safe[0]) == int(minor[0]) < 620
     assert {"LATE_PAYMENTS", "MONTHS", "HOME"} <= set(risky)
     assert minor[2] == "AGE"
+
+
+def test_the_clinical_guide_leads_to_a_checklist_with_the_wards_rule(guided, tmp_path):
+    output = guide("clinical-checklist", guided, tmp_path)
+    model = json.loads((tmp_path / "checklist.json").read_text())
+    points = {rule["id"]: rule["points"] for rule in model["rule_set"]["rules"]}
+    assert points["shock"] > 0
+    assert 3 <= len(points) <= 5
+    assert max(map(abs, points.values())) <= 3
+    risks = [int(risk) for risk in re.findall(r"^total -?\d+: (\d+)%$", output, re.MULTILINE)]
+    assert risks == sorted(risks)
+    assert risks[0] < 10 < 40 < risks[-1]
+    mean, low, high = map(float, re.search(r"^AUC (\S+) from (\S+) to (\S+)$", output, re.MULTILINE).groups())
+    assert 0.6 < low < mean < high
 
 
 def test_the_alerts_guide_leads_with_the_cutoffs_and_keeps_to_the_budget(guided, tmp_path):
