@@ -103,7 +103,8 @@ def other_changes(rule_set: RuleSet, against: RuleSet) -> list[str]:
 
 
 def in_words(changes: Sequence[str]) -> str:
-    return "; ".join(OTHER_CHANGES[name] for name in changes)
+    words = [OTHER_CHANGES[name] for name in changes]
+    return ", and in ".join(filter(None, (", ".join(words[:-1]), words[-1])))
 
 
 def _reading(part: BaseModel) -> dict[str, object]:

@@ -3,6 +3,8 @@
 Every figure comes from rows that the rules had not seen, unless its name says `training`.
 """
 
+from collections.abc import Sequence
+from statistics import median_low
 from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -159,17 +161,18 @@ class Fairness(Record):
 
 
 class Refit(Record):
-    """One set of rules was tested, and the stored `rules` were then fitted again on all rows."""
+    """Rules were tested, and the stored `rules` were then fitted again on all rows."""
 
     rules: int
-    same: int = Field(description="How many of them have the conditions and the label of a tested rule.")
+    same: int = Field(description="How many have the conditions and label of a tested rule; the median over repeats.")
     message: str
 
     @classmethod
-    def of(cls, rules: int, same: int) -> Self:
+    def of(cls, rules: int, same_by_test: Sequence[int]) -> Self:
+        same, tests = median_low(same_by_test), " in a typical test" * (len(same_by_test) > 1)
         message = (
-            "These figures are of rules that were learned without the tested rows. The stored rules were then fitted"
-            f" again on all rows: {same} of their {rules} {'is' if same == 1 else 'are'} the same, weights apart."
+            "The figures are of rules that were learned without the tested rows. The stored rules were then fitted"
+            f" again on all rows: {same} of their {rules} {'is' if same == 1 else 'are'} the same{tests}, weights apart."
         )
         return cls(rules=rules, same=same, message=message)
 
@@ -189,5 +192,5 @@ class Evaluation(Performance):
     design_effects: dict[str, float] = Field(
         default={}, description="By figure, how many times groups, weights and repeats multiply its variance."
     )
-    refit: Refit | None = Field(default=None, description="After a time test or a single hold-out.")
+    refit: Refit | None = Field(default=None, description="After a time or hold-out test.")
     fairness: Fairness | None = Field(default=None, description="For the request's `protected` columns.")

@@ -227,7 +227,7 @@ def _evaluation(
 ) -> Evaluation | None:
     if not folds or isinstance(request.evaluation, NoEvaluation):
         return None
-    refitted = request.refit and len(folds) == 1 and final.rules
+    refitted = request.refit and request.evaluation.kind != "cv" and final.rules
     return Evaluation(
         **dict(performance([fold.measures for fold in folds], examples.labels, positive, effects)),
         kind=request.evaluation.kind,
@@ -238,6 +238,6 @@ def _evaluation(
         stability=stability(final, [fold.rule_set for fold in folds], examples),
         baselines=baselines,
         design_effects=effects,
-        refit=Refit.of(len(final.rules), same_rules(final, folds[0].rule_set)) if refitted else None,
+        refit=Refit.of(len(final.rules), [same_rules(final, fold.rule_set) for fold in folds]) if refitted else None,
         note=figures_note(plan.start) if plan.start else None,
     )

@@ -8,7 +8,7 @@ from evorules.rules.definition import Rule
 from evorules.rules.features import KINDS, Feature
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.scale import Scale, signed_worth
-from evorules.rules.text import cut_text, reach_text
+from evorules.rules.text import cut_text
 from evorules_service.ui.wording import MINUS, exact
 
 
@@ -60,9 +60,22 @@ def cut_probability(scale: Scale) -> float:
     return scale.probability((-scale.cost_odds - scale.intercept) * scale.units)
 
 
-def band_reach(scale: Scale, probability: float) -> str:
-    """The scores from which a band begins."""
-    return reach_text(scale, scale.least_lead(probability)).replace("-", MINUS)
+def band_scores(rule_set: RuleSet, scale: Scale) -> list[str]:
+    """Each band's scores, as in `488 to 518`."""
+    starts = [scale.least_lead(band.start) for band in rule_set.bands[1:]]
+    said = []
+    for first, after in zip([None, *starts], [*starts, None], strict=True):
+        ends = [
+            None if lead is None else exact(scale.score(lead)) for lead in (first, None if after is None else after - 1)
+        ]
+        low, high = ends[:: scale.sign]
+        if first is not None and first == after:
+            said.append("No score")
+        elif low and high:
+            said.append(low if low == high else f"{low} to {high}")
+        else:
+            said.append(f"{low} or more" if low else f"{high} or less" if high else "Any score")
+    return said
 
 
 def meaning(feature: Feature) -> str:

@@ -26,9 +26,7 @@ def test_a_scorecard_is_one_scale_with_its_steps_reasons_and_policy(page, lender
     expect(page.locator("#rules .reason")).to_have_text(["D4 The loan is large", "If missed: A1"])
     says(page, "amount / income is amount over income")
     expect(page.locator("#cut")).to_contain_text("bad if the score is at most 487")
-    expect(page.locator(".bands span")).to_have_text(
-        ["Any other score", "A score of at most 550", "A score of at most 518"]
-    )
+    expect(page.locator(".bands span")).to_have_text(["551 or more", "519 to 550", "518 or less"])
     expect(page.locator("#policy tr")).to_contain_text("Under 18")
 
 

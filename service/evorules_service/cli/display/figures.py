@@ -35,7 +35,8 @@ def show_caveats(evaluation: Any) -> None:
     if evaluation["note"]:
         say("", styled(evaluation["note"], "yellow"))
     if refit := evaluation["refit"]:
-        say("", styled(f"{refit['message']} To store the rules that are tested, add --no-refit.", "yellow"))
+        options = "--repeats 1 " * (evaluation["folds"] > 1) + "--no-refit"
+        say("", styled(f"{refit['message']} To store the rules that are tested, use {options}.", "yellow"))
     say(*(styled(text, "yellow") for text in evaluation["leaves_out"]))
 
 
