@@ -41,7 +41,7 @@ def test_the_readmes_commands_lead_from_a_table_to_a_prediction(site, tmp_path):
 
 
 @pytest.mark.skipif(not (shutil.which("curl") and shutil.which("jq")), reason="needs curl and jq")
-@pytest.mark.parametrize("pages", [("api", "serving"), ("cli",)], ids="+".join)
+@pytest.mark.parametrize("pages", [("api", "serving"), ("cli", "monitoring")], ids="+".join)
 def test_the_manuals_commands_lead_to_a_scored_file(site, tmp_path, pages):
     url = site.serve().url
     script = "\n".join(examples(f"docs/{page}.md", "sh") for page in pages).replace("http://127.0.0.1:8000", url)
