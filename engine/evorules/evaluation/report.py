@@ -170,9 +170,10 @@ class Refit(Record):
     @classmethod
     def of(cls, rules: int, same_by_test: Sequence[int]) -> Self:
         same, tests = median_low(same_by_test), " in a typical test" * (len(same_by_test) > 1)
+        verb = "is" if same == 1 else "are"
         message = (
             "The figures are of rules that were learned without the tested rows. The stored rules were then fitted"
-            f" again on all rows: {same} of their {rules} {'is' if same == 1 else 'are'} the same{tests}, weights apart."
+            f" again on all rows: {same} of their {rules} {verb} the same{tests}, weights apart."
         )
         return cls(rules=rules, same=same, message=message)
 

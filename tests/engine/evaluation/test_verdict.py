@@ -62,6 +62,12 @@ def test_a_difference_that_is_chance_gives_no_winner(table):
     assert found.verdict == "unclear"
 
 
+def test_two_events_that_are_ranked_first_prove_nothing():
+    few = dataset({"sign": [1, 1, 0, 0, 0, 0], "noise": [0] * 6, "event": [1, 1, 0, 0, 0, 0]})
+    found = against(few, model("sign"), model())
+    assert (found.auc_difference.value, found.verdict) == (0.5, "unclear")
+
+
 def test_rows_that_repeat_a_customer_do_not_narrow_the_intervals(table):
     copies = {name: np.repeat(cells, 4) for name, cells in events().items()}
     customers = np.repeat([f"C{at:05}" for at in range(4000)], 4)

@@ -81,7 +81,10 @@ def auc_difference(ours: Measures, theirs: Measures, units: Indices) -> Estimate
     one, other = (side.influence.pulls("auc") for side in (ours, theirs))
     if one is None or other is None or (np.isnan(ours.auc) != np.isnan(theirs.auc)).any():
         return None
-    return _difference(round(float(np.nanmean(ours.auc - theirs.auc)), 12), one - other, units)
+    gain = round(float(np.nanmean(ours.auc - theirs.auc)), 12)
+    # A few rows of a label can all fall one way by chance, and then show no spread at all.
+    rarest = ours.rows[ours.rows > 0].min() * effective_count(np.bincount(units)) / len(units)
+    return _difference(gain, one - other, units, unseen=gain**2 / max(rarest, 1))
 
 
 def verdict(costs: Sequence[CostComparison], auc: Estimate | None) -> tuple[Verdict, str]:
