@@ -1,17 +1,20 @@
 """The start of a job's request, on its dataset's profile."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from evorules.decisions.treatment import outline
 from evorules.errors import InputError
 from evorules.evaluation.schemes import Holdout, TimeSplit
 from evorules.methods.method import Params
 from evorules.rules.features import Feature
+from evorules.scoring.checks import scale_doubts
 from evorules.starting.origin import Origin
 from evorules.starting.plan import Ground, Start, plan_start
 from evorules.tables.profile.schema import Profile
-from evorules.tables.values.columns import CategorySpec
+from evorules.tables.values.columns import CategorySpec, NumberSpec
 from evorules.training.request import TrainingRequest
+from evorules.warnings import DataWarning
 
 
 def start_of(
@@ -31,6 +34,8 @@ def start_of(
     start = plan_start(source, request.locked, _ground(request, profile, types, features), request.method, params)
     if start:
         start.check_overrides(request.overrides or ())
+    if start and origin:
+        start = replace(start, warnings=[*start.warnings, *_scale_doubts(origin, profile)])
     if not request.refit:
         _check_tested_rules(request, start)
     return start
@@ -51,6 +56,17 @@ def _ground(
     barred |= {name: f"is the {role}" for role, name in roles.items() if name}
     labels = tuple(profile.column(request.target).labels or ())
     return Ground(request.target, labels, specs, features, {name: barred[name] for name in barred.keys() - specs})
+
+
+def _scale_doubts(origin: Origin, profile: Profile) -> list[DataWarning]:
+    """Training reads a column by the table's own spec, so a threshold could be a hundred times off."""
+    percents = {column.name: column.percent for column in profile.columns}
+    for spec in origin.rule_set.used_columns:
+        if isinstance(spec, NumberSpec) and {spec.percent, percents.get(spec.name)} == {"whole", "fraction"}:
+            then, now = (12, 0.12) if spec.percent == "whole" else (0.12, 12)
+            fact = f"In {spec.name!r}, 12% was {then} to the start, and is {now} here. Use the same kind of file."
+            raise InputError(fact, field="start_from")
+    return [warning for warning in scale_doubts(origin.rule_set, profile) if warning.code == "percent"]
 
 
 def _check_tested_rules(request: TrainingRequest, start: Start | None) -> None:

@@ -60,13 +60,14 @@ def plan_training(
     names = [column.name for column in profile.columns]
     types |= dict.fromkeys(dates, "date")
     features = chosen_features(request.features, request.method, types, names)
+    held_out, asked = request.evaluation.kind != "none", () if features == "auto" else features
+    offered = with_features_of(origin, asked)
+    dates = [name for name in dates if features == "auto" or any(name in feature.of for feature in offered)]
     if not columns and not dates:
         raise _nothing_left(request, profile, roles)
     params.check(list(labels), {column.name: "number" if column.type == "number" else "category" for column in columns})
     texts = [column for column in columns if column.left_out and column.type != "number"]
-    held_out, asked = request.evaluation.kind != "none", () if features == "auto" else features
-    start, offered = start_of(request, origin, profile, types, asked, params), with_features_of(origin, asked)
-    dates = [name for name in dates if features == "auto" or any(name in feature.of for feature in offered)]
+    start = start_of(request, origin, profile, types, asked, params)
     specs = {name: widened(spec, origin) for name, spec in outline(profile).items()}
     overridden = check_training(
         Decision.of(request), request.target, list(labels), params, specs, offered, held_out=held_out

@@ -100,12 +100,12 @@ def train(
         pending = start_folds(
             tested, splits, request.method, plan.params, fold_rng, positive, treatment, in_folds, pool
         )
-        final_fit = pool.start(fit_all, in_final) if request.refit else lambda: folds[0].fit
+        final_fit = pool.start(fit_all, in_final) if request.refit else None
         folds = list(pending)
         effects = _design_effects(folds, units, positive)
         compared = folds if request.baselines else []
         baselines, tallies = validate_baselines(examples, compared, baseline_rng, positive, effects, in_baselines, pool)
-        final = final_fit()
+        final = final_fit() if final_fit else folds[0].fit
     rule_set = treatment.apply(final.rule_set)
     learned, of_learned = (examples, treatment) if request.refit else _seen_by(folds[0], examples, treatment)
     rule_set, evidence = of_learned.settle(

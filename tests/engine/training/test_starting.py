@@ -9,6 +9,7 @@ from evorules import RuleClassifier
 from evorules.decisions.deriving import Derivation, derive
 from evorules.errors import InputError
 from evorules.rules.definition import Rule
+from evorules.rules.rule_set import RuleSet
 from evorules.training.plan import plan_training
 from evorules.training.request import TrainingRequest
 from evorules.training.run import train
@@ -155,6 +156,11 @@ def test_what_cannot_be_used_is_refused_from_the_profile(table, request_, field,
     assert caught.value.field == field
 
 
+def test_a_date_that_no_feature_uses_leaves_nothing_to_learn_from(table):
+    with pytest.raises(InputError, match="No column is left"):
+        trained({"day": days(np.arange(1500) % 400), "risk": table["risk"]}, features="none")
+
+
 def test_labels_and_categories_take_the_tables_spelling(table):
     model = trained(table, start_from=[rule("BAD", when("purpose", "in", ["TV"]))], locked="all", evaluation=NONE)
     assert plain(by_id(model)["r1"]) == Rule(id="r1", **rule("bad", when("purpose", "in", ["tv"])))
@@ -188,6 +194,25 @@ def test_a_derived_models_own_decision_and_wording_carry_over(lender, table):
     model = again(derived, table, evaluation=ONCE)
     assert (model.rule_set.costs, model.rule_set.calibration) == (derived.rule_set.costs, None)
     assert by_id(model)["r1"].code == "A"
+
+
+@pytest.mark.parametrize(("percent", "cell"), [("fraction", "{}%"), ("unseen", "{}%"), ("whole", "0.{:02}1")])
+def test_a_start_whose_percentages_are_on_another_scale_is_refused(table, percent, cell):
+    columns = [{"name": "months", "type": "number", "percent": percent}]
+    fields = {"policy": "majority", "target": "risk", "labels": ["good", "bad"], "columns": columns, "rules": [LONG]}
+    with pytest.raises(InputError, match="12%"):
+        again(RuleSet.from_dict(fields), table | {"months": [cell.format(months) for months in table["months"]]})
+
+
+def test_a_models_features_stay_even_where_no_new_ones_are_sought(table):
+    columns = table | {"day": days(np.arange(1500) % 400)}
+    features = [{"name": "burden", "op": "ratio", "of": ["months", "income"]}, {"op": "weekday", "of": ["day"]}]
+    rules = [rule("bad", when("burden", ">", 0.002), when("weekday of day", "<=", 5))]
+    knock_out = rule("bad", when("burden", ">", 0.009), id="k1")
+    first = trained(columns, start_from=rules, locked="all", features=features, overrides=[knock_out], evaluation=NONE)
+    model = again(first, columns, locked=["r1"], features="none", evaluation=ONCE)
+    assert set(model.rule_set.features) == set(first.rule_set.features)
+    assert model.rule_set.overrides == first.rule_set.overrides
 
 
 def test_a_column_that_was_left_out_and_is_gone_is_named(lender, table):
