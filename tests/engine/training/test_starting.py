@@ -196,12 +196,12 @@ def test_a_derived_models_own_decision_and_wording_carry_over(lender, table):
     assert by_id(model)["r1"].code == "A"
 
 
-@pytest.mark.parametrize(("percent", "cell"), [("fraction", "{}%"), ("unseen", "{}%"), ("whole", "0.{:02}1")])
+@pytest.mark.parametrize(("percent", "cell"), [("fraction", "{}%"), ("unseen", "{}%"), ("whole", "0.{:02}")])
 def test_a_start_whose_percentages_are_on_another_scale_is_refused(table, percent, cell):
     columns = [{"name": "months", "type": "number", "percent": percent}]
     fields = {"policy": "majority", "target": "risk", "labels": ["good", "bad"], "columns": columns, "rules": [LONG]}
     with pytest.raises(InputError, match="12%"):
-        again(RuleSet.from_dict(fields), table | {"months": [cell.format(months) for months in table["months"]]})
+        again(RuleSet.from_dict(fields), table | {"months": [cell.format(int(months)) for months in table["months"]]})
 
 
 def test_a_models_features_stay_even_where_no_new_ones_are_sought(table):
