@@ -35,9 +35,9 @@ def test_the_readmes_commands_lead_from_a_table_to_a_prediction(site, tmp_path):
     url = site.serve().url
     script = examples("README.md", "sh").replace("http://127.0.0.1:8000", url)
     output = run(["bash", "-euo", "pipefail", "-c", script], tmp_path, EVORULES_URL=url)
-    by_curl, by_command = output.split('"label":"Chinstrap"')
-    assert "THEN Gentoo" in by_curl
+    by_command, by_curl = output.split('"model_id"')
     assert "Gentoo" in by_command
+    assert '"label":"Chinstrap"' in by_curl
 
 
 @pytest.mark.skipif(not (shutil.which("curl") and shutil.which("jq")), reason="needs curl and jq")
