@@ -101,9 +101,9 @@ def lifts(rule_set: RuleSet, actual: Mapping[str, int]) -> dict[str, float]:
 
 def _inheriting(parent: M, rule_set: RuleSet, asked: Asked) -> M:
     evidence, coverage = parent.evidence, parent.rule_set.coverage
-    evaluation = figures(evidence, rule_set) if evidence else None
+    evaluation = figures(evidence, rule_set, by_share=asked.by_share) if evidence else None
     left_out = [*(evaluation.leaves_out if evaluation else ())]
-    if evidence and asked.cutoff and asked.cutoff.share and (ids := evidence.uncounted_overrides(rule_set)):
+    if evidence and asked.by_share and (ids := evidence.uncounted_overrides(rule_set)):
         left_out.append(f"The share leaves out the rows of {', '.join(ids)}. Training with the override counts them.")
     reference = inherited(parent.reference, parent.rule_set, rule_set)
     warnings = [warning for warning in parent.warnings if warning.code not in (LEFT_OUT, "label_never_given")]

@@ -104,3 +104,7 @@ class Asked(_Asked):
 
     cutoff: CutoffRequest | None = None
     scale: LenderScale | None = None
+
+    @property
+    def by_share(self) -> bool:
+        return self.cutoff is not None and self.cutoff.share is not None

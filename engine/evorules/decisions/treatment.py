@@ -23,6 +23,7 @@ from evorules.tables.examples import Examples
 from evorules.tables.profile.schema import MAX_LISTED_LABELS, ColumnProfile, Profile, no_such_column
 from evorules.tables.values.columns import CategorySpec, DateSpec, NumberSpec, Spec
 
+_OUTLINED_ROWS = 100_000
 _LEARNED_ID = re.compile(r"r\d+")
 
 
@@ -61,6 +62,15 @@ class Treatment:
     ) -> Tally | None:
         """Of a `part` of the rows. None where there is no label of interest, or the rules have no weights."""
         return self._tally(rule_set, decisions, examples, part, None)
+
+    def outline(self, rule_set: RuleSet, examples: Examples, rows: Indices) -> Tally | None:
+        """Of a fold's training `rows`, or an even sample of very many. None unless a share could be asked for."""
+        if len(examples.labels) != 2 or not rule_set.weighted:
+            return None
+        rows = rows[:: 1 + len(rows) // _OUTLINED_ROWS]
+        sample = examples.take(rows)
+        tally = self.tally(rule_set, self.decide(rule_set, sample, rows), sample)
+        return tally.outline() if tally else None
 
     def settle(self, rule_set: RuleSet, examples: Examples, **held_out: Any) -> tuple[RuleSet, Evidence]:
         """The treated rules of all rows with the cut-off too, and their evidence, whose other fields are given."""

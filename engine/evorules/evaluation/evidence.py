@@ -14,6 +14,7 @@ from evorules.rules.rule_set import RuleSet
 
 _MOST_CELLS = 20_000
 """Of the training rows, and of all the folds together. More are merged, as a baseline's always are."""
+_NEAR_SHARE = 0.2
 _FAR = 100.0
 """Log-odds beyond any cut-off."""
 _ROUND_PROBABILITIES = [*(part / 1000 for part in range(1, 100)), *(part / 100 for part in range(10, 100))]
@@ -33,6 +34,8 @@ class Evidence(BaseModel):
     """The training rows, as the stored rules score them."""
     folds: list[Tally] = []
     """The held-out rows, as each fold's own rules score them."""
+    folds_training: list[Tally] = []
+    """An outline of each fold's training rows, likewise."""
     baselines: dict[str, list[Tally]] = {}
     """By name, and then by fold."""
     groups: list[list[Tally]] = []
@@ -65,8 +68,8 @@ class Evidence(BaseModel):
             if sum(len(tally.odds) for tally in tallies) <= most:
                 return list(tallies)
             own = [bar_of(rule_set, exact=exact), *band_bars(rule_set)]
-            bars = np.unique([*own, *bars_at(rule_set, _ROUND_COSTS, exact=exact)])
-            return [tally.merged(bars) for tally in tallies]
+            bars = [*own, *bars_at(rule_set, _ROUND_COSTS, exact=exact)]
+            return [tally.merged(np.unique([*bars, *(() if exact else tally.share_bars())])) for tally in tallies]
 
         tallies: Mapping[str, Any] = {
             "training": self.training and within([self.training], _MOST_CELLS)[0],
@@ -88,6 +91,23 @@ class Evidence(BaseModel):
     def in_training(self, rule_set: RuleSet) -> Tally | None:
         return self.training and self.under(rule_set, self.training.rescored(rule_set))
 
+    def at_the_same_share(self, rule_set: RuleSet) -> Self:
+        """With each fold's odds moved so that the rule set's cut-off flags as many of its training rows as of all.
+
+        Where nearly all the rows are of one label, as at the very top, two fits can rank them alike and yet give them
+        very different odds. A fold that flags about the same share as it is stays where it is.
+        """
+        if (training := self.in_training(rule_set)) is None or not self.folds_training:
+            return self
+        share, shifts = _flagged_share(training, rule_set), []
+        for tally in (self.under(rule_set, each) for each in self.folds_training):
+            is_near = abs(_flagged_share(tally, rule_set) - share) <= _NEAR_SHARE * share
+            own = tally.bars_near(np.array([share]), tally.ruled(rule_set))[0]
+            shifts.append(0.0 if is_near else bar_of(rule_set) - own)
+        folds = [tally.shifted(by) for tally, by in zip(self.folds, shifts, strict=True)]
+        groups = [[tally.shifted(shifts[tally.fold or 0]) for tally in own] for own in self.groups]
+        return self.model_copy(update={"folds": folds, "groups": groups})
+
     def uncounted_overrides(self, rule_set: RuleSet) -> list[str]:
         """The ids of those that are new, or that a row may now reach because an earlier one went or moved."""
         then, now = ([each.conditions for each in own.overrides] for own in (self.rule_set, rule_set))
@@ -96,6 +116,10 @@ class Evidence(BaseModel):
             for at, each in enumerate(rule_set.overrides)
             if now[at] not in then or any(earlier not in now[:at] for earlier in then[: then.index(now[at])])
         ]
+
+
+def _flagged_share(tally: Tally, rule_set: RuleSet) -> float:
+    return float(np.average(tally.flagged(rule_set), weights=tally.weight))
 
 
 def _between(bars: Floats, others: Floats, hits: Floats) -> Tally:

@@ -11,29 +11,55 @@ from evorules.evaluation.changes import other_changes
 from evorules.evaluation.evidence import Evidence
 from evorules.evaluation.fairness import fairness_of_tallies
 from evorules.evaluation.measures import Answers, Measures, measure, outcomes, scores
-from evorules.evaluation.report import Baseline, Evaluation, Fairness
+from evorules.evaluation.report import Baseline, Cutoff, Evaluation, Fairness
 from evorules.evaluation.tallies import NEVER, Tally, bar_of
-from evorules.evaluation.tradeoffs import band_bars, decision_tables
+from evorules.evaluation.tradeoffs import COSTS, band_bars, bars_at, cutoff_at, decision_tables
 from evorules.rules.rule_set import RuleSet
 
 # The other figures are of the scores, which no cut-off or override moves.
 _MOVED = ("accuracy", "balanced_accuracy")
+_BUDGETS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05)
+_LEAST_ROWS = 100  # on fewer, folds differ by chance alone
 
 
-def figures(evidence: Evidence, rule_set: RuleSet) -> Evaluation | None:
-    """`rule_set` has the evidence's rules, with any costs, scale, bands and overrides."""
+def figures(evidence: Evidence, rule_set: RuleSet, *, by_share: bool = False) -> Evaluation | None:
+    """`rule_set` has the evidence's rules, with any costs, scale, bands and overrides.
+
+    `by_share` says that its cut-off was solved for a share, which each fold is then held to as well.
+    """
     measured, held_out = evidence.evaluation, evidence.held_out(rule_set)
     if measured is None:
         return None
     changes: dict[str, Any] = {"leaves_out": list(_left_out(evidence, rule_set))}
     if held_out is not None:
         changes |= decision_tables(rule_set, held_out, evidence.in_training(rule_set))
+        if changes.get("cutoffs") and (more := list(_small_shares(evidence, rule_set, changes["cutoffs"]))):
+            changes["cutoffs"] = sorted([*changes["cutoffs"], *more], key=lambda row: row.flagged_in_training)
+    if by_share:
+        evidence = evidence.at_the_same_share(rule_set)
     if _follows_the_decision(evidence, rule_set):
         changes |= _outcomes(evidence, rule_set, measured)
         changes["baselines"] = [_baseline(each, evidence, rule_set, measured) for each in measured.baselines]
     if measured.fairness:
         changes["fairness"] = _fairness(measured.fairness, evidence, rule_set)
     return measured.model_copy(update=changes)
+
+
+def _small_shares(evidence: Evidence, rule_set: RuleSet, listed: Sequence[Cutoff]) -> Iterator[Cutoff]:
+    """For the budgets that the stored rules can meet, but at no cost on which the folds agree."""
+    training, positive = evidence.in_training(rule_set), str(rule_set.label_of_interest)
+    if training is None or not evidence.folds_training:
+        return
+    stored = training.above(bars_at(rule_set, COSTS), training.ruled(rule_set))[0] / training.weight.sum()
+    for budget in _BUDGETS:
+        at = int(np.where(stored <= budget, stored, 0).argmax())
+        is_listed = any(budget / 2 < (row.flagged_in_training or 0) < 1.5 * budget for row in listed)
+        if is_listed or not 0.7 * budget < stored[at] <= budget or stored[at] * training.rows.sum() < _LEAST_ROWS:
+            continue
+        costly = rule_set.model_copy(update={"costs": {positive: COSTS[at]}})
+        tested = evidence.at_the_same_share(costly).held_out(rule_set)
+        if tested and (row := cutoff_at(rule_set, COSTS[at], tested, stored[at])).recall:
+            yield row.model_copy(update={"share": row.flagged_in_training})
 
 
 def _fairness(measured: Fairness, evidence: Evidence, rule_set: RuleSet) -> Fairness:

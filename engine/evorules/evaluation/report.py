@@ -63,6 +63,7 @@ class Cutoff(Record):
     costs: dict[str, float]
     probability: float | None = Field(description="With two labels, rows above this probability are flagged.")
     score: int | None = Field(default=None, description="With points, the score at which flagging begins.")
+    share: float | None = Field(default=None, description="If set, these figures need this `share`, not the costs.")
     flagged: float
     precision: float
     recall: float

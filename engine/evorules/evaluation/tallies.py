@@ -21,6 +21,7 @@ TIE = 1e-7
 _ROUNDING = 0.0006  # how far a cost's bar moves when its rule set gets points
 _DIGITS = 9
 _MOST_PATTERNS = 20_000
+_SHARES = np.outer([1e-5, 1e-4, 1e-3, 1e-2], np.arange(10, 100)).ravel()
 
 _Array = Annotated[NDArray[Any], PlainValidator(np.asarray), PlainSerializer(np.ndarray.tolist, return_type=list)]
 
@@ -42,6 +43,8 @@ class Tally(BaseModel):
     """Where cells were merged, each one's log-odds run from `odds` up to this."""
     patterns: _Array | None = None
     """How often each rule counted, as the digits of one number."""
+    fold: int | None = None
+    """Its position, where a list has tallies of only some folds."""
 
     @classmethod
     def of(
@@ -95,6 +98,7 @@ class Tally(BaseModel):
         np.minimum.at(lowest, cell, self.odds)
         np.maximum.at(highest, cell, self.top)
         return type(self)(
+            fold=self.fold,
             odds=lowest,
             highest=highest,
             positive=self.positive[first],
@@ -126,6 +130,24 @@ class Tally(BaseModel):
         reached = np.searchsorted(-odds[order], -bars)
         parts = (self.weight, self.weight * self.positive)
         return np.array([np.append(0.0, part[order].cumsum())[reached] for part in parts])
+
+    def bars_near(self, shares: Floats, ruled: Indices | None = None) -> Floats:
+        """For each share of the weight, the bar between two cells that comes nearest to flagging it."""
+        levels = np.unique(self.middle)[::-1]
+        bars = (np.append(levels[0] + 1, levels) + np.append(levels, levels[-1] - 1)) / 2
+        flagged = self.above(bars, ruled)[0] / self.weight.sum()
+        return np.asarray(bars[np.searchsorted((flagged[1:] + flagged[:-1]) / 2, shares)])
+
+    def outline(self) -> Self:
+        """Only what tells the bar for a share, in a few hundred cells."""
+        return self.model_copy(update={"positive": np.zeros_like(self.positive)}).merged(self.share_bars())
+
+    def share_bars(self) -> Floats:
+        """Rising, and near every share of two digits."""
+        return np.unique(self.bars_near(_SHARES))
+
+    def shifted(self, by: float) -> Self:
+        return self.model_copy(update={"odds": self.odds + by, "highest": self.top + by})
 
     def rescored(self, rule_set: RuleSet) -> Self:
         """As the same rules with other weights or points score these rows. Without patterns, as it is."""

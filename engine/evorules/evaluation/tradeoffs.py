@@ -54,21 +54,27 @@ def _cutoffs(rule_set: RuleSet, bars: Floats, tested: Tally, training: Tally | N
     weight, hits = tested.above(bars, tested.ruled(rule_set))
     hits[tested.straddles(bars)] = 0  # which rules a candidate out
     flagged, stored = weight / tested.weight.sum(), own.above(bars, own.ruled(rule_set))[0] / own.weight.sum()
-    positives, scale = tested.weight @ tested.positive, rule_set.scale
     equal_costs = [0] if hits[0] and stored[0] else []  # which is what the rules do unless told otherwise
     return [
-        Cutoff(
-            costs={label: COSTS[at] if label == rule_set.label_of_interest else 1.0 for label in rule_set.labels},
-            probability=1 / (1 + COSTS[at]) if scale else None,
-            score=_score_above(scale, bars[at]) if scale else None,
-            flagged=flagged[at],
-            precision=hits[at] / weight[at],
-            recall=min(hits[at] / positives, 1),
-            lift=hits[at] / positives / flagged[at],
-            flagged_in_training=stored[at] if training else None,
-        )
+        cutoff_at(rule_set, COSTS[at], tested, stored[at] if training else None)
         for at in sorted(_spread(_SHARES, flagged, stored, hits, equal_costs), key=COSTS.__getitem__)
     ]
+
+
+def cutoff_at(rule_set: RuleSet, cost: float, tested: Tally, in_training: float | None) -> Cutoff:
+    bars, scale = bars_at(rule_set, [cost]), rule_set.scale
+    weight, hits = tested.above(bars, tested.ruled(rule_set))[:, 0]
+    flagged, recall = weight / tested.weight.sum(), min(hits / (tested.weight @ tested.positive), 1)
+    return Cutoff(
+        costs={label: cost if label == rule_set.label_of_interest else 1.0 for label in rule_set.labels},
+        probability=1 / (1 + cost) if scale else None,
+        score=_score_above(scale, bars[0]) if scale else None,
+        flagged=flagged,
+        precision=share(hits, weight) or 0,
+        recall=recall,
+        lift=share(recall, flagged) or 0,
+        flagged_in_training=in_training,
+    )
 
 
 def _spread(shares: Sequence[float], flagged: Floats, stored: Floats, hits: Floats, chosen: list[int]) -> list[int]:

@@ -34,6 +34,7 @@ class Fold:
     rule_set: RuleSet
     measures: Measures
     tally: Tally | None
+    outline: Tally | None  # of its training rows
     fit: Fit  # before the treatment
 
 
@@ -57,7 +58,8 @@ def start_folds(
         decisions = treatment.decide(rule_set, test, split.test)
         answers = answers_of(rule_set, decisions, test.labels)
         measures = measure(answers, test.y, test.weights, len(test.labels), positive)
-        return Fold(split, rule_set, measures, treatment.tally(rule_set, decisions, test), fitted)
+        tally, outline = treatment.tally(rule_set, decisions, test), treatment.outline(rule_set, examples, split.train)
+        return Fold(split, rule_set, measures, tally, outline, fitted)
 
     started = []
     for at, (split, own_rng) in enumerate(zip(splits, rng.spawn(len(splits)), strict=True)):

@@ -30,15 +30,14 @@ def with_fairness(
         return evidence
     predicted = []
     counts: dict[tuple[str, str | None], list[Tally]] = defaultdict(list)
-    for fold in folds:
+    for at, fold in enumerate(folds):
         rows, test = fold.split.test, examples.take(fold.split.test)
         decisions = treatment.decide(fold.rule_set, test, rows)
         predicted.append(answers_of(fold.rule_set, decisions, test.labels).predicted)
         for groups in protected if evidence.rule_set.scale else ():
             for value, part in groups.take(rows):
-                counts[groups.column, value].extend(
-                    filter(None, [treatment.tally(fold.rule_set, decisions, test, part)])
-                )
+                if tally := treatment.tally(fold.rule_set, decisions, test, part):
+                    counts[groups.column, value].append(tally.model_copy(update={"fold": at}))
     tested = np.concatenate([fold.split.test for fold in folds])
     weights = None if examples.weights is None else examples.weights[tested]
     rated = Rated(examples.labels, np.concatenate(predicted), examples.y[tested], weights, units[tested])

@@ -113,13 +113,15 @@ def train(
         learned,
         evaluation=_evaluation(request, plan, examples, positive, folds, baselines, rule_set, effects),
         folds=[fold.tally for fold in folds if fold.tally is not None],
+        folds_training=[fold.outline for fold in folds if fold.outline is not None],
         baselines=tallies,
     )
     protected = [grouping(dataset, name).take(rows) for name in dict.fromkeys(request.protected)]
     if protected:
         evidence = with_fairness(evidence, protected, plan.favourable, examples, units, folds, treatment)
         evidence = evidence.bounded(rule_set)
-    evaluation, decisions = figures(evidence, rule_set), of_learned.decide(rule_set, learned)
+    asked = Asked(cutoff=request.cutoff, scale=request.scale)
+    evaluation, decisions = figures(evidence, rule_set, by_share=asked.by_share), of_learned.decide(rule_set, learned)
     used = {spec.name for spec in rule_set.columns}
     warnings = [warning for warning in plan.warnings if warning.code != "date" or warning.column not in used]
     warnings += [*row_warnings, *leaks, *feature_leak_warnings(final.rule_set.features, examples, leaks)]
@@ -137,7 +139,7 @@ def train(
         evaluation=evaluation,
         warnings=warnings,
         reference=reference,
-        decision=Asked(cutoff=request.cutoff, scale=request.scale),
+        decision=asked,
         evidence=evidence,
         history=final.history,
         request=request,

@@ -6,10 +6,12 @@ from contextlib import suppress
 
 from fastapi import Response
 
+from evorules.decisions.deriving import derive
 from evorules.rules.rule_set import RuleSet
 from evorules_service.jobs import actions as job_actions
 from evorules_service.keys.access import Caller
 from evorules_service.models import actions as model_actions
+from evorules_service.models.schemas import DeriveRequest
 from evorules_service.resources import Resources
 from evorules_service.ui.forms import Form
 from evorules_service.ui.rendering import go_to
@@ -43,6 +45,14 @@ def save_model(resources: Resources, given: object, parent_id: str | None, name:
     if copy := copy_named(resources, read_rule_set(given, resources.settings)[0], parent_id, name):
         return go_to(f"/models/{copy.id}", done="saved-before")
     return go_to(f"/models/{model_actions.import_rule_set(resources, given, parent_id, name).id}", done=done)
+
+
+def save_decision(resources: Resources, parent_id: str, asked: DeriveRequest, done: str) -> Response:
+    """Likewise for a derived model."""
+    child = derive(model_actions.load(resources.database, parent_id)[1], asked)
+    if copy := copy_named(resources, child.rule_set, parent_id, asked.name):
+        return go_to(f"/models/{copy.id}", done=f"{done}-before")
+    return go_to(f"/models/{model_actions.derive(resources, parent_id, asked).id}", done=done)
 
 
 def delete(remove: Callable[[], object], then: str) -> Response:

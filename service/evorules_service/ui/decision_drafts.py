@@ -91,7 +91,7 @@ class DecisionDraft:
         """What a button does. `position` counts from 0, with a point between an override's and its condition's."""
         first, _, second = position.partition(".")
         if action == "choose":
-            self.typed |= {"cutoff.kind": "costs", "cutoff": position}
+            self.typed |= dict(zip(CUTOFF_CONTROLS, position.split("=", 1), strict=False))
         elif action == "add-band" and len(self.bands) < MAX_BANDS:
             self.bands += [OpenBand()] if self.bands else [OpenBand("low"), OpenBand("high", "50")]
         elif action == "remove-band":

@@ -1,5 +1,7 @@
 """A tally gives what the scorer gives, at any cut-off."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,6 +11,8 @@ from evorules.decisions.applying import apply_decision
 from evorules.decisions.request import Decision
 from evorules.errors import InputError
 from evorules.evaluation.evidence import Evidence
+from evorules.evaluation.figures import figures
+from evorules.evaluation.report import Evaluation
 from evorules.evaluation.tallies import Tally, bar_of, odds_of, patterns_of
 from evorules.evaluation.tradeoffs import decision_tables
 from evorules.rules.rule_set import RuleSet
@@ -90,3 +94,26 @@ def test_evidence_is_bounded_and_stays_exact_at_round_cutoffs():
     bars = np.array([bar_of(rule_set, {"bad": cost}) for cost in (3.217, 5, 0.37, 1 / 0.15 - 1, 1 / 0.013 - 1)])
     assert np.array_equal(kept.held_out(rule_set).above(bars), whole.held_out(rule_set).above(bars))
     assert kept.folds[0].straddles([bars[1], bar_of(rule_set, {"bad": 3.14})]).tolist() == [False, True]
+
+
+def test_a_fold_that_gives_the_same_rows_other_odds_is_held_to_the_share():
+    odds, rule_set = np.linspace(8, -8, 1000), rules_of([], ["good", "bad"], "bad")
+    folds = [Tally.of(odds + shift, odds > 0) for shift in (-1, 0.02, 1)]
+    outlines = [fold.outline() for fold in folds]
+    evidence = Evidence(rule_set=rule_set, training=Tally.of(odds, odds > 0), folds=folds, folds_training=outlines)
+    rule_set = apply_decision(rule_set, Decision(cutoff={"share": 0.02}), evidence)
+    for found, flagged in ((evidence, [0, 21, 82]), (evidence.at_the_same_share(rule_set), [20, 21, 20])):
+        assert [fold.rows @ fold.flagged(rule_set) for fold in found.folds] == pytest.approx(flagged, abs=1)
+
+
+def test_the_table_has_small_budgets_even_where_the_folds_agree_on_no_cost():
+    odds, rule_set = np.linspace(8, -8, 20_000), rules_of([], ["good", "bad"], "bad")
+    folds = [Tally.of(odds - 1, odds > 0)] * 2
+    measured = Evaluation.model_construct(
+        labels=["good", "bad"], baselines=[], by_label=dict.fromkeys(["good", "bad"], SimpleNamespace(rows=1))
+    )
+    evidence = Evidence(rule_set=rule_set, training=Tally.of(odds, odds > 0), folds=folds, folds_training=folds)
+    evidence = evidence.model_copy(update={"evaluation": measured})
+    row = next(row for row in figures(evidence, rule_set).cutoffs if 0.014 < row.flagged <= 0.021)
+    chosen = apply_decision(rule_set, Decision(cutoff={"share": row.share}), evidence)
+    assert figures(evidence, chosen, by_share=True).by_label["bad"].sensitivity == pytest.approx(row.recall)

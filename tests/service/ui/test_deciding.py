@@ -27,6 +27,10 @@ def test_the_matrix_follows_the_cutoff_however_it_is_set(page, api, scorecard):
     page.get_by_label("Move the cut-off").fill("1.1")
     expect(page.get_by_label("Value", exact=True)).to_have_value("75")
     shows_matrix(page, api, scorecard, cutoff={"probability": 0.75})
+    unfold(page, "Cut-offs to choose from")
+    last = scorecard["evaluation"]["cutoffs"][-1]
+    submit(page, f"Choose the cut-off that flags {last['flagged']:.1%}")
+    shows_matrix(page, api, scorecard, cutoff={"costs": last["costs"]})
     page.get_by_label("Set the cut-off by").select_option("share")
     page.get_by_label("Value", exact=True).fill("0.01")
     expect(page.locator("#outcome")).to_contain_text("The least share that this model can flag is")

@@ -12,7 +12,7 @@ from evorules_service.ui import acting, lookups, naming
 from evorules_service.ui.decision_drafts import DecisionDraft
 from evorules_service.ui.drafts import usable_columns
 from evorules_service.ui.forms import Form, Posted, validated
-from evorules_service.ui.rendering import REFUSALS, go_to, page, page_router
+from evorules_service.ui.rendering import REFUSALS, page, page_router
 
 router = page_router()
 
@@ -64,12 +64,8 @@ def _save(
     if child.rule_set == parent.rule_set and name in (None, model.row.name):
         raise InputError("Nothing has changed yet. Choose a cut-off, a scale, bands, an override or a name first.")
     name = name or naming.of_decision(model.row, parent.rule_set, child.rule_set)
-    if copy := acting.copy_named(resources, child.rule_set, model.row.id, name):
-        return go_to(f"/models/{copy.id}", done="decided-before")
-    named = validated(
-        DeriveRequest, {**{field: getattr(asked, field) for field in asked.model_fields_set}, "name": name}
-    )
-    return go_to(f"/models/{actions.derive(resources, model.row.id, named).id}", done="decided")
+    fields = {field: getattr(asked, field) for field in asked.model_fields_set}
+    return acting.save_decision(resources, model.row.id, validated(DeriveRequest, {**fields, "name": name}), "decided")
 
 
 def _draw(

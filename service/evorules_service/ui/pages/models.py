@@ -4,9 +4,11 @@ from typing import Any
 
 from fastapi import Request, Response
 
+from evorules.decisions.request import CutoffRequest
 from evorules.errors import InputError, LimitError
 from evorules_service.keys.access import Calling
 from evorules_service.models import actions
+from evorules_service.models.schemas import DeriveRequest
 from evorules_service.resources import Resources, Uses
 from evorules_service.ui import acting, lookups, naming, reports, wording
 from evorules_service.ui.forms import Form, Posted, item_at, json_of, validated
@@ -61,6 +63,9 @@ def choose_cutoff(ref: str, form: Posted, resources: Uses) -> Response:
     source = lookups.subject(resources.database, ref).row
     cutoff = item_at(form.text("cutoff"), source.evaluation["cutoffs"] if source.evaluation else [])
     name = naming.with_remark(naming.title(source), f"cut-off that flags {wording.percent(cutoff['flagged'])}")
+    if share := cutoff.get("share"):
+        asked = DeriveRequest(cutoff=CutoffRequest(share=share), name=name)
+        return acting.save_decision(resources, source.id, asked, done="saved")
     return acting.save_model(resources, {**source.rule_set, "costs": cutoff["costs"]}, source.id, name, done="saved")
 
 
