@@ -1,5 +1,6 @@
 """Bins the training rows. A bin owns its upper edge, and a column's last bin is for missing values."""
 
+import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -110,6 +111,30 @@ def enough_rows(rows: int) -> int:
 
 
 @kernel
+def positions_in(distinct: Floats, values: Floats) -> Indices:
+    """Where each value is among the `distinct` ones, of which NaN is the last. Hashing beats an indirect sort."""
+    bits = 2 + int(math.log2(len(distinct)))
+    slots, positions = np.full(1 << bits, -1, np.int32), np.empty(len(values), np.int64)
+    keys, wanted = (distinct + 0.0).view(np.uint64), (values + 0.0).view(np.uint64)  # adding 0 makes 0 of -0
+    for at in range(len(keys)):
+        slot = _first_slot(keys[at], bits)
+        while slots[slot] >= 0:
+            slot = (slot + 1) & (len(slots) - 1)
+        slots[slot] = at
+    for row in range(len(values)):
+        slot = _first_slot(wanted[row], bits)
+        while not np.isnan(values[row]) and keys[slots[slot]] != wanted[row]:
+            slot = (slot + 1) & (len(slots) - 1)
+        positions[row] = len(keys) - 1 if np.isnan(values[row]) else slots[slot]
+    return positions
+
+
+@kernel
+def _first_slot(key: np.uint64, bits: int) -> np.int64:
+    return np.int64(((key ^ (key >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(64 - bits))
+
+
+@kernel
 def _add_rows(bins: Bins, y: Codes, weights: Floats, totals: Floats) -> None:
     for row in range(len(y)):
         totals[bins[row], np.uint32(y[row])] += weights[row]
@@ -143,7 +168,8 @@ def _weighed(examples: Examples) -> Examples:
 
 
 def _bin_numbers(column: NumberColumn, examples: Examples, cutter: Cutter, out: Bins) -> NumberBins:
-    distinct, position = np.unique(column.values, return_inverse=True)  # NaN comes last, once
+    distinct = np.unique(column.values)  # NaN comes last, once
+    position = positions_in(distinct, column.values)
     had_missing = bool(np.isnan(distinct[-1]))
     present, labels = len(distinct) - had_missing, len(examples.labels)
     if (run := -(-present * labels // _MOST_TOTALS)) > 1:

@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from evorules.methods import binning
 from evorules.methods.binning import Binning, bin_table, label_totals
@@ -44,3 +46,9 @@ def test_too_many_values_reach_the_cutter_in_runs(monkeypatch):
     table = bin_table(examples(column, [0, 1] * 4 + [0]), Binning(lambda totals: np.arange(len(totals) - 1)))
     assert table.columns[0].edges.tolist() == [1, 4]
     assert table.bins.tolist() == [[0, 0, 1, 1, 1, 2, 2, 2, 3]]
+
+
+@given(st.lists(st.floats(allow_infinity=False) | st.sampled_from([0.0, -0.0, 1.0]), min_size=1, max_size=130))
+def test_positions_among_the_distinct_values_are_those_of_a_sort(values):
+    distinct, expected = np.unique(values, return_inverse=True)
+    assert binning.positions_in(distinct, np.array(values)).tolist() == expected.tolist()

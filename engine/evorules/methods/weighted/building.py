@@ -63,12 +63,11 @@ class Builder:
         """Sets the L2 penalty and the price of length by the share of the deviance that the rules leave."""
         self.card = self.card.restrained(self._prices.restraint(self._unexplained()))
 
-    def prune(self, *, last: bool = False) -> None:
-        """Drops the rules that do not pay, and the weakest of those past the limit. The `last` pruning asks more."""
+    def prune(self) -> None:
+        """Drops the rules that do not pay, and the weakest of those past the limit."""
         while weakest := self.card.weakest()[: self._tuning.finalists]:
             trial = min(map(self.card.dropping, weakest), key=lambda rest: rest.cost)
-            earned = trial.cost - self.card.cost
-            if earned > last * self._prices.of_few(len(self.card.rules)) and len(self.card.rules) <= self._most:
+            if trial.cost > self.card.cost and len(self.card.rules) <= self._most:
                 return
             self.card = trial
             self._progress(Step(self._done()))
@@ -80,10 +79,10 @@ class Builder:
         for rule in self.card.rules:
             if rule in self.card.rules and not rule.locked:
                 self._last_gains[rule.label] = math.inf
-                trial = self._extended(self.card.dropping(self.card.rules.index(rule)), unless_like=rule)
+                trial = self._extended(self.card.dropping(self.card.rules.index(rule)), in_place_of=rule)
                 if trial.cost < self.card.cost - _EPSILON and (trial.flawless or not self.card.flawless):
                     self.card = trial
-                elif self._unexplained() <= self._tuning.clean_share:
+                elif self._is_clean():
                     self.card = self.search.polish(self.card, rule)
 
     def merge(self) -> None:
@@ -98,15 +97,18 @@ class Builder:
                 if best.cost < self.card.cost + self._tuning.merge_share * max(rest.cost - self.card.cost, 0):
                     self.card = best
 
-    def revise_while_clean(self) -> None:
-        """On a clean table that the rules do not yet fit, grows and revises again for as long as that pays."""
-        for _ in range(self._tuning.clean_revisions):
-            before = self.card
-            if self._unexplained() > self._tuning.clean_share or len(before.rules) < self._most or before.flawless:
-                break
-            self.grow((self._most + 1) // 2)  # which gives pruning a choice
+    def revise_while_it_pays(self) -> None:
+        """Once, and then again for as long as that leaves much less of the deviance.
+
+        A clean table that the rules do not yet fit gets a second revision in any case.
+        """
+        for turn in range(self._tuning.most_revisions):
+            before = self.card.deviance
+            if turn:
+                self.grow((self._most + 1) // 2)  # which gives pruning a choice
             self.revise()
-            if self.card.deviance > self._tuning.clean_progress * before.deviance:
+            crowded = not turn and self._is_clean() and len(self.card.rules) >= self._most
+            if self.card.flawless or not (crowded or self.card.deviance < self._tuning.revision_progress * before):
                 break
 
     def polish(self) -> None:
@@ -114,6 +116,16 @@ class Builder:
             if rule in self.card.rules:
                 self.card = self.search.polish(self.card, rule)
                 self._progress(Step(self._done()))
+
+    def drop_asides(self) -> None:
+        """A rule that adds next to nothing to the strongest one stays only if luck alone could hardly have given it."""
+        while found := [at for at, rule in enumerate(self.card.rules) if not rule.given]:
+            worth = self.card.worth()
+            rest = self.card.dropping(min(found, key=lambda at: worth[at]))
+            least = min(self._tuning.aside_share * worth.max(), self._prices.luck(1, 0))
+            if rest.loss - self.card.loss >= least or (self.card.flawless and not rest.flawless):
+                return
+            self.card = rest
 
     def outdo_chance(self) -> None:
         """A weak rule is believed beside others, but together the rules must gain more than luck would.
@@ -150,16 +162,20 @@ class Builder:
                     best if best.cost <= card.cost + self._prices.of_missing + self._tuning.digit_price else card
                 )
 
-    def _extended(self, card: Scorecard, *, wide: bool = False, unless_like: Candidate | None = None) -> Scorecard:
-        """With the best new rule, even if that does not pay. It is polished, unless it is a worse form of another.
+    def discount(self) -> None:
+        """A rule that was picked for its gain owes some of that to luck: the nearer to its price, the more."""
+        self.card = self.card.discounted(self._tuning.luck_share, self._tuning.most_discount)
 
-        Past the first two, labels whose last search gained less are passed over. The fittest rule of each other one
-        gets a trial, and then the runners-up of the label that wins.
+    def _extended(self, card: Scorecard, *, wide: bool = False, in_place_of: Candidate | None = None) -> Scorecard:
+        """With the best new rule, even if that does not pay. It is polished, unless it is a worse form of an old one.
+
+        Labels whose last search gained less are passed over: from the third on, or in a revision from the second.
+        The fittest rule of each other label gets a trial, and then the runners-up of the label that wins.
         """
-        best = card
+        best, always = card, 1 if in_place_of else 2
         runners_up: Iterator[Scorecard] = iter(())
         for rank, label in enumerate(sorted(self._last_gains, key=lambda label: -self._last_gains[label])):
-            if rank > 1 and not wide and card.cost - best.cost >= self._last_gains[label]:
+            if rank >= always and not wide and card.cost - best.cost >= self._last_gains[label]:
                 break
             trials = self.search.trials(card, label, wide=wide)
             trial = next(trials, card)
@@ -170,7 +186,7 @@ class Builder:
         self._rounds += 1
         if not best.rules or (new := best.rules[-1]) in card.rules:
             return best
-        worse = unless_like and unless_like.columns == new.columns and best.cost > self.card.cost - _EPSILON
+        worse = in_place_of and in_place_of.columns == new.columns and best.cost > self.card.cost - _EPSILON
         return best if worse else self.search.polish(best, new)
 
     def _wary_restraint(self) -> Restraint:
@@ -185,6 +201,9 @@ class Builder:
 
     def _unexplained(self) -> float:
         return self.card.deviance / self._prices.deviance
+
+    def _is_clean(self) -> bool:
+        return self._unexplained() <= self._tuning.clean_share
 
     def _done(self) -> float:
         """A guess that only rises: most fits take about two rounds for each rule that they may have."""

@@ -45,16 +45,17 @@ def choose_rules(
         return table, _label_by_label(prices, given, most, rng, progress)
     builder = Builder(prices, given, range(labels), most, rng, progress)
     builder.grow(wary=True)
-    builder.revise()
-    builder.revise_while_clean()
+    builder.revise_while_it_pays()
     builder.restrain()
     builder.polish()
     builder.merge()
     builder.prune()
     builder.grow()
-    builder.prune(last=True)
+    builder.merge()
+    builder.drop_asides()
     builder.outdo_chance()
     builder.turn()
+    builder.discount()
     return builder.search.table, builder.card
 
 

@@ -76,30 +76,22 @@ def weighed_sum(weights: Floats, times: Times) -> float:
 
 
 @summing_kernel
-def readable(times: Times, counts: Floats, labels: Indices, near_copy: float) -> bool:
-    """Whether the last rule can be defended alone: its label is commoner in its rows, and it repeats no other."""
-    sizes, of_label = counts.sum(axis=0), counts[labels[-1]]
-    hits = matched = 0.0
-    for at in range(len(sizes)):
-        hits, matched = hits + of_label[at] * (times[-1, at] > 0), matched + sizes[at] * (times[-1, at] > 0)
-    commoner = hits * sizes.sum() > of_label.sum() * matched * (1 + 1e-12)
-    return bool(commoner and likeness(times, sizes, labels, len(counts) == 2) <= near_copy)
+def readable(times: Times, counts: Floats, labels: Indices, limits: Floats) -> bool:
+    """Whether the last rule can be defended alone: its label is commoner in its rows, and it repeats no other.
 
-
-@summing_kernel
-def likeness(times: Times, sizes: Floats, labels: Indices, two_labels: bool) -> float:
-    """The highest correlation of the last rule with a rule that says the same. `sizes` are the patterns' weights.
-
+    Its correlation with each earlier rule that says the same must be within that rule's entry in `limits`.
     With two labels, a rule for the other label says the same of the rows that it does not match.
     """
-    last, highest = len(labels) - 1, 0.0
-    total = own = own_squares = 0.0
+    sizes, of_label, last = counts.sum(axis=0), counts[labels[-1]], len(labels) - 1
+    total = hits = matched = own = own_squares = 0.0
     for at in range(len(sizes)):
-        total += sizes[at]
-        own += sizes[at] * times[last, at]
-        own_squares += sizes[at] * times[last, at] * times[last, at]
+        hits, matched = hits + of_label[at] * (times[last, at] > 0), matched + sizes[at] * (times[last, at] > 0)
+        part = sizes[at] * times[last, at]
+        total, own, own_squares = total + sizes[at], own + part, own_squares + part * times[last, at]
+    if hits * total <= of_label.sum() * matched * (1 + 1e-12):
+        return False
     for rule in range(last):
-        if labels[rule] != labels[last] and not two_labels:
+        if labels[rule] != labels[last] and len(counts) > 2:
             continue
         other = squares = both = 0.0
         for at in range(len(sizes)):
@@ -107,5 +99,6 @@ def likeness(times: Times, sizes: Floats, labels: Indices, two_labels: bool) -> 
             other, squares, both = other + part, squares + part * times[rule, at], both + part * times[last, at]
         spread = math.sqrt(max((squares * total - other**2) * (own_squares * total - own**2), 1e-300))
         correlation = (both * total - other * own) / spread
-        highest = max(highest, correlation if labels[rule] == labels[last] else -correlation)
-    return highest
+        if (correlation if labels[rule] == labels[last] else -correlation) > limits[rule]:
+            return False
+    return True

@@ -26,7 +26,7 @@ class Restraint:
     length_price: float  # for each of a rule's conditions after its first
     rule_price: float
     repeat_price: float  # for each further rule on nothing but a column that has a stepped rule
-    near_copy: float
+    near_copy: tuple[float, float]  # the most that two plain rules may correlate, and two of which one has steps
 
     def price_of(self, price: float, further_conditions: int) -> float:
         return price + self.rule_price + self.length_price * further_conditions
@@ -68,8 +68,7 @@ class Prices:
     def of_column(self, position: int, column: ColumnBins) -> Floats:
         """Entry k is the price of listing k categories, or of a threshold."""
         doubt = self._doubts[position] if position < len(self._doubts) else 0.0
-        least = self.for_chance * (self.tuning.least_price + doubt)
-        least += self.params.price * self.tuning.price_per_log_labels * math.log(len(self.table.labels) - 1)
+        least = self.for_chance * (self.tuning.least_price + doubt + math.log(len(self.table.labels) - 1))
         filled = max(int(np.count_nonzero(column.counts)), 2)
         if isinstance(column, NumberBins):
             choice = self.tuning.price_per_log_thresholds * math.log(max(len(column.edges), 1))
@@ -94,13 +93,11 @@ class Prices:
         l2 = tuning.l2_per_noise * noise * self.params.shrinkage * self._smallness(tuning.small_table_l2_power)
         length_price = self.params.price * (tuning.least_length_price + tuning.length_price_per_noise * noise)
         penalty = Penalty(tuning.least_l2 + l2, tuning.least_l2, tuning.release_price)
-        rule_price = self.params.price * tuning.clean_rule_price * (1 - noise)
+        rule_price = self.params.price * tuning.clean_rule_price * (1 - unexplained) ** 2
         repeat_price = tuning.repeat_price * (self.for_chance + self.floor / 2)
-        return Restraint(penalty, length_price, rule_price, repeat_price, tuning.near_copy)
-
-    def of_few(self, rules: int) -> float:
-        """What the weakest of so many rules must earn besides: where few columns have an effect, it may be luck."""
-        return self.for_chance * self.tuning.sparse_price * max(math.log((len(self.table.columns) + 1) / rules), 0)
+        return Restraint(
+            penalty, length_price, rule_price, repeat_price, (tuning.near_copy, tuning.near_copy_with_steps)
+        )
 
     def luck(self, rules: int, further_conditions: int) -> float:
         """What the best rules of this size seldom gain when the labels are random. Long ones have more choice."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -105,12 +105,14 @@ class Scorecard:
         pure = np.count_nonzero(counts) == counts.shape[1]
         return bool(pure and (self.probabilities.argmax(axis=0) == counts.argmax(axis=0)).all())
 
+    def worth(self) -> Floats:
+        """An estimate of the loss that each rule saves."""
+        return worth_of_rules(self.sheet.design, self.terms, self.restraint.penalty, self.probabilities)
+
     def earnings(self) -> Floats:
         """An estimate of what each rule saves beyond its price. A locked rule's is infinite."""
-        design = self.sheet.design
-        worth = worth_of_rules(design, self.terms, self.restraint.penalty, self.probabilities)
         prices = [self.restraint.price_of(rule.price, rule.further_conditions) for rule in self.rules]
-        return np.where(design.locked, math.inf, worth - prices)
+        return np.where(self.sheet.design.locked, math.inf, self.worth() - prices)
 
     def weakest(self) -> list[int]:
         """The positions of the rules that may go, from the one that seems to earn least."""
@@ -118,6 +120,22 @@ class Scorecard:
 
     def restrained(self, restraint: Restraint) -> "Scorecard":
         return Scorecard.fitted(self.sheet, restraint, self.terms)
+
+    def discounted(self, share: float, most: float) -> "Scorecard":
+        """With each found rule's weight held back by the part of its worth that is `share` of its price, or `most`."""
+        design, penalty = self.sheet.design, self.restraint.penalty
+        worth = np.maximum(self.worth(), 1e-9)
+        prices = [
+            0 if rule.given else self.restraint.price_of(rule.price, rule.further_conditions) for rule in self.rules
+        ]
+        lost = np.minimum(share * np.array(prices) / worth, most)
+        # The further L2 that would do so to each rule alone. A released weight is beyond doubt.
+        further = lost / (1 - lost) * worth / self.weights**2
+        further[(penalty.l2 - penalty.least_l2) * (self.weights * design.scales) ** 2 > penalty.release_price] = 0
+        scales = np.sqrt(design.scales**2 + further / penalty.l2).tolist()
+        rules = tuple(replace(rule, scale=scale) for rule, scale in zip(self.rules, scales, strict=True))
+        sheet = replace(self.sheet, rules=rules, design=_design(rules, design.times, design.counts))
+        return Scorecard.fitted(sheet, self.restraint, self.terms * np.append(np.ones(len(self.bases)), 1 - lost))
 
     def adding(self, rule: Candidate) -> "Scorecard | None":
         """With one more rule, last; None if that is not fit to be read."""
@@ -138,8 +156,9 @@ class Scorecard:
         return self._if_readable(self.sheet.keeping(kept).adding(rule)[0], start)
 
     def _if_readable(self, sheet: Sheet, start: Floats) -> "Scorecard | None":
-        design = sheet.design
-        if readable(design.times, design.counts, design.labels, self.restraint.near_copy):
+        design, most = sheet.design, sheet.rules[-1].most_times
+        limits = np.array([self.restraint.near_copy[max(rule.most_times, most) > 1] for rule in sheet.rules])
+        if readable(design.times, design.counts, design.labels, limits):
             return Scorecard.fitted(sheet, self.restraint, start)
         return None
 

@@ -59,9 +59,15 @@ class Search:
 
         A `wide` search starts from many columns, which finds columns that matter only together, as in XOR.
         """
-        fitness = self._evolve(card, label, wide)
+        fitness, least = self._evolve(card, label, wide), -np.inf
         for at in np.argsort(-fitness, kind="stable").tolist():
-            if fitness[at] > -np.inf and (trial := card.adding(self.candidate(label, self._populations[label].at(at)))):
+            if fitness[at] > least and (trial := card.adding(self.candidate(label, self._populations[label].at(at)))):
+                # Fitness overrates a rule that is all but pure, so the bar is set by its trial where that gained less.
+                least = max(
+                    least,
+                    self._tuning.finalist_share * min(fitness[at], card.cost - trial.cost)
+                    - self._tuning.finalist_slack,
+                )
                 yield trial
 
     def has_steps(self, column: int) -> bool:
@@ -141,7 +147,9 @@ class Search:
         chosen, res = self._sample(self._newton_residuals(card, label))
         self._searches[label] += 1
         # Residuals change most with the first rules, so features are sought in a label's searches 1, 2, 4, 8 and so on.
-        if (wide or self._searches[label].bit_count() == 1) and not self._features.exhausted:
+        # Two labels have the same residuals but for their sign.
+        due = (wide or self._searches[label].bit_count() == 1) and (label or len(self.table.labels) > 2)
+        if due and not self._features.exhausted:
             self._add_features(chosen, res)
         rows = self._rows
         if len(chosen) < len(self.table.y):

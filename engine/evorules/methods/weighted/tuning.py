@@ -24,10 +24,9 @@ class Tuning:
 
     # What a condition must gain
 
-    least_price: float = 0.8
-    price_per_log_thresholds: float = 0.9
+    least_price: float = 0.2
+    price_per_log_thresholds: float = 0.7
     price_per_log_subsets: float = 1.7
-    price_per_log_labels: float = 1.0
     steps_price: float = 0.0
     part_range_price: float = 1.5
     """For steps over less than the whole column."""
@@ -37,7 +36,7 @@ class Tuning:
     ratio_price: float = 2.0
     feature_share: float = 0.001
     """The share of the deviance that a feature must explain beyond its inputs."""
-    least_share: float = 0.00025
+    least_share: float = 0.00017
     """On a large table nearly any condition is significant. To be worth reading it must also explain this share."""
     doubt_price: float = 1.2
     """Scales the surcharge on a column that says nothing of the label on its own."""
@@ -48,14 +47,12 @@ class Tuning:
     ample_deviance: float = 2000.0
     """A table with less is small: its real effects gain little, so its prices fall with its deviance."""
     small_table_power: float = 0.5
-    clean_rule_price: float = 1.0
+    clean_rule_price: float = 3.0
     """Where rules leave little of the deviance, one more mends few rows, however small the table."""
-    repeat_price: float = 3.0
+    repeat_price: float = 2.0
     """For a further rule on a column that has a stepped rule."""
     merge_share: float = 0.007
     """Of what several rules on a column gain, the share that one stepped rule in their place may lose."""
-    sparse_price: float = 0.5
-    """For the weakest rule, times the log of the number of columns for each rule."""
     least_length_price: float = 1.5
     length_price_per_noise: float = 16.0
 
@@ -75,6 +72,11 @@ class Tuning:
     luck_per_rule: float = 1.1
     luck_per_further_condition: float = 2.0
     """These three, times the log of the number of bins, are what rules seldom gain on random labels."""
+    luck_share: float = 0.4
+    """This share of a rule's price is taken to be luck in its gain, and its weight is lowered to match."""
+    most_discount: float = 0.6
+    aside_share: float = 0.025
+    """A rule that saves less of what the strongest does must outdo luck by itself."""
     faint_share: float = 0.05
     """Rules that explain less of the deviance, and barely pass, may be one lucky rule that carries the rest."""
     lenience: float = 0.8
@@ -97,19 +99,24 @@ class Tuning:
     category_smoothing: float = 3.0
     """Categories are ranked as if each had this much more curvature, so that small ones do not lead by luck."""
     finalists: int = 4
+    finalist_share: float = 0.6
+    finalist_slack: float = 5.0
+    """Of the gain of the fittest rule that can be read, what a runner-up must promise, less the slack, for a trial."""
     digit_price: float = 1.0
     """A threshold gets another digit only where that tells rows apart."""
     near_copy: float = 0.8
     """Two rules that share a weight halve its penalty, so the fit would buy such correlated ones if it could."""
+    near_copy_with_steps: float = 0.95
+    """Steps and a threshold on one column correlate strongly, and yet differ in shape."""
     clean_share: float = 0.3
     """Where the rules leave less of the deviance, more search pays. On a noisier table it only overfits."""
     first_noise: float = 0.6
     """The first rules are sought as if they left this share, or none might pay for its length."""
-    first_length_share: float = 0.3
+    first_length_share: float = 0.2
     """Of the last rule's gain, what each further condition must gain while the first rules are sought."""
-    clean_revisions: int = 3
-    clean_progress: float = 0.9
-    """A clean table is revised again while that leaves less than this share of the deviance before."""
+    most_revisions: int = 4
+    revision_progress: float = 0.9
+    """The rules are revised again while that leaves less than this share of the deviance before."""
     many_labels: int = 10
     """With more, each label's rules are sought against the rest, as a joint fit for each trial costs their square."""
 

@@ -10,7 +10,7 @@ from evorules.methods.thresholds import shortest_between
 from evorules.methods.weighted.candidates import Candidate
 from evorules.methods.weighted.cuts import choose_cuts, even_cuts
 from evorules.methods.weighted.logistic import LEAST_WEIGHT, Design, Penalty, first_weight, fit_terms, worth_of_rules
-from evorules.methods.weighted.patterns import likeness, readable
+from evorules.methods.weighted.patterns import readable
 from evorules.methods.weighted.refining import best_gap, near_cut
 from evorules.methods.weighted.residuals import exact_residuals, newton_residuals
 from evorules.methods.weighted.scorecard import Sheet
@@ -60,10 +60,11 @@ def test_a_rule_is_readable_if_its_label_is_commoner_in_its_rows_and_it_repeats_
     times, design, rule_labels = by_row(sheet), sheet.design, np.array([0, 1, 0, 1])
     covariance = np.cov(times, aweights=sheet.row_weights)
     correlations = covariance[-1, :-1] / np.sqrt(covariance[-1, -1] * covariance.diagonal()[:-1])
-    expected = max(0, *(correlations * np.where(rule_labels[:-1] == 1, 1, -1 * (labels == 2))))
-    assert likeness(design.times, design.counts.sum(axis=0), rule_labels, labels == 2) == pytest.approx(expected)
+    likeness = correlations * np.where(rule_labels[:-1] == 1, 1, -1 * (labels == 2))
     inside, overall = (np.average(sheet.y == 1, weights=sheet.row_weights * rows) for rows in (times[-1], 1))
-    assert readable(design.times, design.counts, rule_labels, near_copy) == (inside > overall and expected <= near_copy)
+    limits = near_copy + np.arange(3) / 50
+    expected = inside > overall and (likeness <= limits).all()
+    assert readable(design.times, design.counts, rule_labels, limits) == expected
 
 
 @settings(max_examples=9)
