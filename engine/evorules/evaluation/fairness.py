@@ -60,10 +60,14 @@ def fairness_of_rows(
     favoured = predicted == (labels.index(good) if good in labels else -1)
     at = labels.index(positive or good) if (positive or good) in labels else len(labels)
     weights = np.ones(len(y)) if rated.weights is None else rated.weights / rated.weights.max()
-    entries = (favoured, predicted == at, y == at, y >= 0, weights, np.ones(len(y), np.int64))
+
+    def treated(value: str | None, rows: Indices) -> Treated:
+        ones = np.ones(len(rows), np.int64)
+        return Treated(value, favoured[rows], predicted[rows] == at, y[rows] == at, y[rows] >= 0, weights[rows], ones)
+
     columns = []
     for grouping in protected:
-        parts = [(Treated(value, *(each[rows] for each in entries)), rated.units[rows]) for value, rows in grouping]
+        parts = [(treated(value, rows), rated.units[rows]) for value, rows in grouping]
         effects = [design_effect(*part) for part in parts]
         columns.append(column_fairness(grouping.column, [group for group, _ in parts], effects))
     return Fairness(

@@ -49,7 +49,9 @@ def grouping(dataset: "Dataset", name: str) -> Grouping:
 def _by_quartile(name: str, numbers: Floats, text: Callable[[float], str]) -> Grouping:
     known = numbers[~np.isnan(numbers)]
     lower = known[known < known.max(initial=-np.inf)]
-    cuts = np.unique(np.quantile(known, [0.25, 0.5, 0.75], method="lower").clip(max=lower.max())) if len(lower) else []
+    cuts = lower
+    if len(lower):  # a cut at the highest value would part nothing
+        cuts = np.unique(np.quantile(known, [0.25, 0.5, 0.75], method="lower").clip(max=lower.max()))
     edges = [text(float(cut)) for cut in cuts]
     between = (f"over {low} to {high}" for low, high in pairwise(edges))
     values = (f"up to {edges[0]}", *between, f"over {edges[-1]}") if edges else ("any",)

@@ -50,7 +50,8 @@ def show_fairness(fairness: Any) -> None:
     def cell(estimate: Any, form: str) -> str:
         if estimate is None:
             return "-"
-        return f"{estimate['value']:{form}}" + (f" ({_between(estimate, form)})" * (estimate["low"] < estimate["high"]))
+        between = f" ({_between(estimate, form)})" if estimate["low"] < estimate["high"] else ""
+        return f"{estimate['value']:{form}}{between}"
 
     favourable, rates = fairness["favourable"], ("true_positive_rate", "false_positive_rate")
     for column in fairness["columns"]:
