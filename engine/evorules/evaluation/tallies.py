@@ -21,7 +21,7 @@ TIE = 1e-7
 _ROUNDING = 0.0006  # how far a cost's bar moves when its rule set gets points
 _DIGITS = 9
 _MOST_PATTERNS = 20_000
-_SHARES = np.outer([1e-5, 1e-4, 1e-3, 1e-2], np.arange(10, 100)).ravel()
+_SHARES = np.array([digits * 10.0**power for power in range(-5, -1) for digits in range(10, 100)])
 
 _Array = Annotated[NDArray[Any], PlainValidator(np.asarray), PlainSerializer(np.ndarray.tolist, return_type=list)]
 
