@@ -130,7 +130,7 @@ def main(trials: int = 1000) -> None:
     print(f"| case | {' | '.join(FIGURES)} |\n|{'---|' * 7}")
     for title, case in CASES.items():
         show(title, coverage(case, trials))
-    show("rules trained on 1,000 rows", trained_coverage(1000, trials // 10))
+    show("rules trained on 1,000 rows", trained_coverage(1000, 3 * trials // 10))
 
 
 if __name__ == "__main__":
