@@ -58,7 +58,7 @@ def resolve(session: Session, refs: Collection[str]) -> dict[str, Serving]:
     by_id = select(Model.id, Model.id, null(), given).where(Model.id.in_(refs))
     by_alias = select(Alias.name, Model.id, Alias.challenger_id, given).join(Model, Model.id == Alias.model_id)
     found = session.execute(by_alias.where(Alias.name.in_(refs)).union_all(by_id))
-    return {ref: Serving(*serving) for ref, *serving in found}
+    return {ref: Serving._make(serving) for ref, *serving in found}
 
 
 def get(session: Session, ref: str, *, keep: bool = False) -> Model:

@@ -82,7 +82,8 @@ def _goal(rule_set: RuleSet, examples: Examples, weights: Floats, start: float) 
     steps = np.ascontiguousarray(predict(rule_set, examples.by_name, len(examples)).steps.T)
     _, firsts, pattern = np.unique(steps.view(f"V{len(weights)}").ravel(), return_index=True, return_inverse=True)
     mass = np.bincount(pattern, examples.weights)
-    return _Goal(steps[firsts] * np.sign(weights), mass / mass.sum(), start + steps[firsts] @ weights)
+    counts = steps[firsts].astype(np.float64)
+    return _Goal(counts * np.sign(weights), mass / mass.sum(), start + counts @ weights)
 
 
 def _search(goal: _Goal, weights: Floats, least: Indices, most: int) -> Indices:
@@ -99,7 +100,7 @@ def _search(goal: _Goal, weights: Floats, least: Indices, most: int) -> Indices:
             break
         points, loss = trials[losses.argmin()], losses.min()
         trials = _moves(points, weights, covariance, least, most)
-    return points.copy()
+    return np.array(points, np.int64)
 
 
 def _moves(points: Indices, weights: Floats, covariance: Floats, least: Indices, most: int) -> Indices:
