@@ -86,10 +86,13 @@ class Builder:
                     self.card = self.search.polish(self.card, rule)
 
     def merge(self) -> None:
-        """Takes out all rules on one number column at once, since one stepped rule may do the work of several."""
-        for column in sorted({rule.sole_column for rule in self.card.rules if rule.sole_column is not None}):
-            positions = [at for at, rule in enumerate(self.card.rules) if rule.sole_column == column]
-            if len(positions) > 1 and self.search.has_steps(column):
+        """Takes out all rules on one number column at once, since one stepped rule may do the work of several.
+
+        Steps on a feature may also do the work of the rules on its inputs.
+        """
+        for column, replaced in self.search.merges():
+            positions = [at for at, rule in enumerate(self.card.rules) if rule.sole_column in replaced]
+            if len(positions) > 1:
                 rest = self.card.dropping(*positions)
                 strongest = max(positions, key=lambda at: self.card.weights[at] * self.card.rules[at].most_times)
                 trials = self.search.stepped_trials(rest, self.card.rules[strongest].label, column)

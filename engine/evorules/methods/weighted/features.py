@@ -4,7 +4,7 @@ import numpy as np
 
 from evorules.arrays import Flags, Floats, Indices
 from evorules.methods.binning import NumberBins
-from evorules.methods.weighted.pairs import DIFFERENCE, RATIO, Pairing, breed_pairs, promise
+from evorules.methods.weighted.pairs import DIFFERENCE, RATIO, Pairing, breed_pairs, pair_fitness, promise
 from evorules.methods.weighted.prices import Prices
 from evorules.methods.weighted.residuals import Residuals
 from evorules.methods.weighted.tuning import Tuning
@@ -21,7 +21,7 @@ class FeatureSearch:
         self._params, self._tuning, self._rng = prices.params, prices.tuning, rng
         self._names = set(prices.table.examples.by_name)
         self._columns = _paired_columns(prices)
-        self._usable = _usable_pairs(self._columns, prices.tuning)
+        self._usable, self._divisor_ranks = _usable_pairs(self._columns, prices.tuning)
         self._population: Indices = np.empty((0, 3), np.int64)
         self._price = prices.of_feature(int(self._usable.sum()))
 
@@ -34,7 +34,7 @@ class FeatureSearch:
         values = np.array([column.values.take(rows) for column in self._columns])
         pairing = Pairing(values, self._usable, res, np.full(len(values), np.nan), self._tuning.feature_margin)
         size = self._params.population
-        best = np.argsort(-promise(pairing), axis=None, kind="stable")[: size // 2]
+        best = np.argsort(-promise(pairing), axis=None, kind="stable")[:size]
         founders = np.vstack([self._population[: size // 2], np.transpose(np.unravel_index(best, self._usable.shape))])
         population, fitness = np.zeros((size, 3), np.int64), np.full(size, -np.inf)
         breed_pairs(
@@ -48,11 +48,20 @@ class FeatureSearch:
             if taken.isdisjoint(pair):
                 taken.update(pair)
                 # A ratio above 1 is a difference above 0, which is plainer and never missing.
-                features += self._new(DIFFERENCE, *sorted(pair)) + self._new(operation, *pair)
+                features += self._new(DIFFERENCE, *sorted(pair))
+                features += self._new(RATIO, *self._ratio_order(pairing, *pair)) if operation == RATIO else []
         return features
 
     def price_of(self, feature: Feature) -> float:
         return self._price + (feature.op == "ratio") * self._params.price * self._tuning.ratio_price
+
+    def _ratio_order(self, pairing: Pairing, first: int, second: int) -> tuple[int, int]:
+        """A threshold says the same of either order, so the usual one is kept unless steps do clearly better."""
+        if self._divisor_ranks[first] < self._divisor_ranks[second] or not self._usable[RATIO, second, first]:
+            return first, second
+        lead = pair_fitness(pairing, RATIO, first, second) - pair_fitness(pairing, RATIO, second, first)
+        clearly = self._tuning.order_share * (pairing.alone[first] + pairing.alone[second]) + self._price / 2
+        return (first, second) if lead > clearly else (second, first)
 
     def _new(self, operation: int, first: int, second: int) -> list[Feature]:
         """The feature, unless it is unusable, has been proposed, or would have the name of a column."""
@@ -63,6 +72,7 @@ class FeatureSearch:
         if not usable or name in self._names:
             return []
         self._names.add(name)
+        self._usable[operation, second, first] = False
         return [Feature(name=name, op=op, of=of)]
 
 
@@ -80,13 +90,14 @@ def _paired_columns(prices: Prices) -> list[NumberBins]:
     return [numbers[at] for at in sorted(kept)]
 
 
-def _usable_pairs(columns: list[NumberBins], tuning: Tuning) -> Flags:
-    """By operation, first column and second column. Each pair has one order: a difference that of the table, and a
-    ratio the one that divides by 0 least often, or else by the larger amount.
+def _usable_pairs(columns: list[NumberBins], tuning: Tuning) -> tuple[Flags, Indices]:
+    """By operation, first column and second column; a difference is in the table's order.
+
+    Also ranks the columns as divisors: the usual one is 0 less often, or else the larger amount.
     """
     usable = np.zeros((2, len(columns), len(columns)), np.bool_)
     if len(columns) < 2:
-        return usable
+        return usable, np.arange(len(columns))
     mean, spread, positive, whole = np.transpose([_outline(column.values) for column in columns])
     alike = np.maximum.outer(spread, spread) <= tuning.like_spread * np.minimum.outer(spread, spread)
     near = np.abs(np.subtract.outer(mean, mean)) <= tuning.like_centre * np.maximum.outer(spread, spread)
@@ -94,8 +105,9 @@ def _usable_pairs(columns: list[NumberBins], tuning: Tuning) -> Flags:
     amounts = np.array([len(c.edges) >= tuning.least_amount_bins and np.fmin.reduce(c.values) >= 0 for c in columns])
     amounts &= spread > 0
     rank = np.argsort(np.lexsort((mean, positive.round(2))))
-    usable[RATIO] = np.outer(amounts, amounts & (positive >= tuning.least_positive_share)) & np.less.outer(rank, rank)
-    return usable
+    usable[RATIO] = np.outer(amounts, amounts & (positive >= tuning.least_positive_share))
+    np.fill_diagonal(usable[RATIO], False)
+    return usable, rank
 
 
 def _outline(values: Floats) -> tuple[float, ...]:

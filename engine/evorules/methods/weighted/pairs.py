@@ -13,7 +13,7 @@ from evorules.methods.jit import kernel, summing_kernel
 from evorules.methods.selection import tournament
 from evorules.methods.weighted.evolution import place_for
 from evorules.methods.weighted.genes import gain
-from evorules.methods.weighted.residuals import Residuals, curvature_of, gradient_of
+from evorules.methods.weighted.residuals import Packed, Residuals, curvature_of, gradient_of
 
 RATIO, DIFFERENCE = 0, 1
 _BINS = 16
@@ -45,7 +45,7 @@ def _spaced_values(values: Floats) -> Floats:
 
 @kernel
 def value_gain(values: Floats, res: Residuals) -> float:
-    """The highest gain of one threshold on the values, or of steps along their ranks, in either direction."""
+    """The highest gain of one threshold on the values, or of steps along them or their ranks, in either direction."""
     picked, sums = _spaced_values(values), np.zeros(_BINS, np.int64)
     if len(picked) < 2:
         return 0.0
@@ -59,16 +59,28 @@ def value_gain(values: Floats, res: Residuals) -> float:
     present, below, best = 0, 0, 0.0
     for entry in sums:
         present += entry
-    mean, weight = gradient_of(present) / max(curvature_of(present), 1), max(curvature_of(present), 1)
-    pull = centre = squares = 0.0
-    for entry in sums:
-        rank = (curvature_of(below) + curvature_of(entry) / 2) / weight
-        pull += rank * (gradient_of(entry) - mean * curvature_of(entry))
-        centre, squares = centre + rank * curvature_of(entry), squares + rank**2 * curvature_of(entry)
-        below += entry
+    ranks, middles = np.empty(_BINS), np.empty(_BINS)
+    for at in range(_BINS):
+        ranks[at] = (curvature_of(below) + curvature_of(sums[at]) / 2) / max(curvature_of(present), 1)
+        middles[at] = picked[(2 * at + 1) * len(picked) // (2 * _BINS)]
+        below += sums[at]
         for side in (below, present - below):
             best = max(best, gain(side, res.unit, res.gradient, res.curvature, res.l2, res.exact))
-    return max(best, (pull * res.unit) ** 2 / (max(squares - centre**2 / weight, 0.0) * res.unit + res.l2 / 2))
+    middles = (middles - middles[0]) / max(middles[-1] - middles[0], 1e-300)
+    return max(best, _line_gain(ranks, sums, present, res), _line_gain(middles, sums, present, res))
+
+
+@kernel
+def _line_gain(heights: Floats, sums: Packed, total: int, res: Residuals) -> float:
+    """Of a rule that counts for each bin by its height, from 0 to 1."""
+    weight = max(curvature_of(total), 1)
+    pull = centre = squares = 0.0
+    for at in range(len(sums)):
+        curvature = curvature_of(sums[at])
+        pull += heights[at] * (gradient_of(sums[at]) - gradient_of(total) / weight * curvature)
+        centre, squares = centre + heights[at] * curvature, squares + heights[at] ** 2 * curvature
+    found = (pull * res.unit) ** 2 / (max(squares - centre**2 / weight, 0.0) * res.unit + res.l2 / 4)
+    return found if np.isfinite(found) else 0.0
 
 
 @kernel

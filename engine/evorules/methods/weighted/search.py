@@ -70,8 +70,13 @@ class Search:
                 )
                 yield trial
 
-    def has_steps(self, column: int) -> bool:
-        return self._params.max_conditions > 1 and column in self._ladders.columns
+    def merges(self) -> Iterator[tuple[int, set[int]]]:
+        """Each column that has steps, with the columns whose rules those might replace."""
+        position = {column.spec.name: at for at, column in enumerate(self.table.columns)}
+        for column in np.unique(self._ladders.columns).tolist() if self._params.max_conditions > 1 else ():
+            yield column, {column}
+            if feature := self.table.feature_at(column):
+                yield column, {column, *(position[name] for name in feature.of if name in position)}
 
     def stepped_trials(self, card: Scorecard, label: int, column: int) -> Iterator[Scorecard]:
         """The scorecard with steps on a column as one more rule: those that seem best on all rows, and the widest.
@@ -85,7 +90,7 @@ class Search:
             return
         best, above, missing = genes.steps.tolist()
         counts, own = self._ladders.grid[:, COUNT], np.flatnonzero(self._ladders.columns == column).tolist()
-        for ladder in sorted({best, own[0], own[-1]}):
+        for ladder in sorted({best, *own[:2], own[-1]}):
             steps = np.array([ladder, above, round(missing * counts[ladder] / counts[best])])
             if trial := card.adding(self.candidate(label, genes._replace(steps=steps))):
                 yield trial

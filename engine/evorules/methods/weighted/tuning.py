@@ -51,7 +51,7 @@ class Tuning:
     """Where rules leave little of the deviance, one more mends few rows, however small the table."""
     repeat_price: float = 2.0
     """For a further rule on a column that has a stepped rule."""
-    merge_share: float = 0.007
+    merge_share: float = 0.012
     """Of what several rules on a column gain, the share that one stepped rule in their place may lose."""
     least_length_price: float = 1.5
     length_price_per_noise: float = 16.0
@@ -129,8 +129,10 @@ class Tuning:
     least_amount_bins: int = 10
     least_positive_share: float = 0.8
     """A ratio's columns have that many bins, and the one that divides is above 0 in this share of its rows."""
-    feature_margin: float = 1.15
+    feature_margin: float = 1.1
     """A feature must gain this many times what its two columns do, or it may only be their sum."""
+    order_share: float = 0.1
+    """Of that gain, by how much a ratio must beat its inverse, where that is the usual order."""
 
     # Which label a rule speaks for
 

@@ -204,14 +204,16 @@ def pairing_for(seed):
 
 
 @given(seeds)
-def test_a_values_gain_is_that_of_its_best_threshold_or_of_its_ranks(seed):
+def test_a_values_gain_is_that_of_its_best_threshold_or_of_a_line(seed):
     _, pairing = pairing_for(seed)
     values, res = pairing.values[1], pairing.res
     bins = np.searchsorted(np.sort(values[::2])[2::2], values)
     sides = [side for cut in range(16) for side in (bins <= cut, bins > cut)]
     ranks = np.array([np.mean(bins < at) + np.mean(bins == at) / 2 for at in bins])
+    middles = np.sort(values[::2])[1::2]
     gains = [twins.gain(res.packed[side].sum(), res) for side in sides]
-    assert pairs.value_gain(values, res) == pytest.approx(max(*gains, abs(twins.stepped_gain(ranks, res, 0.5**0.5))))
+    lines = [abs(twins.stepped_gain(each, res, 0.5)) for each in (ranks, middles[bins] / np.ptp(middles))]
+    assert pairs.value_gain(values, res) == pytest.approx(max(*gains, *lines))
 
 
 @settings(max_examples=10)

@@ -73,6 +73,15 @@ def test_columns_that_act_each_by_itself_get_no_feature(seed):
     assert not RuleClassifier().fit(frame, drawn(rng, (frame.u0 - frame.u1) / 400)).rule_set_.features
 
 
+@pytest.mark.parametrize("seed", SEEDS)
+def test_log_odds_that_rise_with_a_ratio_give_steps_on_it_even_if_it_is_mostly_above_one(seed):
+    rng = np.random.default_rng(seed)
+    frame = loans(rng, 6000).assign(debt=rng.lognormal(11.5, 0.7, 6000).round())
+    model = RuleClassifier().fit(frame, drawn(rng, 0.3 * np.minimum(frame.debt / frame.income, 10) - 2.5))
+    assert columns_of(model)[0] == ["debt / income"]
+    assert model.rule_set_.rules[0].steps > 1
+
+
 def test_features_can_be_turned_off_or_listed_for_any_method():
     frame = loans(np.random.default_rng(0), 600)
     y = frame.debt / frame.income > 0.4
