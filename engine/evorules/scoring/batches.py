@@ -96,7 +96,7 @@ class Scoring:
                 warnings.append(DataWarning(code="renamed_column", column=name, message=message))
         if self._escaped:
             message = f"An apostrophe keeps a spreadsheet from running {self._escaped:,} of the cells as a formula."
-            warnings.append(DataWarning(code="escaped_formula", message=message))
+            warnings.append(DataWarning.of("escaped_formula", message, cells=self._escaped))
         return warnings
 
     def _answers(self, batch: Rows) -> tuple[Decisions, pl.Series, pl.Series]:

@@ -30,13 +30,13 @@ def split_warnings(scheme: Scheme, splits: Sequence[Split], examples: Examples) 
     warnings = []
     if isinstance(scheme, CrossValidation) and len(splits) < scheme.folds:
         message = f"There are only {len(splits)} rows or groups, so there are {len(splits)} folds, not {scheme.folds}."
-        warnings.append(DataWarning(code="fewer_folds", message=message))
+        warnings.append(DataWarning.of("fewer_folds", message, folds=len(splits)))
     if isinstance(scheme, TimeSplit) and (unused := len(examples) - len(splits[0].train) - len(splits[0].test)):
         message = (
             f"The evaluation leaves out {unused:,} of the rows: those without a time, and the earlier rows of a group"
             " that is tested. The stored rules are learned from them too."
         )
-        warnings.append(DataWarning(code="rows_not_evaluated", column=scheme.column, message=message))
+        warnings.append(DataWarning.of("rows_not_evaluated", message, column=scheme.column, rows=unused))
     if unmeasured := _unmeasured_labels(splits, examples):
         message = (
             f"No split has rows of {listed(unmeasured)} in both training and test, so this cannot be evaluated."
@@ -61,7 +61,7 @@ def chance_warnings(evaluation: Evaluation, splits: Sequence[Split], examples: E
         f"On unseen rows the AUC is {evaluation.auc.mean:.2f}, which for this many rows is no better than chance (0.5)."
         " Do not rely on these rules: the columns say little about the target, or there are too few rows."
     )
-    return [DataWarning(code="no_better_than_chance", column=examples.target, message=message)]
+    return [DataWarning.of("no_better_than_chance", message, column=examples.target, auc=evaluation.auc.mean)]
 
 
 def unused_label_warnings(rule_set: RuleSet, decisions: Decisions) -> list[DataWarning]:

@@ -22,12 +22,14 @@ from evorules.evaluation.schemes import CrossValidation, Holdout, NoEvaluation, 
 from evorules.evaluation.splits import Split, fold_splits, holdout_splits, time_splits
 from evorules.evaluation.stability import stability
 from evorules.evaluation.stages import stage
+from evorules.evaluation.tallies import Tally
 from evorules.evaluation.threads import Threads
 from evorules.evaluation.validation import Fold, start_folds, validate_baselines
 from evorules.fitting import Fit, fit
 from evorules.monitoring.reference import reference_of
 from evorules.progress import Progress, Step, silent
 from evorules.rules.rule_set import RuleSet
+from evorules.scoring.scorer import Decisions
 from evorules.starting.changes import Changes, changes
 from evorules.starting.completing import planned
 from evorules.starting.doubts import figures_note, flattery_warnings, unsupported_warnings
@@ -79,57 +81,42 @@ def train(
     origin = Origin(rule_set=origin) if isinstance(origin, RuleSet) else origin
     request, plan = planned(request, origin, dataset.profile, max_labels)
     examples, rows, row_warnings = _examples(dataset, request, plan, stage(progress, 0, 0.01))
-    begun, tested = plan.start and plan.start.on(examples), examples
-    if begun:
-        examples, tested = replace(examples, given=begun.given), replace(examples, given=begun.for_folds)
+    begun = plan.start and plan.start.on(examples)
+    examples = replace(examples, given=begun.given) if begun else examples
     leaks = leak_warnings(examples, stage(progress, 0.01, 0.02))
-    positive = examples.labels.index(plan.positive) if plan.positive in examples.labels else None
     treatment = _treatment(dataset, request, plan, examples, rows)
-
-    split_rng, fold_rng, baseline_rng = np.random.default_rng([request.seed, 1]).spawn(3)
     groups = None if plan.group is None else dataset.labels(plan.group).codes[rows]
     units = np.arange(len(rows)) if groups is None else units_of(groups)
-    splits = _splits(request.evaluation, dataset, examples, rows, groups, split_rng)
-    in_folds, in_baselines, in_final = _stages(progress, len(splits), request.baselines)
-
-    def fit_all(report: Progress) -> Fit:
-        report(Step(0))
-        return fit(examples, request.method, plan.params, np.random.default_rng(request.seed), report)
-
+    rngs = np.random.default_rng([request.seed, 1]).spawn(3)
+    splits = _splits(request.evaluation, dataset, examples, rows, groups, rngs[0])
+    tested = replace(examples, given=begun.for_folds) if begun else examples
     with Threads(min(threads, _CELLS_AT_ONCE // (len(examples) * len(examples.columns) + 1))) as pool:
-        pending = start_folds(
-            tested, splits, request.method, plan.params, fold_rng, positive, treatment, in_folds, pool
-        )
-        final_fit = pool.start(fit_all, in_final) if request.refit else None
-        folds = list(pending)
-        effects = _design_effects(folds, units, positive)
-        compared = folds if request.baselines else []
-        baselines, tallies = validate_baselines(examples, compared, baseline_rng, positive, effects, in_baselines, pool)
-        final = final_fit() if final_fit else folds[0].fit
+        fits = _fit_all(request, plan, examples, tested, treatment, splits, units, rngs[1:], progress, pool)
+    final, folds = fits.final, fits.folds
+
     rule_set = treatment.apply(final.rule_set)
     learned, of_learned = (examples, treatment) if request.refit else _seen_by(folds[0], examples, treatment)
     rule_set, evidence = of_learned.settle(
         rule_set,
         learned,
-        evaluation=_evaluation(request, plan, examples, positive, folds, baselines, rule_set, effects),
+        evaluation=_evaluation(request, plan, examples, fits, rule_set),
         folds=[fold.tally for fold in folds if fold.tally is not None],
         folds_training=[fold.outline for fold in folds if fold.outline is not None],
-        baselines=tallies,
+        baselines=fits.tallies,
     )
     protected = [grouping(dataset, name).take(rows) for name in dict.fromkeys(request.protected)]
     if protected:
         evidence = with_fairness(evidence, protected, plan.favourable, examples, units, folds, treatment)
         evidence = evidence.bounded(rule_set)
     asked = Asked(cutoff=request.cutoff, scale=request.scale)
-    evaluation, decisions = figures(evidence, rule_set, by_share=asked.by_share), of_learned.decide(rule_set, learned)
+    evaluation = figures(evidence, rule_set, by_share=asked.by_share)
+
     used = {spec.name for spec in rule_set.columns}
     warnings = [warning for warning in plan.warnings if warning.code != "date" or warning.column not in used]
     warnings += [*row_warnings, *leaks, *feature_leak_warnings(final.rule_set.features, examples, leaks)]
     warnings += proxy_warnings(rule_set, treatment.inputs(examples), protected)
     warnings += split_warnings(request.evaluation, splits, examples)
-    by_chance = chance_warnings(evaluation, splits, examples) if evaluation else []
-    # No cut-off mends scores that say nothing.
-    warnings += by_chance + ([] if by_chance and rule_set.weighted else unused_label_warnings(rule_set, decisions))
+    warnings += _weakness_warnings(rule_set, of_learned.decide(rule_set, learned), evaluation, splits, examples)
     warnings += unsupported_warnings(final.rule_set, learned, plan.params)
     warnings += flattery_warnings(begun) if begun and evaluation else []
     reference = reference_of(rule_set, of_learned.inputs(learned), learned.y, learned.labels, treatment.positive)
@@ -146,6 +133,56 @@ def train(
         changes=changes(rule_set, begun) if begun else None,
         last_number=examples.given.last_number,
     )
+
+
+@dataclass(frozen=True, eq=False)
+class _Fits:
+    final: Fit
+    folds: list[Fold]
+    design_effects: dict[str, float]
+    baselines: list[Baseline]
+    tallies: dict[str, list[Tally]]  # the baselines'
+
+
+def _fit_all(
+    request: TrainingRequest,
+    plan: Plan,
+    examples: Examples,
+    tested: Examples,
+    treatment: Treatment,
+    splits: Sequence[Split],
+    units: Indices,
+    rngs: Sequence[np.random.Generator],
+    progress: Progress,
+    pool: Threads,
+) -> _Fits:
+    """`tested` are the examples with only those given rules that the folds may take."""
+    in_folds, in_baselines, in_final = _stages(progress, len(splits), request.baselines)
+    positive = _positive(plan, examples)
+
+    def fit_final(report: Progress) -> Fit:
+        report(Step(0))
+        return fit(examples, request.method, plan.params, np.random.default_rng(request.seed), report)
+
+    pending = start_folds(tested, splits, request.method, plan.params, rngs[0], positive, treatment, in_folds, pool)
+    final = pool.start(fit_final, in_final) if request.refit else None
+    folds = list(pending)
+    effects = _design_effects(folds, units, positive)
+    compared = folds if request.baselines else []
+    baselines = validate_baselines(examples, compared, rngs[1], positive, effects, in_baselines, pool)
+    return _Fits(final() if final else folds[0].fit, folds, effects, *baselines)
+
+
+def _positive(plan: Plan, examples: Examples) -> int | None:
+    return examples.labels.index(plan.positive) if plan.positive in examples.labels else None
+
+
+def _weakness_warnings(
+    rule_set: RuleSet, decisions: Decisions, evaluation: Evaluation | None, splits: Sequence[Split], examples: Examples
+) -> list[DataWarning]:
+    by_chance = chance_warnings(evaluation, splits, examples) if evaluation else []
+    # No cut-off mends scores that say nothing.
+    return by_chance + ([] if by_chance and rule_set.weighted else unused_label_warnings(rule_set, decisions))
 
 
 def _seen_by(fold: Fold, examples: Examples, treatment: Treatment) -> tuple[Examples, Treatment]:
@@ -185,11 +222,12 @@ def _examples(
     examples = Examples(tuple(columns), *labels, weights, dates, plan.features, plan.positive)
     examples = (examples if len(rows) == len(examples) else examples.take(rows)).by_frequency()
     if len(examples.labels) < 2:
-        raise InputError(f"weight: the rows with a weight above 0 in {request.weight!r} have fewer than two labels.")
+        fact = f"The rows with a weight above 0 in {request.weight!r} have fewer than two labels."
+        raise InputError(fact, field="weight")
     warnings = []
     if weightless := np.count_nonzero(labelled) - len(rows):
         message = f"{request.weight!r} is 0 or missing in {weightless:,} of the labelled rows, which are left out."
-        warnings.append(DataWarning(code="weightless_rows", column=request.weight, message=message))
+        warnings.append(DataWarning.of("weightless_rows", message, column=request.weight, rows=int(weightless)))
     return examples, rows, warnings
 
 
@@ -218,15 +256,9 @@ def _design_effects(folds: Sequence[Fold], units: Indices, positive: int | None)
 
 
 def _evaluation(
-    request: TrainingRequest,
-    plan: Plan,
-    examples: Examples,
-    positive: int | None,
-    folds: Sequence[Fold],
-    baselines: list[Baseline],
-    final: RuleSet,
-    effects: dict[str, float],
+    request: TrainingRequest, plan: Plan, examples: Examples, fits: _Fits, final: RuleSet
 ) -> Evaluation | None:
+    folds, effects, positive = fits.folds, fits.design_effects, _positive(plan, examples)
     if not folds or isinstance(request.evaluation, NoEvaluation):
         return None
     refitted = request.refit and request.evaluation.kind != "cv" and final.rules
@@ -238,7 +270,7 @@ def _evaluation(
         weight=request.weight,
         conditions=figure([fold.rule_set.size for fold in folds]),
         stability=stability(final, [fold.rule_set for fold in folds], examples),
-        baselines=baselines,
+        baselines=fits.baselines,
         design_effects=effects,
         refit=Refit.of(len(final.rules), [same_rules(final, fold.rule_set) for fold in folds]) if refitted else None,
         note=figures_note(plan.start) if plan.start else None,
