@@ -13,6 +13,7 @@ from evorules.evaluation.tallies import NEVER, TIE, Tally, bar_of
 from evorules.rules.rule_set import RuleSet
 
 _SLACK = 1e-12  # for sums of weights
+_NEAR = 0.05  # shares of the rows that differ by less than this part of one are the same
 _BEYOND = 2.0  # how far, in log-odds, the gaps above the highest score and below the lowest reach
 
 
@@ -35,7 +36,7 @@ def solve(cutoff: CutoffRequest, rule_set: RuleSet, evidence: Evidence | None) -
         return {str(rule_set.label_of_interest): float(f"{1 / cutoff.probability - 1:.12g}")}
     training = evidence.in_training(rule_set) if evidence else None
     tally = evidence.held_out(rule_set) if evidence and cutoff.needs_held_out_rows else training
-    if tally is None or training is None:
+    if evidence is None or tally is None or training is None:
         rows = "held-out rows" if cutoff.needs_held_out_rows else "the scores of the training rows"
         fact = f"A {cutoff.kind} is solved on {rows}, and this model has none. Give a probability or costs."
         raise InputError(fact, field=f"cutoff.{cutoff.kind}")
@@ -46,6 +47,7 @@ def solve(cutoff: CutoffRequest, rule_set: RuleSet, evidence: Evidence | None) -
         # The folds' rules may reach odds that the stored ones never give.
         stored = training.above(gaps.above - TIE, training.ruled(rule_set))[0] > 0
         at = _meeting(gaps, cutoff.kind, getattr(cutoff, cutoff.kind), np.flatnonzero(stored & (gaps.recall > 0)))
+        at = _as_stored(gaps, at, cutoff, rule_set, evidence, training)
     highest = gaps.above[at] if cutoff.share is not None else _highest_within(training, gaps.below[at], gaps.above[at])
     return _costs_between(rule_set, gaps.below[at], highest)
 
@@ -82,6 +84,26 @@ def _meeting(gaps: _Gaps, kind: str, wanted: float, possible: Indices) -> int:
     best = _rounded(reached.max(initial=0.0), up=False)
     fact = f"The highest {kind} that this model reaches on held-out rows is {best}. Ask for that or less."
     raise InputError(fact, field=f"cutoff.{kind}")
+
+
+def _as_stored(
+    gaps: _Gaps, at: int, cutoff: CutoffRequest, rule_set: RuleSet, evidence: Evidence, training: Tally
+) -> int:
+    """`at`, or the nearest gap that keeps the promise where the stored rules flag another share than the folds do.
+
+    They flag a block of rows with one score whole or not at all, while each fold scores it a little differently.
+    """
+    if not evidence.folds_training:
+        return at
+    outline, bars = evidence.under(rule_set, Tally.pooled(evidence.folds_training)), (gaps.below + gaps.above) / 2
+    by_folds, stored = (own.above(bars, own.ruled(rule_set))[0] / own.weight.sum() for own in (outline, training))
+    excess = stored / max(by_folds[at], _SLACK) - 1
+    meets = getattr(gaps, cutoff.kind) >= getattr(cutoff, cutoff.kind) - _SLACK
+    safe = np.flatnonzero(meets & (stored > 0) & (excess > -_NEAR if cutoff.kind == "recall" else excess < _NEAR))
+    if abs(excess[at]) < _NEAR or not len(safe):
+        return at
+    step = safe[stored[safe] == stored[safe[np.abs(excess[safe]).argmin()]]]
+    return int(step[np.abs(by_folds[step] - stored[step]).argmin()])
 
 
 def _rounded(share: float, *, up: bool) -> str:
