@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from multiprocessing import get_context
 from pathlib import Path
@@ -20,6 +20,7 @@ from evorules.methods.registry import METHODS, parse_params
 from evorules.scoring.scorer import predict
 from evorules.tables.examples import Examples
 from evorules.tables.frames import columns_from
+from evorules.training.features import chosen_features
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,7 @@ def _test(
 ) -> tuple[float, float]:
     train, test = examples.take(split.train), examples.take(split.test)
     if tried.name in METHODS:
+        train = replace(train, features=chosen_features(None, tried.name, {}, []))
         rule_set = fit(train, tried.name, parse_params(tried.name, dict(tried.params)), rng).rule_set
         answers = np.take(rule_set.labels, predict(rule_set, test.by_name, len(test)).labels)
         conditions = float(rule_set.size)

@@ -66,7 +66,9 @@ def _label_by_label(
     table, labels = prices.table, len(prices.table.labels)
     tuning = replace(prices.tuning, most_paired_columns=0)  # each label's features would be columns for all others
     rules: list[Candidate] = []
-    bases, weights, generations, explained = [], [], 0, 0.0
+    bases: list[float] = []
+    weights: list[float] = []
+    generations, explained = 0, 0.0
 
     def report(step: Step) -> None:
         nonlocal generations

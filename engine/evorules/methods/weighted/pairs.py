@@ -57,8 +57,8 @@ def value_gain(values: Floats, res: Residuals) -> float:
     for row in range(len(values)):
         sums[places[row]] += res.packed[row] if np.isfinite(values[row]) else 0
     present, below, best = 0, 0, 0.0
-    for entry in sums:
-        present += entry
+    for at in range(_BINS):
+        present += sums[at]
     ranks, middles = np.empty(_BINS), np.empty(_BINS)
     for at in range(_BINS):
         ranks[at] = (curvature_of(below) + curvature_of(sums[at]) / 2) / max(curvature_of(present), 1)
@@ -93,7 +93,7 @@ def pair_fitness(pairing: Pairing, operation: int, first: int, second: int) -> f
     for row in range(len(joined)):
         ratio = values[first, row] / values[second, row] if values[second, row] > 0 else np.nan
         joined[row] = ratio if operation == RATIO else values[first, row] - values[second, row]
-    return value_gain(joined, pairing.res) - pairing.margin * (alone[first] + alone[second])
+    return float(value_gain(joined, pairing.res) - pairing.margin * (alone[first] + alone[second]))
 
 
 @summing_kernel

@@ -50,7 +50,7 @@ class Sheet:
     def keeping(self, positions: list[int]) -> "Sheet":
         rules, times = tuple(self.rules[at] for at in positions), self.design.times[positions]
         merged, firsts = distinct_patterns(times)
-        counts = np.array([np.bincount(merged, of_label) for of_label in self.design.counts])
+        counts = np.array([np.bincount(merged, of_label) for of_label in self.design.counts], np.float64)
         design = _design(rules, times.take(firsts, axis=1), counts)
         return Sheet(self.y, self.row_weights, rules, merged.take(self.patterns), design)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from evorules.methods.binning import BinnedTable, NumberBins
 from evorules.methods.weighted.candidates import Candidate, Found
+from evorules.methods.weighted.patterns import Times
 from evorules.methods.weighted.search import Search
 from evorules.methods.weighted.space import Genes
 from evorules.methods.weighted.tuning import Tuning
@@ -37,15 +38,16 @@ def turned(search: Search, rule: Candidate, tuning: Tuning) -> Iterator[Candidat
         else:
             np.logical_not(genes.accepted[slot], out=genes.accepted[slot])
             genes.accepted[slot, last] = missing
-        yield _opposite(search, rule, found, genes, np.where(table.bins[position] == last, missing, most - rule.times))
+        times = np.where(table.bins[position] == last, missing, most - rule.times).astype(np.uint8)
+        yield _opposite(search, rule, found, genes, times)
 
 
-def _opposite(search: Search, rule: Candidate, found: Found, genes: Genes, times: np.ndarray) -> Candidate:  # type: ignore[type-arg]
+def _opposite(search: Search, rule: Candidate, found: Found, genes: Genes, times: Times) -> Candidate:
     """It keeps the refined thresholds, and the scale, so that its weight stays."""
     priced = search.candidate(1 - rule.label, genes)
     assert isinstance(priced.source, Found)
     source = replace(priced.source, thresholds=found.thresholds)
-    return replace(priced, source=source, times=times.astype(np.uint8), scale=rule.scale)
+    return replace(priced, source=source, times=times, scale=rule.scale)
 
 
 def _has_values(table: BinnedTable, found: Found) -> bool:
