@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from lightgbm import LGBMClassifier
+from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -101,7 +102,9 @@ def catboost(train: pd.DataFrame, y: pd.Series, test: pd.DataFrame) -> Outcome:
 
 def logistic(train: pd.DataFrame, y: pd.Series, test: pd.DataFrame) -> Outcome:
     numbers, test_numbers = _one_hot(train, test)
-    return _run(make_pipeline(StandardScaler(), LogisticRegression(C=0.3, max_iter=1000)), numbers, y, test_numbers)
+    measured = list(range(train.select_dtypes("number").shape[1]))  # they come before the one-hot columns
+    scaler = make_column_transformer((StandardScaler(), measured), remainder="passthrough")
+    return _run(make_pipeline(scaler, LogisticRegression(C=0.3, max_iter=1000)), numbers, y, test_numbers)
 
 
 def cart(train: pd.DataFrame, y: pd.Series, test: pd.DataFrame) -> Outcome:

@@ -65,7 +65,7 @@ class Builder:
 
     def prune(self) -> None:
         """Drops the rules that do not pay, and the weakest of those past the limit."""
-        while weakest := self.card.weakest()[: self._tuning.finalists]:
+        while weakest := self.card.weakest()[: self._finalists()]:
             trial = min(map(self.card.dropping, weakest), key=lambda rest: rest.cost)
             if trial.cost > self.card.cost and len(self.card.rules) <= self._most:
                 return
@@ -143,7 +143,7 @@ class Builder:
 
         unproven = tuning.unproven_conditions / math.sqrt(null) / self._prices.params.price
         while card.size > unproven and (faint or loss_but_for_luck(card) > null):
-            rest = min(map(card.dropping, card.weakest()[: tuning.finalists]), key=loss_but_for_luck, default=card)
+            rest = min(map(card.dropping, card.weakest()[: self._finalists()]), key=loss_but_for_luck, default=card)
             if rest is card or loss_but_for_luck(card) <= min(null, loss_but_for_luck(rest)):
                 break
             card = rest
@@ -185,7 +185,7 @@ class Builder:
             self._last_gains[label] = card.cost - trial.cost
             if best is card or (trial is not card and trial.cost < best.cost):
                 best, runners_up = trial, trials
-        best = min([best, *islice(runners_up, self._tuning.finalists - 1)], key=lambda trial: trial.cost)
+        best = min([best, *islice(runners_up, self._finalists() - 1)], key=lambda trial: trial.cost)
         self._rounds += 1
         if not best.rules or (new := best.rules[-1]) in card.rules:
             return best
@@ -204,6 +204,10 @@ class Builder:
 
     def _unexplained(self) -> float:
         return self.card.deviance / self._prices.deviance
+
+    def _finalists(self) -> int:
+        crowded = self.card.probabilities.shape[1] > self._tuning.many_patterns
+        return 1 if crowded else self._tuning.finalists
 
     def _is_clean(self) -> bool:
         return self._unexplained() <= self._tuning.clean_share

@@ -99,6 +99,8 @@ class Tuning:
     category_smoothing: float = 3.0
     """Categories are ranked as if each had this much more curvature, so that small ones do not lead by luck."""
     finalists: int = 4
+    many_patterns: int = 50_000
+    """With more, a trial takes most of the time, and the rows are enough for an estimate to pick the one rule."""
     finalist_share: float = 0.6
     finalist_slack: float = 5.0
     """Of the gain of the fittest rule that can be read, what a runner-up must promise, less the slack, for a trial."""
