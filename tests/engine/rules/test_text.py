@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from hypothesis import given
@@ -104,7 +105,8 @@ def test_a_printed_number_is_exact(number):
 
 
 @given(rule_sets())
-def test_each_rule_takes_one_line(rule_set):
+def test_each_rule_takes_one_line_or_a_vote_of_its_twins(rule_set):
     lines = str(rule_set).splitlines()
     assert all(line.isprintable() for line in lines)
-    assert sum("  IF " in line and " THEN " in line for line in lines) == len(rule_set.rules)
+    votes = [re.search(r", with (\d+) votes$", line) for line in lines if "  IF " in line and " THEN " in line]
+    assert sum(int(repeated[1]) if repeated else 1 for repeated in votes) == len(rule_set.rules)

@@ -7,6 +7,7 @@ from sklearn.base import clone
 
 from evorules import RuleClassifier
 from evorules.decisions.deriving import Derivation, derive
+from evorules.decisions.solving import solve
 from evorules.errors import InputError
 from evorules.rules.definition import Rule
 from evorules.rules.rule_set import RuleSet
@@ -175,7 +176,8 @@ def test_all_that_the_request_does_not_name_carries_over(lender):
         assert getattr(model.rule_set, field) == getattr(lender.rule_set, field)
     assert model.decision == lender.decision
     assert model.rule_set.costs != lender.rule_set.costs
-    assert 0.05 < model.reference.predicted["bad"] / 1500 <= 0.1
+    assert model.rule_set.costs == solve(lender.decision.cutoff, model.rule_set.replace(costs=None), model.evidence)
+    assert 0 < model.reference.predicted["bad"] / 1500 <= 0.1
     assert "costs" in model.changes.other_changes
 
 

@@ -22,7 +22,11 @@ def show_rule_set(model: Any) -> None:
 
 
 def lines_by_id(rule_set: Any) -> dict[str, "RuleLine"]:
-    return {rule["id"]: line for rule, line in zip(rule_set["rules"], _listing(rule_set).rules, strict=False)}
+    from evorules.rules.rule_set import RuleSet
+    from evorules.rules.text import rule_line
+
+    typed = RuleSet.from_dict(rule_set)
+    return {rule.id: rule_line(rule, typed) for rule in typed.rules}  # a listing has one line for a rule's repeats
 
 
 def show_rule(margin: Text, rule: "RuleLine") -> None:
@@ -41,7 +45,7 @@ def show_rule(margin: Text, rule: "RuleLine") -> None:
     say(*lines, hang=margin.cell_len + 2 * len(_INDENT))
 
 
-def _listing(rule_set: Any, coverage: Any = None) -> "Listing":
+def _listing(rule_set: Any, coverage: Any) -> "Listing":
     from evorules.rules.definition import Coverage  # only now, as the engine takes a while to import
     from evorules.rules.rule_set import RuleSet
 
