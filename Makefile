@@ -30,7 +30,7 @@ up:  ## PostgreSQL, Redis, the service and two workers under Docker Compose
 down:
 	docker compose down
 
-bench: .venv/installed-bench  ## Accuracy, size and fit time beside the peers, on every CSV file in DATASETS and EVERYDAY
+bench: .venv/installed-bench checklists  ## Accuracy, size and fit time beside the peers, on DATASETS and EVERYDAY
 	$(BIN)/python -m benchmarks.accuracy $(DATASETS) $(wildcard $(EVERYDAY)) $(addprefix --small=,$(wildcard $(EVERYDAY))) $(ARGS)
 
 checklists: .venv/installed-bench  ## Checklists beside FasterRisk, whose own pins would bring an old NumPy

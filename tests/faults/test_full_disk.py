@@ -112,6 +112,7 @@ def test_when_another_program_fills_it_models_answer_a_job_says_why_and_deleting
     worker = on.site.worker(lease_seconds=1)
     failed = api.wait(job)
     assert (failed["status"], "disk is too full" in failed["error"]) == ("failed", True)
+    assert worker.stop() == 0  # its heartbeat borrows the reserve, which `fill` could take in that instant
     for resource, item in [("jobs", job), ("models", unwanted), ("datasets", large), ("datasets", other)]:
         fill()
         delete(api, resource, item)
@@ -119,6 +120,7 @@ def test_when_another_program_fills_it_models_answer_a_job_says_why_and_deleting
 
     on.disk.leave(60)
     wait_until(lambda: answer(api.get("/health/ready"))["disk"] == "ok")
+    worker.start()
     assert api.model_of(api.submit(dataset))
     assert worker.stop() == 0
 

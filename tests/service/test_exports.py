@@ -10,8 +10,8 @@ import psycopg
 import pytest
 from hypothesis import assume, given, settings
 
+from tests.engine.exports.conftest import java_library
 from tests.engine.exports.databases import Database
-from tests.engine.exports.test_pmml import java_library
 from tests.engine.strategies import cases
 from tests.harness.api import PENGUINS, QUICK, RULE_SET, answer, refusal
 

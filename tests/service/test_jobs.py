@@ -101,7 +101,7 @@ def test_cancelling_frees_the_worker_and_the_dataset(api):
 
 
 def test_a_model_outlives_its_dataset_and_its_job(api):
-    dataset = api.upload()
+    dataset = api.upload(missing="NA")  # or a warning would quote a cell, which goes with the dataset
     job = api.submit(dataset)
     model = api.model_of(job)
     for path in (f"/v1/datasets/{dataset['id']}", f"/v1/jobs/{job['id']}"):

@@ -63,8 +63,8 @@ IMPORTED: dict[str, object] = {
     "text": str(_RULE_SET),
     "warnings": [],
     "history": [],
-    "engine_version": "0.1.0",
-    **dict.fromkeys(["job_id", "dataset_id", "coverage", "evaluation", "request", "dataset_hash"]),
+    "engine_version": "0.2.0",
+    **dict.fromkeys(["job_id", "dataset_id", "coverage", "evaluation", "request", "dataset_hash", "changes"]),
 }
 TRAINED = {
     **IMPORTED,

@@ -75,8 +75,8 @@ def dataset_choices(session: Session, model: Subject) -> list[Dataset]:
     return sorted(rows, key=lambda row: any(row.sha256 == trained.sha256 for trained in own))
 
 
-def rival_choices(session: Session, model: Subject) -> list[ListedModel]:
+def rival_choices(session: Session, model_id: str) -> list[ListedModel]:
     """Other models of the same target, those with an alias first."""
-    aliased = models.aliased(session, _CHOICES)
-    rows = {row.id: row for row in (*aliased, *models.newest(session, _CHOICES).items) if row.id != model.row.id}
-    return listed_models(session, [row for row in rows.values() if row.summary["target"] == model.rule_set.target])
+    aliased, [own] = models.aliased(session, _CHOICES), models.with_ids(session, [model_id])
+    rows = {row.id: row for row in (*aliased, *models.newest(session, _CHOICES).items) if row.id != model_id}
+    return listed_models(session, [row for row in rows.values() if row.summary["target"] == own.summary["target"]])

@@ -85,7 +85,6 @@ def _draw(
     unsafe: bool = False,
 ) -> Response:
     history = actions.history(resources.database, name, Paging(limit=lookups.PAGE_ROWS, cursor=cursor))
-    subject = lookups.subject(resources.database, name)
     with resources.database.read() as session:
         alias, earlier = aliases.get(session, name), aliases.earlier_model(session, name)
         named = [
@@ -95,7 +94,7 @@ def _draw(
             *(change.model_id for change in history.items),
         ]
         models, key_names = lookups.models_by_id(session, named), {key.id: key.name for key in keys.every(session)}
-        rivals = lookups.rival_choices(session, subject)
+        rivals = lookups.rival_choices(session, alias.model_id)
     trial = monitor(resources, name, Window()).challenger if alias.challenger_id else None
     context = {"alias": alias, "history": history, "models": models, "keys": key_names, "earlier": earlier}
     return page(

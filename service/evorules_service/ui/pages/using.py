@@ -100,7 +100,7 @@ def _draw(
     model = lookups.subject(resources.database, ref)
     existing = alias_actions.by_name(resources.database, Paging()).items
     with resources.database.read() as session:
-        choices, rivals = lookups.dataset_choices(session, model), lookups.rival_choices(session, model)
+        choices, rivals = lookups.dataset_choices(session, model), lookups.rival_choices(session, model.row.id)
         used_in = jobs.using(session, model.row.id, lookups.PAGE_ROWS)
         names = datasets.names(session, (job.dataset_id for job in used_in))
         aliased = lookups.models_by_id(session, (alias.model_id for alias in existing))
