@@ -4,7 +4,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
-from itertools import accumulate, chain, repeat
+from itertools import accumulate, chain
 from operator import and_, xor
 from typing import Any
 
@@ -55,10 +55,11 @@ class NumberLookup(_Lookup):
             return cells
         return list(map(self._read, cells))
 
-    def segments(self, values: list[Any]) -> list[int]:
-        if (total := sum(values)) == total:  # so none is NaN
-            return list(map(bisect_left, repeat(self.edges), values))
-        return [bisect_left(self.edges, value) if value == value else MISSING for value in values]
+    def place(self, cell: Any) -> tuple[float, int]:
+        """One cell's value and segment."""
+        if not (self._takes_numbers and type(cell) in _PLAIN and -_EXACT < cell < _EXACT):
+            cell = self._read(cell)
+        return cell, bisect_left(self.edges, cell) if cell == cell else MISSING
 
     def segment_array(self, numbers: Floats) -> Indices:
         return np.where(np.isnan(numbers), MISSING, np.searchsorted(self.edges, numbers))
@@ -96,8 +97,9 @@ class CategoryLookup(_Lookup):
         except TypeError:  # a list or an object, for which the reader has the words
             return list(map(self._read, cells))
 
-    def segments(self, values: list[Any]) -> list[int]:
-        return values
+    def place(self, cell: Any) -> tuple[float, int]:
+        code = self._known[cell] if type(cell) is str else self._read(cell)
+        return code, code
 
     def segment_array(self, codes: Indices) -> Indices:
         return codes

@@ -1,10 +1,9 @@
 """Predicts and explains records, such as those of a JSON call, through look-up tables."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
-from itertools import repeat
 from operator import and_, itemgetter, methodcaller
 from typing import Any, NamedTuple
 
@@ -21,14 +20,17 @@ from evorules.scoring.findings import Finding, surprises
 from evorules.scoring.lookups import lookup_for
 from evorules.scoring.lowering import Cause, Ruling, edges, lower
 from evorules.scoring.scorer import Decisions, decide
-from evorules.tables.values.columns import CategoryColumn, DateColumn, NumberSpec
+from evorules.tables.values.columns import CategoryColumn, Column, DateColumn, NumberSpec
 from evorules.warnings import DataWarning
 
 # Few answers ever occur, so they are kept. This bounds their JSON in all.
 _KEPT_BYTES = 4_000_000
-_MANY = 64  # records, from which NumPy repays the cost of calling it
+_AT_ONCE = 128
+_MANY = 32  # records, from which NumPy repays the cost of calling it
 
 Record = Mapping[str, object]
+_Placed = tuple[list[Any], Sequence[Sequence[int]], list[int]]
+"""Each column's values, each column's segments, and each record's terms as bits."""
 
 
 class Scored(NamedTuple):
@@ -66,7 +68,7 @@ class RecordScorer:
         # What only an override tests may be left out of a record, which is then a finding.
         self._needed = {spec.name for spec in rule_set.model_copy(update={"overrides": ()}).used_columns}
         self._readers = [
-            (lookup.values, itemgetter(name) if name in self._needed else methodcaller("get", name))
+            (lookup, itemgetter(name) if name in self._needed else methodcaller("get", name))
             for lookup, name in zip(self.lookups, (spec.name for spec in program.inputs), strict=False)
         ]
         self._known: dict[int, _Outcome] = {}
@@ -79,11 +81,14 @@ class RecordScorer:
     def score(self, records: Sequence[Record]) -> Scored:
         """Raises InputError for an absent column or an unreadable value. Other keys are ignored."""
         try:
-            values = [read(list(map(cell_of, records))) for read, cell_of in self._readers]
+            if 0 < len(records) < _MANY:
+                values, segments, masks = self._one_by_one(records)
+            else:
+                values, segments, masks = self._by_column(self._values(records), len(records))
         except (KeyError, InputError):
             self._name_the_fault(records)
             raise
-        (segments, masks), findings = self._look_up(values, len(records)), []
+        findings = []
         for at, code, segment in self._surprises:
             if segment in segments[at]:
                 name, first = self.lookups[at].spec.name, segments[at].index(segment)
@@ -93,39 +98,56 @@ class RecordScorer:
 
     def can_read(self, record: Record) -> bool:
         try:
-            for read, cell_of in self._readers:
-                read([cell_of(record)])
+            for lookup, cell_of in self._readers:
+                lookup.place(cell_of(record))
         except (KeyError, InputError):
             return False
         return True
 
     def explain(self, columns: Columns, rows: int) -> list[Prediction]:
         """From columns that were read by this rule set's specs. Each prediction is the caller's own."""
-        values = []
-        for column in (columns[spec.name] for spec in self.program.inputs):
-            if isinstance(column, CategoryColumn):
-                values.append(column.codes.tolist())
-            else:
-                values.append((column.seconds if isinstance(column, DateColumn) else column.values).tolist())
-        return [orjson.loads(answer.json) for answer in self._answers(*self._look_up(values, rows))]
+        values = [_array(columns[spec.name]) for spec in self.program.inputs]
+        return [orjson.loads(answer.json) for answer in self._answers(*self._by_column(values, rows)[1:])]
 
-    def _look_up(self, values: list[Any], rows: int) -> tuple[list[list[int]], list[int]]:
-        """Each column's segments, and each record's terms as bits. `values` becomes that of `Scored`."""
+    def _values(self, records: Sequence[Record]) -> list[Any]:
+        """By column. Many records are read a few at a time, which then stay in the processor's cache."""
+        some = records[:_AT_ONCE]
+        values = [lookup.values(list(map(cell_of, some))) for lookup, cell_of in self._readers]
+        for start in range(_AT_ONCE, len(records), _AT_ONCE):
+            for own, more in zip(values, self._values(records[start : start + _AT_ONCE]), strict=True):
+                own += more
+        return values
+
+    def _one_by_one(self, records: Sequence[Record]) -> _Placed:
+        values: list[list[float]] = [[] for _ in self.lookups]
+        rows, masks = [], []
+        for record in records:
+            placed = [lookup.place(cell_of(record)) for lookup, cell_of in self._readers]
+            for feature in self.program.features:
+                inputs = [np.array(placed[self._position[name]][0], np.float64) for name in feature.of]
+                placed.append(self.lookups[len(placed)].place(float(feature_values(feature, inputs))))
+            mask, row = self._every, []
+            for lookup, own, (value, segment) in zip(self.lookups, values, placed, strict=True):
+                mask &= lookup.masks[segment]
+                own.append(value)
+                row.append(segment)
+            rows.append(row)
+            masks.append(mask)
+        return values, list(zip(*rows, strict=True)), masks
+
+    def _by_column(self, inputs: Sequence[Any], rows: int) -> _Placed:
+        values: list[Any] = [
+            np.array(own, lookup.dtype) for (lookup, _), own in zip(self._readers, inputs, strict=True)
+        ]
         for feature in self.program.features:
-            inputs = [np.array(values[self._position[name]], np.float64) for name in feature.of]
-            values.append(feature_values(feature, inputs).tolist())
-        if rows >= _MANY and self.lookups:
-            values[:] = [np.fromiter(own, lookup.dtype, rows) for lookup, own in zip(self.lookups, values, strict=True)]
-            arrays = [lookup.segment_array(own) for lookup, own in zip(self.lookups, values, strict=True)]
-            held = reduce(and_, (lookup.mask_array[own] for lookup, own in zip(self.lookups, arrays, strict=True)))
-            return [own.tolist() for own in arrays], held.tolist()
-        segments = [lookup.segments(own) for lookup, own in zip(self.lookups, values, strict=True)]
-        masks: Iterable[int] = repeat(self._every, rows)
-        for lookup, own in zip(self.lookups, segments, strict=True):
-            masks = map(and_, masks, map(lookup.masks.__getitem__, own))
-        return segments, list(masks)
+            values.append(feature_values(feature, [values[self._position[name]] for name in feature.of]))
+        if not values:
+            return [], [], [self._every] * rows
+        arrays = [lookup.segment_array(own) for lookup, own in zip(self.lookups, values, strict=True)]
+        held = reduce(and_, (lookup.mask_array[own] for lookup, own in zip(self.lookups, arrays, strict=True)))
+        return values, [own.tolist() for own in arrays], held.tolist()
 
-    def _answers(self, segments: list[list[int]], masks: list[int]) -> list[Answer]:
+    def _answers(self, segments: Sequence[Sequence[int]], masks: list[int]) -> list[Answer]:
         by_row = zip(*segments, masks, strict=True)  # the mask gives every record a key, even without columns
         answers = [
             outcome.answers.get(outcome.key(row)) or self._explain(outcome, row)
@@ -177,6 +199,12 @@ class RecordScorer:
                 raise InputError(f"records[{at}] lacks {names}, which the rules use. Send null for a missing value.")
             for spec, lookup in zip(self.program.inputs, self.lookups, strict=False):
                 try:
-                    lookup.values([record.get(spec.name)])
+                    lookup.place(record.get(spec.name))
                 except InputError as error:
                     raise InputError(f"records[{at}], column {spec.name!r}: {error}") from None
+
+
+def _array(column: Column | DateColumn) -> Any:
+    if isinstance(column, CategoryColumn):
+        return column.codes
+    return column.seconds if isinstance(column, DateColumn) else column.values

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from starlette.types import Receive, Scope, Send
 
 from evorules.errors import InputError, LimitError
-from evorules_service.http.bodies import SMALL_BODY_BYTES, require_json
+from evorules_service.http.bodies import require_json
 from evorules_service.http.guard import GuardedRoute
 from evorules_service.http.json_size import check_records
 from evorules_service.http.openapi import example
@@ -39,6 +39,8 @@ class _DirectRoute(GuardedRoute):
 
 router = APIRouter(tags=["predictions"], route_class=_DirectRoute, dependencies=[needs("predict")])
 
+# About 5 ms of work, which is how long a thread would hold the interpreter's lock before the loop got it back.
+_ON_THE_LOOP_BYTES = 320 * 1024
 _FEW_RULES = 20  # past this, the work for a record grows with the rules, and less of it fits on the event loop
 _BODY = {"application/json": {"schema": Records.model_json_schema(), "example": REQUEST_EXAMPLE}}
 
@@ -56,7 +58,7 @@ async def predict(ref: Ref, request: Request) -> Response:
     body = await request.body()
     loaded, challenger = await resources.predictors.with_challenger(ref)
     rules = len(loaded.predictor.rule_set.rules) + (len(challenger.predictor.rule_set.rules) if challenger else 0)
-    if len(body) * max(rules, _FEW_RULES) <= SMALL_BODY_BYTES * _FEW_RULES:
+    if len(body) * max(rules, _FEW_RULES) <= _ON_THE_LOOP_BYTES * _FEW_RULES:
         return _answer(resources, ref, loaded, challenger, body)
     return await off_the_loop(lambda: _answer(resources, ref, loaded, challenger, body))
 
@@ -64,12 +66,12 @@ async def predict(ref: Ref, request: Request) -> Response:
 def _answer(resources: Resources, ref: str, loaded: Loaded, challenger: Loaded | None, body: bytes) -> Response:
     records = _records(body, resources.settings)
     scored = loaded.predictor.score(records)
-    answer = {
-        "model_id": loaded.model_id,
-        "predictions": orjson.Fragment(b"[%b]" % b",".join([each.json for each in scored.answers])),
-        "warnings": [finding.warning().model_dump() for finding in scored.findings],
-    }
-    response = Response(orjson.dumps(answer), media_type="application/json")
+    warnings = [finding.warning().model_dump() for finding in scored.findings]
+    # The answers are JSON already, and a large call's are copied only once.
+    parts = [answer.json for answer in scored.answers] or [b""]
+    parts[0] = b'{"model_id":%b,"predictions":[%b' % (orjson.dumps(loaded.model_id), parts[0])
+    parts[-1] += b'],"warnings":%b}' % orjson.dumps(warnings)
+    response = Response(b",".join(parts), media_type="application/json")
     resources.counter.note(BY_ID if ref == loaded.model_id else ref, loaded, challenger, records, scored)
     return response
 
