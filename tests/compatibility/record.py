@@ -49,7 +49,7 @@ def fill(api):
     jobs.append(api.submit(dataset, {"start_from": card["id"], "locked": ["r1"]}, "risk"))
     derived = answer(api.post(f"/v1/models/{card['id']}/derive", json={"cutoff": {"probability": 0.2}}), 201)
     refs = [card["id"], checklist["id"], api.model_of(jobs[-1])["id"], derived["id"]]
-    answer(api.put("/v1/aliases/production", json={"model_id": card["id"], "challenger_id": derived["id"]}), 201)
+    answer(api.put("/v1/aliases/production", json={"model_id": card["id"], "challenger_id": derived["id"]}))
     request = {"kind": "evaluate", "model": "production", "dataset_id": dataset["id"]}
     measured = api.wait(answer(api.post("/v1/jobs", json=request), 202))
     records = json.loads(table.drop(columns="risk").head(8).to_json(orient="records"))

@@ -74,4 +74,8 @@ def test_deriving_gives_what_the_stored_figures_allow(restored):
     api.delete(f"/v1/models/{child['id']}")
     for kept in ("auc", "log_loss", "stability"):
         assert_holds(child["evaluation"][kept], parent["evaluation"][kept], kept)
-    assert "leave out the new costs" in child["evaluation"]["leaves_out"][0]
+    if "gains" in parent["evaluation"]:  # it was stored with the counts of its held-out rows
+        assert child["evaluation"]["leaves_out"] == []
+        assert child["evaluation"]["confusion_matrix"] != parent["evaluation"]["confusion_matrix"]
+    else:
+        assert "leave out the new costs" in child["evaluation"]["leaves_out"][0]

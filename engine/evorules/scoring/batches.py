@@ -117,7 +117,8 @@ class Scoring:
         if self._detailed:
             ids = np.array([_id_text(rule) for rule in self._program.rule_ids], object)
             distinct += map(pl.Series, decisions.shares.T if self._program.calibrated else ())
-            distinct.append(_texts([" ".join(ids[matches]) for matches in decisions.matches.T]))
+            matching, of_decision = _patterns(decisions.matches)  # fewer still, as steps do not show in them
+            distinct.append(_texts([" ".join(ids[matches]) for matches in matching.T]).gather(of_decision))
         answers = [column.cast(pl.String).gather(which) for column in distinct]
         return self._csv([*batch.cells.iter_columns(), *answers, errors])
 

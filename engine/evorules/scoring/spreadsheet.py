@@ -2,6 +2,7 @@
 
 import io
 
+import numpy as np
 import polars as pl
 
 _SIGN = r"[-=+@\x{FF0B}\x{FF0D}\x{FF1D}\x{FF20}]"  # East Asian spreadsheets take the full-width signs too
@@ -12,15 +13,13 @@ _HARMLESS = r"^ *[-+](?:[$€£]?[.,]?[0-9][0-9.,]*(?:[eE][-+]?[0-9]+)?(?: ?[%$�
 _INNER = rf'([;\t\r\n])([ "]*{_SIGN})'
 _INNER_CALL = rf"(?s){_INNER}.*[(|!]"  # it takes a call or a link to do harm, so a list with dashes is left alone
 # In CSV: a sign where a cell may start, unless it is the minus of a plain number that is all of a cell.
-_SUSPECT = rf'[\t\r]|[;"\s\x00-\x1f--\n]{_SIGN}|(?:^|[,\n])(?:[{_SIGN}--\-]|-(?:[0-9][0-9.]*[^0-9.,\n]|[^0-9,\n]))'
+_SUSPECT = rf'[;"\s\x00-\x1f--\n]{_SIGN}|(?:^|[,\n])(?:[{_SIGN}--\-]|-(?:[0-9][0-9.]*[^0-9.,\n]|[^0-9,\n]))'
 
 
 def safe_csv(columns: list[pl.Series]) -> tuple[bytes, int]:
     """Rows of CSV from columns of text, with every would-be formula escaped, and how many cells were changed."""
     written = _csv(columns)
-    # One look at the whole text clears most tables, at a fifth of the cost of a look at each cell.
-    breaks_a_cell = b'"' in written and written.count(b"\n") > len(columns[0])
-    if not breaks_a_cell and not pl.Series([written]).cast(pl.String).str.contains(_SUSPECT).item():
+    if not _is_suspect(written, len(columns[0])):
         return written, 0
     safe, escaped = zip(*map(as_text, columns), strict=True)
     return _csv(list(safe)), sum(escaped)
@@ -37,6 +36,18 @@ def as_text(cells: pl.Series) -> tuple[pl.Series, int]:
     if starts.any():
         cells = ("'" + cells).zip_with(starts.fill_null(False), cells)
     return cells, int((starts | inner).sum())
+
+
+def _is_suspect(written: bytes, rows: int) -> bool:
+    """One look at the whole text clears most tables, at a small part of the cost of a look at each cell."""
+    if b"\t" in written or b"\r" in written or (b'"' in written and written.count(b"\n") > rows):
+        return True
+    # As signed bytes, white space, control characters and all that is not ASCII are at or below the space.
+    codes = np.frombuffer(written, np.int8)
+    signs = np.flatnonzero((codes == ord("-")) | (codes == ord("=")) | (codes == ord("+")) | (codes == ord("@")))
+    before = codes[signs - 1]  # before the first byte comes the last, a line end
+    may_start = ((before <= ord(" ")) | np.isin(before, list(b',;"'))).any() or b"\xef" in written
+    return bool(may_start and pl.Series([written]).cast(pl.String).str.contains(_SUSPECT).item())
 
 
 def _csv(columns: list[pl.Series]) -> bytes:
