@@ -6,6 +6,7 @@
 import copy
 import time
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Annotated
 
 import numpy as np
@@ -34,9 +35,16 @@ def ours(train: pd.DataFrame, y: np.ndarray, test: pd.DataFrame) -> dict[str, np
     return {"free weights": free.predict_proba(test)[:, 1], "checklist": whole.predict_proba(test)[:, 1]}
 
 
+class _Array(np.ndarray):
+    tostring = np.ndarray.tobytes
+
+
 def faster_risk(train: pd.DataFrame, y: np.ndarray, test: pd.DataFrame) -> dict[str, np.ndarray]:
+    from fasterrisk import rounding
     from fasterrisk.fasterrisk import RiskScoreClassifier, RiskScoreOptimizer
 
+    # Its rounding calls `tostring` on an array of zeros, which NumPy now names `tobytes`.
+    rounding.np = SimpleNamespace(**vars(np) | {"zeros": lambda *shape, **more: np.zeros(*shape, **more).view(_Array)})
     rows = np.random.default_rng(0).permutation(len(y))[:PEER_ROWS]
     known, new = _indicators(train.iloc[rows], test)
     search = RiskScoreOptimizer(known, np.where(y[rows], 1, -1), k=RULES, lb=-POINTS, ub=POINTS, select_top_m=10)
