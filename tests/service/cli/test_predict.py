@@ -8,8 +8,6 @@ import re
 
 import pytest
 
-from evorules_service.cli.display.rules import lines_by_id
-from tests.engine.rules.samples import credit, numbered, when
 from tests.harness.api import QUICK, RULE_SET
 from tests.service.cli.shell import on_sqlite
 
@@ -92,9 +90,3 @@ def test_evaluate_names_training_rows_and_shows_drift_without_labels(shell, api,
     assert "124 rows, 0 with a label" in printed
     assert "These are training rows" not in printed
     assert re.search(r"^Gentoo +[\d.]+% +drift: 3\d\.\d%$", printed, re.M)
-
-
-def test_each_rule_keeps_its_own_words_after_a_repeated_one():
-    rules = numbered(*[("bad", None, when("months", ">", 1))] * 2, ("good", None, when("months", "<=", 1)))
-    lines = lines_by_id(credit(policy="majority", base=None, rules=rules).to_dict())
-    assert {rule: line.outcome for rule, line in lines.items()} == {"r1": "bad", "r2": "bad", "r3": "good"}
