@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evorules.arrays import Floats
 from evorules.rules.features import Feature
-from evorules.tables.values.columns import Column, DateColumn, NumberColumn, NumberSpec
+from evorules.tables.values.columns import CategoryColumn, Column, DateColumn, NumberColumn, NumberSpec
 
 T = TypeVar("T")
 Sign = Literal["+", "-", "*", "/"]
@@ -64,9 +65,15 @@ def feature_values(feature: Feature, inputs: Sequence[Floats]) -> Floats:
     return np.minimum(np.maximum(values, -sys.float_info.max), sys.float_info.max)
 
 
+def array_of(column: Column | DateColumn) -> NDArray[Any]:
+    """Its numbers, its categories' codes or its dates' seconds."""
+    if isinstance(column, CategoryColumn):
+        return column.codes
+    return column.seconds if isinstance(column, DateColumn) else column.values
+
+
 def work_out(feature: Feature, columns: Columns) -> NumberColumn:
-    inputs = [columns[name] for name in feature.of]
-    numbers = [each.seconds if isinstance(each, DateColumn) else each.values for each in inputs]  # type: ignore[union-attr]
+    numbers = [array_of(columns[name]) for name in feature.of]
     return NumberColumn(NumberSpec(name=feature.name), feature_values(feature, numbers))
 
 

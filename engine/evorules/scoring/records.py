@@ -15,12 +15,12 @@ from evorules.rules.checks import ValueTest
 from evorules.rules.phrases import facts_text
 from evorules.rules.rule_set import RuleSet
 from evorules.scoring.answers import Answer, Prediction, explained, unexplained
-from evorules.scoring.features import Columns, feature_values
+from evorules.scoring.features import Columns, array_of, feature_values
 from evorules.scoring.findings import Finding, surprises
 from evorules.scoring.lookups import lookup_for
 from evorules.scoring.lowering import Cause, Ruling, edges, lower
 from evorules.scoring.scorer import Decisions, decide
-from evorules.tables.values.columns import CategoryColumn, Column, DateColumn, NumberSpec
+from evorules.tables.values.columns import NumberSpec
 from evorules.warnings import DataWarning
 
 # Few answers ever occur, so they are kept. This bounds their JSON in all.
@@ -106,7 +106,7 @@ class RecordScorer:
 
     def explain(self, columns: Columns, rows: int) -> list[Prediction]:
         """From columns that were read by this rule set's specs. Each prediction is the caller's own."""
-        values = [_array(columns[spec.name]) for spec in self.program.inputs]
+        values = [array_of(columns[spec.name]) for spec in self.program.inputs]
         return [orjson.loads(answer.json) for answer in self._answers(*self._by_column(values, rows)[1:])]
 
     def _values(self, records: Sequence[Record]) -> list[Any]:
@@ -202,9 +202,3 @@ class RecordScorer:
                     lookup.place(record.get(spec.name))
                 except InputError as error:
                     raise InputError(f"records[{at}], column {spec.name!r}: {error}") from None
-
-
-def _array(column: Column | DateColumn) -> Any:
-    if isinstance(column, CategoryColumn):
-        return column.codes
-    return column.seconds if isinstance(column, DateColumn) else column.values
