@@ -12,8 +12,11 @@ demo: .venv/installed  ## Train on the example through the service, and print ru
 serve: .venv/installed  ## The API and the pages, with SQLite and a worker
 	$(BIN)/evorules serve
 
+# The tests start hundreds of interpreters, and each would otherwise compile the source and the kernels for itself.
+test: export PYTHONDONTWRITEBYTECODE :=
 test: .venv/installed-test  ## Tests that need PostgreSQL, Redis, Chromium or Java skip where those are absent
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(BIN)/python -m evorules_worker.warming
+	$(BIN)/pytest --numprocesses 4 --dist loadgroup --no-loadscope-reorder
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check

@@ -1,6 +1,5 @@
 """Runs the service on a socket: in this process, or in several children that share the socket."""
 
-import gc
 import multiprocessing
 import os
 import signal
@@ -15,6 +14,7 @@ from uvicorn.supervisors import Multiprocess
 
 from evorules_service.http.protocol import BoundedProtocol
 from evorules_service.metrics.folder import shared_counts
+from evorules_store.loading import loading_for_good
 from evorules_store.logs import configure_logging
 from evorules_store.settings import Settings
 
@@ -50,12 +50,10 @@ def run_server(listener: socket.socket, processes: int) -> None:
 
 
 def _app() -> "FastAPI":
-    from evorules_service.app import create_app
+    with loading_for_good():
+        from evorules_service.app import create_app
 
-    app = create_app(Settings())
-    # What was imported stays for good. Without this, each full collection walks it all, and stalls predictions.
-    gc.freeze()
-    return app
+        return create_app(Settings())
 
 
 def _child_app() -> "FastAPI":

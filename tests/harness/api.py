@@ -19,6 +19,8 @@ ENDLESS = {**QUICK, "params": {"population": 500, "generations": 10_000}, "evalu
 
 RULE_SET = credit_json()
 
+_TLS = httpx.create_ssl_context()  # or each client would read the authorities' certificates again
+
 
 def answer(response, status=200):
     assert response.status_code == status, response.text
@@ -41,7 +43,7 @@ class Api(httpx.Client):
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         # No connection is kept, so the client outlasts a restart of the service.
         limits = httpx.Limits(max_keepalive_connections=0)
-        super().__init__(base_url=url, headers=headers, timeout=120, trust_env=False, limits=limits)
+        super().__init__(base_url=url, headers=headers, timeout=120, trust_env=False, limits=limits, verify=_TLS)
 
     def upload(self, content=PENGUINS, filename="penguins.csv", **fields):
         return answer(self.post("/v1/datasets", files={"file": (filename, content)}, data=fields), 201)

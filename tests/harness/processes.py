@@ -17,10 +17,11 @@ def free_port():
 
 def wait_until(condition, seconds=60, what=None):
     """Returns the condition's first true value. `what` gives the text for a failure."""
-    deadline = time.monotonic() + seconds
+    started = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, f"Not within {seconds} s. {what() if what else ''}"
-        time.sleep(0.05)
+        waited = time.monotonic() - started
+        assert waited < seconds, f"Not within {seconds} s. {what() if what else ''}"
+        time.sleep(min(0.03 + waited / 8, 0.3))  # asking takes a core from what is awaited
     return value
 
 

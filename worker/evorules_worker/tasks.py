@@ -14,6 +14,7 @@ from celery import shared_task, signals
 from evorules_store import states
 from evorules_store.database import Database
 from evorules_store.errors import UNAVAILABLE
+from evorules_store.loading import loading_for_good
 from evorules_store.logs import configure_logging
 from evorules_store.settings import Settings
 from evorules_worker.app import TASK
@@ -47,13 +48,13 @@ def _log_our_way(**_: Any) -> None:
 @signals.worker_process_init.connect  # type: ignore[untyped-decorator]
 def _start_process(**_: Any) -> None:
     threading.Thread(target=_end_with_parent, args=[os.getppid()], name="parent", daemon=True).start()
-    for module in ("evorules_worker.attempts", "evorules.tables.reading"):
-        import_module(module)  # now, so that no job waits for the engine to load
     _idle.set()
-    if _resources()[1].warm_up:
-        from evorules_worker.warming import start_warming  # the parent process does without the engine
+    with loading_for_good():
+        import_module("evorules_worker.attempts")  # now, so that no job waits for it
+        if _resources()[1].warm_up:
+            from evorules_worker.warming import start_warming  # the parent process does without the engine
 
-        start_warming(_idle)
+            start_warming(_idle)
 
 
 @signals.task_failure.connect  # type: ignore[untyped-decorator]

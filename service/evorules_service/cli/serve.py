@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from evorules_service.cli.exits import fail
+from evorules_store.loading import loading_for_good
 
 
 def serve(
@@ -18,12 +19,13 @@ def serve(
     worker: Annotated[bool, typer.Option(help="With no broker set, also run one worker for jobs.")] = True,
 ) -> None:
     """Serve the API. With no database or broker set, this is all that is needed."""
-    from evorules_service.cli.startup import bring_up_to_date, database_name, load_settings
+    with loading_for_good():
+        from evorules_service.cli.startup import bring_up_to_date, database_name, load_settings
 
-    settings = load_settings()
-    from evorules_service.keys.opening import refusal_to_listen
-    from evorules_service.server import run_server
-    from evorules_worker.embedded import embedded_worker
+        settings = load_settings()
+        from evorules_service.keys.opening import refusal_to_listen
+        from evorules_service.server import run_server
+        from evorules_worker.embedded import embedded_worker
 
     if settings.database_url is None:
         bring_up_to_date(settings)

@@ -39,7 +39,8 @@ class Parsers:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        self._idle.append(await _start())
+        if self._settings.warm_up:
+            self._idle.append(await _start())
         try:
             yield
         finally:

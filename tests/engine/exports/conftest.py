@@ -1,5 +1,6 @@
 """The programs that run an export. Java starts once for all of these tests."""
 
+import os
 import shutil
 import sqlite3
 import zipfile
@@ -58,6 +59,8 @@ class Evaluator:
 def java_library(name):
     if not shutil.which("java"):
         pytest.skip("Java is not installed")
+    # Its optimising compiler would cost more time than these short runs get back.
+    os.environ.setdefault("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
     return pytest.importorskip(name)
 
 

@@ -1,16 +1,16 @@
 """The cookie, requests from other sites, and the security headers."""
 
-import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from evorules_service.app import create_app
 from evorules_service.keys.browsers import COOKIE
 from evorules_store.queries import keys
 from tests.harness.api import RULE_SET, Api, refusal
+from tests.harness.browsers import chromium
 from tests.harness.processes import wait_until
 from tests.service.guard.locked import ADMIN_KEY, client_of, new_key
 from tests.store.rows import write
@@ -129,7 +129,6 @@ def test_answers_and_refusals_have_the_security_headers(locked, visitor, path):
 
 
 def test_in_a_browser_the_docs_work_under_the_policy_and_another_page_cannot_post(locked):
-    program = shutil.which("chromium") or shutil.which("chromium-browser") or pytest.skip("Chromium is not on PATH.")
     model = locked.api.import_model()["id"]
 
     class Elsewhere(BaseHTTPRequestHandler):
@@ -139,13 +138,7 @@ def test_in_a_browser_the_docs_work_under_the_policy_and_another_page_cannot_pos
             self.end_headers()
             self.wfile.write(f'<form method="post" action="{locked.url}/sign-out"><button>Go</button></form>'.encode())
 
-    with (
-        ThreadingHTTPServer(("127.0.0.1", 0), Elsewhere) as elsewhere,
-        sync_playwright() as playwright,
-        playwright.chromium.launch(
-            executable_path=program, args=["--disable-gpu", "--disable-background-networking"]
-        ) as browser,
-    ):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Elsewhere) as elsewhere, chromium() as browser:
         page, complaints, hosts = browser.new_page(), [], set()
         page.on("console", lambda message: message.type == "error" and complaints.append(message.text))
         page.on("request", lambda request: request.url.startswith("http") and hosts.add(request.url.split("/")[2]))

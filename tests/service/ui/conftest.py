@@ -1,16 +1,15 @@
 """A browser on the shared service. Whatever it reports, or asks of another host, fails the test."""
 
 import re
-import shutil
 from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from tests.harness.browsers import chromium
 from tests.harness.site import Site
 from tests.service.ui.steps import loans_csv
 
-_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 _PATIENCE_MILLISECONDS = 30_000
 
 
@@ -34,9 +33,8 @@ def penguins(api):
 @pytest.fixture(scope="package")
 def browser():
     """Not for the whole session, since Playwright holds the thread's event loop while it is open."""
-    program = shutil.which("chromium") or shutil.which("chromium-browser") or pytest.skip("Chromium is not on PATH.")
     expect.set_options(timeout=_PATIENCE_MILLISECONDS)
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program, args=_FLAGS) as browser:
+    with chromium() as browser:
         yield browser
 
 
