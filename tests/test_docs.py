@@ -30,9 +30,16 @@ def run(command, folder, **variables):
     return done.stdout
 
 
-@pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")
-def test_the_readmes_commands_lead_from_a_table_to_a_prediction(site, tmp_path):
-    url = site.serve().url
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    if not (shutil.which("curl") and shutil.which("jq")):
+        pytest.skip("needs curl and jq")
+    with Site(tmp_path_factory.mktemp("manual")) as site:
+        yield site.serve()
+
+
+def test_the_readmes_commands_lead_from_a_table_to_a_prediction(service, tmp_path):
+    url = service.url
     script = examples("README.md", "sh").replace("http://127.0.0.1:8000", url)
     output = run(["bash", "-euo", "pipefail", "-c", script], tmp_path, EVORULES_URL=url)
     by_command, by_curl = output.split('"model_id"')
@@ -40,10 +47,9 @@ def test_the_readmes_commands_lead_from_a_table_to_a_prediction(site, tmp_path):
     assert '"label":"Chinstrap"' in by_curl
 
 
-@pytest.mark.skipif(not (shutil.which("curl") and shutil.which("jq")), reason="needs curl and jq")
 @pytest.mark.parametrize("pages", [("api", "serving"), ("cli", "monitoring")], ids="+".join)
-def test_the_manuals_commands_lead_to_a_scored_file(site, tmp_path, pages):
-    url = site.serve().url
+def test_the_manuals_commands_lead_to_a_scored_file(service, tmp_path, pages):
+    url = service.url
     script = "\n".join(examples(f"docs/{page}.md", "sh") for page in pages).replace("http://127.0.0.1:8000", url)
     output = run(["bash", "-euo", "pipefail", "-c", script], tmp_path, EVORULES_URL=url)
     assert '"detail"' not in output  # curl ends well after a refusal
@@ -57,25 +63,16 @@ def guide(name, service, folder):
     return run(["bash", "-euo", "pipefail", "-c", script], folder, EVORULES_URL=service.url)
 
 
-@pytest.fixture(scope="module")
-def guided(tmp_path_factory):
-    """One service for all the guides."""
-    if not shutil.which("jq"):
-        pytest.skip("needs jq")
-    with Site(tmp_path_factory.mktemp("guides")) as site:
-        yield site.serve()
-
-
-def test_the_credit_guide_leads_to_bands_and_reason_codes_in_sql(guided, tmp_path):
-    safe, risky, minor = (line.split()[4:] for line in guide("credit-scorecard", guided, tmp_path).splitlines()[-3:])
+def test_the_credit_guide_leads_to_bands_and_reason_codes_in_sql(service, tmp_path):
+    safe, risky, minor = (line.split()[4:] for line in guide("credit-scorecard", service, tmp_path).splitlines()[-3:])
     assert [row[1] for row in (safe, risky, minor)] == ["approve", "decline", "decline"]
     assert 560 < int(safe[0]) == int(minor[0]) < 620
     assert {"LATE_PAYMENTS", "MONTHS", "HOME"} <= set(risky)
     assert minor[2] == "AGE"
 
 
-def test_the_clinical_guide_leads_to_a_checklist_with_the_wards_rule(guided, tmp_path):
-    output = guide("clinical-checklist", guided, tmp_path)
+def test_the_clinical_guide_leads_to_a_checklist_with_the_wards_rule(service, tmp_path):
+    output = guide("clinical-checklist", service, tmp_path)
     model = json.loads((tmp_path / "checklist.json").read_text())
     points = {rule["id"]: rule["points"] for rule in model["rule_set"]["rules"]}
     assert points["shock"] > 0
@@ -88,8 +85,8 @@ def test_the_clinical_guide_leads_to_a_checklist_with_the_wards_rule(guided, tmp
     assert 0.6 < low < mean < high
 
 
-def test_the_alerts_guide_leads_with_the_cutoffs_and_keeps_to_the_budget(guided, tmp_path):
-    output = guide("alerts", guided, tmp_path)
+def test_the_alerts_guide_leads_with_the_cutoffs_and_keeps_to_the_budget(service, tmp_path):
+    output = guide("alerts", service, tmp_path)
     assert output.index("Cut-offs for yes") < output.index("accuracy")
     with (tmp_path / "alerts.csv").open(encoding="utf-8-sig") as file:
         alerts = [row["fraud"] for row in csv.DictReader(file) if row["prediction"] == "yes"]

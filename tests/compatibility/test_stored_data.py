@@ -11,6 +11,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
+from evorules_worker.attempts import attempt
 from tests.harness.api import answer
 from tests.harness.site import Site
 
@@ -29,7 +30,9 @@ def restored(request, tmp_path_factory):
         with closing(sqlite3.connect(folder / "data" / "evorules.db")) as connection:
             connection.executescript(dump.read_text(encoding="utf-8"))
     with Site(folder, database_url=url) as site:
-        yield site.migrate().serve().api, json.loads(dump.with_suffix(".json").read_bytes())
+        api = site.migrate().serve("--no-worker").api
+        api.site = site
+        yield api, json.loads(dump.with_suffix(".json").read_bytes())
 
 
 def assert_holds(now, then, where):
@@ -63,7 +66,8 @@ def test_the_stored_file_is_read_as_it_was(restored):
     [dataset] = api.items("datasets")
     [then] = [result for path, result in recorded["answers"].items() if path.endswith("/result")]
     request = {"kind": "evaluate", "model": "production", "dataset_id": dataset["id"]}
-    job = api.wait(answer(api.post("/v1/jobs", json=request), 202))
+    job = answer(api.post("/v1/jobs", json=request), 202)
+    attempt(api.site.database, api.site.settings, "here", job["id"])
     assert_holds(answer(api.get(f"/v1/jobs/{job['id']}/result"))["rules"], then["rules"], "rules")
 
 

@@ -1,7 +1,8 @@
-"""One PostgreSQL, Redis and service for all these tests, which leave them running and cancel their endless jobs."""
+"""One PostgreSQL, Redis, service and worker for all these tests. They cancel their endless jobs."""
 
 import pytest
 
+from tests.faults.sabotage import SABOTAGE
 from tests.harness.processes import wait_until
 from tests.harness.servers import PostgreSQL, Redis
 from tests.harness.site import Site
@@ -21,7 +22,7 @@ def own_redis(tmp_path_factory):
 
 @pytest.fixture(scope="package")
 def cluster(own_postgresql, own_redis, tmp_path_factory):
-    """With short leases, and no worker: a test ends those that it starts."""
+    """With short leases."""
     urls = {"database_url": own_postgresql.url(), "broker_url": own_redis.url}
     with Site(tmp_path_factory.mktemp("cluster"), lease_seconds=2, **urls) as site:
         yield site.migrate()
@@ -30,6 +31,17 @@ def cluster(own_postgresql, own_redis, tmp_path_factory):
 @pytest.fixture(scope="package")
 def cluster_service(cluster):
     return cluster.serve()
+
+
+@pytest.fixture(scope="package")
+def cluster_worker(cluster):
+    """Its jobs misbehave for the seeds of `sabotage`. A test that wants no worker, or one of its own, kills it."""
+    return cluster.worker(SABOTAGE)
+
+
+@pytest.fixture
+def worker(cluster_worker):
+    return cluster_worker if cluster_worker.popen.poll() is None else cluster_worker.start()
 
 
 @pytest.fixture(scope="module")

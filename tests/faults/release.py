@@ -30,6 +30,7 @@ class PacedSite(Site):
         folder.mkdir()
         super().__init__(folder, **settings)
         self.release = release
+        self.forked &= not release
 
     def environment(self, **settings):
         variables = {"PYTHONPATH": ":".join(map(str, [PACING, *self.release]))}

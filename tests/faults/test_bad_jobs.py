@@ -7,18 +7,6 @@ from tests.faults.sabotage.sitecustomize import HOLDS_THE_GIL, IGNORES_A_STOP, K
 from tests.harness.processes import is_alive, wait_until
 
 
-@pytest.fixture(scope="module")
-def shared_worker(cluster):
-    worker = cluster.worker(SABOTAGE)
-    yield worker
-    worker.kill()
-
-
-@pytest.fixture
-def worker(shared_worker):
-    return shared_worker if shared_worker.popen.poll() is None else shared_worker.start()
-
-
 def running(api, job):
     return api.wait(job, lambda job: job["status"] != "queued")
 
@@ -57,8 +45,8 @@ def test_a_process_that_ignores_a_cancel_is_replaced_and_one_that_ignores_sigter
     api.post(f"/v1/jobs/{deaf['id']}/cancel")
 
 
-def test_a_process_whose_threads_do_not_run_loses_its_job_and_is_replaced(api, penguins, cluster, shared_worker):
-    shared_worker.kill()
+def test_a_process_whose_threads_do_not_run_loses_its_job_and_is_replaced(api, penguins, cluster, cluster_worker):
+    cluster_worker.kill()
     # With room for the next attempt in the same worker, which must not be taken for the stuck one.
     worker = cluster.worker(SABOTAGE, worker_concurrency=2)
     job = running(api, api.submit(penguins, seed=HOLDS_THE_GIL))

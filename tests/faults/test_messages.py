@@ -1,40 +1,27 @@
 """A service and workers apart, on PostgreSQL and Redis."""
 
 import re
-from contextlib import ExitStack
 from signal import SIGCONT, SIGSTOP
-
-import pytest
 
 from evorules_store.tables import Worker
 from evorules_worker.broker import Broker
 from tests.harness.api import ENDLESS, SLOW, answer
 from tests.harness.processes import wait_until
-
-
-@pytest.fixture
-def start_worker(cluster):
-    with ExitStack() as started:
-
-        def start(**settings):
-            worker = cluster.worker(**settings)
-            started.callback(worker.kill)
-            return worker
-
-        yield start
+from tests.worker.test_queues import short_jobs_pass_training_jobs_which_wait_their_turn
 
 
 def of(api, dataset, resource):
     return [item for item in api.items(resource) if item["dataset_id"] == dataset["id"]]
 
 
-def test_jobs_are_done_once_whatever_happens_to_their_messages(api, cluster, own_redis, start_worker):
+def test_jobs_are_done_once_whatever_happens_to_their_messages(api, cluster, own_redis, cluster_worker):
+    cluster_worker.kill()
     dataset = api.upload()
     lost = api.submit(dataset)
     own_redis.kill()
     unsent = api.submit(dataset)
     assert answer(api.get("/health/ready"))["broker"] == "down"
-    worker = start_worker(lease_seconds=30)
+    worker = cluster.worker(lease_seconds=30)
     own_redis.start()
     repeated = api.submit(dataset)
     assert Broker(cluster.settings).send([(job_id, "train") for job_id in (repeated["id"], repeated["id"], "job_none")])
@@ -55,14 +42,20 @@ def test_jobs_are_done_once_whatever_happens_to_their_messages(api, cluster, own
     api.post(f"/v1/jobs/{job['id']}/cancel")
 
 
-def test_a_worker_that_is_frozen_past_its_lease_changes_nothing_when_it_wakes(api, penguins, start_worker):
-    frozen = start_worker()
+def test_a_worker_that_is_frozen_past_its_lease_changes_nothing_when_it_wakes(api, penguins, cluster, cluster_worker):
+    cluster_worker.kill()
+    frozen = cluster.worker()
     job = api.wait_for_work(api.submit(penguins, SLOW))
     frozen.signal_group(SIGSTOP)
-    start_worker()
+    cluster_worker.start()
     api.wait(job, lambda job: job["attempt"] == 2)
     frozen.signal_group(SIGCONT)
     # The second, if it was frozen inside a step as long as compiling.
     wait_until(lambda: re.search(f"{job['id']} (was stopped|did not stop)", frozen.log()), what=frozen.log)
     assert [api.model_of(job)["id"]] == [model["id"] for model in of(api, penguins, "models")]
     assert (api.job(job)["attempt"], api.job(job)["crashes"]) == (2, 1)
+    frozen.kill()
+
+
+def test_each_kind_of_job_has_a_queue_of_its_own(api, worker):
+    short_jobs_pass_training_jobs_which_wait_their_turn(api)

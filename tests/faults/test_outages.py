@@ -24,13 +24,6 @@ def outage(request, own_postgresql, api):
     wait_until(is_ready)
 
 
-@pytest.fixture(scope="module")
-def worker(cluster):
-    worker = cluster.worker()
-    yield worker
-    worker.stop()
-
-
 def test_requests_that_need_the_database_get_a_quick_503_and_loaded_models_answer(api, penguins, outage):
     loaded, record = api.import_model()["id"], {"months": 30, "purpose": "car"}
     before = api.predict(loaded, record)

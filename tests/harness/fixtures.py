@@ -1,11 +1,21 @@
 """The harness as pytest fixtures."""
 
+import os
+
 import pytest
 
 from tests.harness.servers import PostgreSQL, Redis
 from tests.harness.site import Site
 
 DIALECTS = ["sqlite", "postgresql"]
+
+on_sqlite = pytest.mark.parametrize("shared_site", ["sqlite"], indirect=True)
+"""For tests of the shared service that cannot tell the databases apart."""
+
+
+def pytest_configure():
+    Site.forked = True
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or each new process would spin a thread for every core
 
 
 @pytest.fixture(scope="session")

@@ -10,8 +10,8 @@ def pytest_collection_modifyitems(items):
     sharing = {item.path for item in items if _PACKAGE_FIXTURES.intersection(item.fixturenames)}
     turns = {}
     for item in items:
-        dialect = item.callspec.params.get("shared_site") if hasattr(item, "callspec") else None
-        shared = dialect or (item.path.parent.name if item.path in sharing else None)
+        package = item.path.parent.name if item.path in sharing else None
+        shared = "shared_site" if "shared_site" in item.fixturenames else package
         item.add_marker(pytest.mark.xdist_group(shared or item.module.__name__))
         # The long groups begin at once, and the engine's many short files fill the end.
         turns[item] = item.nodeid.startswith("tests/engine/"), not shared

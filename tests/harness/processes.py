@@ -44,14 +44,7 @@ class Process:
 
     def start(self):
         with self.log_path.open("ab") as log:
-            self.popen = subprocess.Popen(
-                self.command,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-                **self.popen_options,
-            )
+            self.popen = self._launch(log)
         try:
             wait_until(lambda: self.popen.poll() is not None or self.is_up(), 120, self.log)
             assert self.popen.poll() is None, self.log()
@@ -59,6 +52,10 @@ class Process:
             self.kill()
             raise
         return self
+
+    def _launch(self, log):
+        streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
+        return subprocess.Popen(self.command, start_new_session=True, **streams, **self.popen_options)
 
     def is_up(self):
         return True
@@ -75,13 +72,16 @@ class Process:
                     found.append(child)
         return found
 
+    def signal_alone(self, number):
+        self.popen.send_signal(number)
+
     def signal_group(self, number):
         """To it and its children, as with SIGSTOP and SIGCONT."""
         os.killpg(self.popen.pid, number)
 
     def stop(self):
         """Asks it to end, and returns its exit code."""
-        self.popen.send_signal(self.stop_signal)
+        self.signal_alone(self.stop_signal)
         try:
             return self.popen.wait(30)
         finally:

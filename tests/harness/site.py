@@ -13,19 +13,31 @@ from evorules_migrations.schema import migrate
 from evorules_store.database import Database
 from evorules_store.settings import Settings, variable
 from tests.harness.api import Api
+from tests.harness.forks import Fork, run_forked
 from tests.harness.processes import Process, free_port
 
 EVORULES = [sys.executable, "-m", "evorules_service"]
 
 
-class Service(Process):
+class Command(Process):
+    """An `evorules` command that goes on."""
+
+    def __init__(self, arguments, log_path, env, forked=False):
+        self.arguments, self.forked = arguments, forked
+        super().__init__([*EVORULES, *arguments], log_path, env=env)
+
+    def _launch(self, log):
+        return Fork(self.arguments, log, log, **self.popen_options) if self.forked else super()._launch(log)
+
+
+class Service(Command):
     """`evorules serve`. After `kill()` or `stop()`, `start()` brings it back on the same port."""
 
-    def __init__(self, arguments, log_path, env):
+    def __init__(self, arguments, log_path, env, forked=False):
         port = free_port()
         self.url = f"http://127.0.0.1:{port}"
         self.api = Api(self.url, env.get(variable("api_key")))
-        super().__init__([*EVORULES, "serve", "--port", port, *arguments], log_path, env=env)
+        super().__init__(["serve", "--port", port, *arguments], log_path, env, forked)
 
     def is_up(self):
         try:
@@ -36,6 +48,8 @@ class Service(Process):
 
 class Site(ExitStack):
     """Settings are given by their names in `Settings`. Leaving the `with` block ends all that was started."""
+
+    forked = False  # true under pytest; a benchmark's processes must have their own memory
 
     def __init__(self, folder, **settings):
         super().__init__()
@@ -66,15 +80,19 @@ class Site(ExitStack):
 
     def serve(self, *arguments, **settings):
         """Returns once it answers. With no broker it has a worker, unless it is given "--no-worker"."""
-        return self.enter_context(Service(arguments, self._log_path("serve"), self.environment(**settings)))
+        return self.enter_context(
+            Service(arguments, self._log_path("serve"), self.environment(**settings), self.forked)
+        )
 
     def worker(self, variables=None, **settings):
         """`variables` are added to its environment as they are."""
         env = self.environment(**settings) | (variables or {})
-        return self.enter_context(Process([*EVORULES, "worker"], self._log_path("worker"), env=env))
+        return self.enter_context(Command(["worker"], self._log_path("worker"), env, self.forked))
 
     def run(self, *arguments, **settings):
         """Runs an `evorules` command to its end."""
+        if self.forked:
+            return run_forked(arguments, self.environment(**settings))
         command = [*EVORULES, *map(str, arguments)]
         return subprocess.run(command, env=self.environment(**settings), capture_output=True, text=True, timeout=600)
 

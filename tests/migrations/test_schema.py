@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 from alembic import command
 from sqlalchemy import CheckConstraint, MetaData, Table, inspect
 
-from evorules_migrations.schema import alembic_config, current_revision, latest_revision, migrate
+from evorules_migrations.schema import LATEST_REVISION, alembic_config, current_revision, migrate
 from evorules_store.queries import models
 from evorules_store.tables import Base
 from tests.harness.api import RULE_SET
@@ -27,7 +27,7 @@ def test_the_check_constraints_agree_too(database):
 
 def test_migrating_again_changes_nothing(database):
     migrate(database)
-    assert current_revision(database) == latest_revision() is not None
+    assert current_revision(database) == LATEST_REVISION
 
 
 def test_processes_may_migrate_at_the_same_time(tmp_path, postgresql):
@@ -35,7 +35,7 @@ def test_processes_may_migrate_at_the_same_time(tmp_path, postgresql):
         with Site(tmp_path, database_url=url) as site, ThreadPoolExecutor() as pool:
             for result in pool.map(site.run, ["migrate"] * 2):
                 assert result.returncode == 0, result.stderr
-            assert current_revision(site.database) == latest_revision()
+            assert current_revision(site.database) == LATEST_REVISION
 
 
 def test_models_of_the_first_schema_get_their_summaries(site):

@@ -1,3 +1,4 @@
+import gzip
 import re
 
 import pytest
@@ -13,8 +14,13 @@ JSON = {"Content-Type": "application/json"}
 def tight(tmp_path_factory):
     """A service with a key, low limits and no worker."""
     limits = {"max_upload_bytes": len(PENGUINS), "max_request_bytes": 2000, "max_queued_jobs": 1, "max_columns": 8}
-    with Site(tmp_path_factory.mktemp("tight"), api_key="open sesame", **limits) as site:
+    with Site(tmp_path_factory.mktemp("tight"), api_key="open sesame", max_unpacked_bytes=5_000_000, **limits) as site:
         yield site.serve("--no-worker")
+
+
+def test_a_file_that_unpacks_past_the_limit_is_refused(tight):
+    file = ("table.csv", gzip.compress(b"1,2\n" * 2_000_000))
+    assert "limit of 5,000,000 bytes" in refusal(tight.api.post("/v1/datasets", files={"file": file}), 413)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """`evorules serve` with its defaults: SQLite, and a worker in a child process."""
 
-from signal import SIGINT
+from signal import SIGINT, SIGKILL, SIGTERM
 
 import pytest
 
@@ -8,7 +8,7 @@ from evorules.methods.registry import METHODS
 from evorules_store.queries import jobs
 from tests.harness.api import ENDLESS, SLOW, answer
 from tests.harness.processes import is_alive, wait_until
-from tests.harness.site import Site
+from tests.harness.site import Service, Site
 
 
 @pytest.fixture(scope="module")
@@ -52,13 +52,13 @@ def test_however_the_service_ends_its_children_end_and_hand_the_job_back(shared)
     site, service = shared
     logged_before = len(service.log())
     job = service.api.submit(service.api.upload(), ENDLESS)
-    endings = [lambda: service.popen.kill(), lambda: service.popen.terminate(), lambda: service.signal_group(SIGINT)]
-    for attempt, end in enumerate(endings, 1):
+    endings = [(Service.signal_alone, SIGKILL), (Service.signal_alone, SIGTERM), (Service.signal_group, SIGINT)]
+    for attempt, (send, number) in enumerate(endings, 1):
         if attempt > 1:
             service.start()
         service.api.wait_for_work(job, attempt)
         children = service.descendants()
-        end()
+        send(service, number)
         assert service.popen.wait(30) == (-9 if attempt == 1 else 0)
         wait_until(lambda children=children: not any(map(is_alive, children)), 30)
         with site.database.read() as session:
@@ -67,15 +67,8 @@ def test_however_the_service_ends_its_children_end_and_hand_the_job_back(shared)
     assert "Traceback" not in service.log()[logged_before:]
 
 
-def test_a_job_past_its_time_fails_and_frees_the_worker(site):
-    api = site.serve(max_job_seconds=1).api
-    dataset = api.upload()
-    first, second = api.submit(dataset, ENDLESS), api.submit(dataset, ENDLESS)
-    for job in (first, second):
-        assert "(EVORULES_MAX_JOB_SECONDS)" in api.wait(job)["error"]
-
-
-def test_every_method_is_warmed_as_the_worker_starts(site):
+def test_a_parser_waits_and_every_method_is_warmed_as_the_service_starts(site):
     service = site.serve(warm_up=True, log_level="DEBUG")
+    assert service.descendants("datasets.parser")
     assert service.api.model_of(service.api.submit(service.api.upload()))
     wait_until(lambda: all(f"{method} is warm" in service.log() for method in METHODS), 300, service.log)

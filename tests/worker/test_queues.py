@@ -1,16 +1,13 @@
-"""Each kind of job has a queue of its own, in the database and on Redis."""
-
-import pytest
+"""Each kind of job has a queue of its own, in the database and on Redis (`faults/test_messages.py`)."""
 
 from tests.harness.api import ENDLESS, answer
 
 
-@pytest.mark.parametrize("broker", ["database", "redis"])
-def test_score_and_evaluate_jobs_pass_training_jobs_which_wait_their_turn(request, site, broker):
-    if broker == "redis":
-        site.given["broker_url"] = request.getfixturevalue("redis_server").url
-        site.migrate().worker()
-    api = site.serve().api
+def test_in_the_database(api):
+    short_jobs_pass_training_jobs_which_wait_their_turn(api)
+
+
+def short_jobs_pass_training_jobs_which_wait_their_turn(api):
     penguins, loans = api.upload(), api.upload(b"months,purpose\n36,car\n12,tv\n", "loans.csv")
     running, waiting = api.submit(penguins, ENDLESS), api.submit(penguins)
     api.wait_for_work(running)

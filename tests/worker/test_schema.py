@@ -4,7 +4,7 @@ import pytest
 from alembic import command
 from sqlalchemy import text
 
-from evorules_migrations.schema import alembic_config, latest_revision
+from evorules_migrations.schema import LATEST_REVISION, alembic_config
 from evorules_store import states
 from evorules_store.tables import Model
 from evorules_worker.attempts import attempt
@@ -40,7 +40,7 @@ def test_a_worker_whose_schema_is_upgraded_hands_its_job_back_and_ends(tmp_path,
         wait_until(lambda: not service.descendants("-m evorules_worker"), what=service.log)
         assert "Install that version here" in service.log()
         assert (service.api.job(job)["status"], service.api.job(job)["crashes"]) == ("queued", 0)
-        set_revision(site.database, latest_revision())
+        set_revision(site.database, LATEST_REVISION)
         service.api.wait_for_work(job, attempt=2)
         assert "started again" not in service.log()  # it waited for the schema, and did not try over and over
 

@@ -50,7 +50,7 @@ def _start_process(**_: Any) -> None:
     threading.Thread(target=_end_with_parent, args=[os.getppid()], name="parent", daemon=True).start()
     _idle.set()
     with loading_for_good():
-        import_module("evorules_worker.attempts")  # now, so that no job waits for it
+        import_module("evorules_worker.attempts")  # now, as a process that is slow to claim its job counts as stuck
         if _resources()[1].warm_up:
             from evorules_worker.warming import start_warming  # the parent process does without the engine
 

@@ -5,7 +5,7 @@ from typing import Literal
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
-from evorules_migrations.schema import current_revision, latest_revision
+from evorules_migrations.schema import LATEST_REVISION, current_revision
 from evorules_service.http.guard import GuardedRoute
 from evorules_service.http.openapi import example
 from evorules_service.http.problems import problem
@@ -61,7 +61,7 @@ def ready(resources: Uses) -> Ready | Response:
 
 def _look_at(database: Database) -> tuple[str, int, bool]:
     try:
-        if current_revision(database) != latest_revision():
+        if current_revision(database) != LATEST_REVISION:
             return "wrong_schema", 0, True
         with database.read() as session:
             return "up", workers.count_live(session), database.disk.has_room(session.connection(), 0)

@@ -9,13 +9,9 @@ import subprocess
 import threading
 from contextlib import ExitStack, suppress
 
-import pytest
-
+from tests.harness.forks import run_forked
 from tests.harness.processes import wait_until
 from tests.harness.site import EVORULES
-
-# The command sees only HTTP, so one database is enough.
-on_sqlite = pytest.mark.parametrize("shared_site", ["sqlite"], indirect=True)
 
 QUICK = ["--method", "entropy", "-p", "population=20", "-p", "generations=10"]
 ENDLESS = ["--method", "entropy", "-p", "population=500", "-p", "generations=10000", "--folds", "20"]
@@ -43,10 +39,14 @@ class Shell(ExitStack):
         return name
 
     def run(self, *arguments, stdin=b"", **environment):
-        process = self._start(arguments, environment, subprocess.PIPE, subprocess.PIPE)
-        stdout, stderr = (stream.decode() for stream in process.communicate(stdin, timeout=600))
-        assert "Traceback" not in stderr, stderr
-        return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
+        if stdin or environment:
+            process = self._start(arguments, environment, subprocess.PIPE, subprocess.PIPE)
+            printed = [stream.decode() for stream in process.communicate(stdin, timeout=600)]
+            result = subprocess.CompletedProcess(arguments, process.returncode, *printed)
+        else:
+            result = run_forked(arguments, self.environment, self.folder)
+        assert "Traceback" not in result.stderr, result.stderr
+        return result
 
     def out(self, *arguments, **options):
         result = self.run(*arguments, **options)

@@ -7,8 +7,9 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
+from tests.harness.fixtures import on_sqlite
 from tests.harness.processes import free_port
-from tests.service.cli.shell import QUICK, on_sqlite
+from tests.service.cli.shell import QUICK
 
 LOANS = "months,purpose\n36,car\n12,tv\n"
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.service.cli.shell import on_sqlite
+from tests.harness.fixtures import on_sqlite
 
 pytestmark = on_sqlite
 

@@ -9,7 +9,7 @@ import re
 import pytest
 
 from tests.harness.api import QUICK, RULE_SET
-from tests.service.cli.shell import on_sqlite
+from tests.harness.fixtures import on_sqlite
 
 pytestmark = on_sqlite
 

@@ -3,7 +3,7 @@
 import json
 
 from tests.engine.rules.samples import when
-from tests.service.cli.shell import on_sqlite
+from tests.harness.fixtures import on_sqlite
 
 pytestmark = on_sqlite
 

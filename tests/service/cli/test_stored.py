@@ -9,7 +9,7 @@ import pytest
 from evorules.exports import formats
 from evorules_service.cli import models
 from tests.harness.api import RULE_SET, answer
-from tests.service.cli.shell import on_sqlite
+from tests.harness.fixtures import on_sqlite
 
 pytestmark = on_sqlite
 

@@ -4,7 +4,8 @@ import signal
 import pytest
 
 from tests.harness.api import PENGUINS, answer
-from tests.service.cli.shell import ENDLESS, QUICK, on_sqlite
+from tests.harness.fixtures import on_sqlite
+from tests.service.cli.shell import ENDLESS, QUICK
 
 pytestmark = on_sqlite
 

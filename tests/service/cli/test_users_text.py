@@ -6,7 +6,8 @@ import re
 import pytest
 
 from tests.harness.api import RULE_SET
-from tests.service.cli.shell import QUICK, on_sqlite
+from tests.harness.fixtures import on_sqlite
+from tests.service.cli.shell import QUICK
 
 pytestmark = on_sqlite
 

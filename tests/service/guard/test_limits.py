@@ -255,10 +255,12 @@ def test_a_full_queue_answers_429_until_there_is_room(locked):
     write(locked.site.database, lambda session: session.query(Job).filter_by(dataset_id=dataset["id"]).delete())
 
 
-def test_a_job_past_its_time_fails_by_that_name(site):
+def test_a_job_past_its_time_fails_by_that_name_and_frees_the_worker(site):
     service = site.serve(max_job_seconds=1)
     dataset = service.api.upload()
     with capped(service, megabytes=1000, seconds=60):  # the worker has yet to start, and perhaps to compile
-        job = service.api.wait(service.api.submit(dataset, ENDLESS))
-    assert (job["status"], job["attempt"]) == ("failed", 1)
-    assert "EVORULES_MAX_JOB_SECONDS" in job["error"]
+        submitted = [service.api.submit(dataset, ENDLESS) for _ in range(2)]
+        jobs = list(map(service.api.wait, submitted))
+    for job in jobs:
+        assert (job["status"], job["attempt"]) == ("failed", 1)
+        assert "(EVORULES_MAX_JOB_SECONDS)" in job["error"]
