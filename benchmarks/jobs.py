@@ -19,13 +19,14 @@ from sqlalchemy import select
 
 from evorules.methods.registry import METHODS
 from evorules_store.tables import LIVE, Job
-from tests.harness.api import ENDLESS, QUICK
+from tests.harness.api import QUICK
 from tests.harness.processes import Process, wait_until
 from tests.harness.servers import PostgreSQL, Redis
 from tests.harness.site import Site
 
 # The least that a job can cost, and the default request on the 344 penguins.
 LOADS = {"least": (QUICK, 200), "default": ({}, 30)}
+LONG = {**QUICK, "params": {"population": 500, "generations": 10_000}, "evaluation": {"kind": "cv", "folds": 20}}
 LATENCY_JOBS = 50
 STEADY_SECONDS = 20
 
@@ -150,7 +151,7 @@ def main() -> None:
             bench.add_worker()
             rates += throughput(bench)
         start, costs = latency(bench), [steady(bench, "idle")]
-        for job_id in [bench.submit(ENDLESS) for _ in bench.workers]:
+        for job_id in [bench.submit(LONG) for _ in bench.workers]:
             bench.api.wait_for_work({"id": job_id})
         costs.append(steady(bench, "in a long job"))
     print("| job | workers | jobs a minute | worker CPU ms a job | statements a job | database CPU ms a job |")

@@ -78,7 +78,7 @@ class Container(Process):
 
     def is_up(self):
         if self.check[0] == "python" and self.popen.poll() is None:
-            time.sleep(0.7)  # without a pause, such checks take a core from what they wait for
+            time.sleep(1.5)  # without a pause, such checks take a core from what they wait for
         return subprocess.run(self.check, env=self.popen_options["env"], capture_output=True).returncode == 0
 
 
@@ -127,7 +127,7 @@ class Stack(ExitStack):
 
     def environment(self, name):
         given = self.services[name]["environment"]
-        inherited = {variable: value for variable, value in os.environ.items() if variable.startswith("NUMBA_")}
+        inherited = {key: value for key, value in os.environ.items() if key.startswith(("NUMBA_", "PYTHONPATH"))}
         return {**inherited, "PATH": self.path, **dict(zip(given, self._local(given.values()), strict=True))}
 
     def exec_in_postgres(self, line):

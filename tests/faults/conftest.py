@@ -2,7 +2,6 @@
 
 import pytest
 
-from tests.faults.sabotage import SABOTAGE
 from tests.harness.processes import wait_until
 from tests.harness.servers import PostgreSQL, Redis
 from tests.harness.site import Site
@@ -35,8 +34,8 @@ def cluster_service(cluster):
 
 @pytest.fixture(scope="package")
 def cluster_worker(cluster):
-    """Its jobs misbehave for the seeds of `sabotage`. A test that wants no worker, or one of its own, kills it."""
-    return cluster.worker(SABOTAGE)
+    """A test that wants no worker, or one of its own, kills it."""
+    return cluster.worker()
 
 
 @pytest.fixture

@@ -2,9 +2,8 @@
 
 import pytest
 
-from tests.faults.sabotage import SABOTAGE
-from tests.faults.sabotage.sitecustomize import HOLDS_THE_GIL, IGNORES_A_STOP, KILLS_ITS_PROCESS, KILLS_ITS_WORKER
 from tests.harness.processes import is_alive, wait_until
+from tests.harness.sabotage.sitecustomize import HOLDS_THE_GIL, IGNORES_A_STOP, KILLS_ITS_PROCESS, KILLS_ITS_WORKER
 
 
 def running(api, job):
@@ -48,7 +47,7 @@ def test_a_process_that_ignores_a_cancel_is_replaced_and_one_that_ignores_sigter
 def test_a_process_whose_threads_do_not_run_loses_its_job_and_is_replaced(api, penguins, cluster, cluster_worker):
     cluster_worker.kill()
     # With room for the next attempt in the same worker, which must not be taken for the stuck one.
-    worker = cluster.worker(SABOTAGE, worker_concurrency=2)
+    worker = cluster.worker(worker_concurrency=2)
     job = running(api, api.submit(penguins, seed=HOLDS_THE_GIL))
     processes = worker.descendants("spawn_main")
     assert api.model_of(job)

@@ -7,14 +7,15 @@ import httpx
 
 from tests.engine.rules.samples import credit_json
 from tests.harness.processes import wait_until
+from tests.harness.sabotage.sitecustomize import DAWDLES
 
 PENGUINS = files("evorules_service.example").joinpath("penguins.csv").read_bytes()
 
 QUICK = {"method": "entropy", "params": {"population": 20, "generations": 10}, "evaluation": {"kind": "none"}}
 """A job of a few milliseconds."""
-SLOW = {**QUICK, "params": {"population": 200, "generations": 3000}}
+SLOW = {**QUICK, "params": {"population": 20, "generations": 100}, "seed": DAWDLES}
 """A job of a few seconds."""
-ENDLESS = {**QUICK, "params": {"population": 500, "generations": 10_000}, "evaluation": {"kind": "cv", "folds": 20}}
+ENDLESS = {**SLOW, "params": {"population": 20, "generations": 10_000}}
 """A job of many minutes, to be stopped."""
 
 RULE_SET = credit_json()

@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from tests.harness.sabotage import SABOTAGE
 from tests.harness.servers import PostgreSQL, Redis
 from tests.harness.site import Site
 
@@ -15,6 +16,7 @@ on_sqlite = pytest.mark.parametrize("shared_site", ["sqlite"], indirect=True)
 
 def pytest_configure():
     Site.forked = True
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(SABOTAGE), os.environ.get("PYTHONPATH")]))
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or each new process would spin a thread for every core
 
 

@@ -84,10 +84,10 @@ class Site(ExitStack):
             Service(arguments, self._log_path("serve"), self.environment(**settings), self.forked)
         )
 
-    def worker(self, variables=None, **settings):
-        """`variables` are added to its environment as they are."""
-        env = self.environment(**settings) | (variables or {})
-        return self.enter_context(Command(["worker"], self._log_path("worker"), env, self.forked))
+    def worker(self, **settings):
+        return self.enter_context(
+            Command(["worker"], self._log_path("worker"), self.environment(**settings), self.forked)
+        )
 
     def run(self, *arguments, **settings):
         """Runs an `evorules` command to its end."""

@@ -21,7 +21,7 @@ def engine(request):
     if request.param == "postgresql":
         connection = psycopg.connect(request.getfixturevalue("postgresql").new_database(), autocommit=True)
     else:
-        connection = sqlite3.connect(":memory:") if request.param == "sqlite" else duckdb.connect()
+        connection = sqlite3.connect(":memory:") if request.param == "sqlite" else duckdb.connect(config={"threads": 1})
     with closing(connection):
         yield Database(request.param, connection)
 

@@ -11,10 +11,11 @@ from contextlib import ExitStack, suppress
 
 from tests.harness.forks import run_forked
 from tests.harness.processes import wait_until
+from tests.harness.sabotage.sitecustomize import DAWDLES
 from tests.harness.site import EVORULES
 
 QUICK = ["--method", "entropy", "-p", "population=20", "-p", "generations=10"]
-ENDLESS = ["--method", "entropy", "-p", "population=500", "-p", "generations=10000", "--folds", "20"]
+ENDLESS = ["--method", "entropy", "-p", "population=20", "-p", "generations=10000", "--seed", DAWDLES]
 
 _STEERING = ("EVORULES_", "FORCE_COLOR", "NO_COLOR", "TTY_", "GITHUB_ACTIONS", "PY_COLORS")
 

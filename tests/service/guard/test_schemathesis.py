@@ -85,6 +85,7 @@ def test_no_request_gets_a_5xx_or_an_answer_outside_the_schema(any_site):
         timeout=900,
     )
     assert run.returncode == 0, run.stdout + run.stderr
+    assert "Unresolvable" not in run.stdout  # it would pass over those parts of the schema
 
     answered = [
         name.split()[1:]
