@@ -12,6 +12,7 @@ from evorules.monitoring.histograms import edges_for
 from evorules.rules.rule_set import RuleSet
 from evorules.scoring.features import Columns
 from evorules.scoring.lowering import Program, lower
+from evorules.scoring.patterns import distinct_patterns
 from evorules.scoring.scorer import Decisions, decide
 from evorules.tables.values.columns import NumberColumn
 
@@ -81,13 +82,9 @@ def unpacked(patterns: dict[str, int], terms: int) -> Flags:
 def _patterns(program: Program, parts: Iterable[Flags]) -> dict[str, int]:
     patterns: Counter[str] = Counter()
     for held in parts:
-        words = np.zeros((held.shape[1], len(held) // 64 + 1), np.uint64)
-        for at, flags in enumerate(held):
-            words[:, at // 64] |= flags.astype(np.uint64) << np.uint64(at % 64)
-        keys = words if words.shape[1] == 1 else words.view(f"V{words[0].nbytes}")  # numbers sort far faster than bytes
-        _, first, times = np.unique(keys[:, 0], return_index=True, return_counts=True)
-        order = np.argsort(first)  # so that which pattern stands for others is as good as drawn by lot
-        patterns.update(packed(held[:, first[order]], times[order].tolist()))
+        firsts, pattern_of = distinct_patterns(held)
+        order = np.argsort(firsts)  # so that which pattern stands for others is as good as drawn by lot
+        patterns.update(packed(held[:, firsts[order]], np.bincount(pattern_of)[order].tolist()))
         if len(patterns) > _MOST_PATTERNS:
             patterns = Counter(_by_score(program, patterns))
     return dict(sorted(patterns.items()))

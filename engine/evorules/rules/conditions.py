@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Mapping, Sequence
 from fractions import Fraction
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import pairwise
 from operator import and_
 from typing import Annotated, Literal, Self
@@ -19,6 +19,12 @@ MAX_STEPS = 10
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Interval = tuple[Number | None, Number | None]
 """(above, at most), with None for an open end."""
+
+
+@lru_cache(maxsize=1024)  # fractions are slow, and each step of a rule asks for the whole ladder
+def _ladder(*numbers: float) -> tuple[float, ...]:
+    start, step, last = (Fraction(repr(number)) for number in numbers)
+    return tuple(float(start + at * step) for at in range(min((last - start) // step, MAX_STEPS) + 1))
 
 
 class _Condition(BaseModel):
@@ -48,9 +54,7 @@ class Comparison(_Condition):
         """From the easiest to the hardest. They are exact decimals, so that 0.1 and a step of 0.2 give 0.3."""
         if self.step is None or self.last is None:
             return [self.value]
-        start, step, last = (Fraction(repr(number)) for number in (self.value, self.step, self.last))
-        step = step if self.op == ">" else -step
-        return [float(start + at * step) for at in range(min((last - start) // step, MAX_STEPS) + 1)]
+        return list(_ladder(self.value, self.step if self.op == ">" else -self.step, self.last))
 
     @property
     def test(self) -> ValueTest:

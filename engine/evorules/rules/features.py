@@ -1,6 +1,6 @@
 """Number columns that a model works out from those of a record."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -33,6 +33,12 @@ class Feature(BaseModel):
     name: str = Field(min_length=1)
     op: FeatureOp
     of: tuple[str, ...] = Field(min_length=1, max_length=2)
+
+    def meaning(self, spell: Callable[[str], str] = str) -> str:
+        """What follows "NAME is", without saying the name again."""
+        inputs = [*map(spell, self.of)]
+        said = f"the {feature_name(self.op, inputs)}, " if self.name == feature_name(self.op, self.of) else ""
+        return KINDS[self.op].meaning.format(*inputs).removeprefix(said)
 
 
 def feature_name(op: FeatureOp, of: Sequence[str]) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from evorules.rules.checks import Check
 from evorules.rules.conditions import Comparison, Condition
 from evorules.rules.definition import Coverage, Definition, Override, Rule
-from evorules.rules.features import KINDS, Feature
+from evorules.rules.features import Feature
 from evorules.rules.phrases import column_text, name_text, number_text
 from evorules.rules.scale import Scale, risks, scale_of, signed_worth
 
@@ -51,7 +51,7 @@ def condition_text(condition: Condition) -> str:
 
 
 def feature_text(feature: Feature) -> str:
-    return f"{column_text(feature.name)} is {KINDS[feature.op].meaning.format(*map(column_text, feature.of))}."
+    return f"{column_text(feature.name)} is {feature.meaning(column_text)}."
 
 
 def rule_line(rule: Rule, rule_set: Definition, coverage: Coverage | None = None) -> RuleLine:

@@ -7,7 +7,6 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from evorules.arrays import Flags, Indices
 from evorules.names import Names
 from evorules.progress import Progress, Step, silent
 from evorules.rules.rule_set import RuleSet
@@ -16,6 +15,7 @@ from evorules.scoring.checks import check_scoring
 from evorules.scoring.findings import FileReader
 from evorules.scoring.lowering import MOST_FACTORS, lower
 from evorules.scoring.outputs import Output, choose_outputs, output_columns
+from evorules.scoring.patterns import distinct_patterns
 from evorules.scoring.scorer import Decisions, decide, holding
 from evorules.scoring.spreadsheet import safe_csv
 from evorules.scoring.summary import ScoreSummary
@@ -102,8 +102,9 @@ class Scoring:
     def _answers(self, batch: Rows) -> tuple[Decisions, pl.Series, pl.Series]:
         """The distinct decisions, which of them each row has, and its error. A row has one of those two."""
         columns, errors = self._reader.read(batch)
-        held, pattern_of = _patterns(holding(self._program, columns, len(batch)))
-        decisions, failed = decide(self._program, held), sorted(errors)
+        held = holding(self._program, columns, len(batch))
+        firsts, pattern_of = distinct_patterns(held)
+        decisions, failed = decide(self._program, held[:, firsts]), sorted(errors)
         self._counts += np.bincount(decisions.labels[np.delete(pattern_of, failed)], minlength=len(self._counts))
         which, messages = pl.Series(pattern_of), pl.repeat(None, len(batch), dtype=pl.String, eager=True)
         if failed:
@@ -117,8 +118,9 @@ class Scoring:
         if self._detailed:
             ids = np.array([_id_text(rule) for rule in self._program.rule_ids], object)
             distinct += map(pl.Series, decisions.shares.T if self._program.calibrated else ())
-            matching, of_decision = _patterns(decisions.matches)  # fewer still, as steps do not show in them
-            distinct.append(_texts([" ".join(ids[matches]) for matches in matching.T]).gather(of_decision))
+            firsts, of_decision = distinct_patterns(decisions.matches)  # fewer still, as steps do not show in them
+            matching = [" ".join(ids[matches]) for matches in decisions.matches.T[firsts]]
+            distinct.append(_texts(matching).gather(of_decision))
         answers = [column.cast(pl.String).gather(which) for column in distinct]
         return self._csv([*batch.cells.iter_columns(), *answers, errors])
 
@@ -145,15 +147,6 @@ def _input_names(profile: Profile, added: list[str]) -> dict[str, str]:
     own = [column.name for column in profile.columns]
     names = Names([*own, *added])
     return {name: names.fresh(f"input_{name}") if name in added else name for name in own}
-
-
-def _patterns(held: Flags) -> tuple[Flags, Indices]:
-    """The distinct sets of terms that hold, and each row's. They are few, so each is decided and spelled once."""
-    packed = np.ascontiguousarray(np.packbits(held, axis=0).T)
-    packed = np.pad(packed, ((0, 0), (0, 8 - packed.shape[1] % 8)))
-    keys = packed.view(np.uint64 if packed.shape[1] == 8 else f"V{packed.shape[1]}").ravel()
-    _, firsts, inverse = np.unique(keys, return_index=True, return_inverse=True)
-    return held[:, firsts], inverse
 
 
 def _output(decisions: Decisions, output: Output) -> list[pl.Series]:

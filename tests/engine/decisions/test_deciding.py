@@ -70,23 +70,27 @@ def test_a_cutoff_is_met_alike_in_training_and_afterwards(plain, cutoff):
     assert met[kind]
 
 
+def patients(rows, seed):
+    draw = np.random.default_rng(seed)
+    signs = {name: (draw.random(rows) < share) * 1 for name, share in zip("abcd", (0.5, 0.3, 0.1, 0.25), strict=True)}
+    odds = np.column_stack(list(signs.values())) @ [0.7, 1.4, 1.4, 0.7] - 3.2
+    return signs | {"risk": np.where(draw.logistic(size=rows) < odds, "bad", "good")}
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_a_checklist_keeps_the_recall_and_flags_the_share_that_its_figures_promise(seed):
     """Its few totals are large blocks of rows, which the folds' own points can split and the stored ones cannot."""
-
-    def patients(rows, seed):
-        draw = np.random.default_rng(seed)
-        signs = {
-            name: (draw.random(rows) < share) * 1 for name, share in zip("abcd", (0.5, 0.3, 0.1, 0.25), strict=True)
-        }
-        odds = np.column_stack(list(signs.values())) @ [0.7, 1.4, 1.4, 0.7] - 3.2
-        return signs | {"risk": np.where(draw.logistic(size=rows) < odds, "bad", "good")}
-
     model = trained(patients(2000, seed), params={"max_points": 3, "max_conditions": 1}, cutoff={"recall": 0.8})
     fresh = assess(model.rule_set, dataset(patients(20_000, 99)), None)
     assert fresh.evaluation.by_label["bad"].sensitivity >= 0.8
     promised = np.sum(model.evaluation.confusion_matrix, axis=0)[1] / 2000
     assert fresh.predicted["bad"] == pytest.approx(promised, abs=0.05)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_checklist_keeps_the_precision_that_its_figures_promise(seed):
+    model = trained(patients(2000, seed), params={"max_points": 3, "max_conditions": 1}, cutoff={"precision": 0.4})
+    assert assess(model.rule_set, dataset(patients(20_000, 99)), None).evaluation.by_label["bad"].precision >= 0.4
 
 
 @pytest.mark.parametrize("cutoff", [{"share": 0.0001}, {"precision": 0.999}], ids=str)

@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evorules.rules.definition import Calibration, Coverage
+from evorules.rules.features import Feature
 from evorules.rules.phrases import name_text, number_text
-from evorules.rules.text import condition_text
+from evorules.rules.text import condition_text, feature_text
 from tests.engine.rules.samples import credit, loans, numbered, one_test, when
 from tests.engine.strategies import names, rule_sets
 
@@ -47,6 +48,14 @@ def test_a_lenders_scale_is_printed_with_its_steps_bands_and_overrides():
         "amount / income is amount over income, and missing unless income is above 0.",
         "A missing value passes only a condition that says missing.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [("hour of sent", "hour of sent is from 0 to 23."), ("when", "when is the hour of sent, from 0 to 23.")],
+)
+def test_a_feature_is_explained_without_its_name_again(name, said):
+    assert feature_text(Feature(name=name, op="hour", of=["sent"])) == said
 
 
 def test_a_checklist_is_printed_with_its_risks():

@@ -14,6 +14,7 @@ from evorules.arrays import Floats, Indices
 from evorules.rules.definition import Calibration
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.scale import signed_worth
+from evorules.scoring.patterns import distinct_patterns
 from evorules.scoring.scorer import predict
 from evorules.tables.examples import Examples
 
@@ -79,10 +80,10 @@ def as_checklist(rule_set: RuleSet, examples: Examples, most: int, kept: Contain
 def _goal(rule_set: RuleSet, examples: Examples, weights: Floats, start: float) -> _Goal:
     if len(examples) > _MOST_ROWS:
         examples = examples.take(np.linspace(0, len(examples) - 1, _MOST_ROWS).astype(np.int64))
-    steps = np.ascontiguousarray(predict(rule_set, examples.by_name, len(examples)).steps.T)
-    _, firsts, pattern = np.unique(steps.view(f"V{len(weights)}").ravel(), return_index=True, return_inverse=True)
+    decisions = predict(rule_set, examples.by_name, len(examples))
+    firsts, pattern = distinct_patterns(decisions.held)
     mass = np.bincount(pattern, examples.weights)
-    counts = steps[firsts].astype(np.float64)
+    counts = decisions.steps.T[firsts].astype(np.float64)
     return _Goal(counts * np.sign(weights), mass / mass.sum(), start + counts @ weights)
 
 
