@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from evorules.rules.conditions import Comparison, is_stepped
 from evorules.rules.definition import Rule
-from evorules.rules.features import KINDS, Feature
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.scale import Scale, signed_worth
 from evorules.rules.text import cut_text
@@ -76,10 +75,6 @@ def band_scores(rule_set: RuleSet, scale: Scale) -> list[str]:
         else:
             said.append(f"{low} or more" if low else f"{high} or less" if high else "Any score")
     return said
-
-
-def meaning(feature: Feature) -> str:
-    return KINDS[feature.op].meaning.format(*feature.of)
 
 
 def running_total(rule_set: RuleSet, scale: Scale, steps: Sequence[int]) -> list[Term]:

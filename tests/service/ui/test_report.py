@@ -4,8 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from evorules_service.ui.wording import MINUS
-from tests.engine.rules.samples import loans_json, when
-from tests.harness.api import answer
+from tests.engine.rules.samples import loans_json, numbered, when
+from tests.harness.api import RULE_SET, answer
 from tests.service.ui.steps import follow, read_the_model, says, submit, unfold
 
 ONCE = {"kind": "holdout", "repeats": 1}
@@ -107,3 +107,13 @@ def test_with_a_rare_label_cutoffs_and_gains_come_before_accuracy(page, api):
     table = api.upload(f"hour,kind\n{rows}".encode())
     page.goto(f"/models/{api.model_of(api.submit(table, {}, target='kind', evaluation=ONCE))['id']}")
     assert page.locator("h2").all_inner_texts()[1:4] == ["Cut-offs", "Gains", "How well it predicts"]
+
+
+def test_a_reason_that_two_rules_share_is_said_once(page, api):
+    car = when("purpose", "in", ["car"])
+    rules = numbered(("bad", 2.0, car), ("bad", 1.5, car, when("months", ">", 24)))
+    page.goto(f"/models/{api.import_model({**RULE_SET, 'rules': rules})['id']}/try")
+    page.get_by_label("months").fill("48")
+    page.get_by_label("purpose").select_option(label="tv")
+    submit(page, "Predict")
+    expect(page.locator(".reasons li")).to_have_text(["purpose = tv missed r1, worth 2; missed r2, worth 1.5"])

@@ -22,8 +22,9 @@ router = page_router()
 @router.get("/aliases")
 def list_page(request: Request, resources: Uses, cursor: str | None = None) -> Response:
     listing = actions.by_name(resources.database, Paging(limit=lookups.PAGE_ROWS, cursor=cursor))
+    named = [ref for alias in listing.items for ref in (alias.model_id, alias.challenger_id) if ref]
     with resources.database.read() as session:
-        models = lookups.models_by_id(session, (alias.model_id for alias in listing.items))
+        models = lookups.models_by_id(session, named)
     return page(request, "aliases.html", listing=listing, models=models)
 
 
