@@ -78,7 +78,7 @@ def test_every_process_follows_an_alias_and_no_prediction_fails_meanwhile(any_si
     assert [[model_id for model_id, _ in groupby(answers)] for answers in seen] == [ids, ids]
 
 
-def test_while_the_database_is_down_every_process_answers_for_aliases_and_loaded_models(tmp_path):
+def test_every_process_answers_while_the_database_is_down_and_none_keeps_the_port_from_a_killed_parent(tmp_path):
     with PostgreSQL() as database, Site(tmp_path, database_url=database.url()) as site:
         service = site.migrate().serve("--workers", 2, "--no-worker")
         api = service.api
@@ -102,6 +102,11 @@ def test_while_the_database_is_down_every_process_answers_for_aliases_and_loaded
         with client_for_each_process(service, 2) as clients:
             wait_until(lambda: all(answer(predict(each, "production"))["model_id"] == old for each in clients), 10)
 
+        family = service.descendants()
+        service.signal_alone(signal.SIGKILL)
+        wait_until(lambda: not any(map(is_alive, family)), 60)
+        socket.create_server(("127.0.0.1", urlsplit(service.url).port)).close()
+
 
 def test_several_processes_share_one_worker_replace_one_that_dies_and_end_together(site):
     service = site.serve("--workers", 2)
@@ -119,11 +124,3 @@ def test_several_processes_share_one_worker_replace_one_that_dies_and_end_togeth
     assert service.stop() == 0
     wait_until(lambda: not any(map(is_alive, family)), 20)
     assert "Traceback" not in service.log()
-
-
-def test_no_process_keeps_the_port_after_the_parent_is_killed(site):
-    service = site.serve("--workers", 2, "--no-worker")
-    family = service.descendants()
-    service.popen.send_signal(signal.SIGKILL)
-    wait_until(lambda: not any(map(is_alive, family)), 60)
-    socket.create_server(("127.0.0.1", urlsplit(service.url).port)).close()

@@ -1,9 +1,12 @@
 """The queues of messages that stand in for a broker."""
 
-from sqlalchemy import delete, exists, select
+from sqlalchemy import bindparam, delete, exists, select
 from sqlalchemy.orm import Session
 
 from evorules_store.tables import Document, Message
+
+# Built once, as an idle worker asks ten times a second.
+_ANY_IN = select(exists().where(Message.queue.in_(bindparam("queues", expanding=True))))
 
 
 def put(session: Session, queue: str, payload: Document) -> None:
@@ -11,7 +14,7 @@ def put(session: Session, queue: str, payload: Document) -> None:
 
 
 def any_in(session: Session, queues: list[str]) -> bool:
-    return session.execute(select(exists().where(Message.queue.in_(queues)))).scalar_one()
+    return session.execute(_ANY_IN, {"queues": queues}).scalar_one()
 
 
 def take(session: Session, queues: list[str]) -> tuple[Document, str | None] | None:
