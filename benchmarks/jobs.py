@@ -53,7 +53,8 @@ class Bench:
 
     def add_worker(self) -> None:
         worker = self.site.worker(database_url=self._url("worker"), warm_up=True, log_level="DEBUG")
-        wait_until(lambda: worker.log().count("is warm") == len(METHODS), 600, worker.log)
+        processes = self.site.settings.worker_concurrency + 1
+        wait_until(lambda: worker.log().count("is warm") == processes * len(METHODS), 600, worker.log)
         self.workers.append(worker)
 
     def submit(self, request: dict[str, object]) -> str:
