@@ -16,7 +16,7 @@ serve: .venv/installed  ## The API and the pages, with SQLite and a worker
 test: export PYTHONDONTWRITEBYTECODE :=
 test: .venv/installed-test  ## Tests that need PostgreSQL, Redis, Chromium or Java skip where those are absent
 	$(BIN)/python -m evorules_worker.warming
-	$(BIN)/pytest --numprocesses 4 --dist loadgroup --no-loadscope-reorder
+	$(BIN)/pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check
