@@ -31,13 +31,25 @@ WRONG_SCHEMA = os.EX_CONFIG
 """The exit code of a worker whose database is, or becomes, another version's."""
 
 
+class Stopping(threading.Event):
+    """Safe to set from a signal handler. A plain event deadlocks if a second signal comes while it is being set."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._first = threading.Lock()
+
+    def set(self) -> None:
+        if self._first.acquire(blocking=False):
+            super().set()
+
+
 def run_worker(settings: Settings, name: str | None = None) -> int:
     """Works until SIGTERM, SIGINT or a wrong schema, and returns an exit code. No two live workers may have one name.
 
     The pool's processes read their settings from the environment.
     """
     name = name or f"{secrets.token_hex(4)}@{socket.gethostname()}"
-    database, stopping = Database(settings.database), threading.Event()
+    database, stopping = Database(settings.database), Stopping()
 
     def stop(code: int) -> None:
         state.should_stop = code  # Celery's warm shutdown, with this exit code
