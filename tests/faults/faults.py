@@ -168,7 +168,7 @@ UPGRADES = 5
 
 
 def _terminate(worker):
-    worker.popen.send_signal(SIGTERM)
+    worker.signal_alone(SIGTERM)
     worker.signal_group(SIGCONT)
     assert worker.stop() == 0, worker.log()
 

@@ -83,14 +83,14 @@ class PostgreSQL(Process):
     @contextmanager
     def frozen(self):
         """As when its machine stalls: its sockets stay open, and nothing answers."""
-        self.popen.send_signal(signal.SIGSTOP)
+        self.signal_alone(signal.SIGSTOP)
         children = self.descendants()  # each leads a process group of its own
         try:
             _signal_each(children, signal.SIGSTOP)
             yield
         finally:
             _signal_each(self.descendants(), signal.SIGCONT)
-            self.popen.send_signal(signal.SIGCONT)
+            self.signal_alone(signal.SIGCONT)
 
     @contextmanager
     def stopped(self):
@@ -102,7 +102,7 @@ class PostgreSQL(Process):
 
     def crash(self):
         """Its immediate shutdown: no checkpoint, so the next start replays the log."""
-        self.popen.send_signal(signal.SIGQUIT)
+        self.signal_alone(signal.SIGQUIT)
         self.popen.wait(30)
 
     def __exit__(self, *_):
