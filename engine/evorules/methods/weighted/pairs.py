@@ -13,6 +13,7 @@ from evorules.methods.jit import kernel, summing_kernel
 from evorules.methods.selection import tournament
 from evorules.methods.weighted.evolution import place_for
 from evorules.methods.weighted.genes import gain
+from evorules.methods.weighted.patterns import weighed_sum
 from evorules.methods.weighted.residuals import Packed, Residuals, curvature_of, gradient_of
 
 RATIO, DIFFERENCE = 0, 1
@@ -116,13 +117,13 @@ def promise(pairing: Pairing) -> Floats:
                 paired |= usable[operation, column, other] or usable[operation, other, column]
             if paired:
                 slopes[column] = _straighten(values[column], operation == RATIO, res, roots, scaled[column])
-                spreads[column] = max(_dot(scaled[column], scaled[column]), 1e-30)
+                spreads[column] = max(weighed_sum(scaled[column], scaled[column]), 1e-30)
         for first in range(count):
             for second in range(count):
                 if usable[operation, first, second]:
                     both = spreads[first] + spreads[second]
                     joint = (slopes[first] - slopes[second]) ** 2 / (
-                        1.001 * both - 2 * _dot(scaled[first], scaled[second])
+                        1.001 * both - 2 * weighed_sum(scaled[first], scaled[second])
                     )
                     better = max(slopes[first] ** 2 / spreads[first], slopes[second] ** 2 / spreads[second])
                     found[operation, first, second] = joint - better if np.isfinite(joint) else 0.0
@@ -147,14 +148,6 @@ def _straighten(values: Floats, logarithm: bool, res: Residuals, roots: Floats, 
         out[row] = (plain[row] - centre) * roots[row]
         slope += (plain[row] - centre) * gradient_of(res.packed[row])
     return slope * res.unit
-
-
-@summing_kernel
-def _dot(first: Floats, second: Floats) -> float:
-    total = 0.0
-    for at in range(len(first)):
-        total += first[at] * second[at]
-    return total
 
 
 @kernel

@@ -68,7 +68,7 @@ def distinct_patterns(times: Times) -> tuple[Codes, Indices]:
 
 
 @summing_kernel
-def weighed_sum(weights: Floats, times: Times) -> float:
+def weighed_sum(weights: Floats, times: Times | Floats) -> float:
     total = 0.0
     for at in range(len(weights)):
         total += weights[at] * times[at]
