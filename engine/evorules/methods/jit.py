@@ -19,5 +19,9 @@ def kernel(function: F) -> F:
 
 
 def summing_kernel(function: F) -> F:
-    """A kernel whose sums of floats may be taken in any order, so that they run several at a time."""
+    """A kernel whose sums of floats may be taken in any order, so that they run several at a time.
+
+    A loop in it must not both write to an array and add up a sum. The compiler would choose between two orders by
+    where the arrays lie in memory, and the last digits would differ from run to run.
+    """
     return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc"})(function))

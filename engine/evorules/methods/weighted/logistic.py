@@ -115,7 +115,7 @@ def _minimise(design: Design, held: Flags, terms: Floats, penalty: Penalty) -> t
     return loss, probabilities
 
 
-@summing_kernel
+@kernel
 def penalised_deviance(design: Design, terms: Floats, penalty: Penalty, out: Floats) -> float:
     """Also writes the probabilities to `out`."""
     times, counts = design.times, design.counts
@@ -180,12 +180,14 @@ def _derivatives(
         excess = 0.0
         for at in range(patterns):
             expected[at] = sizes[at] * probabilities[label, at] * own[at]
+        for at in range(patterns):
             excess += counts[label, at] * own[at] - expected[at]
         gradient[term] = excess
         for other in range(min(term + 1, bases)):
             same, total = 1.0 * (other == label), 0.0
             for at in range(patterns):
                 shared[at] = expected[at] * (same - probabilities[other, at])
+            for at in range(patterns):
                 total += shared[at]
             hessian[term, other] = total
             for rule in range(term + 1 - bases):
@@ -204,7 +206,7 @@ def _derivatives(
             gradient[term], hessian[term, term] = 0.0, 1.0
 
 
-@summing_kernel
+@kernel
 def _solve(hessian: Floats, gradient: Floats) -> Floats:
     """Cholesky, in place. LAPACK's results can change with its thread count, and rule sets must not."""
     size, step = len(gradient), gradient.copy()

@@ -146,6 +146,7 @@ def _straighten(values: Floats, logarithm: bool, res: Residuals, roots: Floats, 
     centre = total / max(weight, 1e-30)
     for row in range(len(values)):
         out[row] = (plain[row] - centre) * roots[row]
+    for row in range(len(values)):
         slope += (plain[row] - centre) * gradient_of(res.packed[row])
     return slope * res.unit
 
