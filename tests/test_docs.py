@@ -59,16 +59,25 @@ def test_the_manuals_commands_lead_to_a_scored_file(service, tmp_path, pages):
 
 
 def guide(name, service, folder):
-    script = examples(f"docs/guides/{name}.md", "sh")
+    script = examples(f"docs/guides/{name}.md", "sh").replace("http://127.0.0.1:8000", service.url)
     return run(["bash", "-euo", "pipefail", "-c", script], folder, EVORULES_URL=service.url)
 
 
-def test_the_credit_guide_leads_to_bands_and_reason_codes_in_sql(service, tmp_path):
-    safe, risky, minor = (line.split()[4:] for line in guide("credit-scorecard", service, tmp_path).splitlines()[-3:])
-    assert [row[1] for row in (safe, risky, minor)] == ["approve", "decline", "decline"]
-    assert 560 < int(safe[0]) == int(minor[0]) < 620
-    assert {"LATE_PAYMENTS", "MONTHS", "HOME"} <= set(risky)
-    assert minor[2] == "AGE"
+def test_the_credit_guide_leads_to_the_same_safe_answers_from_the_api_and_from_sql(service, tmp_path):
+    lines = guide("credit-scorecard", service, tmp_path).splitlines()
+    risky, blank, minor, no_age, misspelled = map(json.loads, lines[-9:-4])
+    assert risky[1:] == ["decline", ["Recent late payments", "The term is long", "The home is rented"]]
+    assert (blank[0], blank[3]) == (risky[0], "unseen_missing")  # the median term is a long one too
+    assert minor[0] > 560
+    assert minor[1:] == ["decline", ["Under 18"]]
+    assert "'age': it is missing, and the override k1 needs it" in no_age
+    assert "lacks 'age'" in misspelled
+    assert [line.split()[4:] for line in lines[-4:]] == [
+        [str(risky[0]), "decline", "LATE", "TERM", "HOME", "None"],
+        [str(blank[0]), "decline", "LATE", "TERM", "HOME", "None"],
+        [str(minor[0]), "decline", "AGE", "None", "None", "None"],
+        ["None"] * 6,
+    ]
 
 
 def test_the_clinical_guide_leads_to_a_checklist_with_the_wards_rule(service, tmp_path):

@@ -1,5 +1,6 @@
 """The engine as a scikit-learn classifier."""
 
+import copy
 import warnings
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -23,6 +24,8 @@ from evorules.methods.registry import DEFAULT_METHOD, parse_params
 from evorules.rules.faults import describe
 from evorules.scoring.answers import Prediction
 from evorules.scoring.features import Columns
+from evorules.scoring.findings import check_answerable
+from evorules.scoring.lowering import lower
 from evorules.scoring.records import RecordScorer
 from evorules.scoring.scorer import Decisions, predict
 from evorules.starting.doubts import unsupported_warnings
@@ -31,6 +34,7 @@ from evorules.tables.examples import Examples
 from evorules.tables.frames import column_names, columns_as, columns_from
 from evorules.tables.values.columns import Column, DateColumn
 from evorules.training.features import FeatureChoice, chosen_features
+from evorules.warnings import DataWarning
 
 _ROWS_AT_ONCE = 65_536
 
@@ -59,6 +63,8 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         A precision or a recall is refused, as no rows are held out.
     bands, overrides : list of dict, optional
         As in a rule set. `explain` gives each row's band.
+    column_wording : dict, optional
+        By column, the code and reason of its factors, such as `{"income": {"code": "D1", "reason": "Low income"}}`.
     start_from : RuleSet, dict or list of dict, optional
         Rules to start from. A rule set's label of interest, costs, points, bands and overrides carry over.
     locked : list of str or "all", optional
@@ -94,6 +100,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         scale: Mapping[str, float] | None = None,
         bands: Sequence[Mapping[str, Any]] | None = None,
         overrides: Sequence[Mapping[str, Any]] | None = None,
+        column_wording: Mapping[str, Mapping[str, str]] | None = None,
         start_from: Any = None,
         locked: Sequence[str] | str | None = None,
         random_state: Any = 0,
@@ -111,6 +118,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.scale = scale
         self.bands = bands
         self.overrides = overrides
+        self.column_wording = column_wording
         self.start_from = start_from
         self.locked = locked
         self.random_state = random_state
@@ -131,7 +139,18 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Rows of weight 0 are left out. Every column is used, so drop identifiers first."""
+        """Rows of weight 0 are left out. Every column is used, so drop identifiers first.
+
+        A fit that fails leaves the estimator as it was.
+        """
+        fitted = copy.copy(self)
+        found = fitted._fit(X, y, sample_weight)
+        self.__dict__ = fitted.__dict__
+        for warning in found:
+            warnings.warn(warning.message, stacklevel=2)
+        return self
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any) -> list[DataWarning]:
         X = _as_table(X)
         validate_data(self, X, y, skip_check_array=True)
         read = columns_from(X, dates=True)
@@ -152,7 +171,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         start = start_in(asked, examples, params)
         examples = replace(examples, given=start.given) if start else examples
         treatment = treatment_of(asked, label_of, examples, params, start.origin if start else None)
-        rng = np.random.default_rng(self.random_state)
+        found, rng = treatment.gap_warnings(), np.random.default_rng(self.random_state)
         fitted = fit(examples, self.method, params, rng, threads=effective_n_jobs(self.n_jobs))
         self.classes_, self.rule_set_, self.history_ = (
             classes,
@@ -160,9 +179,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             fitted.history,
         )
         self._column_names = names
-        for doubt in (*start.warnings, *unsupported_warnings(fitted.rule_set, examples, params)) if start else ():
-            warnings.warn(doubt.message, stacklevel=2)
-        return self
+        return found + ([*start.warnings, *unsupported_warnings(fitted.rule_set, examples, params)] if start else [])
 
     def predict(self, X: Any) -> NDArray[Any]:
         parts = self._decide(X)
@@ -173,7 +190,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """The probabilities of `weighted`. The other methods give the shares of the votes."""
         parts = self._decide(X)
         shares = np.concatenate([part.shares for part in parts])
-        if not any(self.rule_set_.cost_thousandths()):
+        if all(cost == 1 for cost in self.rule_set_.decision_costs.values()):
             # Of tied labels the winner gets the next float up, so that the largest share names what `predict` does.
             winners = np.concatenate([part.labels for part in parts])
             unclear = np.flatnonzero(np.concatenate([part.decided_by for part in parts]))
@@ -231,7 +248,10 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         name_now = dict(zip(self._column_names, column_names(X), strict=True))
         specs = self.rule_set_.columns
         columns = columns_as(X, [spec.model_copy(update={"name": name_now[spec.name]}) for spec in specs])
-        return {spec.name: columns[name_now[spec.name]] for spec in specs}, X.shape[0]
+        read = {spec.name: columns[name_now[spec.name]] for spec in specs}
+        if self.rule_set_.overrides:
+            check_answerable(lower(self.rule_set_), read)
+        return read, X.shape[0]
 
     def _decide(self, X: Any) -> list[Decisions]:
         columns, rows = self._read(X)

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from evorules.methods.binning import bin_table
+from evorules.methods.features import with_gaps_filled
 from evorules.methods.method import Params
 from evorules.methods.registry import load_method
 from evorules.progress import Progress, Step, silent
 from evorules.rules.definition import Coverage
 from evorules.rules.rule_set import RuleSet
 from evorules.scoring.scorer import predict
+from evorules.scoring.typical import with_typical_values
 from evorules.tables.examples import Examples
 
 
@@ -35,7 +37,9 @@ def fit(
     `threads` share the binning of the columns. Their number does not change the result.
     """
     learner = load_method(method)
-    table = bin_table(examples, learner.binning(params), threads)
+    if examples.weights is not None and not examples.weights.all():
+        examples = examples.take(np.flatnonzero(examples.weights))
+    table = bin_table(with_gaps_filled(examples), learner.binning(params), threads)
     history: list[dict[str, float]] = []
 
     def record(step: Step) -> None:
@@ -44,7 +48,14 @@ def fit(
         progress(step)
 
     rule_set = learner.learn(table, params, rng, record)
-    return Fit(rule_set.with_coverage(_coverage(rule_set, table.examples)), history)
+    rule_set = with_typical_values(rule_set, examples.by_name, examples.weights, _unfilled(rule_set, params))
+    return Fit(rule_set.with_coverage(_coverage(rule_set, examples)), history)
+
+
+def _unfilled(rule_set: RuleSet, params: Params) -> set[str]:
+    """The ratios whose divisor must keep a direction. Below 0 it makes them missing, and a fill would break that."""
+    monotone = getattr(params, "monotone", None) or ()
+    return {feature.name for feature in rule_set.features if feature.op == "ratio" and feature.of[1] in monotone}
 
 
 def _coverage(rule_set: RuleSet, examples: Examples) -> dict[str, Coverage]:

@@ -36,6 +36,8 @@ def from_row(row: Model) -> DecidedModel:
         reference=reference,
         decision=asked_of(row, rule_set),
         evidence=Evidence.model_validate(row.evidence) if row.evidence else Evidence.of_report(rule_set, evaluation),
+        given_reference=references.in_force(row) if row.given_reference else None,
+        positive_is_named=row.request is None or row.request.get("positive") is not None,
     )
 
 
@@ -53,5 +55,5 @@ def request_of(row: Model) -> Document | None:
     rule_set = models.to_rule_set(row)
     costs = rule_set.costs if rule_set.scale is None else None
     params = {name: value for name, value in {**row.request["params"], "costs": costs}.items() if value is not None}
-    own = {name: row.rule_set.get(name) for name in ("bands", "overrides")}
+    own = {name: rule_set.to_dict().get(name) for name in ("bands", "overrides", "column_wording")}
     return {**row.request, "params": params, **asked_of(row, rule_set).model_dump(), **own, "name": row.name}

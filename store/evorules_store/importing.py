@@ -1,6 +1,8 @@
 """A rule set that someone wrote or edited."""
 
 from evorules.errors import InputError, LimitError
+from evorules.rules.consistency import disagreement
+from evorules.rules.definition import MAX_OVERRIDES
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.tidying import tidy
 from evorules.warnings import DataWarning
@@ -15,7 +17,10 @@ def read_rule_set(given: object, settings: Settings) -> tuple[RuleSet, list[Data
     if not isinstance(given, dict):
         raise InputError("rule_set: this must be a JSON object, like the `rule_set` of GET /v1/models/{ref}.")
     check_limits(given, settings)
-    return tidy(RuleSet.from_dict(given))
+    rule_set, warnings = tidy(RuleSet.from_dict(given))
+    if fault := disagreement(rule_set):
+        warnings.append(DataWarning.of("label_against_band", f"A label can contradict its band, as {fault}."))
+    return rule_set, warnings
 
 
 def check_limits(given: Document, settings: Settings) -> None:
@@ -24,3 +29,5 @@ def check_limits(given: Document, settings: Settings) -> None:
         if isinstance(given.get(field), list) and len(given[field]) > limit:
             count = f"{len(given[field]):,} {field}"
             raise LimitError(f"The rule set has {count}, and the limit is {limit:,} ({variable(setting)}).")
+    if isinstance(overrides := given.get("overrides"), list) and len(overrides) > MAX_OVERRIDES:
+        raise LimitError(f"The rule set has {len(overrides):,} overrides, and the limit is {MAX_OVERRIDES:,}.")

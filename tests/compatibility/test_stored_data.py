@@ -4,6 +4,7 @@ Each folder here has a dump of SQLite and of PostgreSQL, and what the API answer
 """
 
 import json
+import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -12,7 +13,8 @@ import psycopg
 import pytest
 
 from evorules_worker.attempts import attempt
-from tests.harness.api import answer
+from tests.compatibility.record import loans
+from tests.harness.api import answer, refusal
 from tests.harness.site import Site
 
 DUMPS = sorted(Path(__file__).parent.glob("*/*.sql"))
@@ -50,15 +52,48 @@ def assert_holds(now, then, where):
 def test_all_that_was_stored_is_there(restored):
     api, recorded = restored
     for path, then in recorded["answers"].items():
+        if "rule_set" in then:  # it is shown in today's format, and its text in today's words
+            now = answer(api.get(path))
+            assert now["rule_set"]["format"] == 3
+            assert rule_lines(now["text"]) == rule_lines(then["text"]) or then["rule_set"]["format"] == 1
+            then = {**then, "rule_set": {**then["rule_set"], "format": 3}, "text": now["text"]}
         assert_holds(answer(api.get(path)), then, path)
+
+
+def rule_lines(text):
+    return [line for line in text.splitlines() if re.match(r"r\d+ ", line)]
 
 
 def test_every_model_and_the_alias_predict_as_they_did(restored):
     api, recorded = restored
     for ref, then in recorded["predictions"].items():
-        # An answer from before `factors` had whole rules as its reasons, which the changelog tells of.
-        kept = [{key: each[key] for key in each if key != "reasons" or "factors" in each} for each in then]
+        # The reasons have changed in each release, as the changelog tells.
+        kept = [{key: each[key] for key in each if key not in ("reasons", "factors")} for each in then]
         assert_holds(api.predict(ref, *recorded["records"])["predictions"], kept, ref)
+        again = api.import_model(answer(api.get(f"/v1/models/{ref}"))["rule_set"])
+        assert_holds(api.predict(again["id"], *recorded["records"])["predictions"], kept, ref)
+        api.delete(f"/v1/models/{again['id']}")
+
+
+def test_one_request_gives_a_stored_model_its_fills(restored):
+    api, recorded = restored
+    parent, records = answer(api.get("/v1/models/production")), recorded["records"]
+    response = api.post("/v1/models/production/derive", json={"fills": True})
+    if "gains" not in recorded["answers"][f"/v1/models/{parent['id']}"]["evaluation"]:  # the first release counted less
+        assert "`keep_reference`" in refusal(response, 422)
+        return
+    child = answer(response, 201)
+    assert ["There is no fill for" in model["text"] for model in (parent, child)] == [True, False]
+    assert ["best value" in model["text"] for model in (parent, child)] == [True, False]
+    assert child["evaluation"]["confusion_matrix"] == parent["evaluation"]["confusion_matrix"]
+    [fill] = (column["fill"] for column in child["rule_set"]["columns"] if column["name"] == "debt")
+    assert fill == pytest.approx(loans()["debt"].median(), abs=0.2)
+    blank, typical = api.predict(child["id"], records[0] | {"debt": None}, records[0] | {"debt": fill})["predictions"]
+    assert blank["score"] == typical["score"]
+    assert "override k1 needs it" in refusal(
+        api.post("/v1/models/production/predict", json={"records": [records[0] | {"age": None}]}), 422
+    )
+    api.delete(f"/v1/models/{child['id']}")
 
 
 def test_the_stored_file_is_read_as_it_was(restored):
@@ -74,7 +109,9 @@ def test_the_stored_file_is_read_as_it_was(restored):
 def test_deriving_gives_what_the_stored_figures_allow(restored):
     api, recorded = restored
     parent = next(then for then in recorded["answers"].values() if "rule_set" in then and then["evaluation"])
-    child = answer(api.post(f"/v1/models/{parent['id']}/derive", json={"cutoff": {"probability": 0.9}}), 201)
+    child = answer(
+        api.post(f"/v1/models/{parent['id']}/derive", json={"cutoff": {"probability": 0.9}, "bands": None}), 201
+    )
     api.delete(f"/v1/models/{child['id']}")
     for kept in ("auc", "log_loss", "stability"):
         assert_holds(child["evaluation"][kept], parent["evaluation"][kept], kept)

@@ -42,7 +42,7 @@ def column_specs(draw, name):
     spec = {"name": name, "missing_markers": draw(_some(st.sampled_from(MARKERS), 0, 2))}
     spec["had_missing"] = draw(st.booleans())
     if draw(st.booleans()):
-        return spec | {"type": "number", "decimal": draw(st.sampled_from("..,"))}
+        return spec | {"type": "number", "decimal": draw(st.sampled_from("..,")), "fill": draw(st.none() | cuts)}
     values = draw(_some(st.sampled_from(PLAIN + HOSTILE) | st.sampled_from(CODES), 1, 5))
     case_sensitive = draw(st.booleans())
     if case_sensitive and draw(st.booleans()):
@@ -52,12 +52,13 @@ def column_specs(draw, name):
         others = [f" {value}", f"{value}\u00a0"] + ([] if case_sensitive else [value.upper(), f"{value.lower()} "])
         spellings[draw(st.sampled_from(others))] = value
     spellings = {spelling: value for spelling, value in spellings.items() if spelling not in values}
+    spec["fill"] = draw(st.none() | st.sampled_from(values))
     return spec | {"type": "category", "values": values, "spellings": spellings, "case_sensitive": case_sensitive}
 
 
 @st.composite
 def conditions(draw, spec):
-    ops = [">", "<=", "within"] if spec["type"] == "number" else ["in", "not in"]
+    ops = [">", "<=", ">=", "<", "within"] if spec["type"] == "number" else ["in", "not in"]
     op = draw(st.sampled_from([*ops, *ops, "missing", "present"]))
     condition = {"column": spec["name"], "op": op}
     if op in ("missing", "present"):
@@ -72,10 +73,16 @@ def conditions(draw, spec):
 
 
 @st.composite
-def rule_sets(draw, policies=POLICIES):
+def rule_sets(draw, policies=POLICIES, count_of_labels=None):
     """Valid, but not tidied: a rule may be impossible, repeated or hold a needless condition."""
     policy = draw(st.sampled_from(policies))
-    labels = draw(_some(names | st.sampled_from(CODES), draw(st.sampled_from([2, 2, 2, 3, 1])), 4))
+    labels = draw(
+        _some(
+            names | st.sampled_from(CODES),
+            count_of_labels or draw(st.sampled_from([2, 2, 2, 3, 1])),
+            count_of_labels or 4,
+        )
+    )
     label = st.sampled_from(labels)
     specs = [draw(column_specs(name)) for name in draw(_some(names, 1, 4))]
     rule = st.fixed_dictionaries(

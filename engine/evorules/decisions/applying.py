@@ -1,20 +1,23 @@
 """Gives a set of rules a decision. Training, derived models and the estimator all come here."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from evorules.decisions.request import Decision, LenderScale
 from evorules.decisions.solving import solve
 from evorules.errors import InputError
 from evorules.evaluation.evidence import Evidence
-from evorules.rules.definition import Calibration, Override
-from evorules.rules.features import Feature
+from evorules.rules.definition import Band, Calibration, ColumnWording, Override
+from evorules.rules.features import Feature, is_feature_name
 from evorules.rules.rule_set import RuleSet
-from evorules.rules.scale import signed_worth
+from evorules.rules.scale import probability_of, signed_worth
+from evorules.rules.spelling import spelled, with_new_values
 from evorules.rules.tidying import tidy
+from evorules.tables.profile.schema import no_such_column
 from evorules.tables.values.columns import CategorySpec, Spec
 
 _NEED_A_SCALE = {"cutoff": "A cut-off needs", "scale": "A scale of points needs", "bands": "Bands need"}
+_MOST_SHARE_OF_A_GUESS = 0.4
 
 
 def apply_decision(
@@ -28,22 +31,37 @@ def apply_decision(
 
     An InputError names the field at fault. The cut-off is solved last, as it depends on the points and the overrides.
     """
-    check_decision(decision, rule_set.target, rule_set.labels, weighted=rule_set.weighted)
-    given, coverage = decision.model_fields_set, rule_set.coverage
+    features = tuple(features)
+    check_decision(
+        decision, rule_set.target, rule_set.labels, (*rule_set.features, *features), weighted=rule_set.weighted
+    )
+    given, coverage, before = decision.model_fields_set, rule_set.coverage, rule_set
+    overrides = (decision.overrides or ()) if "overrides" in given else rule_set.overrides
+    # Each part is checked against the others as it is added, so those that will change are taken out first.
+    if "cutoff" in given:
+        rule_set = rule_set.model_copy(update={"costs": None})
+    if given & {"bands", "overrides"}:
+        rule_set = rule_set.model_copy(update={"overrides": (), "bands": () if "bands" in given else rule_set.bands})
+    if given & {"cutoff", "bands"}:
+        rule_set = rule_set.model_copy(update={"labels_ignore_bands": False})
     if "scale" in given:
         rule_set = _on_scale(rule_set, decision.scale, evidence)
-    overrides = (decision.overrides or ()) if "overrides" in given else rule_set.overrides
     if "bands" in given:
-        rule_set = _replace(rule_set, "bands", bands=decision.bands or (), overrides=())
+        rule_set = _replace(rule_set, "bands", bands=decision.bands or ())
     if given & {"bands", "overrides"}:
         rule_set = _with_overrides(rule_set, overrides, columns, features)
     if "cutoff" in given:
-        rule_set = rule_set.replace(costs=decision.cutoff and solve(decision.cutoff, rule_set, evidence))
+        costs = decision.cutoff and solve(decision.cutoff, rule_set, evidence, before.costs)
+        rule_set = _replace(rule_set, "cutoff", costs=costs)
+    if "column_wording" in given:
+        rule_set = _replace(rule_set, "column_wording", column_wording=_reworded(rule_set, decision.column_wording))
     return rule_set if coverage is None else rule_set.with_coverage(coverage)
 
 
-def check_decision(decision: Decision, target: str, labels: Sequence[str], *, weighted: bool) -> None:
-    """What can be refused before there are rules."""
+def check_decision(
+    decision: Decision, target: str, labels: Sequence[str], features: Iterable[Feature], *, weighted: bool
+) -> None:
+    """What can be refused before there are rules. `features` are those that an override may test."""
     for field, needs in _NEED_A_SCALE.items():
         if getattr(decision, field) and not (weighted and len(labels) == 2):
             has = f"{target!r} has {len(labels)}" if weighted else "these rules have no weights"
@@ -51,10 +69,46 @@ def check_decision(decision: Decision, target: str, labels: Sequence[str], *, we
     for label in (decision.cutoff and decision.cutoff.costs) or ():
         if label not in labels:
             raise InputError(f"There is no label {label!r}. The labels are {list(labels)}.", field="cutoff.costs")
+    of_the_target = {target, *(feature.name for feature in features if target in feature.of)}
     for override in decision.overrides or ():
-        if any(condition.column == target for condition in override.conditions):
+        if any(condition.column in of_the_target for condition in override.conditions):
             fact = f"The override {override.id} tests {target!r}, which is what the model predicts."
             raise InputError(fact, field="overrides")
+
+
+def check_side(decision: Decision, weights: Mapping[str, float]) -> None:
+    """For a label of interest that nobody named. `weights` has the weight of each label's rows.
+
+    Between labels that are about equally common, being the rarer says nothing, and a wrong guess would turn the
+    scale and the bands upside down.
+    """
+    if (decision.scale or decision.bands) and is_toss_up(weights):
+        shares = " and ".join(f"{label!r} has {own / sum(weights.values()):.0%}" for label, own in weights.items())
+        needs = "A scale needs" if decision.scale else "Bands need"
+        raise InputError(
+            f"{needs} to know which label is the risk, and neither is rare: {shares}. Name it.", field="positive"
+        )
+
+
+def is_toss_up(weights: Mapping[str, float]) -> bool:
+    """Whether there are two labels, and the rarer has too much of the weight to be taken for the label of interest."""
+    return len(weights) == 2 and min(weights.values()) > _MOST_SHARE_OF_A_GUESS * sum(weights.values())
+
+
+def check_worded(decision: Decision, columns: Collection[str]) -> None:
+    """Refuses a wording for what is none of the `columns`, nor a feature of them under its usual name."""
+    for name, wording in (decision.column_wording or {}).items():
+        if wording and name not in columns and not is_feature_name(name, columns):
+            raise InputError(no_such_column(name, list(columns)).fact, field="column_wording")
+
+
+def _reworded(rule_set: RuleSet, given: Mapping[str, ColumnWording | None] | None) -> dict[str, ColumnWording]:
+    """A column or a field that is left out is kept, and None removes it."""
+    wordings = {} if given is None else dict(rule_set.column_wording)
+    for name, wording in (given or {}).items():
+        kept = wordings.get(name, ColumnWording())
+        wordings[name] = kept.model_copy(update=wording.model_dump(exclude_unset=True)) if wording else ColumnWording()
+    return {name: wording for name, wording in wordings.items() if wording.code or wording.reason}
 
 
 def towards(rule_set: RuleSet, positive: str | None) -> RuleSet:
@@ -75,6 +129,7 @@ def towards(rule_set: RuleSet, positive: str | None) -> RuleSet:
 
 def _on_scale(rule_set: RuleSet, wanted: LenderScale | None, evidence: Evidence | None) -> RuleSet:
     """From the weights as they were measured, so that one rounding does not come on top of another."""
+    rule_set = rule_set.model_copy(update={"bands": _by_probability(rule_set)})
     if evidence is not None and evidence.rule_set.calibration != rule_set.calibration:
         then = evidence.rule_set
         worths = ({"weight": rule.weight, "points": rule.points} for rule in then.rules)
@@ -96,6 +151,18 @@ def _on_scale(rule_set: RuleSet, wanted: LenderScale | None, evidence: Evidence 
         raise InputError(f"These weights do not fit this scale: {error.fact}", field="scale") from None
 
 
+def _by_probability(rule_set: RuleSet) -> tuple[Band, ...]:
+    """The same ranges of the risk. A score would mean another risk on another scale."""
+    if not (rule_set.bands and rule_set.scale):
+        return rule_set.bands
+    first, *later = rule_set.bands
+    starts = (min(max(probability_of(odds), 1e-300), 1 - 1e-16) for odds in rule_set.scale.band_odds)
+    return first, *(
+        band if band.score is None else Band(name=band.name, start=start)
+        for band, start in zip(later, starts, strict=True)
+    )
+
+
 def _with_overrides(
     rule_set: RuleSet, overrides: Sequence[Override], columns: Iterable[Spec], features: Iterable[Feature]
 ) -> RuleSet:
@@ -103,8 +170,13 @@ def _with_overrides(
     for spec in columns:
         specs[spec.name] = _widened(specs.get(spec.name, spec), spec)
     tested = {condition.column for override in overrides for condition in override.conditions}
-    made = tuple(dict.fromkeys((*rule_set.features, *(feature for feature in features if feature.name in tested))))
+    made = list(rule_set.features)
+    made += (each for each in features if each.name in tested and each.anew() not in map(Feature.anew, made))
     known = {*specs, *(feature.name for feature in made)}
+    overrides = [
+        each.model_copy(update={"conditions": tuple(spelled(condition, specs)[0] for condition in each.conditions)})
+        for each in overrides
+    ]
     for override in overrides:
         for name in (condition.column for condition in override.conditions if condition.column not in known):
             fact = f"The override {override.id} tests {name!r}, which no rule uses. Describe it in 'columns'."
@@ -122,7 +194,7 @@ def _widened(own: Spec, given: Spec) -> Spec:
     if own.type != given.type:
         raise InputError(f"The model reads {own.name!r} as a {own.type}, not as a {given.type}.", field="columns")
     if isinstance(own, CategorySpec) and isinstance(given, CategorySpec):
-        return own.model_copy(update={"values": tuple(dict.fromkeys((*own.values, *given.values)))})
+        return own if own is given else with_new_values(own, given.values)
     return own
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from evorules.decisions.applying import check_side
 from evorules.decisions.request import Decision
 from evorules.decisions.treatment import Treatment, check_training
 from evorules.errors import InputError
@@ -46,7 +47,12 @@ def treatment_of(
     columns = {name: with_values_of(origin, column) for name, column in examples.by_name.items()}
     features = with_features_of(origin, () if examples.features == "auto" else examples.features)
     specs = {name: column.spec for name, column in columns.items()}
-    needed = check_training(decision, examples.target, examples.labels, params, specs, features, held_out=False)
+    if examples.positive is None:
+        check_side(decision, examples.label_weights)
+    labels = examples.by_frequency().labels if decision.bands else examples.labels
+    needed = check_training(
+        decision, examples.target, labels, params, specs, features, held_out=False, positive=examples.positive
+    )
     return Treatment(decision, examples.positive, {name: columns[name] for name in needed}, features)
 
 

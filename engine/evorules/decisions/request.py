@@ -6,9 +6,16 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_serializer, model_validator
 
-from evorules.rules.definition import MAX_BANDS, MAX_SCORE, Band, Calibration, Cost, Override
-
-MAX_OVERRIDES = 100
+from evorules.rules.definition import (
+    MAX_BANDS,
+    MAX_OVERRIDES,
+    MAX_SCORE,
+    Band,
+    Calibration,
+    ColumnWording,
+    Cost,
+    Override,
+)
 
 ModelName = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f]+$")]
 _Share = Annotated[float, Field(strict=True, gt=0, le=1)]
@@ -30,6 +37,11 @@ class CutoffRequest(_Asked):
     @property
     def kind(self) -> str:
         return next(name for name, value in self if value is not None)
+
+    @property
+    def is_solved(self) -> bool:
+        """Whether its costs depend on how the model scores some rows."""
+        return self.kind not in ("probability", "costs")
 
     @property
     def needs_held_out_rows(self) -> bool:
@@ -79,6 +91,10 @@ class LenderScale(_Asked):
 
 Bands = Annotated[list[Band], Field(max_length=MAX_BANDS)]
 Overrides = Annotated[list[Override], Field(max_length=MAX_OVERRIDES)]
+ColumnWordings = Annotated[
+    dict[str, ColumnWording | None],
+    Field(max_length=10_000, description="By column or feature, the code and reason of its factors."),
+]
 
 
 class Decision(_Asked):
@@ -88,6 +104,7 @@ class Decision(_Asked):
     scale: LenderScale | None = None
     bands: Bands | None = None
     overrides: Overrides | None = None
+    column_wording: ColumnWordings | None = None
 
     @classmethod
     def of(cls, request: object) -> Self:

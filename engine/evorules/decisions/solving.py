@@ -10,6 +10,7 @@ from evorules.decisions.request import CutoffRequest
 from evorules.errors import InputError
 from evorules.evaluation.evidence import Evidence
 from evorules.evaluation.tallies import NEVER, TIE, Tally, bar_of
+from evorules.evaluation.tradeoffs import band_bars
 from evorules.rules.rule_set import RuleSet
 
 _SLACK = 1e-12  # for sums of weights
@@ -28,8 +29,13 @@ class _Gaps:
     recall: Floats
 
 
-def solve(cutoff: CutoffRequest, rule_set: RuleSet, evidence: Evidence | None) -> dict[str, float]:
-    """`rule_set` has a scale, and its overrides. Raises InputError, with the nearest that can be met."""
+def solve(
+    cutoff: CutoffRequest, rule_set: RuleSet, evidence: Evidence | None, before: dict[str, float] | None = None
+) -> dict[str, float]:
+    """`rule_set` has a scale, and its bands and overrides. The costs of `before` are kept if they will do.
+
+    Raises InputError, with the nearest that can be met.
+    """
     if cutoff.costs is not None:
         return cutoff.costs
     if cutoff.probability is not None:
@@ -49,7 +55,7 @@ def solve(cutoff: CutoffRequest, rule_set: RuleSet, evidence: Evidence | None) -
         at = _meeting(gaps, cutoff.kind, getattr(cutoff, cutoff.kind), np.flatnonzero(stored & (gaps.recall > 0)))
         at = _as_stored(gaps, at, cutoff, rule_set, evidence, training)
     highest = gaps.above[at] if cutoff.share is not None else _highest_within(training, gaps.below[at], gaps.above[at])
-    return _costs_between(rule_set, gaps.below[at], highest)
+    return _costs_between(rule_set, before, gaps.below[at], highest)
 
 
 def _gaps(tally: Tally, rule_set: RuleSet) -> _Gaps:
@@ -118,11 +124,16 @@ def _highest_within(training: Tally, below: float, above: float) -> float:
     return min(above, top) if (top := float(training.top.max())) > below + 4 * TIE else above
 
 
-def _costs_between(rule_set: RuleSet, below: float, above: float) -> dict[str, float]:
-    """The rule set's own if they will do, or else a round cost near the middle, where a new score is least in doubt."""
-    if rule_set.costs and below < bar_of(rule_set) < above:
-        return rule_set.costs
+def _costs_between(rule_set: RuleSet, before: dict[str, float] | None, below: float, above: float) -> dict[str, float]:
+    """A band's start if one is in the gap, or else the costs of `before` if they will do.
+
+    Failing those, a round cost near the middle, where a new score is least in doubt.
+    """
     positive, middle = str(rule_set.label_of_interest), (below + above) / 2
+    if starts := [bar + TIE for bar in band_bars(rule_set).tolist() if below < bar < above]:
+        return {positive: float(f"{math.exp(-starts[-1]):.12g}")}
+    if before and below < bar_of(rule_set, before) < above:
+        return before
     if rule_set.calibration is None:  # its bars are whole thousandths, just to one side of a score
         middle = (math.floor if bar_of(rule_set, {}) > 0 else math.ceil)(round(middle * 1000, 6)) / 1000
     for digits in range(1, 13):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from evorules.arrays import Indices
-from evorules.decisions.applying import apply_decision, check_decision, towards
+from evorules.decisions.applying import apply_decision, check_decision, check_worded, towards
 from evorules.decisions.request import Decision
 from evorules.errors import InputError
 from evorules.evaluation.evidence import Evidence
@@ -17,11 +17,13 @@ from evorules.methods.method import Params
 from evorules.rules.conditions import Membership
 from evorules.rules.features import Feature
 from evorules.rules.rule_set import RuleSet
-from evorules.scoring.features import Columns
+from evorules.scoring.features import Columns, with_features
 from evorules.scoring.scorer import Decisions, predict
+from evorules.scoring.typical import with_range
 from evorules.tables.examples import Examples
 from evorules.tables.profile.schema import MAX_LISTED_LABELS, ColumnProfile, Profile, no_such_column
 from evorules.tables.values.columns import CategorySpec, DateSpec, NumberSpec, Spec
+from evorules.warnings import DataWarning
 
 _OUTLINED_ROWS = 100_000
 _LEARNED_ID = re.compile(r"r\d+")
@@ -41,13 +43,19 @@ class Treatment:
 
     def apply(self, rule_set: RuleSet) -> RuleSet:
         """A fold that lacks a label gets only what its rules can take."""
-        decision = self.decision.only("scale", "bands", "overrides")
+        decision = self.decision.only("scale", "bands", "overrides", "column_wording")
         overrides = [each for each in decision.overrides or () if each.label in rule_set.labels]
         if not rule_set.scale or overrides != (decision.overrides or []):
             kept = [each.model_copy(update={"band": None}) for each in overrides]
-            decision = Decision(overrides=kept) if kept else Decision()
-        specs = [_listing(column.spec, self.decision) for column in self.columns.values()]
+            decision = decision.only("column_wording").model_copy(update={"overrides": kept} if kept else {})
+        specs = [with_range(_listing(column.spec, self.decision), column) for column in self.columns.values()]
         return apply_decision(towards(rule_set, self.positive), decision, None, specs, self.features)
+
+    def gap_warnings(self) -> list[DataWarning]:
+        """Of the training rows that lack what an override needs. Raises InputError unless it says what those get."""
+        tested = {name for override in self.decision.overrides or () for name in override.silent_columns}
+        columns = with_features([each for each in self.features if each.name in tested], self.columns)
+        return check_gaps(self.decision, {name: int(columns[name].missing().sum()) for name in tested})
 
     def inputs(self, examples: Examples, rows: Indices | None = None) -> Columns:
         """All that a treated rule set reads. `rows` are the positions of `examples`, if they are only some."""
@@ -101,10 +109,12 @@ def check_training(
     features: Sequence[Feature] = (),
     *,
     held_out: bool,
+    positive: str | None,
 ) -> list[str]:
     """Refuses what can be refused without the rows, and names the columns that the overrides need."""
     weighted = "costs" in type(params).model_fields
-    check_decision(decision, target, labels, weighted=weighted)
+    check_decision(decision, target, labels, features, weighted=weighted)
+    check_worded(decision, [*specs, *(feature.name for feature in features)])
     if decision.cutoff and getattr(params, "costs", None):
         raise InputError("A cut-off and costs are two ways to say one thing. Give one of them.", field="cutoff")
     if decision.scale and getattr(params, "max_points", None):
@@ -122,10 +132,30 @@ def check_training(
         if name not in specs:
             raise InputError(no_such_column(name, list(specs)).fact, field="overrides")
     policy = "weighted" if weighted else "majority"
-    empty = RuleSet(policy=policy, target=target, labels=tuple(labels), columns=(), rules=())
-    own = [_listing(specs[name], decision) for name in needed]
-    apply_decision(empty, decision.only("scale", "bands", "overrides"), None, own, features)
+    empty = RuleSet(policy=policy, target=target, labels=tuple(labels), positive=positive, columns=(), rules=())
+    own, known = [_listing(specs[name], decision) for name in needed], ["scale", "bands", "overrides"]
+    # What a checklist's score stands for is known only once it is trained.
+    if not (getattr(params, "max_points", None) and any(band.score is not None for band in decision.bands or ())):
+        known += ["cutoff"] if decision.cutoff and not decision.cutoff.is_solved else []
+        empty = empty.replace(costs=costs) if isinstance(costs := getattr(params, "costs", None), dict) else empty
+    apply_decision(empty, decision.only(*known), None, own, features)
     return needed
+
+
+def check_gaps(decision: Decision, gaps: Mapping[str, int]) -> list[DataWarning]:
+    """`gaps` has the missing rows of each column or feature. Raises InputError for an override that must choose."""
+    warnings = []
+    for override in decision.overrides or ():
+        for name in filter(gaps.get, override.silent_columns if override.missing == "refuse" else ()):
+            fact = f"The override {override.id} tests {name!r}, which is missing in {gaps[name]:,} of the rows."
+            if "missing" not in override.model_fields_set:
+                choices = "'refuse' (they get no answer), 'match' (the condition holds) or 'pass' (it does not)"
+                raise InputError(
+                    f"{fact} Say what such records get: set its 'missing' to {choices}.", field="overrides"
+                )
+            fact += " The model refuses such a record. The figures count those rows as if the override did not match."
+            warnings.append(DataWarning.of("refused_rows", fact, column=name, rows=gaps[name]))
+    return warnings
 
 
 def outline(profile: Profile) -> dict[str, Spec]:

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from evorules.evaluation.report import Record
 from evorules.rules.conditions import Comparison, Condition, Membership
 from evorules.rules.definition import Override, Rule, thousandths
+from evorules.rules.gaps import fillable
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.text import rule_text
 
@@ -23,6 +24,7 @@ OTHER_CHANGES = {
     "bands": "the bands",
     "overrides": "the overrides",
     "columns": "how columns are read",
+    "fills": "what a missing value is read as",
     "features": "how features are worked out",
     "order": "the order of the rules",
     "wording": "the codes or reasons",
@@ -92,12 +94,20 @@ def other_changes(rule_set: RuleSet, against: RuleSet) -> list[str]:
         now, known = ({part.name: _reading(part) for part in getattr(side, name)} for side in (rule_set, against))
         if any(known.get(part, reading) != reading for part, reading in now.items()):
             found.add(name)
+    ours_filled, theirs_filled = rule_set.fills, against.fills
+    if any(
+        ours_filled.get(name) != theirs_filled.get(name) for name in set(fillable(rule_set)) & set(fillable(against))
+    ):
+        found.add("fills")
     one, other = ([said.meaning for said in _said(side)] for side in (rule_set, against))
     shared = set(one) & set(other)
     if rule_set.ordered and [each for each in one if each in shared] != [each for each in other if each in shared]:
         found.add("order")
     worded, before = _wording(rule_set), _wording(against)
-    if any(before.get(test, words) != words for test, words in worded.items()):
+    if (
+        any(before.get(test, words) != words for test, words in worded.items())
+        or rule_set.column_wording != against.column_wording
+    ):
         found.add("wording")
     return [name for name in OTHER_CHANGES if name in found]
 
@@ -108,8 +118,9 @@ def in_words(changes: Sequence[str]) -> str:
 
 
 def _reading(part: BaseModel) -> dict[str, object]:
-    """The order of a column's values only follows their counts in training."""
-    return {name: frozenset(value) if name == "values" else value for name, value in part}
+    """The order of a column's values, its fill and its range only follow what training had."""
+    fields = {name: value for name, value in part if name not in ("fill", "range")}
+    return {name: frozenset(value) if name == "values" else value for name, value in fields.items()}
 
 
 def _aspects(rule_set: RuleSet) -> dict[str, object]:
@@ -119,10 +130,12 @@ def _aspects(rule_set: RuleSet) -> dict[str, object]:
         "positive": rule_set.label_of_interest,
         "base": _by_label(rule_set, rule_set.base_thousandths()),
         "points": rule_set.calibration,
-        "costs": {label: cost for label, cost in (rule_set.costs or {}).items() if cost != 1},
+        "costs": {label: cost for label, cost in rule_set.decision_costs.items() if cost != 1},
         "default": rule_set.default,
         "bands": rule_set.bands,
-        "overrides": [(_test(each, rule_set), each.label, rule_set.band_of(each)) for each in rule_set.overrides],
+        "overrides": [
+            (_test(each, rule_set), each.label, rule_set.band_of(each), each.missing) for each in rule_set.overrides
+        ],
     }
 
 

@@ -1,6 +1,7 @@
 """What a model keeps of its training and held-out rows, so that any decision can be solved and measured later."""
 
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from evorules.arrays import Floats
 from evorules.evaluation.report import Evaluation
 from evorules.evaluation.tallies import Tally, bar_of
 from evorules.evaluation.tradeoffs import COSTS, band_bars, bars_at
+from evorules.rules.conditions import Condition
 from evorules.rules.rule_set import RuleSet
 
 _MOST_CELLS = 20_000
@@ -81,8 +83,8 @@ class Evidence(BaseModel):
 
     def under(self, rule_set: RuleSet, tally: Tally) -> Tally:
         """One of its tallies in terms of another decision's overrides, of which it knows those that were counted."""
-        now = [each.conditions for each in rule_set.overrides]
-        moved = [now.index(each.conditions) if each.conditions in now else -1 for each in self.rule_set.overrides]
+        now = _positions(rule_set)
+        moved = [now.get(each.tested_conditions, -1) for each in self.rule_set.overrides]
         return tally.model_copy(update={"override": np.array([*moved, -1])[tally.override]})
 
     def held_out(self, rule_set: RuleSet) -> Tally | None:
@@ -110,12 +112,19 @@ class Evidence(BaseModel):
 
     def uncounted_overrides(self, rule_set: RuleSet) -> list[str]:
         """The ids of those that are new, or that a row may now reach because an earlier one went or moved."""
-        then, now = ([each.conditions for each in own.overrides] for own in (self.rule_set, rule_set))
-        return [
-            each.id
-            for at, each in enumerate(rule_set.overrides)
-            if now[at] not in then or any(earlier not in now[:at] for earlier in then[: then.index(now[at])])
-        ]
+        then, now, uncounted = _positions(self.rule_set), _positions(rule_set), []
+        # For each that was counted, the latest place that one of those before it has now.
+        places = (now.get(each.tested_conditions, len(rule_set.overrides)) for each in self.rule_set.overrides)
+        latest = list(accumulate(places, max, initial=-1))
+        for at, each in enumerate(rule_set.overrides):
+            if (was := then.get(each.tested_conditions)) is None or latest[was] >= at:
+                uncounted.append(each.id)
+        return uncounted
+
+
+def _positions(rule_set: RuleSet) -> dict[tuple[Condition, ...], int]:
+    """The position of the first override with each set of conditions."""
+    return {each.tested_conditions: at for at, each in reversed(list(enumerate(rule_set.overrides)))}
 
 
 def _flagged_share(tally: Tally, rule_set: RuleSet) -> float:

@@ -83,7 +83,8 @@ def _follows_the_decision(evidence: Evidence, rule_set: RuleSet) -> bool:
 
 
 def _other_costs(evidence: Evidence, rule_set: RuleSet) -> bool:
-    return evidence.rule_set.cost_thousandths() != rule_set.cost_thousandths()
+    then, now = (own.model_copy(update={"costs": own.decision_costs}) for own in (evidence.rule_set, rule_set))
+    return then.cost_thousandths() != now.cost_thousandths()
 
 
 def _outcomes(evidence: Evidence, rule_set: RuleSet, measured: Evaluation) -> dict[str, Any]:
@@ -119,8 +120,10 @@ def _left_out(evidence: Evidence, rule_set: RuleSet) -> Iterator[str]:
     then, tallied = evidence.rule_set, bool(evidence.folds and rule_set.scale)
     if uncounted := evidence.uncounted_overrides(rule_set):
         yield f"The figures leave out {_overrides(uncounted)}, as the held-out rows were not kept."
-    now = [(each.conditions, each.label) for each in rule_set.overrides]
-    if not tallied and (gone := [each.id for each in then.overrides if (each.conditions, each.label) not in now]):
+    now = {(each.tested_conditions, each.label) for each in rule_set.overrides}
+    if not tallied and (
+        gone := [each.id for each in then.overrides if (each.tested_conditions, each.label) not in now]
+    ):
         yield f"The figures still count {_overrides(gone)} as in training, and leave out the change since."
     if then.calibration != rule_set.calibration:
         moved = "the rounding to this scale" if rule_set.calibration else "the change from points to weights"

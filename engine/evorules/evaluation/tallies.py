@@ -193,6 +193,8 @@ def bar_of(rule_set: RuleSet, costs: Mapping[str, float] | None = None, *, exact
 
     A rule set without points rounds the logarithms of its costs, which a baseline (`exact`) does not.
     """
+    if costs is None and (scale := rule_set.scale) and scale.cut_at_band:
+        return -scale.cost_odds - TIE
     costs, positive = (rule_set.costs or {}) if costs is None else costs, rule_set.label_of_interest
     logs = [math.log(costs.get(label, 1.0)) for label in rule_set.labels]
     if not exact and rule_set.calibration is None:
@@ -200,10 +202,6 @@ def bar_of(rule_set: RuleSet, costs: Mapping[str, float] | None = None, *, exact
     own = logs.pop(rule_set.labels.index(str(positive)))
     wins_ties = len(rule_set.labels) == 2 and positive == rule_set.labels[0]
     return logs[0] - own + (-TIE if wins_ties else TIE)
-
-
-def probability_of(odds: float) -> float:
-    return 1 / (1 + math.exp(min(-odds, 700)))
 
 
 def _cells(levels: NDArray[Any], positive: NDArray[Any], override: Indices) -> tuple[Indices, Indices]:

@@ -8,9 +8,9 @@ import numpy as np
 from evorules.arrays import Floats, Indices
 from evorules.evaluation.measures import share
 from evorules.evaluation.report import Cutoff, Gain
-from evorules.evaluation.tallies import TIE, Tally, bar_of, probability_of
+from evorules.evaluation.tallies import TIE, Tally, bar_of
 from evorules.rules.rule_set import RuleSet
-from evorules.rules.scale import Scale
+from evorules.rules.scale import Scale, probability_of
 
 _RARE = 0.1
 _TENTHS = tuple(tenth / 10 for tenth in range(1, 10))
@@ -44,8 +44,7 @@ def bars_at(rule_set: RuleSet, costs: Sequence[float], *, exact: bool = False) -
 
 def band_bars(rule_set: RuleSet) -> Floats:
     """The log-odds above which each band but the first begins."""
-    starts = np.array([band.start for band in rule_set.bands[1:]])
-    return np.asarray(np.log(starts / (1 - starts)) - TIE)
+    return np.array([odds - TIE for odds in (rule_set.scale.band_odds if rule_set.scale else ())])
 
 
 def _cutoffs(rule_set: RuleSet, bars: Floats, tested: Tally, training: Tally | None) -> list[Cutoff]:
@@ -110,8 +109,9 @@ def _gains(scale: Scale, bars: Floats, tested: Tally, stored: Tally) -> list[Gai
 
 def _bands(rule_set: RuleSet, scale: Scale, tested: Tally) -> list[Gain]:
     names, edges = [band.name for band in rule_set.bands], band_bars(rule_set)
-    ruled = np.array([*(names.index(str(rule_set.band_of(each))) for each in rule_set.overrides), -1])[tested.override]
-    return _ranges(scale, edges, np.where(ruled < 0, np.searchsorted(edges, tested.middle), ruled), tested, names)
+    reach = np.array([*(names.index(str(rule_set.band_of(each))) for each in rule_set.overrides), 0])[tested.override]
+    own, lowered = np.searchsorted(edges, tested.middle), tested.ruled(rule_set) == 0
+    return _ranges(scale, edges, np.where(lowered, np.minimum(own, reach), np.maximum(own, reach)), tested, names)
 
 
 def _ranges(scale: Scale, edges: Floats, places: Indices, tally: Tally, names: Sequence[str | None]) -> list[Gain]:

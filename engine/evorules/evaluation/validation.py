@@ -90,7 +90,7 @@ def validate_baselines(
     def validate(fold: Fold, name: str, own_rng: np.random.Generator, report: Progress) -> _Tested:
         report(Step(0))
         train, test = examples.take(fold.split.train), examples.take(fold.split.test)
-        answers, rows = run_baseline(name, train, test, own_rng, report, fold.rule_set.costs)
+        answers, rows = run_baseline(name, train, test, own_rng, report, fold.rule_set.decision_costs)
         tally = None
         if positive is not None and len(test.labels) == 2 and fold.tally is not None:
             shares = (answers.shares[:, answers.known == label].sum(axis=1) for label in (positive, 1 - positive))

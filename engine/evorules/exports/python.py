@@ -5,18 +5,20 @@ import inspect
 from functools import cache
 
 from evorules.rules import phrases
-from evorules.rules.checks import Check, ValueTest
+from evorules.rules.checks import COMPARISONS, Check, ValueTest
 from evorules.rules.phrases import number_text
 from evorules.rules.rule_set import RuleSet
-from evorules.scoring.features import Arithmetic, formula
-from evorules.scoring.lowering import MOST_FACTORS, Cause, Program, Ruling, Tests, edges, lower
+from evorules.scoring import factors, formulas
+from evorules.scoring.lowering import Program, Tests, cuts, lower
+from evorules.scoring.reasons import Reasons, lower_reasons
 from evorules.tables.values import scalars
 from evorules.tables.values.columns import CategorySpec, Spec
 
 _DOCSTRING = '''"""A rule set from evorules. `predict(record)` gives the label for a dict of column names and values,
 and `explain(record)` the whole prediction, as the API does.
 
-None is a missing value. An absent column or an unreadable value raises ValueError.
+None is a missing value. An absent column, an unreadable value, or a missing one that an override needs raises
+ValueError.
 """'''
 
 _DECIDING = '''
@@ -58,13 +60,24 @@ def explain(record):
     decided_by = "default" if not matching else "tie" if len(leaders) > 1 else "rules"
     lead = sum(sign * totals[each] for each, sign in LEAD.items())
     band = sum(lead >= least for least in BAND_LEADS)
-    factors = []
-    for rule, ruled, ruled_band, code, reason, tests in OVERRIDES:
-        if holds(tests, row):
-            label, band, decided_by = ruled, ruled_band, "override"
-            factors.append({"rule": rule, "code": code, "text": reason or describe(tests, row, False), "points": 0})
-            break
-    factors = [*factors, *causes(POSITIVE if band else label, row)][:MOST_FACTORS]
+    if ruled := [(each, reach) for each, reach, tests in OVERRIDES if holds(tests, row)]:
+        first = ruled[0][0]
+        further = max if first == POSITIVE else min
+        reach = further(reach for each, reach in ruled if each == first)
+        if first != label or further(band, reach) == reach:
+            decided_by = "override"
+        label, band = first, further(band, reach)
+    found = find_factors(EXPLANATION, [holds(tests, row) for tests in TESTS], LABELS.index(label), band)
+    factors = [
+        {
+            "column": each.column,
+            "rule": each.rule,
+            "code": each.words.code,
+            "text": each.words.reason or describe(each, row),
+            "points": each.points if PER_POINT == 1 else each.points / PER_POINT,
+        }
+        for each in found
+    ]
     by_label = {each: total / PER_SCORE + OFFSETS[each] for each, total in totals.items()}
     odds = {each: math.exp(score - max(by_label.values())) for each, score in by_label.items()}
     return {
@@ -80,23 +93,16 @@ def explain(record):
     }
 
 
-def causes(label, row):
-    held = [holds(tests, row) for *_, tests in TERMS]
-    reached = held.index(True) if COUNTED and True in held else len(held)
-    for side, points, missed, must_hold, must_fail, term, code, reason in CAUSES:
-        applies = (must_hold is None or held[must_hold]) and (must_fail is None or not held[must_fail])
-        if applies and side == label and term <= reached:
-            text = reason or describe(TERMS[term][-1], row, missed)
-            yield {"rule": TERMS[term][0], "code": code, "text": text, "points": points}
-
-
 def holds(tests, row):
     return all(passes(row[name]) for name, (passes, _) in tests.items())
 
 
-def describe(tests, row, missed):
-    facts = [(name, row[name], edges) for name, (passes, edges) in tests.items() if not (missed and passes(row[name]))]
-    return facts_text(facts)
+def describe(factor, row):
+    if factor.term is None:
+        return facts_text([(factor.column, row[factor.column], CUTS[factor.column])], FILLS)
+    tests = TESTS[factor.term].items()
+    facts = [(name, row[name], cuts) for name, (passes, cuts) in tests if not (factor.missed and passes(row[name]))]
+    return facts_text(facts, FILLS if factor.term < len(TERMS) else {})
 
 
 def read(record):
@@ -108,12 +114,11 @@ def read(record):
             row[name] = read_cell(record[name])
         except ValueError as error:
             raise ValueError(f"Column {name!r}: {error}") from None
-    row.update({name: work_out(row) for name, work_out in FEATURES.items()})
+    row.update({each.name: feature_value(each, [row[name] for name in each.of]) for each in FEATURES})
+    for name, override in REQUIRED.items():
+        if row[name] != row[name]:
+            raise ValueError(f"{name!r} is missing, and the override {override} needs it, so there is no answer.")
     return {name: value if value == value else MISSING for name, value in row.items()}
-
-
-def above_zero(number):
-    return number if number > 0 else MISSING
 
 
 def categories(values, spellings, **options):
@@ -122,31 +127,30 @@ def categories(values, spellings, **options):
     return lambda cell: found[code(cell)]
 '''
 
-_ARITHMETIC: Arithmetic[str] = Arithmetic(
-    str, lambda sign, one, other: f"({one} {sign} {other})", "({} // 1)".format, "above_zero({})".format
-)
 _READERS = {"number": "read_numbers", "category": "categories", "date": "read_dates"}
 
 
 def python_module(rule_set: RuleSet) -> str:
     program, (imports, shared) = lower(rule_set), _shared_source()
-    text = "\n".join(f"# {line}" for line in str(rule_set).splitlines())
-    start = [_DOCSTRING, "from __future__ import annotations", imports, text, _constants(program), _tables(program)]
+    reasons, text = lower_reasons(rule_set, program), "\n".join(f"# {line}" for line in str(rule_set).splitlines())
+    start = [_DOCSTRING, "from __future__ import annotations", imports, text, _constants(program)]
     parts = [
-        "\n\n".join(start),
+        "\n\n".join([*start, *_tables(program, reasons)]),
         _DECIDING,
-        f"# The rest reads cells and words them, with the same code as the service.\n\n{shared}",
+        f"# The rest reads cells, works out features and finds reasons, with the service's own code.\n\n{shared}",
         _listed("COLUMNS", [f"{spec.name!r}: {_reader(spec)}" for spec in program.inputs], "{}"),
+        _listed("FEATURES", list(map(repr, program.features))),
+        _explanation(reasons),
     ]
     return "\n\n\n".join(part.strip() for part in parts) + "\n"
 
 
 @cache
 def _shared_source() -> tuple[str, str]:
-    """The imports of the engine's own readers and phrases, and the code after them."""
+    """The imports of the engine's own readers, phrases, formulas and factors, and the code after them."""
     imports: list[str] = []
     bodies = []
-    for source in map(inspect.getsource, (scalars, phrases)):
+    for source in map(inspect.getsource, (scalars, phrases, formulas, factors)):
         own = [node for node in ast.parse(source).body if isinstance(node, ast.Import | ast.ImportFrom)]
         imports += map(ast.unparse, own)
         bodies.append("\n".join(source.split("\n")[own[-1].end_lineno :]).strip())
@@ -167,54 +171,48 @@ DEFAULT = {None if program.fallback is None else labels[program.fallback]!r}  # 
 POSITIVE = {None if program.positive is None else labels[program.positive]!r}
 LEAD, SCORE = {lead!r}, lambda lead: {score}
 BANDS, BAND_LEADS = {list(program.bands)!r}, {list(program.band_leads)!r}
-MOST_FACTORS = {MOST_FACTORS}
+FILLS = {dict(program.fills)!r}  # what the rules read for a missing value; their tests have these built in
+REQUIRED = {dict(program.required)!r}  # by column, the override that refuses a missing value
 MISSING = math.nan  # fails every comparison"""
 
 
-def _tables(program: Program) -> str:
+def _tables(program: Program, reasons: Reasons) -> list[str]:
     labels = program.labels
-    features = [
-        f"{each.name!r}: lambda row: {formula(each, [f'row[{name!r}]' for name in each.of], _ARITHMETIC)}"
-        for each in program.features
-    ]
     terms = [
         f"({program.rule_ids[term.rule]!r}, {labels[term.label]!r}, {term.points}, {_tests(term.tests)})"
         for term in program.terms
     ]
-    return "\n\n".join(
-        (
-            _listed("FEATURES", features, "{}"),
-            f"# For each step of each rule: id, label, {program.unit}, and by column a test and its thresholds.\n"
-            + _listed("TERMS", terms),
-            "# id, label, band, code, reason, tests\n"
-            + _listed("OVERRIDES", [_override(program, ruling) for ruling in program.rulings]),
-            "# Strongest first: label, points, missed, the terms that hold, fail and word it, code, reason.\n"
-            + _listed("CAUSES", [_cause(program, cause) for cause in program.causes]),
-        )
+    overrides = [f"({labels[each.label]!r}, {each.band}, {_tests(each.tests)})" for each in program.rulings]
+    return [
+        f"# For each step of each rule: id, label, {program.unit}, and by column a test and its thresholds.\n"
+        + _listed("TERMS", terms),
+        "# label, band, tests\n" + _listed("OVERRIDES", overrides),
+        "# For the reasons: the tests above, and then those of each column in a rule on several.\n"
+        + _listed(
+            "TESTS", ["*(each[-1] for each in TERMS + OVERRIDES)", *map(_tests, reasons.tested[len(program.tested) :])]
+        ),
+    ]
+
+
+def _explanation(reasons: Reasons) -> str:
+    fields = (
+        _listed(f"    {name}", list(map(repr, value)), indent=4)
+        if isinstance(value, tuple)
+        else f"    {name} = {value}"
+        for name, value in reasons.explanation._asdict().items()
     )
+    listed = "".join(f"{field},\n" for field in fields)
+    return f"CUTS, PER_POINT = {reasons.cuts!r}, {reasons.per_point}\nEXPLANATION = Explanation(\n{listed})"
 
 
-def _override(program: Program, ruling: Ruling) -> str:
-    fields = (ruling.id, program.labels[ruling.label], ruling.band, ruling.code, ruling.reason)
-    return f"({', '.join(map(repr, fields))}, {_tests(ruling.tests)})"
-
-
-def _cause(program: Program, cause: Cause) -> str:
-    terms = (cause.held, cause.failed, cause.term)
-    return repr(
-        (program.labels[cause.side], program.shown(cause.points), cause.missed, *terms, cause.code, cause.reason)
-    )
-
-
-def _listed(name: str, entries: list[str], brackets: str = "[]") -> str:
-    body = "".join(f"\n    {entry}," for entry in entries) + "\n" * bool(entries)
+def _listed(name: str, entries: list[str], brackets: str = "[]", indent: int = 0) -> str:
+    margin = "\n" + " " * indent
+    body = "".join(f"{margin}    {entry}," for entry in entries) + margin * bool(entries)
     return f"{name} = {brackets[0]}{body}{brackets[1]}"
 
 
 def _tests(by_column: Tests) -> str:
-    entries = (
-        f"{name!r}: (lambda x: {' and '.join(map(_test, own))}, {edges(own)})" for name, own in by_column.items()
-    )
+    entries = (f"{name!r}: (lambda x: {' and '.join(map(_test, own))}, {cuts(own)})" for name, own in by_column.items())
     return f"{{{', '.join(entries)}}}"
 
 
@@ -224,7 +222,7 @@ def _test(test: ValueTest) -> str:
 
 
 def _check(check: Check) -> str:
-    if check.op in (">", "<="):
+    if check.op in COMPARISONS:
         return f"x {check.op} {number_text(check.threshold)}"
     if check.values:
         return f"x {check.op} {{{', '.join([*map(repr, check.values), *['MISSING'] * (check.op != 'in')])}}}"
@@ -232,7 +230,7 @@ def _check(check: Check) -> str:
 
 
 def _reader(spec: Spec) -> str:
-    options = spec.model_dump(mode="json", exclude_defaults=True, exclude={"name", "had_missing"})
+    options = spec.model_dump(mode="json", exclude_defaults=True, exclude={"name", "had_missing", "fill", "range"})
     if isinstance(spec, CategorySpec):
         options.setdefault("spellings", {})
     return f"{_READERS[spec.type]}({', '.join(f'{name}={value!r}' for name, value in options.items())})"

@@ -12,6 +12,7 @@ from evorules.arrays import Bins, Codes, Floats, Indices
 from evorules.methods.features import offered_features, with_columns_of
 from evorules.methods.jit import kernel
 from evorules.rules.features import Feature
+from evorules.scoring.typical import enough_rows
 from evorules.tables.examples import Examples
 from evorules.tables.values.columns import CategoryColumn, CategorySpec, Column, NumberColumn, NumberSpec
 
@@ -103,11 +104,6 @@ def label_totals(table: BinnedTable, position: int) -> Floats:
     totals = np.zeros((len(table.columns[position].counts), len(table.labels)))
     _add_rows(table.bins[position], table.y, table.weights, totals)
     return totals
-
-
-def enough_rows(rows: int) -> int:
-    """How many of a table's rows must lack a value for a method to learn from that."""
-    return min(max(rows // 50, 3), 5)
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""The features that are binned before a search starts: those that were asked for, or else those of the calendar."""
+"""The columns as a method sees them: with their few gaps filled, and with the features that were asked for."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,10 +7,13 @@ from typing import Literal
 import numpy as np
 from scipy.special import chdtrc
 
+from evorules.rules.conditions import thresholds
 from evorules.rules.features import Feature, feature_name
+from evorules.rules.gaps import tested_for_missing
 from evorules.scoring.features import work_out
+from evorules.scoring.typical import capped, filled_in
 from evorules.tables.examples import Examples
-from evorules.tables.values.columns import DateColumn
+from evorules.tables.values.columns import Column, DateColumn, NumberColumn
 
 _CALENDAR: tuple[Literal["hour", "weekday"], ...] = ("hour", "weekday")
 # Lenient, since wrongly skipping a date loses little, and a date that is filled in after the outcome spoils the model.
@@ -31,8 +34,23 @@ def _of_the_calendar(examples: Examples) -> list[Feature]:
 
 
 def with_columns_of(features: Sequence[Feature], examples: Examples) -> Examples:
-    columns = examples.by_name
-    return replace(examples, columns=(*examples.columns, *(work_out(feature, columns) for feature in features)))
+    columns, added = examples.by_name, []
+    for feature in features:
+        column = work_out(feature, columns)
+        # A positive number over 0 must still pass the thresholds of the given rules.
+        given = (edge for each in examples.given.conditions if each.column == feature.name for edge in thresholds(each))
+        added.append(NumberColumn(column.spec, capped(column.values, np.nextafter(max(given, default=0.0), np.inf))))
+    return replace(examples, columns=(*examples.columns, *_filled(added, examples)))
+
+
+def with_gaps_filled(examples: Examples) -> Examples:
+    """Gaps that are too few to learn from are read as the model will read them: as the column's fill."""
+    return replace(examples, columns=_filled(examples.columns, examples))
+
+
+def _filled(columns: Sequence[Column], examples: Examples) -> tuple[Column, ...]:
+    spoken_for = tested_for_missing(examples.given.rules, examples.given.features)
+    return tuple(each if each.spec.name in spoken_for else filled_in(each, examples.weights) for each in columns)
 
 
 def _varies(feature: Feature, examples: Examples) -> bool:

@@ -25,7 +25,7 @@ class Trial(BaseModel, frozen=True):
     """A challenger on the records that the model answered."""
 
     rows: int = 0
-    unanswered: int = Field(default=0, description="The rows that lack a column of its own, or that it cannot read.")
+    unanswered: int = Field(default=0, description="The rows that lack a column of its own, or that it refuses.")
     changed: int = Field(default=0, description="The rows to which it gives another label.")
     changed_band: int = Field(default=0, description="The rows to which it gives another band.")
     newly_flagged: int = Field(default=0, description="Of `changed`, those to which it alone gives `positive`.")
@@ -84,7 +84,7 @@ def _answers_of(scorer: RecordScorer, records: Sequence[Record]) -> Sequence[Ans
     try:
         return scorer.score(records).answers
     except InputError:
-        readable = list(map(scorer.can_read, records))
+        readable = list(map(scorer.can_answer, records))
     answers = iter(scorer.score([record for record, can in zip(records, readable, strict=True) if can]).answers)
     return [next(answers) if can else None for can in readable]
 

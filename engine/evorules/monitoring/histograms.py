@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from evorules.arrays import Floats
 from evorules.methods.thresholds import shortest_between
 from evorules.rules.checks import ValueTest
+from evorules.scoring.formulas import ABOVE_ALL
 from evorules.tables.values.columns import (
     MISSING,
     UNLISTED,
@@ -67,7 +68,7 @@ class Histogram(BaseModel, frozen=True):
         return self.model_copy(update={"categories": listed, "unseen": self.unseen + rare})
 
     def passing(self, tests: Sequence[ValueTest]) -> int:
-        """The rows that pass all these tests, whose thresholds are among the edges."""
+        """The rows that pass all these tests, whose edges are among the edges."""
         one_each: Column
         if self.numbers:
             one_each = NumberColumn(NumberSpec(name="bin"), np.array([*self.edges, np.inf, np.nan]))
@@ -99,7 +100,7 @@ def added(counts: Iterable[Mapping[Key, int]]) -> dict[Key, int]:
 
 def edges_for(values: Floats) -> list[float]:
     """Short decimals between the deciles. A common value gets a bin to itself, so that any shift of it shows."""
-    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    distinct, counts = np.unique(values[values < ABOVE_ALL], return_counts=True)
     cuts = set(np.searchsorted(counts.cumsum(), _QUANTILES * counts.sum()).tolist())
     common = np.flatnonzero(counts >= max(_COMMON_SHARE * counts.sum(), _COMMON_ROWS))
     between = (at for at in cuts.difference(common.tolist()) if at + 1 < len(distinct))

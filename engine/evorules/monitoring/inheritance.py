@@ -11,6 +11,7 @@ from evorules.monitoring.reference import Reference, packed, unpacked
 from evorules.rules.rule_set import RuleSet
 from evorules.scoring.lowering import Program, Tests, lower
 from evorules.scoring.scorer import decide
+from evorules.scoring.typical import without_rare_fills
 from evorules.tables.values.columns import CategorySpec
 
 
@@ -22,7 +23,7 @@ def inherited(reference: Reference | None, parent: RuleSet, child: RuleSet) -> R
     """
     if reference is None:
         return None
-    old, new = lower(parent), lower(child)
+    old, new = lower(without_rare_fills(parent)), lower(without_rare_fills(child))
     alike = _meanings(old).items() & _meanings(new).items()
     shared = {name for name, _ in alike}
     kept: dict[str, Any] = {

@@ -11,12 +11,11 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt, model_validator
 
 from evorules.arrays import Flags
-from evorules.rules.checks import MISSING_CHECK, Check, Op, ValueTest
-from evorules.tables.values.columns import Column
+from evorules.rules.checks import MISSING_CHECK, RISING, Check, Op, ValueTest
+from evorules.tables.values.columns import Column, Number
 
 MAX_STEPS = 10
 
-Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Interval = tuple[Number | None, Number | None]
 """(above, at most), with None for an open end."""
 
@@ -37,12 +36,12 @@ class _Condition(BaseModel):
 
 
 class Comparison(_Condition):
-    """A number is above a threshold, or at most that.
+    """A number is above a threshold, at least that, below it, or at most that.
 
     With `step` and `last` there are further thresholds, and the rule counts once for each that the number passes.
     """
 
-    op: Literal[">", "<="]
+    op: Literal[">", ">=", "<", "<="]
     value: Number
     or_missing: StrictBool = False
     step: Annotated[Number, Field(gt=0)] | None = None
@@ -50,11 +49,16 @@ class Comparison(_Condition):
     missing_steps: StrictInt = Field(default=0, ge=0, description="How many of the steps a missing value passes.")
 
     @property
+    def rising(self) -> bool:
+        """Whether it is the high numbers that pass."""
+        return self.op in RISING
+
+    @property
     def thresholds(self) -> list[float]:
         """From the easiest to the hardest. They are exact decimals, so that 0.1 and a step of 0.2 give 0.3."""
         if self.step is None or self.last is None:
             return [self.value]
-        return list(_ladder(self.value, self.step if self.op == ">" else -self.step, self.last))
+        return list(_ladder(self.value, self.step if self.rising else -self.step, self.last))
 
     @property
     def test(self) -> ValueTest:
@@ -68,7 +72,7 @@ class Comparison(_Condition):
         if (self.step is None) != (self.last is None) or (self.missing_steps and self.step is None):
             raise ValueError("steps need both 'step' and 'last'")
         if not (count := len(self.thresholds)):
-            raise ValueError(f"with {self.op!r}, 'last' must be {'above' if self.op == '>' else 'below'} 'value'")
+            raise ValueError(f"with {self.op!r}, 'last' must be {'above' if self.rising else 'below'} 'value'")
         if count > MAX_STEPS:
             raise ValueError(f"there may be at most {MAX_STEPS} thresholds: take a larger 'step' or a nearer 'last'")
         if self.missing_steps > count:
@@ -134,6 +138,11 @@ def is_stepped(condition: Condition) -> bool:
     return isinstance(condition, Comparison) and condition.step is not None
 
 
+def speaks_of_missing(condition: Condition) -> bool:
+    """Whether the condition itself says what a missing value does."""
+    return isinstance(condition, Presence) or condition.test.passes_missing
+
+
 def thresholds(condition: Condition) -> list[float]:
     return condition.thresholds if isinstance(condition, Comparison) else condition.test.thresholds
 
@@ -145,6 +154,14 @@ def step_count(condition: Condition) -> int:
 def tests_at(conditions: Sequence[Condition], step: int) -> list[ValueTest]:
     """What a rule tests for one of its steps, counted from 0."""
     return [each.test_at(step) if isinstance(each, Comparison) and each.step else each.test for each in conditions]
+
+
+def by_column(conditions: Sequence[Condition]) -> dict[str, tuple[Condition, ...]]:
+    """The conditions on each column or feature, in the order in which they come."""
+    grouped: dict[str, list[Condition]] = {}
+    for condition in conditions:
+        grouped.setdefault(condition.column, []).append(condition)
+    return {name: tuple(own) for name, own in grouped.items()}
 
 
 def size(conditions: Sequence[Condition], features: Container[str] = ()) -> int:

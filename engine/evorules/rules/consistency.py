@@ -6,10 +6,11 @@ from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from typing import Any
 
-from evorules.rules.conditions import Condition, Membership, Presence, is_stepped
+from evorules.rules.conditions import Condition, Membership, Presence, is_stepped, step_count
 from evorules.rules.definition import MAX_SCORE, Definition, Override, Rule
 from evorules.rules.features import KINDS
-from evorules.tables.values.columns import CategorySpec
+from evorules.rules.scale import probability_of, scale_of
+from evorules.tables.values.columns import CategorySpec, NumberSpec
 
 _SURROGATE = re.compile("[\ud800-\udfff]")  # JSON can spell these, but no file or database can hold them
 _LEAST_PER_POINT = 1e-4
@@ -29,6 +30,14 @@ def check(rule_set: Definition) -> None:
     _check_bands(rule_set)
     types = _types(rule_set)
     listed = {spec.name: _listed(spec) for spec in rule_set.columns if isinstance(spec, CategorySpec)}
+    for spec in rule_set.columns:
+        if isinstance(spec, NumberSpec) and spec.range and spec.range[0] > spec.range[1]:
+            raise ValueError(f"column {spec.name!r}: its range must have the lowest value first")
+    for mean in rule_set.means:
+        if mean.mean > max(map(step_count, mean.conditions)):
+            raise ValueError(
+                f"means: {mean.mean} is more than the conditions on {mean.conditions[0].column!r} can count"
+            )
     parts: list[Rule | Override] = [*rule_set.rules, *rule_set.overrides]
     for part in parts:
         where = f"{type(part).__name__.lower()} {part.id}"
@@ -64,6 +73,42 @@ def implied_by_points(rule_set: Definition) -> dict[str, Any]:
             )
         rules.append(rule.model_copy(update={"weight": rule.weight or max(round(abs(moved), 3), 0.001)}))
     return {"base": rule_set.base or {positive: round(start, 3)}, "rules": tuple(rules)}
+
+
+def check_bands_on_scale(rule_set: Definition) -> None:
+    """The rule set must have passed `check`, and have the weights that its points imply."""
+    if (scale := scale_of(rule_set)) is None:
+        return
+    for (lower, start), (higher, later) in pairwise(zip(rule_set.bands[1:], scale.band_odds, strict=True)):
+        if later <= start:
+            way = "higher" if scale.sign > 0 else "lower"
+            raise ValueError(f"the band {higher.name!r} must start at a {way} score than {lower.name!r}")
+    if not rule_set.labels_ignore_bands and (fault := disagreement(rule_set)):
+        raise ValueError(fault)
+
+
+def disagreement(rule_set: Definition) -> str | None:
+    """Why some record would get `positive` in the first band, or the other label in the last. None if none would."""
+    if (scale := scale_of(rule_set)) is None or not scale.band_odds:
+        return None
+    bands, labels = rule_set.bands, (rule_set.labels[scale.positive], rule_set.labels[1 - scale.positive])
+    if (end := scale.cut_inside) is not None:
+        cut, first, last = (
+            f"{probability_of(odds):.4g}" for odds in (-scale.cost_odds, *scale.band_odds[:1], scale.band_odds[-1])
+        )
+        return (
+            f"the cut-off, a probability of {cut}, is inside the band {bands[end].name!r}, where some records would be"
+            f" labelled {labels[end]!r}: put it {f'at {last}' if first == last else f'from {first} to {last}'}, remove"
+            " it so that it follows the bands, or move the bands"
+        )
+    for override in rule_set.overrides:
+        end = 0 if override.label == labels[0] else -1
+        if rule_set.band_of(override) == bands[end].name:
+            return (
+                f"override {override.id} gives the label {override.label!r} in the band {bands[end].name!r}, which"
+                f" stands for {labels[1 + end]!r}: change one of them"
+            )
+    return None
 
 
 def _check_policy(rule_set: Definition) -> None:
@@ -108,11 +153,13 @@ def _check_bands(rule_set: Definition) -> None:
     if bands := rule_set.bands:
         _check_scale(rule_set, "bands")
         _check_distinct("bands", names)
-        if bands[0].start:
-            raise ValueError(f"the first band, {names[0]!r}, starts at 0: remove its 'from'")
+        if bands[0].start or bands[0].score is not None:
+            raise ValueError(f"the first band, {names[0]!r}, starts at 0: remove its 'from' or 'score'")
         for lower, higher in pairwise(bands):
-            if higher.start <= lower.start:
-                raise ValueError(f"the band {higher.name!r} needs a 'from' above that of {lower.name!r}")
+            if higher.start and higher.score is not None:
+                raise ValueError(f"the band {higher.name!r} has both a 'from' and a 'score': keep one")
+            if higher.score is None and higher.start <= lower.start:
+                raise ValueError(f"the band {higher.name!r} needs a 'from' above that of {lower.name!r}, or a 'score'")
     for override in rule_set.overrides:
         if override.band is not None and override.band not in names:
             raise ValueError(f"override {override.id} names the band {override.band!r}, but the bands are {names}")
@@ -145,6 +192,8 @@ def _listed(spec: CategorySpec) -> set[str]:
     if not all(text.strip() for text in (*spec.values, *spec.spellings)):
         raise ValueError(f"column {spec.name!r} lists an empty value, which is always missing: use the op 'missing'")
     listed = set(spec.values)
+    if spec.fill is not None and spec.fill not in listed:
+        raise ValueError(f"column {spec.name!r}: its fill {spec.fill!r} is not among its values")
     for spelling, value in spec.spellings.items():
         if value not in listed or (spelling in listed and spelling != value):
             raise ValueError(
@@ -167,7 +216,7 @@ def _condition_fault(condition: Condition, types: Mapping[str, str], listed: Map
             return f"{name!r} holds categories: use 'in' or 'not in', not {condition.op!r}"
         return None
     if name not in listed:
-        return f"{name!r} holds numbers: use '>', '<=' or 'within', not {condition.op!r}"
+        return f"{name!r} holds numbers: use a comparison such as '>', or 'within', not {condition.op!r}"
     for value in condition.value:
         if value not in listed[name]:
             return f"{value!r} is not among the values of {name!r}: mend its spelling, or add it to them"

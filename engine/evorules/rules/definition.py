@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
-from evorules.rules.conditions import Condition, size, step_count
+from evorules.rules.conditions import MAX_STEPS, Condition, size, speaks_of_missing, step_count
 from evorules.rules.features import Feature
-from evorules.tables.values.columns import CategorySpec, Spec
+from evorules.tables.values.columns import CategorySpec, DateSpec, Spec
 
 Policy = Literal["weighted", "majority", "first_match"]
 
@@ -16,6 +16,8 @@ Policy = Literal["weighted", "majority", "first_match"]
 MAX_SCORE = 1000
 MAX_POINTS = 100_000
 MAX_BANDS = 20
+MAX_OVERRIDES = 1000
+FORMAT = 3
 Score = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=-MAX_SCORE, le=MAX_SCORE)]
 Weight = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=0.001, le=MAX_SCORE)]
 Cost = Annotated[float, Field(strict=True, gt=0, allow_inf_nan=False)]
@@ -57,7 +59,10 @@ class Rule(_Part):
 
 
 class Override(_Part):
-    """Policy: the first that matches sets the label and the band, and leaves the score as the rules give it."""
+    """Policy, such as a knock-out. The first that matches sets the label, and the score stays as the rules give it.
+
+    One for `positive` moves a record on to its `band`, and one for the other label back to it, but never the other way.
+    """
 
     id: Name
     label: str
@@ -65,15 +70,64 @@ class Override(_Part):
     code: Name | None = None
     reason: Reason | None = None
     conditions: Conditions
+    missing: Literal["refuse", "match", "pass"] = Field(
+        default="refuse",
+        description="What a missing value does in a condition that does not say: the record gets no answer, the"
+        " condition holds, or it does not.",
+    )
+
+    @property
+    def silent_columns(self) -> list[str]:
+        """The columns and features of the conditions that leave a missing value to `missing`."""
+        return list(dict.fromkeys(each.column for each in self.conditions if not speaks_of_missing(each)))
+
+    @property
+    def tested_conditions(self) -> tuple[Condition, ...]:
+        """The conditions as they are run: under `match`, a missing value passes those that do not speak of it."""
+        if self.missing != "match":
+            return self.conditions
+        return tuple(
+            each if speaks_of_missing(each) else each.model_copy(update={"or_missing": True})
+            for each in self.conditions
+        )
 
 
 class Band(_Part):
-    """The probabilities of `positive` from `from` up to the next band's. The first band starts at 0."""
+    """A range of the risk, from its own start up to the next band's. The first band has no start.
+
+    A band starts `from` a probability of `positive`, or at a `score`, which belongs to it.
+    """
 
     model_config = ConfigDict(serialize_by_alias=True, validate_by_name=True)
 
     name: Name
     start: float = Field(default=0.0, alias="from", strict=True, ge=0, lt=1)
+    score: float | None = Field(
+        default=None,
+        strict=True,
+        allow_inf_nan=False,
+        ge=-MAX_POINTS,
+        le=MAX_POINTS,
+        exclude_if=lambda score: score is None,
+        description="On a lender's scale the band has this score and lower ones; otherwise this and higher ones.",
+    )
+
+
+class ColumnWording(_Part):
+    """What a prediction's factors call a column or a feature."""
+
+    code: Name | None = None
+    reason: Reason | None = None
+
+
+class Mean(_Part):
+    """How many times a rule's conditions on one column hold for a training row, on average.
+
+    It names the conditions and not the rule, so that it cannot outlive an edit of them.
+    """
+
+    conditions: Conditions
+    mean: float = Field(strict=True, ge=0, le=MAX_STEPS)
 
 
 class Calibration(_Part):
@@ -95,7 +149,7 @@ class Coverage(BaseModel):
 class Definition(_Part):
     """All that a prediction needs."""
 
-    format: Literal[1, 2] = 2
+    format: Literal[1, 2, 3] = 3
     policy: Policy
     target: str
     labels: tuple[str, ...] = Field(min_length=1)
@@ -110,6 +164,11 @@ class Definition(_Part):
     rules: tuple[Rule, ...]
     bands: tuple[Band, ...] = Field(default=(), max_length=MAX_BANDS)
     overrides: tuple[Override, ...] = ()
+    labels_ignore_bands: StrictBool = Field(
+        default=False, description="The label follows `costs` and the overrides alone, even against the band."
+    )
+    column_wording: dict[str, ColumnWording] = {}
+    means: tuple[Mean, ...] = ()
 
     @property
     def weighted(self) -> bool:
@@ -148,6 +207,19 @@ class Definition(_Part):
         used = self._tested().union(*(feature.of for feature in self.used_features))
         return [spec for spec in self.columns if spec.name in used]
 
+    @property
+    def fills(self) -> dict[str, float | str]:
+        """By column and feature, what the rules read in place of a missing value."""
+        return {
+            each.name: each.fill
+            for each in (*self.columns, *self.features)
+            if not isinstance(each, DateSpec) and each.fill is not None
+        }
+
+    def inputs_of(self, name: str) -> tuple[str, ...]:
+        """The columns that a feature is worked out from. A column is its own input."""
+        return next((feature.of for feature in self.features if feature.name == name), (name,))
+
     def texts(self) -> Iterator[str]:
         """Every name, label, value, spelling and reason: all the text that came from a user."""
         yield from (self.target, *self.labels, *(part.name for part in self.features))
@@ -156,6 +228,8 @@ class Definition(_Part):
             yield from filter(None, (rule.id, rule.code, rule.reason, rule.missed_code, rule.missed_reason))
         for override in self.overrides:
             yield from filter(None, (override.id, override.code, override.reason))
+        for name, wording in self.column_wording.items():
+            yield from filter(None, (name, wording.code, wording.reason))
         for spec in self.columns:
             yield from (spec.name, *spec.missing_markers)
             if isinstance(spec, CategorySpec):

@@ -3,7 +3,10 @@
 import json
 import re
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+
+Cut = tuple[float, bool]
+"""A threshold, and whether it belongs to the numbers below it, as with `<=` and `>`."""
 
 _BARE = re.compile(r"\w([\w .+/%-]*[\w%])?")
 _KEYWORDS = re.compile(r"\b(IF|AND|OR|THEN|ELSE|in|is|not|or)\b|^missing$| \+|  ")  # ` +` starts a weight
@@ -29,26 +32,34 @@ def number_text(number: float) -> str:
     return repr(number + 0.0).removesuffix(".0")
 
 
-def facts_text(facts: Sequence[tuple[str, float | str | None, Sequence[float]]]) -> str:
-    """What is true of a record, from some of its columns, their values, and a rule's rising thresholds on each.
+def facts_text(facts: Sequence[tuple[str, float | str | None, Sequence[Cut]]], fills: Mapping[str, float | str]) -> str:
+    """What is true of a record, from some of its columns, their values, and the rising cuts that rules make in each.
 
     A value is a number, a category, NaN where it is missing, or None for a category that the model does not list.
+    `fills` has what a missing value was read as, by column.
     """
-    said = [_fact(column_text(_short(name)), value, edges) for name, value, edges in facts[:_MOST_FACTS]]
+    said = [_fact(column_text(_short(name)), value, cuts, fills.get(name)) for name, value, cuts in facts[:_MOST_FACTS]]
     return " AND ".join(said + [f"{len(facts) - _MOST_FACTS:,} more"] * (len(facts) > _MOST_FACTS))
 
 
-def _fact(column: str, value: float | str | None, edges: Sequence[float]) -> str:
+def value_text(value: float | str) -> str:
+    return name_text(_short(value)) if isinstance(value, str) else number_text(value)
+
+
+def _fact(column: str, value: float | str | None, cuts: Sequence[Cut], fill: float | str | None) -> str:
     if value is None:
         return f"{column} is rare or unseen"
     if isinstance(value, str):
-        return f"{column} = {name_text(_short(value))}"
-    if value != value or not edges:
-        return f"{column} is {'present' if value == value else 'missing'}"
-    at = bisect_left(edges, value)
-    if at == len(edges):
-        return f"{column} > {number_text(edges[-1])}"
-    return (f"{number_text(edges[at - 1])} < " if at else "") + f"{column} <= {number_text(edges[at])}"
+        return f"{column} = {value_text(value)}"
+    if value != value:
+        return f"{column} is missing" + ("" if fill is None else f", and counts as {value_text(fill)}")
+    if not cuts:
+        return f"{column} is present"
+    at = bisect_left(cuts, (value, True))
+    if at == len(cuts):
+        return f"{column} {'>' if cuts[-1][1] else '>='} {number_text(cuts[-1][0])}"
+    start = f"{number_text(cuts[at - 1][0])} {'<' if cuts[at - 1][1] else '<='} " if at else ""
+    return f"{start}{column} {'<=' if cuts[at][1] else '<'} {number_text(cuts[at][0])}"
 
 
 def _short(name: str) -> str:

@@ -1,23 +1,18 @@
 """The rule set: the whole model, as immutable, versioned JSON and as text."""
 
+import math
 from collections.abc import Mapping, Sequence
-from itertools import chain
 from typing import Any, Self
 
 from pydantic import PrivateAttr, ValidationError, model_validator
 
 from evorules.errors import InputError
-from evorules.rules.consistency import check, implied_by_points
+from evorules.rules.consistency import check, check_bands_on_scale, implied_by_points
 from evorules.rules.definition import Calibration, Coverage, Definition
 from evorules.rules.faults import describe
 from evorules.rules.scale import Scale, scale_of
 from evorules.rules.text import Listing, listing
-
-_FORMAT_1 = {
-    *("format", "policy", "target", "labels", "base", "costs", "default", "columns", "rules", "id", "label", "weight"),
-    *("conditions", "column", "op", "value", "or_missing", "name", "type", "decimal", "thousands", "values"),
-    *("spellings", "case_sensitive", "missing_markers", "had_missing"),
-}
+from evorules.rules.upgrading import upgraded
 
 
 class RuleSet(Definition):
@@ -40,14 +35,13 @@ class RuleSet(Definition):
             {"name": spec.name, "type": spec.type, **fields}
             for spec, fields in zip(self.columns, data["columns"], strict=True)
         ]
-        conditions = (condition for rule in data["rules"] for condition in rule["conditions"])
-        if self.format == 1 and not _FORMAT_1.issuperset(chain(data, *data["columns"], *data["rules"], *conditions)):
-            data["format"] = 2
+        for override, fields in zip(self.overrides, data.get("overrides", ()), strict=True):
+            fields["missing"] = override.missing  # a reader should not have to know this default
         return data
 
     def replace(self, **fields: Any) -> Self:
         """A checked copy with other fields, without coverage. Raises InputError."""
-        return self.from_dict({**dict(self), "format": 2, **fields})
+        return self.from_dict({**dict(self), **fields})
 
     def with_points(self, base_points: int, points: Sequence[int], calibration: Calibration) -> Self:
         """The same conditions with these points, one for each rule, from which its weight and its label follow."""
@@ -68,6 +62,13 @@ class RuleSet(Definition):
     def scale(self) -> Scale | None:
         """None unless it has weights and two labels."""
         return scale_of(self)
+
+    @property
+    def decision_costs(self) -> dict[str, float]:
+        """`costs`, or those that put the cut-off at the last band's start where there are none."""
+        if self.costs or not (scale := self.scale) or not scale.cut_at_band:
+            return self.costs or {}
+        return {self.labels[scale.positive]: math.exp(max(min(scale.cost_odds, 700), -700))}
 
     def with_coverage(self, coverage: Mapping[str, Coverage]) -> Self:
         """A copy whose text gives each rule's training counts, from a mapping by rule id."""
@@ -97,4 +98,6 @@ class RuleSet(Definition):
         check(self)
         if self.calibration is not None:  # weights may be left out beside points, but every reader finds them
             self.__dict__.update(implied_by_points(self))
+        self.__dict__.update(upgraded(self))
+        check_bands_on_scale(self)
         return self

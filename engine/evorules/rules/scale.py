@@ -1,13 +1,15 @@
 """Two labels with weights are one scale."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from evorules.rules.definition import Definition, Rule, thousandths
+from evorules.rules.definition import Band, Definition, Rule, thousandths
 
 # What is this near to a whole number of units is one, so that a score's own probability selects that score.
 _NEAR = 1e-6
 _MOST_LISTED_TOTALS = 200
+# Costs are rounded to thousandths of the log-odds, so a cut-off this near to a band's start is meant to be there.
+_SAME_CUT = 0.0011
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,11 @@ class Scale:
     units: float
     """How many of them raise the log-odds by 1."""
     cost_odds: float
-    """What costs add to the log-odds, for the decision alone."""
+    """What the cut-off adds to the log-odds, for the decision alone."""
+    band_odds: tuple[float, ...] = ()
+    """The log-odds at which each band but the first starts."""
+    cut_at_band: bool = False
+    """Whether the cut-off is where a band starts, so that the label changes at just the same score."""
 
     def score(self, lead: int) -> float:
         return self.sign * lead if self.has_points else lead / 1000
@@ -36,15 +42,29 @@ class Scale:
         return self.intercept + lead / self.units
 
     def probability(self, lead: float) -> float:
-        return 1 / (1 + math.exp(min(-self.log_odds(lead), 700)))
+        return probability_of(self.log_odds(lead))
 
-    def least_lead(self, probability: float) -> int:
-        """The least whose probability is at least this one, which is above 0 and below 1."""
-        return math.ceil((math.log(probability / (1 - probability)) - self.intercept) * self.units - _NEAR)
+    def least_lead(self, log_odds: float) -> int:
+        """The least lead that gives these log-odds or more."""
+        return math.ceil((log_odds - self.intercept) * self.units - _NEAR)
+
+    @property
+    def band_leads(self) -> tuple[int, ...]:
+        """The least lead of each band but the first."""
+        return tuple(map(self.least_lead, self.band_odds))
+
+    @property
+    def cut_inside(self) -> int | None:
+        """0 if the cut-off is strictly inside the first band, -1 if it is inside the last, and otherwise None."""
+        if self.band_odds and -self.cost_odds < self.band_odds[0] - _SAME_CUT:
+            return 0
+        return -1 if self.band_odds and -self.cost_odds > self.band_odds[-1] + _SAME_CUT else None
 
     @property
     def cut(self) -> float:
         """Above this lead the label is `positive`. It is whole only where that lead is a tie."""
+        if self.cut_at_band:
+            return self.least_lead(-self.cost_odds) - 0.5
         even = (-self.cost_odds - self.intercept) * self.units
         return round(even) if abs(even - round(even)) < _NEAR else math.floor(even) + 0.5
 
@@ -54,10 +74,31 @@ class Scale:
         return math.floor(self.cut) + 1 if self.positive else math.ceil(self.cut)
 
 
+def probability_of(log_odds: float) -> float:
+    return 1 / (1 + math.exp(min(-log_odds, 700)))
+
+
 def scale_of(rule_set: Definition) -> Scale | None:
-    """None unless it has weights and two labels."""
+    """None unless it has weights and two labels. With bands and no costs, the cut-off is the last band's start."""
     if not rule_set.weighted or len(rule_set.labels) != 2:
         return None
+    scale = _without_bands(rule_set)
+    if not (starts := tuple(_start_of(band, scale) for band in rule_set.bands[1:])):
+        return scale
+    near = [start for start in starts if abs(start + scale.cost_odds) <= _SAME_CUT] if rule_set.costs else starts
+    if rule_set.labels_ignore_bands or not near:
+        return replace(scale, band_odds=starts)
+    return replace(scale, band_odds=starts, cost_odds=-near[-1], cut_at_band=True)
+
+
+def _start_of(band: Band, scale: Scale) -> float:
+    """In log-odds."""
+    if band.score is None:
+        return math.log(band.start / (1 - band.start))
+    return scale.log_odds(scale.sign * band.score if scale.has_points else band.score * 1000)
+
+
+def _without_bands(rule_set: Definition) -> Scale:
     at = rule_set.labels.index(str(rule_set.label_of_interest))
     if (calibration := rule_set.calibration) is None:
         base, costs = rule_set.base_thousandths(), rule_set.cost_thousandths()

@@ -19,12 +19,12 @@ from evorules.tables.values.columns import (
 def segments(spec: NumberSpec | CategorySpec, tests: Iterable[ValueTest]) -> Column:
     """A column with one value from each segment, and a missing value last.
 
-    Numbers: every threshold, rising, then infinity.
+    Numbers: every edge of a test, rising, then infinity.
     Categories: every value that a test names, then one that none does.
     """
     if isinstance(spec, CategorySpec):
         named = tuple(dict.fromkeys(value for test in tests for value in test.values))
         codes = np.array([*range(len(named)), UNLISTED, MISSING], np.int32)
         return CategoryColumn(spec.model_copy(update={"values": named}), codes)
-    edges = sorted({edge for test in tests for edge in test.thresholds})
+    edges = sorted({edge for test in tests for edge in test.edges})
     return NumberColumn(spec, np.array([*edges, np.inf, np.nan]))

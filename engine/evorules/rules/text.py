@@ -1,15 +1,21 @@
 """A rule set in words, from which a reader can work out every prediction."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from evorules.rules.checks import Check
+from evorules.rules.checks import COMPARISONS, Check
 from evorules.rules.conditions import Comparison, Condition
+from evorules.rules.consistency import disagreement
 from evorules.rules.definition import Coverage, Definition, Override, Rule
 from evorules.rules.features import Feature
-from evorules.rules.phrases import column_text, name_text, number_text
+from evorules.rules.gaps import has_means, unfilled
+from evorules.rules.phrases import column_text, name_text, number_text, value_text
 from evorules.rules.scale import Scale, risks, scale_of, signed_worth
+
+AGAIN = {">": "above", ">=": "at or above", "<": "below", "<=": "at or below"}
+"""How each comparison is said of a rule's further thresholds."""
+_IF_MISSING = {"refuse": "there is no answer", "match": "that counts as a match", "pass": "that is no match"}
 
 
 @dataclass(frozen=True)
@@ -66,11 +72,52 @@ def rule_line(rule: Rule, rule_set: Definition, coverage: Coverage | None = None
 
 def override_line(override: Override, rule_set: Definition) -> RuleLine:
     band = rule_set.band_of(override)
-    outcome = (
-        name_text(override.label) + (f" in the band {name_text(band)}" if band else "") + ", whatever the rules say"
-    )
+    outcome = name_text(override.label) + (f" in the band {name_text(band)}" if band else "")
+    outcome += f"{further_bands_text(override, rule_set)}, whatever the rules say"
+    if said := missing_text(override, column_text):
+        outcome += f"; {said}"
     remark = _remark("", override.code, override.reason)
     return RuleLine(name_text(override.id), [*map(condition_text, override.conditions)], outcome, remark=remark)
+
+
+def further_bands_text(override: Override, rule_set: Definition) -> str:
+    """What follows an override's band, where a record that is already beyond that band stays there."""
+    is_positive = override.label == rule_set.label_of_interest
+    if not rule_set.bands or rule_set.band_of(override) == rule_set.bands[-1 if is_positive else 0].name:
+        return ""
+    return f" or {'a later' if is_positive else 'an earlier'} one"
+
+
+def missing_text(override: Override, spell: Callable[[str], str] = str) -> str:
+    """What a missing value does to an override. Empty where its conditions say so themselves."""
+    names = " or ".join(map(spell, override.silent_columns))
+    return names and f"if {names} is missing, {_IF_MISSING[override.missing]}"
+
+
+def blank_notes(rule_set: Definition) -> list[str]:
+    """Sentences on what the rules make of a missing value."""
+    tested, notes = {condition.column for rule in rule_set.rules for condition in rule.conditions}, []
+    read = tested.union(*map(rule_set.inputs_of, tested))
+    if fills := [f"{column_text(name)} as {value_text(fill)}" for name, fill in rule_set.fills.items() if name in read]:
+        notes.append(f"The rules read a missing {_listed(fills)}.")
+    if tested - rule_set.fills.keys():
+        notes.append(f"{'Any other' if fills else 'A'} missing value passes only a condition that says missing.")
+    if lacking := unfilled(rule_set):
+        notes.append(
+            f"There is no fill for {_listed([*map(column_text, lacking)])}, though training had too few missing values"
+            " to learn from."
+        )
+    return notes
+
+
+def caveats(rule_set: Definition) -> list[str]:
+    """Sentences on what an imported, edited or older rule set may lack."""
+    notes = []
+    if rule_set.labels_ignore_bands and (fault := disagreement(rule_set)):
+        notes.append(f"A label can contradict its band, as {fault}.")
+    if rule_set.rules and scale_of(rule_set) and not has_means(rule_set):
+        notes.append("Reasons are measured against each column's best value, as its average is not known.")
+    return notes
 
 
 def rule_text(rule: Rule, rule_set: Definition) -> str:
@@ -85,7 +132,7 @@ def reach_text(scale: Scale, lead: int) -> str:
 
 def cut_text(scale: Scale) -> str:
     """The scores that give `positive`."""
-    if scale.positive and not scale.has_points:
+    if scale.positive and not scale.has_points and not scale.cut_at_band:
         return f"above {number_text(scale.score(round(scale.cut)))}"
     return reach_text(scale, scale.least_flagged)
 
@@ -98,12 +145,13 @@ def listing(rule_set: Definition, coverage: Mapping[str, Coverage] | None) -> Li
     if not rule_set.ordered and not scale:
         notes.append(f"A tie goes to the first of: {', '.join(map(name_text, rule_set.labels))}.")
     if len(rule_set.overrides) > 1:
-        notes.append(
-            f"Of {_listed([name_text(each.id) for each in rule_set.overrides])}, the first that matches decides."
-        )
+        ids = _listed([name_text(each.id) for each in rule_set.overrides])
+        notes.append(f"Of {ids}, the first that matches gives the label.")
     notes += map(feature_text, rule_set.features)
-    if rule_set.rules or rule_set.overrides:
-        notes.append("A missing value passes only a condition that says missing.")
+    notes += [*blank_notes(rule_set), *caveats(rule_set)]
+    for name, wording in rule_set.column_wording.items():
+        if remark := _remark("", wording.code, wording.reason):
+            notes.append(f"As a reason, {column_text(name)} is called {remark[1:-1]}.")
     if coverage:
         verb = "decides" if rule_set.ordered else "matches"
         notes.append(f"[a of b]: the rule {verb} b training rows, and a of them have its label.")
@@ -152,9 +200,8 @@ def _scale_notes(rule_set: Definition, scale: Scale) -> list[str]:
     notes = [f"The answer is {positive} if the score is {cut_text(scale)}, and otherwise {other}."]
     if rule_set.bands:
         first, *later = rule_set.bands
-        starts = (
-            f"{name_text(band.name)} if it is {reach_text(scale, scale.least_lead(band.start))}" for band in later
-        )
+        leads = zip(later, scale.band_leads, strict=True)
+        starts = (f"{name_text(band.name)} if it is {reach_text(scale, lead)}" for band, lead in leads)
         notes.append(f"The band is {', but '.join([name_text(first.name), ', and '.join(starts)][: 1 + bool(later)])}.")
     if calibration := rule_set.calibration:
         slope = f"{'+' if scale.sign > 0 else '-'} {abs(calibration.per_point):.6g}"
@@ -168,8 +215,7 @@ def _again(condition: Condition) -> str:
     if not isinstance(condition, Comparison) or not (further := condition.thresholds[1:]):
         return ""
     missing = f" (a missing value counts {condition.missing_steps} times)" if condition.missing_steps > 1 else ""
-    side = "above" if condition.op == ">" else "at or below"
-    return f", and again {side} {_listed([*map(number_text, further)])}{missing}"
+    return f", and again {AGAIN[condition.op]} {_listed([*map(number_text, further)])}{missing}"
 
 
 def _remark(opening: str, code: str | None, reason: str | None) -> str:
@@ -187,7 +233,7 @@ def _by_label(rule_set: Definition, thousandths: list[int]) -> str:
 
 def _option_text(column: str, option: tuple[Check, ...]) -> str:
     *start, (op, threshold, values) = option
-    if op in (">", "<="):
+    if op in COMPARISONS:
         return "".join(f"{number_text(low.threshold)} < " for low in start) + f"{column} {op} {number_text(threshold)}"
     if len(values) == 1:
         return f"{column} {'=' if op == 'in' else '!='} {name_text(values[0])}"

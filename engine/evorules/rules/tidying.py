@@ -7,8 +7,9 @@ import numpy as np
 
 from evorules.arrays import Flags
 from evorules.errors import InputError
-from evorules.rules.conditions import Condition, holds, is_stepped
+from evorules.rules.conditions import Condition, by_column, holds, is_stepped
 from evorules.rules.definition import Override, Rule
+from evorules.rules.gaps import tested_for_missing
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.segments import segments
 from evorules.rules.text import condition_text
@@ -19,10 +20,11 @@ _Part = TypeVar("_Part", Rule, Override)
 
 
 def tidy(rule_set: RuleSet) -> tuple[RuleSet, list[DataWarning]]:
-    """Refuses an impossible rule. Drops needless conditions and unused columns, which changes no prediction."""
+    """Refuses an impossible rule. Drops needless conditions and all that is unused, which changes no answer."""
     specs = {spec.name: spec for spec in rule_set.columns if not isinstance(spec, DateSpec)}
     specs |= {feature.name: NumberSpec(name=feature.name) for feature in rule_set.features}
-    warnings: list[DataWarning] = []
+    spoken_for = tested_for_missing(rule_set.rules, ())
+    warnings = [_never_missing(name) for name in rule_set.fills if name in spoken_for]
 
     def tidied(part: _Part) -> _Part:
         needless = _needless(part, specs)
@@ -33,7 +35,10 @@ def tidy(rule_set: RuleSet) -> tuple[RuleSet, list[DataWarning]]:
     # Each column of a rule keeps a condition, so the used columns are the same as before.
     used = {"columns": tuple(rule_set.used_columns), "features": tuple(rule_set.used_features)}
     parts = {"rules": tuple(map(tidied, rule_set.rules)), "overrides": tuple(map(tidied, rule_set.overrides))}
-    return rule_set.model_copy(update={**used, **parts}), warnings
+    tidied_set = rule_set.model_copy(update={**used, **parts})
+    tested = {own for rule in tidied_set.rules for own in by_column(rule.conditions).values()}
+    means = tuple(mean for mean in rule_set.means if mean.conditions in tested)
+    return tidied_set.model_copy(update={"means": means}), warnings
 
 
 def needed(passes: list[Flags]) -> list[int]:
@@ -52,12 +57,13 @@ def needed(passes: list[Flags]) -> list[int]:
 
 
 def _needless(rule: Rule | Override, specs: dict[str, NumberSpec | CategorySpec]) -> set[int]:
-    by_column = defaultdict(list)
-    for at, condition in enumerate(rule.conditions):
-        by_column[condition.column].append(at)
+    tested = rule.tested_conditions if isinstance(rule, Override) else rule.conditions
+    places = defaultdict(list)
+    for at, condition in enumerate(tested):
+        places[condition.column].append(at)
     needless: set[int] = set()
-    for name, positions in by_column.items():
-        conditions = [rule.conditions[at] for at in positions]
+    for name, positions in places.items():
+        conditions = [tested[at] for at in positions]
         column = segments(specs[name], (condition.test for condition in conditions))
         passes = [holds(condition, column) for condition in conditions]
         if not np.logical_and.reduce(passes).any():
@@ -65,6 +71,11 @@ def _needless(rule: Rule | Override, specs: dict[str, NumberSpec | CategorySpec]
             raise InputError(f"{_title(rule)} can never match: no value passes {clash}. Change or drop one.")
         needless |= set(positions) - {positions[at] for at in needed(passes)}
     return {at for at in needless if not is_stepped(rule.conditions[at])}
+
+
+def _never_missing(name: str) -> DataWarning:
+    fact = f"A rule speaks of a missing {name!r}, but the rules read that as the fill. Remove the fill to test for it."
+    return DataWarning.of("needless_condition", fact, column=name)
 
 
 def _title(rule: Rule | Override) -> str:

@@ -6,14 +6,20 @@ import numpy as np
 import orjson
 from typing_extensions import TypedDict
 
-from evorules.scoring.lowering import Cause, Program, Ruling
+from evorules.scoring.factors import Found
+from evorules.scoring.reasons import Reasons
 from evorules.scoring.scorer import DECIDED_BY, DecidedBy, Decisions
 
 
 class Factor(TypedDict):
-    """An override, a matching rule, or a missed rule for the other label. `points` are what it cost, against a
-    record that did best on that rule; an override's are 0."""
+    """An override, with no points of its own, or something that counts against the record.
 
+    On a scorecard of two labels that is a `column` or a feature. `rule` is the strongest rule in it, and `points` are
+    how far the score would move on average if it alone took the training rows' values. In any other model it is a rule,
+    and `points` are what that cost against a record that did best on it.
+    """
+
+    column: str | None
     rule: str
     code: str | None
     text: str
@@ -59,11 +65,11 @@ def unexplained(decisions: Decisions, row: int) -> Prediction:
     )
 
 
-def explained(program: Program, prediction: Prediction, causes: list[Ruling | Cause], texts: list[str]) -> Answer:
+def explained(reasons: Reasons, prediction: Prediction, factors: list[Found], texts: list[str]) -> Answer:
     whole = prediction.copy()
     whole["reasons"] = texts
     whole["factors"] = [
-        Factor(rule=each.id, code=each.code, text=text, points=program.shown(each.points))
-        for each, text in zip(causes, texts, strict=True)
+        Factor(column=each.column, rule=each.rule, code=each.words.code, text=text, points=reasons.shown(each.points))
+        for each, text in zip(factors, texts, strict=True)
     ]
     return Answer(whole, orjson.dumps(whole))

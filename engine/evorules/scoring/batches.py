@@ -12,10 +12,12 @@ from evorules.progress import Progress, Step, silent
 from evorules.rules.rule_set import RuleSet
 from evorules.scoring.answers import unexplained
 from evorules.scoring.checks import check_scoring
+from evorules.scoring.factors import MOST_FACTORS, Explanation
 from evorules.scoring.findings import FileReader
-from evorules.scoring.lowering import MOST_FACTORS, lower
+from evorules.scoring.lowering import lower
 from evorules.scoring.outputs import Output, choose_outputs, output_columns
 from evorules.scoring.patterns import distinct_patterns
+from evorules.scoring.reasons import lower_reasons
 from evorules.scoring.scorer import Decisions, decide, holding
 from evorules.scoring.spreadsheet import safe_csv
 from evorules.scoring.summary import ScoreSummary
@@ -53,12 +55,13 @@ class Scoring:
         check_scoring(rule_set, profile)
         self._program, self._profile, self._progress = lower(rule_set), profile, progress
         self._outputs = choose_outputs(self._program, outputs)
+        self._reasons = lower_reasons(rule_set, self._program)
         # Unless outputs are asked for, each label's probability and the matching rules follow them.
         self._detailed = outputs is None
         shares = [f"probability_{label}" for label in rule_set.labels] if self._program.calibrated else []
         self._added = [*output_columns(self._outputs), *[*shares, "rules"] * self._detailed, "error"]
         self._names: dict[str, str] = {}
-        rows = _BATCH_CELLS // (len(profile.columns) + len(rule_set.labels) + len(self._program.tested) // 8)
+        rows = _BATCH_CELLS // (len(profile.columns) + len(rule_set.labels) + len(self._reasons.tested) // 8)
         self._batches = read_batches(data, filename, profile, options, limits, max(100, rows))
         self._reader = FileReader(self._program)
         self._escaped = 0
@@ -74,7 +77,7 @@ class Scoring:
             self._names = _input_names(self._profile, self._added)
             pending += self._csv([pl.Series([name]) for name in (*self._names.values(), *self._added)])
         for batch in self._batches:
-            pending += write(batch, *self._answers(batch))
+            pending += write(batch, *self._answers(batch, explained=format == "jsonl" or "reasons" in self._outputs))
             self._rows += len(batch)
             self._progress(Step(self._rows / self._profile.rows))
             while len(pending) > CHUNK_BYTES:
@@ -99,10 +102,10 @@ class Scoring:
             warnings.append(DataWarning.of("escaped_formula", message, cells=self._escaped))
         return warnings
 
-    def _answers(self, batch: Rows) -> tuple[Decisions, pl.Series, pl.Series]:
+    def _answers(self, batch: Rows, *, explained: bool) -> tuple[Decisions, pl.Series, pl.Series]:
         """The distinct decisions, which of them each row has, and its error. A row has one of those two."""
         columns, errors = self._reader.read(batch)
-        held = holding(self._program, columns, len(batch))
+        held = holding(self._program, columns, len(batch), self._reasons.tested if explained else None)
         firsts, pattern_of = distinct_patterns(held)
         decisions, failed = decide(self._program, held[:, firsts]), sorted(errors)
         self._counts += np.bincount(decisions.labels[np.delete(pattern_of, failed)], minlength=len(self._counts))
@@ -114,7 +117,9 @@ class Scoring:
 
     def _as_csv(self, batch: Rows, decisions: Decisions, which: pl.Series, errors: pl.Series) -> bytes:
         """The added cells are spelled once for each distinct decision, and handed out to the rows."""
-        distinct = [column for output in self._outputs for column in _output(decisions, output)]
+        distinct = [
+            column for output in self._outputs for column in _output(decisions, output, self._reasons.explanation)
+        ]
         if self._detailed:
             ids = np.array([_id_text(rule) for rule in self._program.rule_ids], object)
             distinct += map(pl.Series, decisions.shares.T if self._program.calibrated else ())
@@ -128,7 +133,7 @@ class Scoring:
         answers = []
         for row in range(len(decisions.labels)):
             told = {key: value for key, value in unexplained(decisions, row).items() if key in _IN_JSON}
-            answers.append({**told, "reason_codes": _codes(decisions, row), "error": None})
+            answers.append({**told, "reason_codes": _codes(decisions, row, self._reasons.explanation), "error": None})
         lines = [json.dumps(answer) for answer in answers]
         failed: dict[str, object] = {**dict.fromkeys(answers[0]), "rules": [], "reason_codes": []}
         rows = zip(which.to_list(), errors.to_list(), strict=True)
@@ -149,7 +154,7 @@ def _input_names(profile: Profile, added: list[str]) -> dict[str, str]:
     return {name: names.fresh(f"input_{name}") if name in added else name for name in own}
 
 
-def _output(decisions: Decisions, output: Output) -> list[pl.Series]:
+def _output(decisions: Decisions, output: Output, explanation: Explanation) -> list[pl.Series]:
     program, rows = decisions.program, range(len(decisions.labels))
     match output:
         case "prediction":
@@ -163,12 +168,12 @@ def _output(decisions: Decisions, output: Output) -> list[pl.Series]:
         case "band":
             return [pl.Series(program.bands).gather(decisions.bands)]
         case "reasons":
-            padded = ([*_codes(decisions, row), *[""] * MOST_FACTORS][:MOST_FACTORS] for row in rows)
+            padded = ([*_codes(decisions, row, explanation), *[""] * MOST_FACTORS][:MOST_FACTORS] for row in rows)
             return [_texts(codes) for codes in zip(*padded, strict=True)]
 
 
-def _codes(decisions: Decisions, row: int) -> list[str]:
-    return [factor.code or factor.id for factor in decisions.factors(row)]
+def _codes(decisions: Decisions, row: int, explanation: Explanation) -> list[str]:
+    return [factor.name for factor in decisions.factors(row, explanation)]
 
 
 def _texts(texts: Sequence[str]) -> pl.Series:

@@ -1,68 +1,60 @@
-"""The formula of each feature, written once for NumPy and for every export."""
+"""Works out features for whole columns."""
 
-import operator
-import sys
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Generic, Literal, TypeVar
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evorules.arrays import Floats
 from evorules.rules.features import Feature
+from evorules.scoring.formulas import ABOVE_ALL, OPERATORS, SCALES, SIZES, Formula, Sign, work_out_formula
 from evorules.tables.values.columns import CategoryColumn, Column, DateColumn, NumberColumn, NumberSpec
 
-T = TypeVar("T")
-Sign = Literal["+", "-", "*", "/"]
 Columns = Mapping[str, Column | DateColumn]
 
-
-@dataclass(frozen=True)
-class Arithmetic(Generic[T]):
-    """A language's doubles. Each operation gives a missing value for one, and `above_zero` for the rest too."""
-
-    number: Callable[[int], T]
-    apply: Callable[[Sign, T, T], T]
-    floor: Callable[[T], T]
-    above_zero: Callable[[T], T]
+_SIZES, _SCALES = np.array(SIZES), np.array(SCALES)
 
 
-def formula(feature: Feature, inputs: Sequence[T], arithmetic: Arithmetic[T]) -> T:
-    """A date is its seconds since 1970, which began on a Thursday."""
-    number, apply = arithmetic.number, arithmetic.apply
+class _Arrays:
+    """NumPy's arithmetic, with NaN for a missing value."""
 
-    def whole(amount: T, size: int) -> T:
-        return arithmetic.floor(apply("/", amount, number(size)))
+    def number(self, value: float) -> Any:
+        return value
 
-    def rest(amount: T, size: int) -> T:
-        return apply("-", amount, apply("*", number(size), whole(amount, size)))
+    def apply(self, sign: Sign, one: Any, other: Any) -> Any:
+        return OPERATORS[sign](one, other)
 
-    first, last = inputs[0], inputs[-1]
-    match feature.op:
-        case "ratio":
-            return apply("/", first, arithmetic.above_zero(last))
-        case "difference":
-            return apply("-", first, last)
-        case "hour":
-            return rest(whole(first, 3600), 24)
-        case "weekday":
-            return apply("+", rest(apply("+", whole(first, 86_400), number(3)), 7), number(1))
-        case "days_between":
-            return whole(apply("-", last, first), 86_400)
+    def floor(self, value: Any) -> Any:
+        return np.floor(value)
 
+    def size(self, value: Any) -> Any:
+        return np.abs(value)
 
-_OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
-_NUMPY: Arithmetic[Any] = Arithmetic(
-    float, lambda sign, *pair: _OPERATORS[sign](*pair), np.floor, lambda values: np.where(values > 0, values, np.nan)
-)
+    def filled(self, value: Any, fill: Any) -> Any:
+        return np.where(np.isnan(value), fill, value)
+
+    def when(self, value: Any, test: str, then: Any) -> Any:
+        return np.where(value > 0 if test == ">" else value == 0, then, np.nan)
+
+    def scale(self, size: Any) -> Any:
+        return _SCALES[_SIZES.searchsorted(size, side="right")]
+
+    def kept(self, step: str, value: Any) -> Any:
+        return value
 
 
-def feature_values(feature: Feature, inputs: Sequence[Floats]) -> Floats:
+def formula_of(feature: Feature, fills: Mapping[str, float | str] | None = None) -> Formula:
+    """`fills` has, by column, what to read for a missing input. Without it, the feature is then missing."""
+    own = tuple(float(fills[name]) if fills and name in fills else None for name in feature.of)
+    return Formula(feature.name, feature.op, feature.of, own, feature.over_zero == "above", feature.rounded)
+
+
+def feature_values(formula: Formula, inputs: Sequence[Floats]) -> Floats:
     """NaN where it is missing. An overflow gives the largest float, which passes the same tests as infinity."""
     with np.errstate(over="ignore"):
-        values: Floats = formula(feature, inputs, _NUMPY)
-    return np.minimum(np.maximum(values, -sys.float_info.max), sys.float_info.max)
+        values: Floats = work_out_formula(formula, inputs, _Arrays())
+    return np.minimum(np.maximum(values, -ABOVE_ALL), ABOVE_ALL)
 
 
 def array_of(column: Column | DateColumn) -> NDArray[Any]:
@@ -72,12 +64,13 @@ def array_of(column: Column | DateColumn) -> NDArray[Any]:
     return column.seconds if isinstance(column, DateColumn) else column.values
 
 
-def work_out(feature: Feature, columns: Columns) -> NumberColumn:
+def work_out(feature: Feature | Formula, columns: Columns) -> NumberColumn:
+    formula = feature if isinstance(feature, Formula) else formula_of(feature)
     numbers = [array_of(columns[name]) for name in feature.of]
-    return NumberColumn(NumberSpec(name=feature.name), feature_values(feature, numbers))
+    return NumberColumn(NumberSpec(name=feature.name), feature_values(formula, numbers))
 
 
-def with_features(features: Sequence[Feature], columns: Columns) -> dict[str, Column]:
+def with_features(features: Iterable[Feature | Formula], columns: Columns) -> dict[str, Column]:
     """The columns that conditions can name. A feature that is among them already is not worked out again."""
     tested = {name: column for name, column in columns.items() if not isinstance(column, DateColumn)}
     return tested | {feature.name: work_out(feature, columns) for feature in features if feature.name not in tested}

@@ -2,32 +2,28 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable, Mapping, Sequence
-from functools import reduce
-from itertools import accumulate, chain
-from operator import and_, xor
+from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from evorules.arrays import Floats, Indices
-from evorules.rules.checks import ValueTest
-from evorules.rules.segments import segments
 from evorules.scoring.lowering import edges
-from evorules.tables.values.columns import MISSING, CategoryColumn, CategorySpec, DateSpec, NumberSpec, Spec
+from evorules.scoring.masks import TestsByBit, segment_masks
+from evorules.tables.values.columns import MISSING, CategorySpec, DateSpec, NumberSpec, Spec
 from evorules.tables.values.readers import category_reader, reader
 
 _PLAIN = frozenset((int, float))
 _EXACT = 2.0**53  # below this every whole number is a float too, so it can be compared with a threshold as it comes
 
-TestsByTerm = Mapping[int, Sequence[ValueTest]]
-
 
 class _Lookup:
     """`masks[segment]` has a bit set for each term that a value there does not fail."""
 
-    def _keep(self, masks: list[int], every: int) -> None:
-        self.masks, self.mask_array = masks, np.array(masks, np.uint64 if every < 2**64 else object)
+    def __init__(self, spec: Spec, by_term: TestsByBit, every: int) -> None:
+        self.masks = segment_masks(spec, by_term, every)
+        self.mask_array = np.array(self.masks, np.uint64 if every < 2**64 else object)
 
 
 class NumberLookup(_Lookup):
@@ -35,19 +31,12 @@ class NumberLookup(_Lookup):
 
     dtype = np.float64
 
-    def __init__(self, spec: NumberSpec | DateSpec, by_term: TestsByTerm, every: int) -> None:
+    def __init__(self, spec: NumberSpec | DateSpec, by_term: TestsByBit, every: int) -> None:
         self.spec, self._read = spec, reader(spec)
         # Unless some number stands for a missing value, a number needs no reader.
         self._takes_numbers = spec.type == "number" and not any(map(str.isdigit, "".join(spec.missing_markers)))
         self.edges = edges([*chain(*by_term.values())])
-        # From one segment to the next few terms change, so noting the changes takes time in step with the tests.
-        changes = [0] * (len(self.edges) + 2)
-        for term, tests in by_term.items():
-            own = segments(NumberSpec(name=spec.name), tests)
-            assert not isinstance(own, CategoryColumn)
-            for flip in np.flatnonzero(np.diff(reduce(and_, (test.passes(own) for test in tests)), prepend=True)):
-                changes[bisect_left(self.edges, own.values[flip - 1]) + 1 if flip else 0] ^= 1 << term
-        self._keep(list(accumulate(changes, xor, initial=every))[1:], every)
+        super().__init__(spec, by_term, every)
 
     def values(self, cells: list[Any]) -> list[Any]:
         """Numbers, with NaN for a missing one. Raises InputError for what cannot be read."""
@@ -74,21 +63,10 @@ class CategoryLookup(_Lookup):
 
     dtype = np.int64
 
-    def __init__(self, spec: CategorySpec, by_term: TestsByTerm, every: int) -> None:
+    def __init__(self, spec: CategorySpec, by_term: TestsByBit, every: int) -> None:
         self.spec, self._read = spec, category_reader(spec)
-        position = {value: at for at, value in enumerate(spec.values)}
         self._known = _Codes(spec, self._read)
-        unnamed, changes = every, [0] * (len(spec.values) + 2)
-        for term, tests in by_term.items():
-            own = segments(spec, tests)
-            assert isinstance(own, CategoryColumn)
-            *passed, others_pass, missing_passes = reduce(and_, (test.passes(own) for test in tests)).tolist()
-            codes = (*(position[value] for value in own.spec.values), MISSING)
-            unnamed ^= (not others_pass) << term
-            for code, passes in zip(codes, (*passed, missing_passes), strict=True):
-                if passes != others_pass:
-                    changes[code] ^= 1 << term
-        self._keep([unnamed ^ change if change else unnamed for change in changes], every)
+        super().__init__(spec, by_term, every)
 
     def values(self, cells: list[Any]) -> list[Any]:
         """Codes. Raises InputError for what cannot be read."""
@@ -109,7 +87,7 @@ class CategoryLookup(_Lookup):
         return math.nan if segment == MISSING else self.spec.values[segment] if segment >= 0 else None
 
 
-def lookup_for(spec: Spec, by_term: TestsByTerm, every: int) -> NumberLookup | CategoryLookup:
+def lookup_for(spec: Spec, by_term: TestsByBit, every: int) -> NumberLookup | CategoryLookup:
     """`every` has the bit of each term."""
     if isinstance(spec, CategorySpec):
         return CategoryLookup(spec, by_term, every)

@@ -1,21 +1,23 @@
 """A rule set as inputs, features, tests, whole-number terms and a decision.
 
-The scorer runs this form, and the exports print it. Policies, steps, points, bands and overrides end here.
+The scorer runs this form, and the exports print it. Policies, steps, fills, points, bands and overrides end here.
 Labels, rules, terms and bands are named by their positions.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from evorules.names import Names
 from evorules.rules.checks import ValueTest
-from evorules.rules.conditions import Condition, tests_at
-from evorules.rules.features import Feature
+from evorules.rules.conditions import Condition, speaks_of_missing, tests_at
+from evorules.rules.definition import Override
+from evorules.rules.phrases import Cut
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.scale import Scale, scale_of, worth
+from evorules.scoring.features import formula_of
+from evorules.scoring.formulas import Formula
 from evorules.tables.values.columns import Spec
-
-MOST_FACTORS = 4
 
 Tests = dict[str, tuple[ValueTest, ...]]
 """By column. They hold where all of them pass."""
@@ -44,43 +46,28 @@ class Total:
 
 @dataclass(frozen=True)
 class Ruling:
-    """An override. The first whose tests hold sets the label and the band, and is the first factor."""
+    """An override. The first whose tests hold sets the label. Of those that hold and give that label, the one that
+    goes furthest decides: it takes the record on to its `band` if it `raises`, and else back to it."""
 
     id: str
     label: int
     band: int
-    code: str | None
-    reason: str | None
+    raises: bool
     tests: Tests
     term: int
     """Its place in `Program.tested`."""
-    points: int = 0
-    missed: bool = False
-
-
-@dataclass(frozen=True)
-class Cause:
-    """A factor for the label `side`, in a record for which the term `held` holds and the term `failed` does not.
-
-    It is worded by `term`: all its tests, or those that did not pass if it was `missed`.
-    Where terms are exclusive, none after the first that holds is a cause.
-    """
-
-    side: int
-    id: str
-    points: int
-    missed: bool
-    held: int | None
-    failed: int | None
-    term: int
-    code: str | None
-    reason: str | None
 
 
 @dataclass(frozen=True)
 class Program:
     inputs: tuple[Spec, ...]
-    features: tuple[Feature, ...]
+    features: tuple[Formula, ...]
+    fills: Mapping[str, float | str]
+    """By column and feature, what the rules read for a missing value. The terms and the features have them built in."""
+    required: Mapping[str, str]
+    """The columns and features that a record must not lack, each with the id of the override that needs it."""
+    passed_by: tuple[str, ...]
+    """The columns and features in which a missing value keeps some override from matching."""
     rule_ids: tuple[str, ...]
     terms: tuple[Term, ...]
     totals: tuple[Total, ...]
@@ -102,8 +89,6 @@ class Program:
     band_leads: tuple[int, ...]
     """The least lead on the scale of each band but the first."""
     rulings: tuple[Ruling, ...]
-    causes: tuple[Cause, ...]
-    """Strongest first. They explain the label, but `positive` in any band after the first."""
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
@@ -119,31 +104,40 @@ class Program:
         """Of each rule. The rule matches where that one holds."""
         return [at for at, term in enumerate(self.terms) if not at or term.rule != self.terms[at - 1].rule]
 
+    @cached_property
+    def by_reach(self) -> list[Ruling]:
+        """The rulings in the order in which they decide the band: those that go furthest first."""
+        return sorted(self.rulings, key=lambda ruling: -ruling.band if ruling.raises else ruling.band)
+
     def named(self, column: str) -> set[str]:
         """The categories of a column that some test names."""
         return {value for tests in self.tested for test in tests.get(column, ()) for value in test.values}
 
-    def shown(self, points: int) -> float:
-        return points if self.per_point == 1 else points / self.per_point
-
 
 def lower(rule_set: RuleSet) -> Program:
     position, scale = {label: at for at, label in enumerate(rule_set.labels)}, scale_of(rule_set)
+    fills = rule_set.fills
     terms = tuple(
-        Term(at, position[rule.label], worth(rule), _by_column(rule.conditions, step))
+        Term(at, position[rule.label], worth(rule), lower_conditions(rule.conditions, step, fills))
         for at, rule in enumerate(rule_set.rules)
         for step in range(rule.steps)
     )
     bands, positive = tuple(band.name for band in rule_set.bands), rule_set.label_of_interest
     unit = "points" if rule_set.calibration else "thousandths" if rule_set.weighted else "votes"
     per_point = 1000 if unit == "thousandths" else 1
+    formulas, as_sent = _formulas(rule_set)
     rulings = []
     for at, each in enumerate(rule_set.overrides, len(terms)):
-        band, tests = bands.index(name) if (name := rule_set.band_of(each)) else 0, _by_column(each.conditions)
-        rulings.append(Ruling(each.id, position[each.label], band, each.code, each.reason, tests, at))
+        band = bands.index(name) if (name := rule_set.band_of(each)) else 0
+        tests = lower_conditions([_as_sent(condition, each, as_sent) for condition in each.tested_conditions])
+        rulings.append(Ruling(each.id, position[each.label], band, each.label == positive, tests, at))
+    passing = (name for each in rule_set.overrides if each.missing == "pass" for name in each.silent_columns)
     return Program(
         inputs=tuple(rule_set.used_columns),
-        features=tuple(rule_set.used_features),
+        features=formulas,
+        fills=fills,
+        required=_required(rule_set),
+        passed_by=tuple(dict.fromkeys(as_sent.get(name, name) for name in passing)),
         rule_ids=tuple(rule.id for rule in rule_set.rules),
         terms=terms,
         totals=_totals(rule_set, scale),
@@ -156,26 +150,74 @@ def lower(rule_set: RuleSet) -> Program:
         positive=None if positive is None else position[positive],
         scale=scale,
         bands=bands,
-        band_leads=tuple(scale.least_lead(band.start) for band in rule_set.bands[1:]) if scale else (),
+        band_leads=scale.band_leads if scale else (),
         rulings=tuple(rulings),
-        causes=tuple(sorted(_causes(rule_set), key=lambda cause: (-cause.points, cause.missed))),
     )
 
 
-def edges(tests: Sequence[ValueTest]) -> list[float]:
-    return sorted({edge for test in tests for edge in test.thresholds})
+def edges(tests: Iterable[ValueTest]) -> list[float]:
+    return sorted({edge for test in tests for edge in test.edges})
 
 
-def _by_column(conditions: Sequence[Condition], step: int = 0) -> Tests:
+def cuts(tests: Iterable[ValueTest]) -> list[Cut]:
+    return sorted({cut for test in tests for cut in test.cuts})
+
+
+def lower_conditions(
+    conditions: Sequence[Condition], step: int = 0, fills: Mapping[str, float | str] | None = None
+) -> Tests:
+    """What the conditions test at one of their steps. With `fills`, a missing value fares as its column's fill does."""
     tests: Tests = {}
     for test in tests_at(conditions, step):
-        tests[test.column] = (*tests.get(test.column, ()), test)
+        filled = test.filled(fills[test.column]) if fills and test.column in fills else test
+        tests[test.column] = (*tests.get(test.column, ()), filled)
     return tests
+
+
+def _refuses(override: Override, condition: Condition) -> bool:
+    return override.missing == "refuse" and not speaks_of_missing(condition)
+
+
+def _required(rule_set: RuleSet) -> dict[str, str]:
+    """A feature's inputs come before it, so that a refusal names the cause."""
+    required: dict[str, str] = {}
+    for override in rule_set.overrides:
+        for name in override.silent_columns if override.missing == "refuse" else ():
+            for each in (*rule_set.inputs_of(name), name):
+                required.setdefault(each, override.id)
+    return required
+
+
+def _formulas(rule_set: RuleSet) -> tuple[tuple[Formula, ...], dict[str, str]]:
+    """The features as they are run, and the names of those that are also run without fills.
+
+    Rules read a feature's inputs with their fills, but an override must see what was sent. So a feature that both test
+    is worked out twice, unless the override refuses a record that lacks an input.
+    """
+    in_rules = {condition.column for rule in rule_set.rules for condition in rule.conditions}
+    in_overrides = {c.column for each in rule_set.overrides for c in each.conditions if not _refuses(each, c)}
+    features, fills, as_sent = rule_set.used_features, rule_set.fills, {}
+    formulas = [formula_of(feature, fills if feature.name in in_rules else None) for feature in features]
+    names = Names(each.name for each in (*rule_set.columns, *features))
+    for feature in features:
+        if feature.name in in_rules and feature.name in in_overrides and not fills.keys().isdisjoint(feature.of):
+            as_sent[feature.name] = names.fresh(f"{feature.name} as sent")
+            formulas.append(formula_of(feature)._replace(name=as_sent[feature.name]))
+    return tuple(formulas), as_sent
+
+
+def _as_sent(condition: Condition, override: Override, names: Mapping[str, str]) -> Condition:
+    if condition.column not in names or _refuses(override, condition):
+        return condition
+    return condition.model_copy(update={"column": names[condition.column]})
 
 
 def _totals(rule_set: RuleSet, scale: Scale | None) -> tuple[Total, ...]:
     if scale is None or not scale.has_points:
-        return tuple(map(Total, rule_set.labels, rule_set.base_thousandths(), rule_set.cost_thousandths()))
+        costs: Sequence[float] = rule_set.cost_thousandths()
+        if scale and scale.cut_at_band:
+            costs = [-scale.cut * (at == scale.positive) for at in range(2)]
+        return tuple(map(Total, rule_set.labels, rule_set.base_thousandths(), costs))
     totals = []
     for at, label in enumerate(rule_set.labels):
         # The base points go to the label that the score rises towards, so that an export shows them as they are.
@@ -183,18 +225,3 @@ def _totals(rule_set: RuleSet, scale: Scale | None) -> tuple[Total, ...]:
         cost, start = (-scale.cut, scale.log_odds(scale.start)) if at == scale.positive else (0, 0.0)
         totals.append(Total(label, base, cost, start - base / scale.units))
     return tuple(totals)
-
-
-def _causes(rule_set: RuleSet) -> Iterator[Cause]:
-    """For each number of steps that a rule can count: what it then adds, and with two labels what it fails to."""
-    first = 0
-    for rule in rule_set.rules:
-        label, steps = rule_set.labels.index(rule.label), rule.steps
-        for count in range(steps + 1):
-            held, failed = first + count - 1 if count else None, first + count if count < steps else None
-            if held is not None:
-                yield Cause(label, rule.id, count * worth(rule), False, held, failed, held, rule.code, rule.reason)
-            if failed is not None and len(rule_set.labels) == 2:
-                wording = rule.missed_code, rule.missed_reason
-                yield Cause(1 - label, rule.id, (steps - count) * worth(rule), True, held, failed, failed, *wording)
-        first += steps

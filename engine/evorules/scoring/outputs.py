@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Literal, get_args
 
 from evorules.errors import InputError
-from evorules.scoring.lowering import MOST_FACTORS, Program
+from evorules.scoring.factors import MOST_FACTORS
+from evorules.scoring.lowering import Program
 
 Output = Literal["prediction", "probability", "score", "band", "reasons"]
 OUTPUTS: tuple[Output, ...] = get_args(Output)

@@ -1,26 +1,31 @@
 """Predicts and explains records, such as those of a JSON call, through look-up tables."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
-from operator import and_, itemgetter, methodcaller
+from operator import and_, itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
 
+from evorules.arrays import Floats
 from evorules.errors import InputError
 from evorules.rules.checks import ValueTest
 from evorules.rules.phrases import facts_text
 from evorules.rules.rule_set import RuleSet
 from evorules.scoring.answers import Answer, Prediction, explained, unexplained
+from evorules.scoring.factors import Found
 from evorules.scoring.features import Columns, array_of, feature_values
-from evorules.scoring.findings import Finding, surprises
+from evorules.scoring.findings import Code, Finding, plausible_ranges, refusal_text, remark, surprises
+from evorules.scoring.formulas import feature_value
 from evorules.scoring.lookups import lookup_for
-from evorules.scoring.lowering import Cause, Ruling, edges, lower
+from evorules.scoring.lowering import cuts, lower
+from evorules.scoring.masks import unpacked_masks
+from evorules.scoring.reasons import lower_reasons
 from evorules.scoring.scorer import Decisions, decide
-from evorules.tables.values.columns import NumberSpec
+from evorules.tables.values.columns import MISSING, NumberSpec
 from evorules.warnings import DataWarning
 
 # Few answers ever occur, so they are kept. This bounds their JSON in all.
@@ -46,7 +51,7 @@ class _Outcome:
     """What follows from one set of terms. `key` takes from a record's segments those that its factors' words need."""
 
     prediction: Prediction
-    factors: list[Ruling | Cause]
+    factors: list[Found]
     key: Callable[[Sequence[int]], object]
     answers: dict[object, Answer] = field(default_factory=dict)
 
@@ -56,21 +61,20 @@ class RecordScorer:
 
     def __init__(self, rule_set: RuleSet) -> None:
         self.rule_set, self.program = rule_set, (program := lower(rule_set))
+        self._reasons = lower_reasons(rule_set, program)
         on_column: dict[str, dict[int, Sequence[ValueTest]]] = defaultdict(dict)
-        for at, by_column in enumerate(program.tested):
+        for at, by_column in enumerate(self._reasons.tested):
             for name, tests in by_column.items():
                 on_column[name][at] = tests
-        self._every = (1 << len(program.tested)) - 1
+        self._every = (1 << len(self._reasons.tested)) - 1
         specs = [*program.inputs, *(NumberSpec(name=feature.name) for feature in program.features)]
         self.lookups = [lookup_for(spec, on_column[spec.name], self._every) for spec in specs]
         self._position = {spec.name: at for at, spec in enumerate(specs)}
         self._surprises = [(self._position[name], code, segment) for name, code, segment in surprises(program)]
-        # What only an override tests may be left out of a record, which is then a finding.
-        self._needed = {spec.name for spec in rule_set.model_copy(update={"overrides": ()}).used_columns}
-        self._readers = [
-            (lookup, itemgetter(name) if name in self._needed else methodcaller("get", name))
-            for lookup, name in zip(self.lookups, (spec.name for spec in program.inputs), strict=False)
-        ]
+        self._ranges = [(self._position[name], low, high) for name, low, high in plausible_ranges(program)]
+        self._required = [self._position[name] for name in program.required]
+        self._inputs = [[self._position[name] for name in feature.of] for feature in program.features]
+        self._readers = [(lookup, itemgetter(lookup.spec.name)) for lookup in self.lookups[: len(program.inputs)]]
         self._known: dict[int, _Outcome] = {}
         self._kept = 0
 
@@ -79,7 +83,7 @@ class RecordScorer:
         return [answer.prediction for answer in scored.answers], [finding.warning() for finding in scored.findings]
 
     def score(self, records: Sequence[Record]) -> Scored:
-        """Raises InputError for an absent column or an unreadable value. Other keys are ignored."""
+        """Raises InputError for an absent column, an unreadable value, or a missing one that an override needs."""
         try:
             if 0 < len(records) < _MANY:
                 values, segments, masks = self._one_by_one(records)
@@ -88,26 +92,36 @@ class RecordScorer:
         except (KeyError, InputError):
             self._name_the_fault(records)
             raise
+        for at in self._required:
+            if MISSING in segments[at]:
+                fault = refusal_text(self.program, self.lookups[at].spec.name)
+                raise InputError(f"records[{segments[at].index(MISSING)}], {fault}.")
         findings = []
         for at, code, segment in self._surprises:
             if segment in segments[at]:
-                name, first = self.lookups[at].spec.name, segments[at].index(segment)
-                cell = str(records[first].get(name))
-                findings.append(Finding(code, name, f"records[{first}]", cell, segments[at].count(segment)))
+                first, rows = segments[at].index(segment), segments[at].count(segment)
+                findings.append(self._finding(code, at, records, first, rows))
+        for at, lowest, highest in self._ranges:
+            if len(beyond := _beyond(values[at], lowest, highest)):
+                findings.append(self._finding("out_of_range", at, records, beyond[0], len(beyond)))
         return Scored(self._answers(segments, masks), findings, values)
 
-    def can_read(self, record: Record) -> bool:
+    def can_answer(self, record: Record) -> bool:
         try:
-            for lookup, cell_of in self._readers:
-                lookup.place(cell_of(record))
+            segments = self._one_by_one([record])[1]
         except (KeyError, InputError):
             return False
-        return True
+        return all(MISSING not in segments[at] for at in self._required)
 
     def explain(self, columns: Columns, rows: int) -> list[Prediction]:
         """From columns that were read by this rule set's specs. Each prediction is the caller's own."""
         values = [array_of(columns[spec.name]) for spec in self.program.inputs]
         return [orjson.loads(answer.json) for answer in self._answers(*self._by_column(values, rows)[1:])]
+
+    def _finding(self, code: Code, at: int, records: Sequence[Record], first: int, rows: int) -> Finding:
+        name = self.lookups[at].spec.name
+        cell = str(records[first].get(name))
+        return Finding(code, name, f"records[{first}]", cell, rows, remark(self.program, code, name))
 
     def _values(self, records: Sequence[Record]) -> list[Any]:
         """By column. Many records are read a few at a time, which then stay in the processor's cache."""
@@ -123,9 +137,8 @@ class RecordScorer:
         rows, masks = [], []
         for record in records:
             placed = [lookup.place(cell_of(record)) for lookup, cell_of in self._readers]
-            for feature in self.program.features:
-                inputs = [np.array(placed[self._position[name]][0], np.float64) for name in feature.of]
-                placed.append(self.lookups[len(placed)].place(float(feature_values(feature, inputs))))
+            for feature, inputs in zip(self.program.features, self._inputs, strict=True):
+                placed.append(self.lookups[len(placed)].place(feature_value(feature, [placed[at][0] for at in inputs])))
             mask, row = self._every, []
             for lookup, own, (value, segment) in zip(self.lookups, values, placed, strict=True):
                 mask &= lookup.masks[segment]
@@ -139,8 +152,8 @@ class RecordScorer:
         values: list[Any] = [
             np.array(own, lookup.dtype) for (lookup, _), own in zip(self._readers, inputs, strict=True)
         ]
-        for feature in self.program.features:
-            values.append(feature_values(feature, [values[self._position[name]] for name in feature.of]))
+        for feature, places in zip(self.program.features, self._inputs, strict=True):
+            values.append(feature_values(feature, [values[at] for at in places]))
         if not values:
             return [], [], [self._every] * rows
         arrays = [lookup.segment_array(own) for lookup, own in zip(self.lookups, values, strict=True)]
@@ -163,42 +176,53 @@ class RecordScorer:
             return list(map(known.__getitem__, masks))
         except KeyError:
             new = [mask for mask in dict.fromkeys(masks) if mask not in known]
-        bits = len(self.program.tested)
-        packed = np.frombuffer(b"".join(mask.to_bytes(bits // 8 + 1, "little") for mask in new), np.uint8)
-        held = np.unpackbits(packed.reshape(len(new), bits // 8 + 1), axis=1, count=bits, bitorder="little")
-        decisions = decide(self.program, held.T.astype(np.bool_))
+        decisions = decide(self.program, unpacked_masks(new, len(self._reasons.tested)))
         known.update({mask: self._outcome(decisions, row) for row, mask in enumerate(new)})
         return list(map(known.__getitem__, masks))
 
     def _outcome(self, decisions: Decisions, row: int) -> _Outcome:
-        factors = decisions.factors(row)
-        worded = {name for each in factors if not each.reason for name in self.program.tested[each.term]}
+        factors = decisions.factors(row, self._reasons.explanation)
+        worded = {name for each in factors if not each.words.reason for name in self._columns_of(each)}
         return _Outcome(unexplained(decisions, row), factors, itemgetter(-1, *map(self._position.__getitem__, worded)))
 
+    def _columns_of(self, factor: Found) -> Iterable[str]:
+        return [str(factor.column)] if factor.term is None else self._reasons.tested[factor.term]
+
     def _explain(self, outcome: _Outcome, segments: Sequence[int]) -> Answer:
-        texts = [factor.reason or self._text(factor, segments) for factor in outcome.factors]
-        answer = explained(self.program, outcome.prediction, outcome.factors, texts)
+        texts = [factor.words.reason or self._text(factor, segments) for factor in outcome.factors]
+        answer = explained(self._reasons, outcome.prediction, outcome.factors, texts)
         outcome.answers[outcome.key(segments)] = answer
         self._kept += len(answer.json)
         return answer
 
-    def _text(self, factor: Ruling | Cause, segments: Sequence[int]) -> str:
-        """What is true of the record in each column of a term that held, or in those that failed it."""
-        facts = []
-        for name, tests in self.program.tested[factor.term].items():
+    def _text(self, factor: Found, segments: Sequence[int]) -> str:
+        """What is true of the record in a factor's column, in each column of a term that held, or where one failed."""
+        facts, term = [], factor.term
+        for name in self._columns_of(factor):
             lookup, segment = self.lookups[self._position[name]], segments[self._position[name]]
-            if not factor.missed or not lookup.masks[segment] >> factor.term & 1:
-                facts.append((name, lookup.example(segment), edges(tests)))
-        return facts_text(facts)
+            if term is None:
+                facts.append((name, lookup.example(segment), self._reasons.cuts[name]))
+            elif not factor.missed or not lookup.masks[segment] >> term & 1:
+                facts.append((name, lookup.example(segment), cuts(self._reasons.tested[term][name])))
+        is_override = term is not None and term >= len(self.program.terms)
+        return facts_text(facts, {} if is_override else self.program.fills)
 
     def _name_the_fault(self, records: Sequence[Record]) -> None:
         """Columns are read whole, which tells that a record is at fault, but not which."""
-        needed = [spec.name for spec in self.program.inputs if spec.name in self._needed]
+        needed = [spec.name for spec in self.program.inputs]
         for at, record in enumerate(records):
-            if names := ", ".join(repr(name) for name in needed if name not in record):
+            if absent := [name for name in needed if name not in record]:
+                names = ", ".join(map(repr, absent))
                 raise InputError(f"records[{at}] lacks {names}, which the rules use. Send null for a missing value.")
             for spec, lookup in zip(self.program.inputs, self.lookups, strict=False):
                 try:
                     lookup.place(record.get(spec.name))
                 except InputError as error:
                     raise InputError(f"records[{at}], column {spec.name!r}: {error}") from None
+
+
+def _beyond(values: list[float] | Floats, lowest: float, highest: float) -> Sequence[int]:
+    """The positions of the values outside a range. A missing one is not."""
+    if isinstance(values, list):
+        return [at for at, value in enumerate(values) if value < lowest or value > highest]
+    return np.flatnonzero((values < lowest) | (values > highest)).tolist()

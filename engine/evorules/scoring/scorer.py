@@ -1,8 +1,8 @@
 """Runs a lowered rule set on whole columns: which terms hold, and what follows from them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 from typing import Literal, get_args
 
 import numpy as np
@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from evorules.arrays import Flags, Floats, Indices
 from evorules.rules.rule_set import RuleSet
+from evorules.scoring.factors import Explanation, Found, find_factors
 from evorules.scoring.features import Columns, with_features
-from evorules.scoring.lowering import MOST_FACTORS, Cause, Program, Ruling, lower
+from evorules.scoring.lowering import Program, Tests, lower
 
 DecidedBy = Literal["rules", "tie", "default", "override"]
 DECIDED_BY: tuple[DecidedBy, ...] = get_args(DecidedBy)
@@ -26,7 +27,7 @@ class Decisions:
     """
 
     program: Program
-    held: Flags  # terms, then overrides, by rows
+    held: Flags  # terms, then overrides, then any tests for the reasons, by rows
     labels: Indices
     scores: Floats
     shares: Floats
@@ -57,36 +58,26 @@ class Decisions:
     def band(self, row: int) -> str | None:
         return self.program.bands[self.bands[row]] if self.program.bands else None
 
-    def factors(self, row: int) -> list[Ruling | Cause]:
-        """The override that decided, and then the strongest causes."""
-        program, held = self.program, self.held[:, row].tolist()
-        side = program.positive if self.bands[row] else int(self.labels[row])
-        reached = held.index(True) if program.exclusive and True in held else len(held)
-        causes = (
-            cause
-            for cause in program.causes
-            if cause.side == side
-            and cause.term <= reached
-            and (cause.held is None or held[cause.held])
-            and (cause.failed is None or not held[cause.failed])
-        )
-        ruling = [program.rulings[self.overrides[row]]] if self.overrides[row] >= 0 else []
-        return [*ruling, *islice(causes, MOST_FACTORS - len(ruling))]
+    def factors(self, row: int, explanation: Explanation) -> list[Found]:
+        """`held` must have all the tests of the explanation."""
+        return find_factors(explanation, self.held[:, row].tolist(), int(self.labels[row]), int(self.bands[row]))
 
 
 def predict(rule_set: RuleSet, columns: Columns, rows: int) -> Decisions:
     """`columns` has each column that the rules use, with the type that the rule set gives it.
 
-    Categories are compared by their text, so a column may list more values than the rule set does.
+    Categories are compared by their text, so a column may list more values than the rule set does. A row that
+    an override would refuse is taken not to match it: `findings.refusals` tells which rows those are.
     """
     program = lower(rule_set)
     return decide(program, holding(program, columns, rows))
 
 
-def holding(program: Program, columns: Columns, rows: int) -> Flags:
-    """Terms, then overrides, by rows."""
-    held, tested = np.ones((len(program.tested), rows), np.bool_), with_features(program.features, columns)
-    for flags, by_column in zip(held, program.tested, strict=True):
+def holding(program: Program, columns: Columns, rows: int, asked: Sequence[Tests] | None = None) -> Flags:
+    """Tests by rows: those that are `asked` for, or else the program's terms and then its overrides."""
+    asked = program.tested if asked is None else asked
+    held, tested = np.ones((len(asked), rows), np.bool_), with_features(program.features, columns)
+    for flags, by_column in zip(held, asked, strict=True):
         for name, tests in by_column.items():
             for test in tests:
                 flags &= test.passes(tested[name])
@@ -110,12 +101,25 @@ def decide(program: Program, held: Flags) -> Decisions:
     scores = points / program.per_score + np.array([[total.offset] for total in program.totals])
     shares = np.exp(scores - scores.max(axis=0)) if program.calibrated else scores + unmatched
 
-    scale, overrides = program.scale, np.full(rows, -1)
+    scale = program.scale
     leads = points[scale.positive] - points[1 - scale.positive] if scale else np.zeros(rows, np.int64)
     bands = np.searchsorted(np.array(program.band_leads, np.int64), leads, side="right")
-    for at, ruling in reversed(list(enumerate(program.rulings))):
-        ruled = held[ruling.term]
-        labels[ruled], bands[ruled], overrides[ruled] = ruling.label, ruling.band, at
-        decided_by[ruled] = DECIDED_BY.index("override")
+    overrides = _deciding_overrides(program, held)
+    for at in np.unique(overrides[overrides >= 0]).tolist() if program.rulings else ():
+        ruling, ruled = program.rulings[at], overrides == at
+        beyond = bands > ruling.band if ruling.raises else bands < ruling.band
+        # Where the score alone gives that label and goes further, the override changes nothing.
+        decided_by[ruled & ~(beyond & (labels == ruling.label))] = DECIDED_BY.index("override")
+        labels[ruled], bands[ruled & ~beyond] = ruling.label, ruling.band
     shares /= shares.sum(axis=0)
     return Decisions(program, held, labels, scores.T, shares.T, decided_by, leads, bands, overrides)
+
+
+def _deciding_overrides(program: Program, held: Flags) -> Indices:
+    """For each row, the position of the override that goes furthest with the label of the first to match, or -1."""
+    labels, deciding = np.full((2, held.shape[1]), -1)
+    for ruling in reversed(program.rulings):
+        labels[held[ruling.term]] = ruling.label
+    for ruling in reversed(program.by_reach):
+        deciding[held[ruling.term] & (labels == ruling.label)] = ruling.term - len(program.terms)
+    return np.asarray(deciding)

@@ -44,8 +44,11 @@ def planned(request: Request, origin: Origin | None, profile: Profile, max_label
 
 
 def _lacking(request: TrainingRequest, origin: Origin | None, profile: Profile) -> Iterator[DataWarning]:
-    """Such a column may only have been renamed, and rules could then use it unnoticed."""
+    """Of the options that cannot carry over. A column may only have been renamed, and then be used unnoticed."""
     columns = {column.name for column in profile.columns}
+    if origin and origin.cutoff_is_inside_a_band and not {"cutoff", "bands"} & request.model_fields_set:
+        fact = "The start's cut-off is inside its first or last band. The new one is where the last band starts."
+        yield DataWarning.of("not_carried_over", fact, Remedy("For another", "cutoff"))
     for field, part in _PARTS.items():
         named = origin.request.get(field) if origin and field not in request.model_fields_set else None
         for name in [named] if isinstance(named, str) else named or ():

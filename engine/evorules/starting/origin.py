@@ -10,10 +10,10 @@ from evorules.decisions.request import Asked, LenderScale
 from evorules.errors import InputError
 from evorules.methods.registry import DEFAULT_METHOD
 from evorules.rules.definition import Override
-from evorules.rules.features import Feature
+from evorules.rules.features import Feature, is_feature_name
 from evorules.rules.given import last_number
 from evorules.rules.rule_set import RuleSet
-from evorules.starting.spelling import spelled
+from evorules.rules.spelling import spelled
 from evorules.tables.values.columns import CategoryColumn, CategorySpec, Column, DateColumn, Spec
 from evorules.tables.values.readers import category_reader
 
@@ -35,6 +35,18 @@ class Origin(BaseModel):
     @property
     def trained(self) -> bool:
         return bool(self.request)
+
+    @property
+    def is_guessed(self) -> bool:
+        """Whether its label of interest is only the one that was rarer in training, and nothing rests on that."""
+        return (
+            self.trained and self.request.get("positive") is None and not (self.rule_set.bands or self.decision.scale)
+        )
+
+    @property
+    def cutoff_is_inside_a_band(self) -> bool:
+        """Whether its cut-off is one that a new model may not have."""
+        return (scale := self.rule_set.scale) is not None and scale.cut_inside is not None
 
     @property
     def method(self) -> str:
@@ -73,7 +85,7 @@ def with_values_of(origin: Origin | None, column: Column | DateColumn) -> Column
 
 def with_features_of(origin: Origin | None, offered: Sequence[Feature]) -> tuple[Feature, ...]:
     """All that an override may test."""
-    return tuple(dict.fromkeys((*offered, *(origin.rule_set.features if origin else ()))))
+    return tuple(dict.fromkeys((*offered, *(map(Feature.anew, origin.rule_set.features) if origin else ()))))
 
 
 def carried_over(named: Mapping[str, Any], origin: Origin, columns: Mapping[str, Spec]) -> Fields:
@@ -97,6 +109,9 @@ def carried_over(named: Mapping[str, Any], origin: Origin, columns: Mapping[str,
         params["max_rules"] = max(params["max_rules"], len(origin.rule_set.rules))  # an edit may have added some
     fields |= _decision(named, origin, params, weighted=method == DEFAULT_METHOD)
     fields["overrides"] = list(_overrides(origin.rule_set, named.get("bands", fields.get("bands")) or (), columns))
+    known = {*columns, *(feature.name for feature in origin.rule_set.features)}
+    wordings = origin.rule_set.column_wording.items()
+    fields["column_wording"] = {name: own for name, own in wordings if name in known or is_feature_name(name, columns)}
     fields = {name: value for name, value in fields.items() if value and name not in named}
     return fields | {"params": params | (named.get("params") or {})}
 
@@ -126,7 +141,9 @@ def _decision(named: Mapping[str, Any], origin: Origin, params: Fields, *, weigh
     if not weighted:
         return fields
     fields["bands"] = list(rule_set.bands)
-    if "cutoff" not in named and "costs" not in own:
+    if origin.is_guessed:
+        fields["positive"] = None if named.get("scale") or named.get("bands") else fields["positive"]
+    if "cutoff" not in named and "costs" not in own and not (origin.cutoff_is_inside_a_band and "bands" not in named):
         fields["cutoff"] = origin.decision.cutoff
         if rule_set.costs and not origin.decision.cutoff:
             params["costs"] = "balanced" if balanced else rule_set.costs
@@ -145,7 +162,7 @@ def _overrides(rule_set: RuleSet, bands: Sequence[Any], columns: Mapping[str, Sp
     for override in rule_set.overrides:
         conditions = tuple(spelled(condition, columns)[0] for condition in override.conditions)
         band = override.band if override.band in names else None
-        yield override.model_copy(update={"band": band, "conditions": conditions})
+        yield override.model_copy(update={"band": band, "conditions": conditions, "missing": override.missing})
 
 
 def _check_same_side(named: Mapping[str, Any], fields: Fields, rule_set: RuleSet) -> None:

@@ -7,16 +7,17 @@ from typing import Literal, cast
 from evorules.errors import InputError, LimitError
 from evorules.methods.method import Params
 from evorules.methods.registry import DEFAULT_METHOD
+from evorules.rules.checks import RISING
 from evorules.rules.conditions import Condition, Membership, Presence, is_stepped
 from evorules.rules.definition import Override, Rule
 from evorules.rules.features import Feature
 from evorules.rules.given import Given, last_number
 from evorules.rules.rule_set import RuleSet
+from evorules.rules.spelling import spelled
 from evorules.rules.text import condition_text
 from evorules.rules.tidying import tidy
 from evorules.starting.origin import Origin
 from evorules.starting.request import MAX_GIVEN, GivenRule, numbered
-from evorules.starting.spelling import spelled
 from evorules.tables.examples import Examples
 from evorules.tables.profile.schema import closest_name, no_such_column
 from evorules.tables.values.columns import CategorySpec, Spec
@@ -113,7 +114,7 @@ def _locked(locked: Sequence[str] | Literal["all"] | None, rules: Sequence[Rule]
 
 def _features(origin: Origin | None, ground: Ground) -> tuple[Feature, ...]:
     features = {feature.name: feature for feature in ground.features}
-    for feature in origin.rule_set.used_features if origin else ():
+    for feature in map(Feature.anew, origin.rule_set.used_features) if origin else ():
         if features.setdefault(feature.name, feature) != feature or feature.name in {*ground.specs, *ground.barred}:
             fact = f"Its feature {feature.name!r} has the name of a column, or of another feature. Rename that."
             raise InputError(fact, field="start_from")
@@ -162,14 +163,14 @@ def _faults(
 
 def _keeps_order(condition: Condition, rising: bool, feature: Feature | None, position: int) -> bool:
     """Whether the rule can only count more (or, unless `rising`, less) as its input at this position rises."""
-    # A divisor that falls to 0 makes the ratio missing, which keeps the order only for a plain `<=`.
+    # A divisor that falls to 0 makes the ratio missing, which keeps the order only for a plain `<=` or `<`.
     divides = feature is not None and feature.op == "ratio" and position == 1
     if isinstance(condition, Presence | Membership):
         return not divides
-    ops = {check.op for option in condition.test.options for check in option} - {"missing"}
-    if divides and (ops != {"<="} or condition.test.passes_missing):
+    rises = {check.op in RISING for option in condition.test.options for check in option if check.op != "missing"}
+    if divides and (rises != {False} or condition.test.passes_missing):
         return False
-    return ops == {">" if rising == (position == 0) else "<="}
+    return rises == {rising == (position == 0)}
 
 
 def _label(rule: Rule, ground: Ground) -> str:

@@ -12,7 +12,7 @@ from evorules.training.target import label_text
 MAX_GIVEN = 500
 CARRIED = (
     *("method", "params", "exclude", "include", "features", "positive", "weight", "group", "protected", "favourable"),
-    *("evaluation", "cutoff", "scale", "bands", "overrides"),
+    *("evaluation", "cutoff", "scale", "bands", "overrides", "column_wording"),
 )
 """The fields that carry over from a model, unless a request names them."""
 

@@ -37,6 +37,11 @@ class Examples:
         columns: tuple[Column | DateColumn, ...] = (*self.columns, *self.dates)
         return {column.spec.name: column for column in columns}
 
+    @property
+    def label_weights(self) -> dict[str, float]:
+        """The weight of each label's rows."""
+        return dict(zip(self.labels, np.bincount(self.y, self.weights, len(self.labels)).tolist(), strict=True))
+
     def take(self, rows: Indices) -> "Examples":
         return replace(
             self,

@@ -7,13 +7,13 @@ from pydantic import ConfigDict, Discriminator, Field, Tag, model_validator
 
 from evorules.errors import InputError
 from evorules.methods.registry import DEFAULT_METHOD
-from evorules.rules.features import KINDS, Feature, feature_name
+from evorules.rules.features import KINDS, Feature, FeatureDefinition, feature_name
 from evorules.training.target import listed
 
 MAX_FEATURES = 200
 
 
-class OfferedFeature(Feature):
+class OfferedFeature(FeatureDefinition):
     """A feature that the rules may use. Without a `name`, it gets one such as `debt / income`."""
 
     model_config = ConfigDict(from_attributes=True)

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from evorules.decisions.applying import check_side
 from evorules.decisions.request import Decision
-from evorules.decisions.treatment import check_training, outline
+from evorules.decisions.treatment import check_gaps, check_training, outline
 from evorules.errors import InputError
 from evorules.evaluation.fairness import named_label
 from evorules.evaluation.schemes import TimeSplit
@@ -69,9 +70,14 @@ def plan_training(
     texts = [column for column in columns if column.left_out and column.type != "number"]
     start = start_of(request, origin, profile, types, asked, params)
     specs = {name: widened(spec, origin) for name, spec in outline(profile).items()}
+    decision, positive = Decision.of(request), positive_label(request.positive, labels)
+    if request.positive is None and request.weight is None:  # weights are known only to the job
+        check_side(decision, labels)
     overridden = check_training(
-        Decision.of(request), request.target, list(labels), params, specs, offered, held_out=held_out
+        decision, request.target, list(labels), params, specs, offered, held_out=held_out, positive=positive
     )
+    gaps = {column.name: column.missing for column in profile.columns}
+    check_gaps(decision, gaps | {each.name: max(gaps.get(name, 0) for name in each.of) for each in offered})
     return Plan(
         overridden=tuple(overridden),
         start=start,
@@ -80,7 +86,7 @@ def plan_training(
         columns=tuple(column.name for column in columns),
         features=features,
         dates=tuple(dates),
-        positive=positive_label(request.positive, labels),
+        positive=positive,
         group=group,
         warnings=[
             *_dataset_warnings(profile, {*roles, *request.include, *(set(request.exclude) - {group})}, group),

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_serializer
 
-from evorules.decisions.request import Bands, CutoffRequest, LenderScale, ModelName, Overrides
+from evorules.decisions.request import Bands, ColumnWordings, CutoffRequest, LenderScale, ModelName, Overrides
 from evorules.evaluation.schemes import CrossValidation, Scheme
 from evorules.methods.registry import DEFAULT_METHOD, METHODS
 from evorules.starting.request import CARRIED, Locked, StartFrom
@@ -44,6 +44,7 @@ class TrainingRequest(BaseModel):
     scale: LenderScale | None = None
     bands: Bands | None = None
     overrides: Overrides | None = None
+    column_wording: ColumnWordings | None = None
     name: ModelName | None = Field(default=None, description="What to call the stored model.")
     start_from: StartFrom | None = Field(
         default=None,

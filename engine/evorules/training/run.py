@@ -8,6 +8,7 @@ from typing import cast
 import numpy as np
 
 from evorules.arrays import Codes, Indices
+from evorules.decisions.applying import check_side
 from evorules.decisions.deriving import DecidedModel
 from evorules.decisions.request import Asked, Decision
 from evorules.decisions.treatment import Treatment
@@ -81,10 +82,15 @@ def train(
     origin = Origin(rule_set=origin) if isinstance(origin, RuleSet) else origin
     request, plan = planned(request, origin, dataset.profile, max_labels)
     examples, rows, row_warnings = _examples(dataset, request, plan, stage(progress, 0, 0.01))
+    if request.positive is None and len(examples.labels) == 2 and examples.weights is not None:
+        check_side(Decision.of(request), examples.label_weights)
+        plan = replace(plan, positive=examples.labels[1])  # the rarer by weight
+        examples = replace(examples, positive=plan.positive)
     begun = plan.start and plan.start.on(examples)
     examples = replace(examples, given=begun.given) if begun else examples
     leaks = leak_warnings(examples, stage(progress, 0.01, 0.02))
     treatment = _treatment(dataset, request, plan, examples, rows)
+    row_warnings += treatment.gap_warnings()
     groups = None if plan.group is None else dataset.labels(plan.group).codes[rows]
     units = np.arange(len(rows)) if groups is None else units_of(groups)
     rngs = np.random.default_rng([request.seed, 1]).spawn(3)
@@ -128,6 +134,8 @@ def train(
         reference=reference,
         decision=asked,
         evidence=evidence,
+        positive_is_named=request.positive is not None,
+        table_columns=tuple(column.name for column in dataset.profile.columns),
         history=final.history,
         request=request,
         changes=changes(rule_set, begun) if begun else None,

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -27,15 +28,24 @@ class Deciding:
     ] = None
     bands: Annotated[
         list[str] | None,
-        _deciding("NAME[=FROM]", "A band and the probability at which it begins. Repeat it, lowest first.", "--band"),
+        _deciding(
+            "NAME[=FROM]",
+            "A band and where it begins: refer=0.15 for a probability, or refer=score:540. Repeat it, safest first.",
+            "--band",
+        ),
     ] = None
     overrides: Annotated[str | None, _deciding("JSON", "A list of overrides, or a file that holds one.")] = None
+    column_wording: Annotated[
+        str | None,
+        _deciding("JSON", 'Reasons by column, such as {"income": {"code": "D1"}}, or a file that holds them.'),
+    ] = None
     name: Annotated[str | None, _deciding("TEXT", "What to call the model.")] = None
 
     def fields(self) -> dict[str, Any]:
         """Those that were given, with None for `none`."""
         readers: dict[str, Callable[[Any], Any]]
-        readers = {"cutoff": _cutoff, "scale": _scale, "bands": _bands, "overrides": _overrides, "name": str}
+        readers = {"cutoff": _cutoff, "scale": _scale, "bands": _bands, "name": str}
+        readers |= {name: partial(document, option=name.replace("_", "-")) for name in ("overrides", "column_wording")}
         given = {name: text for name, text in vars(self).items() if text is not None}
         return {name: None if text in ("none", ["none"]) else readers[name](text) for name, text in given.items()}
 
@@ -50,6 +60,12 @@ def derive(
     wording: Annotated[
         str | None, _deciding("JSON", 'Codes and reasons, such as {"r1": {"code": "D4"}}, or a file that holds them.')
     ] = None,
+    positive: Annotated[
+        str | None, _deciding("LABEL", "Confirms the label of interest, for a scale or bands where neither is rare.")
+    ] = None,
+    fills: Annotated[
+        bool, _deciding(None, "Give the model the typical values that it lacks, for blanks and reasons.", "--fills")
+    ] = False,
     as_json: AsJson = False,
     url: Url = DEFAULT_URL,
 ) -> None:
@@ -58,6 +74,7 @@ def derive(
     What is left out is kept, and the value none removes it.
     """
     more = {name: document(text, name) for name, text in (("columns", columns), ("wording", wording)) if text}
+    more |= {name: value for name, value in (("positive", positive), ("fills", fills)) if value}
     if not (body := deciding.fields() | more):
         raise typer.BadParameter("say what is to change, as with --cutoff share=0.01.")
     answer(connect(url).send("POST", "models", model, "derive", body=body), as_json, show_model)
@@ -78,11 +95,11 @@ def _scale(text: str) -> dict[str, float]:
 
 def _bands(texts: list[str]) -> list[dict[str, Any]]:
     parts = (text.rpartition("=") for text in texts)  # a name may hold one too
-    return [{"name": name, "from": _number(last, "band")} if equals else {"name": last} for name, equals, last in parts]
+    return [{"name": name, **_start(last)} if equals else {"name": last} for name, equals, last in parts]
 
 
-def _overrides(text: str) -> Any:
-    return document(text, "overrides")
+def _start(text: str) -> dict[str, float]:
+    return {"score" if text.startswith("score:") else "from": _number(text.removeprefix("score:"), "band")}
 
 
 def _number(text: str, option: str) -> float:

@@ -48,7 +48,9 @@ def load(database: Database, ref: str) -> tuple[Model, deriving.DecidedModel]:
         known = decided.from_row(row)
         if row.evidence is None and row.request is None and row.parent_id:
             known = deriving.as_derived(decided.from_row(models.get(session, row.parent_id)), known.rule_set) or known
-    return row, known
+        dataset = models.training_dataset(session, row)
+    names = tuple(column["name"] for column in dataset.profile["columns"]) if dataset else ()
+    return row, replace(known, table_columns=names)
 
 
 def _store(database: Database, model: Model, parent_id: str | None, name: str | None) -> Model:

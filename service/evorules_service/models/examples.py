@@ -8,7 +8,7 @@ from evorules_service.datasets.examples import DATASET_ID, SHA256
 from evorules_service.jobs.examples import JOB_ID, MODEL_ID, TRAIN
 
 RULE_SET = {
-    "format": 1,
+    "format": 3,
     "policy": "weighted",
     "target": "risk",
     "labels": ["good", "bad"],

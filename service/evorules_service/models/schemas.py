@@ -92,6 +92,8 @@ class Model(_Origin):
     def of(cls, row: tables.Model) -> Self:
         rule_set, actual = models.to_rule_set(row), (row.reference or {}).get("actual") or {}
         worked_out = {
+            "rule_set": rule_set.to_dict(),
+            "text": str(rule_set),
             "lift": lifts(rule_set, actual),
             "risks": risks(rule_set),
             "decision": decided.asked_of(row, rule_set),

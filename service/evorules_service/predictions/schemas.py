@@ -35,7 +35,7 @@ ANSWER_EXAMPLE = {
             "scores": {"good": 0.9, "bad": 1.2},
             "probabilities": {"good": 0.4256, "bad": 0.5744},
             "rules": ["r1"],
-            "factors": [{"rule": "r1", "code": None, "text": "months > 24", "points": 1.2}],
+            "factors": [{"column": "months", "rule": "r1", "code": None, "text": "months > 24", "points": 1.2}],
             "reasons": ["months > 24"],
             "decided_by": "rules",
         }

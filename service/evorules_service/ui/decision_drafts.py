@@ -6,14 +6,15 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Any, Self
 
+from evorules.decisions.applying import is_toss_up
 from evorules.decisions.deriving import DecidedModel, Derivation, Wording
-from evorules.decisions.request import MAX_OVERRIDES
-from evorules.errors import InputError
-from evorules.rules.definition import MAX_BANDS, Band, Override
+from evorules.errors import InputError, LimitError
+from evorules.rules.definition import MAX_BANDS, MAX_OVERRIDES, Band, ColumnWording, Override
+from evorules.rules.phrases import number_text
 from evorules.tables.values.columns import NumberSpec, Spec
 from evorules_service.ui import decision_controls
 from evorules_service.ui.decision_controls import CUTOFF_CONTROLS, SCALE_CONTROLS, as_percent, share_of
-from evorules_service.ui.forms import Form, item_at, validated
+from evorules_service.ui.forms import Form, item_at, number, validated
 from evorules_service.ui.open_rules import OpenCondition, Tested, as_before, keep_order_of_values, subjects
 
 
@@ -21,6 +22,7 @@ from evorules_service.ui.open_rules import OpenCondition, Tested, as_before, kee
 class OpenBand:
     name: str = ""
     start: str = ""
+    score: str = ""
 
 
 @dataclass
@@ -31,6 +33,7 @@ class OpenOverride:
     code: str = ""
     reason: str = ""
     conditions: list[OpenCondition] = field(default_factory=list)
+    missing: str = "refuse"
 
 
 @dataclass
@@ -49,29 +52,49 @@ class DecisionDraft:
         typed = dict(decision_controls.items(parent.decision.cutoff, parent.decision.scale, rule_set.label_of_interest))
         for at, rule in enumerate(rule_set.rules):
             typed |= {f"r{at}.{name}": text for name in Wording.model_fields if (text := getattr(rule, name))}
-        bands = {band.name: OpenBand(band.name, as_percent(band.start)) for band in rule_set.bands}
+        for at, name in enumerate(_worded_columns(parent)):
+            wording = rule_set.column_wording.get(name, ColumnWording())
+            typed |= {f"w{at}.{part}": text for part, text in wording if text}
+        bands = {band.name: _opened(band) for band in rule_set.bands}
         draft = cls(parent, columns, typed, list(bands.values()), [])
         specs = {spec.name: spec for spec in draft.subjects}
         for each in rule_set.overrides:
             conditions = [OpenCondition.of(condition, specs[condition.column]) for condition in each.conditions]
             band = bands.get(each.band or "")
             draft.overrides.append(
-                OpenOverride(each.id, each.label, band, each.code or "", each.reason or "", conditions)
+                OpenOverride(each.id, each.label, band, each.code or "", each.reason or "", conditions, each.missing)
             )
         return draft
 
     @classmethod
     def posted(cls, form: Form, parent: DecidedModel, columns: Sequence[Spec]) -> Self:
-        wording = (f"r{at}.{name}" for at in range(len(parent.rule_set.rules)) for name in Wording.model_fields)
-        places = range(min(len(form.all("band")), MAX_BANDS))
-        bands = [OpenBand(form.text(f"b{at}.name"), form.text(f"b{at}.from")) for at in places]
-        draft = cls(parent, columns, form.filled(*CUTOFF_CONTROLS, *SCALE_CONTROLS, "name", *wording), bands, [])
-        draft.overrides = [draft._posted_override(form, at) for at in range(len(form.all("override")[:MAX_OVERRIDES]))]
+        wording = [f"r{at}.{name}" for at in range(len(parent.rule_set.rules)) for name in Wording.model_fields]
+        wording += (
+            f"w{at}.{name}" for at in range(len(_worded_columns(parent))) for name in ColumnWording.model_fields
+        )
+        most_overrides = max(MAX_OVERRIDES, len(parent.rule_set.overrides))
+        if len(form.all("band")) > MAX_BANDS or len(form.all("override")) > most_overrides:
+            raise LimitError(f"A model has at most {MAX_BANDS} bands and {MAX_OVERRIDES:,} overrides.")
+        places = range(len(form.all("band")))
+        bands = [OpenBand(*(form.text(f"b{at}.{name}") for name in ("name", "from", "score"))) for at in places]
+        draft = cls(
+            parent, columns, form.filled(*CUTOFF_CONTROLS, *SCALE_CONTROLS, "name", "positive", *wording), bands, []
+        )
+        draft.overrides = [draft._posted_override(form, at) for at in range(len(form.all("override")))]
         return draft
 
     @property
     def subjects(self) -> list[Tested]:
         return subjects(self.parent.rule_set, self.columns)
+
+    @property
+    def worded_columns(self) -> list[str]:
+        return _worded_columns(self.parent)
+
+    @property
+    def must_confirm_positive(self) -> bool:
+        """Whether a scale or bands would be refused unless the user says that the label of interest is the risk."""
+        return is_toss_up(self.parent.guessed_between)
 
     def form(self) -> Form:
         """What the page's controls show, but for the conditions."""
@@ -79,9 +102,13 @@ class DecisionDraft:
         def items() -> Iterator[tuple[str, str]]:
             yield from self.typed.items()
             for at, band in enumerate(self.bands):
-                yield from ((f"b{at}.name", band.name), (f"b{at}.from", band.start))
+                yield from ((f"b{at}.name", band.name), (f"b{at}.from", band.start), (f"b{at}.score", band.score))
             for at, each in enumerate(self.overrides):
-                yield from ((f"o{at}.code", each.code), (f"o{at}.reason", each.reason))
+                yield from (
+                    (f"o{at}.code", each.code),
+                    (f"o{at}.reason", each.reason),
+                    (f"o{at}.missing", each.missing),
+                )
                 yield f"o{at}.label", str(self.parent.rule_set.labels.index(each.label))
                 yield from ((f"o{at}.band", str(place)) for place, band in enumerate(self.bands) if band is each.band)
 
@@ -108,7 +135,7 @@ class DecisionDraft:
             del conditions[item_at(second, range(len(conditions)))]
             self.overrides = [each for each in self.overrides if each.conditions]
 
-    def request(self) -> Derivation:
+    def request(self, *, to_save: bool) -> Derivation:
         """Only what differs from the parent. Raises InputError for the control at fault."""
         rule_set, form, before = (
             self.parent.rule_set,
@@ -128,7 +155,13 @@ class DecisionDraft:
             fields |= {"overrides": overrides, "columns": list(self.columns)}
         if wording := dict(self._wording()):
             fields["wording"] = wording
-        return Derivation(**fields)
+        if by_column := dict(self._column_wording()):
+            fields["column_wording"] = by_column
+        if self.must_confirm_positive and (scale or bands):
+            if to_save and "positive" not in self.typed:
+                raise InputError("Tick this if it is so. If not, train again with the other label.", field="positive")
+            fields["positive"] = rule_set.label_of_interest
+        return validated(Derivation, fields)
 
     def _posted_override(self, form: Form, at: int) -> OpenOverride:
         """Its id and columns come as JSON, which no browser alters, since a column's position changes with the list."""
@@ -146,7 +179,9 @@ class DecisionDraft:
         sent, ids = form.all("override")[at], {json.dumps(each.id): each.id for each in self.parent.rule_set.overrides}
         label, band = form.choice(f"{own}.label", labels) or labels[-1], form.choice(f"{own}.band", self.bands)
         texts = form.text(f"{own}.code"), form.text(f"{own}.reason")
-        return OpenOverride(ids.get(sent, sent.strip('"')), label, band, *texts, conditions)
+        return OpenOverride(
+            ids.get(sent, sent.strip('"')), label, band, *texts, conditions, form.text(f"{own}.missing", "refuse")
+        )
 
     def _new_override(self, condition: OpenCondition) -> OpenOverride:
         rule_set = self.parent.rule_set
@@ -166,6 +201,11 @@ class DecisionDraft:
             name = as_before(band.name, olds[at] if at < len(olds) else None)
             if not name.strip() or name in (earlier.name for earlier in bands):
                 raise InputError("Give this band a name of its own.", field=f"b{at}.name")
+            if at and band.score:
+                if band.start:
+                    raise InputError("A band starts at a probability or at a score. Clear one.", field=f"b{at}.score")
+                bands.append(validated(Band, {"name": name, "score": number(band.score, f"b{at}.score")}, f"b{at}."))
+                continue
             start = share_of(band.start, f"b{at}.from") if at else 0.0
             if at and start <= bands[-1].start:
                 fact = f"This must be above {as_percent(bands[-1].start)}, where the band before it begins."
@@ -185,6 +225,7 @@ class DecisionDraft:
             "code": as_before(each.code, old.code if old else None) or None,
             "reason": as_before(each.reason, old.reason if old else None) or None,
             "conditions": [condition.to_dict(f"o{at}.c{place}") for place, condition in enumerate(each.conditions)],
+            "missing": each.missing,
         }
         return validated(Override, fields, f"o{at}.")
 
@@ -194,3 +235,22 @@ class DecisionDraft:
             texts = {name: as_before(self.typed.get(f"r{at}.{name}", ""), old) or None for name, old in olds.items()}
             if texts != olds:
                 yield rule.id, validated(Wording, texts, f"r{at}.")
+
+    def _column_wording(self) -> Iterator[tuple[str, ColumnWording]]:
+        for at, name in enumerate(self.worded_columns):
+            olds = dict(self.parent.rule_set.column_wording.get(name, ColumnWording()))
+            texts = {part: as_before(self.typed.get(f"w{at}.{part}", ""), old) or None for part, old in olds.items()}
+            if texts != olds:
+                yield name, validated(ColumnWording, texts, f"w{at}.")
+
+
+def _worded_columns(model: DecidedModel) -> list[str]:
+    """The columns and features that can be a reason. Only a scorecard of two labels has any."""
+    rules = model.rule_set.rules if model.rule_set.scale else ()
+    return list(dict.fromkeys(condition.column for rule in rules for condition in rule.conditions))
+
+
+def _opened(band: Band) -> OpenBand:
+    if band.score is None:
+        return OpenBand(band.name, as_percent(band.start))
+    return OpenBand(band.name, score=number_text(band.score))

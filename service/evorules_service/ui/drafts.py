@@ -10,8 +10,10 @@ from typing import Self
 from evorules.errors import InputError
 from evorules.rules.definition import MAX_POINTS, MAX_SCORE
 from evorules.rules.features import KINDS, Feature, FeatureOp
+from evorules.rules.gaps import tested_for_missing
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.tidying import tidy
+from evorules.scoring.typical import as_profiled, without_fills
 from evorules.tables.options import ReadOptions
 from evorules.tables.profile.schema import Profile
 from evorules.tables.specs import date_spec, listed_spec, number_spec
@@ -83,7 +85,7 @@ class Draft:
         rules = list(self.rule_set.rules)
         rules[self.open.at : self.open.at + 1] = [self.open.to_rule(self.rule_set)]
         try:
-            changed = RuleSet.from_dict({**dict(self.rule_set), "rules": rules})
+            changed = _minding_gaps(self.rule_set.replace(rules=rules))
             tidy(changed)
         except InputError as error:
             raise InputError(error.fact, field="rule") from None
@@ -144,8 +146,15 @@ def usable_columns(rule_set: RuleSet, profile: Profile | None, options: ReadOpti
             specs[column.name] = number_spec(column, options)
         elif profile and column.labels:
             specs[column.name] = listed_spec(column, profile.reading.missing, options)
+        if profile and column.name in specs:
+            specs[column.name] = as_profiled(specs[column.name], column, profile.rows)
     specs |= {spec.name: spec for spec in rule_set.columns}
     return sorted(specs.values(), key=lambda spec: (spec.name.casefold(), spec.name))
+
+
+def _minding_gaps(rule_set: RuleSet) -> RuleSet:
+    """Without the fills that would keep a rule from ever seeing the missing value that it speaks of."""
+    return without_fills(rule_set, tested_for_missing(rule_set.rules, rule_set.features))
 
 
 def _score(form: Form, control: str) -> float:

@@ -5,8 +5,8 @@ from pathlib import PurePosixPath
 from urllib.parse import quote
 
 from evorules.errors import InputError
-from evorules.evaluation.tallies import probability_of
 from evorules.rules.rule_set import RuleSet
+from evorules.rules.scale import probability_of
 from evorules_service.ui.forms import Form
 from evorules_service.ui.wording import counted
 from evorules_store.tables import Model

@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Any, Self
 
 from evorules.errors import InputError
+from evorules.rules.checks import COMPARISONS
 from evorules.rules.conditions import MAX_STEPS, Comparison, Condition, Membership, Presence, Within
 from evorules.rules.definition import MAX_POINTS, MAX_SCORE, Rule
 from evorules.rules.phrases import number_text
@@ -69,7 +70,7 @@ class OpenCondition:
         condition: dict[str, Any] = {"column": self.spec.name, "op": self.op}
         if self.op in ("missing", "present"):
             return condition
-        if self.op in (">", "<="):
+        if self.op in COMPARISONS:
             condition["value"] = number(self.threshold, f"{prefix}.threshold")
             condition |= self._steps(condition["value"], prefix)
         elif self.op == "within":
@@ -91,7 +92,7 @@ class OpenCondition:
         )
         if not (count := len(unchecked.thresholds)):
             raise InputError(
-                f"This must be {'above' if self.op == '>' else 'below'} {_text(first)}.", field=f"{prefix}.last"
+                f"This must be {'above' if unchecked.rising else 'below'} {_text(first)}.", field=f"{prefix}.last"
             )
         if count > MAX_STEPS:
             raise InputError(f"A rule counts at most {MAX_STEPS} times. Take a larger step.", field=f"{prefix}.step")

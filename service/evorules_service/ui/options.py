@@ -51,6 +51,7 @@ TRAINING = {
 }
 TITLES = READING | TRAINING | {"by": "Split the figures by a column", "against": "Compare with"}
 TITLES |= {"bands": "Bands", "overrides": "Overrides", "start_from": "Started from", "locked": "Locked rules"}
+TITLES |= {"column_wording": "Columns with a reason of their own"}
 
 VALUES = {
     "delimiter": {
@@ -82,6 +83,11 @@ VALUES = {
         "probability": "A probability (%)",
         "precision": "The precision to reach (%)",
         "recall": "The recall to reach (%)",
+    },
+    "missing_input": {
+        "refuse": "Give no answer",
+        "match": "Take the condition to hold",
+        "pass": "Take the condition not to hold",
     },
     "refit": {"true": "Fitted again on all rows", "false": "The very rules that were tested"},
     "evaluation.kind": {"cv": "Cross-validation", "holdout": "Hold-out", "time": "By time", "none": "No test"},

@@ -12,6 +12,8 @@ from evorules.rules.conditions import thresholds
 from evorules.rules.phrases import number_text
 from evorules.rules.rule_set import RuleSet
 from evorules.scoring.features import work_out
+from evorules.scoring.formulas import ABOVE_ALL
+from evorules.scoring.lowering import lower
 from evorules.scoring.scorer import predict
 from evorules.tables.profile.schema import Profile
 from evorules.tables.values.columns import (
@@ -28,6 +30,7 @@ from evorules.tables.values.columns import (
 )
 from evorules.tables.values.readers import category_reader, number_reader, reader
 from evorules_service.ui.forms import Form, item_at, number
+from evorules_service.ui.wording import amount
 
 Record = dict[str, str | float | None]
 
@@ -37,6 +40,16 @@ _OTHER = "other"
 def record_of(form: Form, rule_set: RuleSet) -> Record:
     """An empty field is a missing value."""
     return {spec.name: _value(form, f"c{at}", spec) for at, spec in enumerate(rule_set.used_columns)}
+
+
+def check_required(record: Record, rule_set: RuleSet) -> None:
+    """Raises InputError for the first empty field that an override needs."""
+    required = lower(rule_set).required
+    for at, (name, value) in enumerate(record.items()):
+        if value is None and name in required:
+            raise InputError(
+                f"The override {required[name]} needs this, so without it there is no answer.", field=f"c{at}"
+            )
 
 
 def filled_from(profile: Profile, row: int, rule_set: RuleSet) -> Form:
@@ -56,8 +69,8 @@ def thresholds_by_column(rule_set: RuleSet) -> dict[str, list[float]]:
     return {spec.name: sorted(found[spec.name]) for spec in rule_set.columns}
 
 
-def workings(record: Record, rule_set: RuleSet) -> tuple[list[int], dict[str, float | None]]:
-    """How many times each rule counts for a readable record, and its features' values."""
+def workings(record: Record, rule_set: RuleSet) -> tuple[list[int], dict[str, str]]:
+    """How many times each rule counts for a readable record, and its features' values in words."""
 
     def column(spec: Spec) -> Column | DateColumn:
         read = np.array([reader(spec)(record[spec.name])])
@@ -66,9 +79,9 @@ def workings(record: Record, rule_set: RuleSet) -> tuple[list[int], dict[str, fl
         return NumberColumn(spec, read) if isinstance(spec, NumberSpec) else DateColumn(spec, read)
 
     columns = {spec.name: column(spec) for spec in rule_set.used_columns}
-    values = {feature.name: float(work_out(feature, columns).values[0]) for feature in rule_set.used_features}
+    values = {feature.name: float(work_out(feature, columns).values[0]) for feature in lower(rule_set).features}
     steps = predict(rule_set, columns, 1).steps[:, 0].tolist() if rule_set.rules else []
-    return steps, {name: None if math.isnan(value) else value for name, value in values.items()}
+    return steps, {name: _feature_text(value, rule_set.fills.get(name)) for name, value in values.items()}
 
 
 def curl(url: str, record: Record, with_key: bool) -> str:
@@ -76,6 +89,12 @@ def curl(url: str, record: Record, with_key: bool) -> str:
     key = ['-H "Authorization: Bearer $EVORULES_API_KEY"'] if with_key else []
     body = shlex.quote(json.dumps({"records": [record]}))
     return " \\\n  ".join([f"curl {shlex.quote(url)}", *key, "-H 'Content-Type: application/json'", f"-d {body}"])
+
+
+def _feature_text(value: float, fill: float | str | None) -> str:
+    if math.isnan(value):
+        return "missing" if fill is None else f"missing, and read as {amount(float(fill))},"
+    return "above every threshold" if value == ABOVE_ALL else amount(value)
 
 
 def _value(form: Form, control: str, spec: Spec) -> str | float | None:

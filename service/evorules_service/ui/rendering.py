@@ -12,8 +12,9 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from evorules.evaluation.changes import in_words
+from evorules.rules.gaps import has_means, unfilled
 from evorules.rules.scale import risks, signed_worth
-from evorules.rules.text import distinct_rules
+from evorules.rules.text import blank_notes, caveats, distinct_rules, further_bands_text, missing_text
 from evorules_service.http.guard import GuardedRoute
 from evorules_service.http.problems import STATUSES
 from evorules_service.keys.access import caller_of, needs
@@ -35,7 +36,9 @@ _TEMPLATES.filters.update(wording.FILTERS)
 _TEMPLATES.globals.update(messages=messages, naming=naming, options=options, plots=plots, wording=wording)
 _TEMPLATES.globals.update(kinds=KINDS, token=secrets.token_hex)
 _TEMPLATES.globals.update(scales=scales, signed_worth=signed_worth, risks_of=risks, in_words=in_words)
-_TEMPLATES.globals.update(distinct_rules=distinct_rules)
+_TEMPLATES.globals.update(distinct_rules=distinct_rules, blank_notes=blank_notes, caveats=caveats)
+_TEMPLATES.globals.update(further_bands_text=further_bands_text, missing_text=missing_text)
+_TEMPLATES.globals.update(has_means=has_means, unfilled=unfilled)
 
 
 def page(

@@ -3,11 +3,15 @@
 from dataclasses import dataclass, field
 
 from evorules.decisions.deriving import lifts
+from evorules.errors import InputError
 from evorules.evaluation.changes import RuleChange, other_changes, rule_changes
 from evorules.evaluation.report import Evaluation
+from evorules.monitoring.fills import with_fills_from
+from evorules.rules.gaps import has_means, unfilled
 from evorules.rules.rule_set import RuleSet
 from evorules.starting import changes as starting
 from evorules_service.ui.lookups import Subject
+from evorules_store import references
 from evorules_store.database import Database
 from evorules_store.queries import models
 from evorules_store.tables import Model
@@ -29,6 +33,7 @@ class Report:
     evaluation: Evaluation | None
     lifts: dict[str, float]
     changes: Changes | None
+    can_be_filled: bool  # whether it lacks fills or means that its reference can give
 
 
 def report_of(database: Database, model: Subject) -> Report:
@@ -37,7 +42,19 @@ def report_of(database: Database, model: Subject) -> Report:
         Evaluation.model_validate(row.evaluation) if row.evaluation else None,
         lifts(model.rule_set, (row.reference or {}).get("actual") or {}),
         _changes(database, model),
+        _can_be_filled(model),
     )
+
+
+def _can_be_filled(model: Subject) -> bool:
+    rule_set = model.rule_set
+    if not unfilled(rule_set) and (has_means(rule_set) or not rule_set.scale):
+        return False
+    try:
+        counted = filter(None, (references.of_training(model.row), references.in_force(model.row)))
+        return with_fills_from(rule_set, list(counted)) != rule_set
+    except InputError:
+        return False
 
 
 def _changes(database: Database, model: Subject) -> Changes | None:

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from evorules.rules.conditions import Comparison, is_stepped
 from evorules.rules.definition import Rule
 from evorules.rules.rule_set import RuleSet
-from evorules.rules.scale import Scale, signed_worth
+from evorules.rules.scale import Scale, probability_of, signed_worth
 from evorules.rules.text import cut_text
 from evorules_service.ui.wording import MINUS, exact
+
+_SIGNS = {">": ">≤", ">=": "≥<", "<": "<≥", "<=": "≤>"}  # of a comparison, and of its opposite
 
 
 @dataclass(frozen=True)
@@ -44,10 +46,10 @@ def staircase(rule: Rule, rule_set: RuleSet) -> list[Stair]:
     stepped = next((each for each in rule.conditions if isinstance(each, Comparison) and is_stepped(each)), None)
     if stepped is None:
         return []
-    passed, failed = (">", "≤") if stepped.op == ">" else ("≤", ">")
+    passed, failed = tuple(_SIGNS[stepped.op])
     edges = [f"{failed} {exact(stepped.value)}", *(f"{passed} {exact(edge)}" for edge in stepped.thresholds)]
     stairs = [Stair(edge, at * signed_worth(rule, rule_set), at / rule.steps) for at, edge in enumerate(edges)]
-    return stairs if stepped.op == ">" else stairs[::-1]
+    return stairs if stepped.rising else stairs[::-1]
 
 
 def cut(scale: Scale) -> str:
@@ -61,7 +63,7 @@ def cut_probability(scale: Scale) -> float:
 
 def band_scores(rule_set: RuleSet, scale: Scale) -> list[str]:
     """Each band's scores, as in `488 to 518`."""
-    starts = [scale.least_lead(band.start) for band in rule_set.bands[1:]]
+    starts = scale.band_leads
     said = []
     for first, after in zip([None, *starts], [*starts, None], strict=True):
         ends = [
@@ -75,6 +77,11 @@ def band_scores(rule_set: RuleSet, scale: Scale) -> list[str]:
         else:
             said.append(f"{low} or more" if low else f"{high} or less" if high else "Any score")
     return said
+
+
+def band_probabilities(scale: Scale) -> list[float]:
+    """Where each band starts."""
+    return [0.0, *map(probability_of, scale.band_odds)]
 
 
 def running_total(rule_set: RuleSet, scale: Scale, steps: Sequence[int]) -> list[Term]:

@@ -20,7 +20,7 @@ from evorules_service.ui.forms import Form
 Endpoint = TypeVar("Endpoint", bound=Callable[..., object])
 Handler = Callable[[Request], Awaitable[Response]]
 
-_MOST_FIELDS = 20_000  # a few for each column of the widest table
+_MOST_FIELDS = 50_000  # a few for each column of the widest table, or for each condition of the most overrides
 _MOST_REMEMBERED = 2000
 
 

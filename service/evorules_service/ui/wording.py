@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from evorules.rules.checks import Check
+from evorules.rules.checks import RISING, Check
 from evorules.rules.conditions import Comparison, Condition, is_stepped
 from evorules.rules.definition import thousandths
 from evorules.rules.phrases import number_text
+from evorules.rules.text import AGAIN
 
 UNDEFINED = "\N{EN DASH}"
 MINUS = "\N{MINUS SIGN}"
+_COMPARED = {">": "above ", ">=": "at least ", "<": "below ", "<=": "at most "}
 
 NOTICES = {
     "reread": "The file was read again, as a new dataset. The earlier reading is still in the list of datasets.",
@@ -25,6 +27,7 @@ NOTICES = {
     "rolled-back": "The alias was rolled back to its earlier model.",
 }
 NOTICES |= {"decided": NOTICES["saved"], "decided-before": NOTICES["saved-before"]}
+NOTICES |= {"filled": NOTICES["saved"], "filled-before": NOTICES["saved-before"]}
 NO_SOURCE = "Imported, or an edit of a deleted model"
 METHODS = {
     "weighted": ("Scorecard", "Each rule adds points to a label. It gives probabilities, and suits most tables."),
@@ -64,8 +67,8 @@ def clauses(conditions: Sequence[Condition]) -> list[Clause]:
             continue
         after = left[0].test if left and not is_stepped(left[0]) else None
         if after and after.column == test.column and len(test.thresholds) == len(after.thresholds) == 1:
-            ends = sorted((*options[0], *after.options[0]), reverse=True)
-            if ends[0].op != ends[1].op:
+            ends = sorted((*options[0], *after.options[0]), key=lambda check: check.op not in RISING)
+            if (ends[0].op in RISING) != (ends[1].op in RISING):
                 options, or_missing = [tuple(ends)], left.pop(0).test.passes_missing and or_missing
         said.append(Clause(test.column, _words(options or test.options), or_missing))
     return said
@@ -73,7 +76,7 @@ def clauses(conditions: Sequence[Condition]) -> list[Clause]:
 
 def _further(condition: Comparison) -> list[str]:
     further = condition.thresholds[1:]
-    opening = ", and again " + ("above " if condition.op == ">" else "at or below ")
+    opening = f", and again {AGAIN[condition.op]} "
     joints = (opening if at == 1 else " and " if at == len(further) else ", " for at in range(1, len(further) + 1))
     return [word for joint, threshold in zip(joints, further, strict=True) for word in (joint, exact(threshold))]
 
@@ -86,7 +89,7 @@ def _words(options: Sequence[tuple[Check, ...]]) -> list[str]:
                 words.append("is missing" if op == "missing" else "is not missing")
             elif not values:
                 joint = " and " if at else ", or " if words else "is "
-                words += [joint + ("above " if op == ">" else "at most "), exact(threshold)]
+                words += [joint + _COMPARED[op], exact(threshold)]
             opening, closing = ("is ", " or ") if op == "in" else ("is neither " if values[1:] else "is not ", " nor ")
             for number, value in enumerate(values, 1):
                 words += [opening if number == 1 else closing if number == len(values) else ", ", value]
@@ -167,6 +170,8 @@ def _cutoff(asked: Any) -> str:
 
 
 def _band(band: Any) -> str:
+    if band.get("score") is not None:
+        return f"{band['name']} from the score {exact(band['score'])}"
     return f"{band['name']} from {100 * band['from']:g}%" if band.get("from") else str(band["name"])
 
 
@@ -175,6 +180,7 @@ DECISION: dict[str, Callable[[Any], str]] = {
     "scale": "{0[points]:g} points at {0[odds]:g} to 1, and {0[double]:g} more to double that".format,
     "bands": lambda bands: ", ".join(map(_band, bands)),
     "overrides": lambda overrides: ", ".join(each.get("reason") or each["id"] for each in overrides),
+    "column_wording": ", ".join,
 }
 """The parts of a stored request's decision."""
 

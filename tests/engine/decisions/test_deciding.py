@@ -113,7 +113,7 @@ def test_training_counts_overrides_in_the_share_and_in_each_fold(scorecard):
     on_training_rows = assess(scorecard.rule_set, dataset(TABLE), None)
     assert 0.2 < on_training_rows.predicted["bad"] <= 0.3
     assert not scorecard.evaluation.leaves_out
-    only_policy = derived(scorecard, cutoff={"probability": 0.9999})
+    only_policy = derived(scorecard, cutoff={"probability": 0.9999}, bands=None)
     assert flagged(only_policy) == np.count_nonzero(TABLE["age"] <= 17) > 0
     assert flagged(derived(only_policy, overrides=None)) == 0
     assert [band.band for band in scorecard.evaluation.bands] == ["decline", "refer", "approve"]
@@ -125,7 +125,7 @@ def test_an_evaluation_has_the_tables_and_they_are_true_of_its_rows(scorecard):
     found = assess(scorecard.rule_set, table, None)
     assert {band.band: band.rows for band in found.evaluation.bands} == scorecard.reference.bands
     row = found.evaluation.cutoffs[2]
-    at_row = assess(scorecard.rule_set.replace(costs=row.costs), table, None)
+    at_row = assess(scorecard.rule_set.replace(costs=row.costs, bands=()), table, None)
     assert (row.flagged, row.recall) == (at_row.predicted["bad"], at_row.evaluation.by_label["bad"].sensitivity)
     assert {rule.id: rule.lift for rule in found.rules} == pytest.approx(scorecard.lift)
 

@@ -32,7 +32,7 @@ def differences(one, other=MODEL):
         ({"features": [{**LOAD, "op": "difference"}]}, ["changed"], ["features"]),
         ({"rules": [{**RULE, "missed_reason": "The loan is small"}]}, [], ["wording"]),
         ({"positive": "good"}, [], ["positive"]),
-        ({"bands": [{"name": "approve"}, {"name": "refer", "from": 0.2}]}, [], ["bands"]),
+        ({"bands": [{"name": "approve"}, {"name": "refer", "from": 0.2}]}, [], ["costs", "bands"]),
         ({"overrides": [YOUNG]}, [], ["overrides"]),
         ({"costs": {"bad": 5}, "base": {"good": 1}}, [], ["base", "costs"]),
     ],

@@ -13,18 +13,18 @@ from tests.engine.rules.samples import numbered, when
 
 
 def answers(rule_set, records):
-    return RecordScorer(rule_set).predict(records)[0]
-
-
-def labels(rule_set, records):
     """None for a record that the API refuses."""
-    predictor, found = RecordScorer(rule_set), []
+    scorer, found = RecordScorer(rule_set), []
     for record in records:
         try:
-            found.append(predictor.predict([record])[0][0]["label"])
+            found.append(scorer.predict([record])[0][0])
         except InputError:
             found.append(None)
     return found
+
+
+def labels(rule_set, records):
+    return [answer and answer["label"] for answer in answers(rule_set, records)]
 
 
 def largest(policy):

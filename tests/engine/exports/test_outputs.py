@@ -3,6 +3,7 @@
 import csv
 import io
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -10,6 +11,8 @@ from hypothesis import given, settings
 from evorules.errors import InputError
 from evorules.exports.formats import export
 from evorules.scoring.batches import Scoring
+from evorules.scoring.findings import refusals
+from evorules.scoring.lowering import lower
 from evorules.scoring.records import RecordScorer
 from evorules.tables.frames import columns_as
 from evorules.tables.reading import read_dataset
@@ -31,9 +34,12 @@ def expected(rule_set, records):
     """By column, as an export names them."""
     rows = []
     for answer in answers(rule_set, records):
+        if answer is None:
+            rows.append(dict.fromkeys([*all_outputs(rule_set)[:-1], *REASONS]))
+            continue
         share = (answer["probabilities"] or {}).get(rule_set.label_of_interest or answer["label"])
         row = {"prediction": answer["label"], "probability": share, "score": answer["score"], "band": answer["band"]}
-        codes = [factor["code"] or factor["rule"] for factor in answer["factors"]] + [None] * 4
+        codes = [factor["code"] or factor["column"] or factor["rule"] for factor in answer["factors"]] + [None] * 4
         row = {name: value for name, value in row.items() if value is not None}
         row |= {} if share is None else {"probability": pytest.approx(share, rel=1e-9)}
         rows.append(row | dict(zip(REASONS, codes, strict=False)))
@@ -50,7 +56,7 @@ def assert_sql_agrees(engine, rule_set, records):
     )
 
 
-@settings(max_examples=40)
+@settings(max_examples=50)
 @given(decided_cases())
 def test_sql(engine, case):
     assert_sql_agrees(engine, *case)
@@ -61,14 +67,18 @@ def test_the_largest_rule_set_has_its_reasons_in_sql(engine, policy):
     assert_sql_agrees(engine, *largest(policy))
 
 
-@settings(max_examples=30)
+@settings(max_examples=40)
 @given(decided_cases())
 def test_pmml(evaluator, case):
     rule_set, records = case
     model = evaluator.load(rule_set, all_outputs(rule_set))
     names = [*all_outputs(rule_set), *REASONS]
-    found = [{name: value for name, value in model.evaluate(record).items() if name in names} for record in records]
-    assert found == expected(rule_set, records)
+    for record, wanted in zip(records, expected(rule_set, records), strict=True):
+        if wanted["prediction"] is None:
+            with pytest.raises(Exception, match=r"MissingValueException|defaultScore"):
+                model.evaluate(record)
+        else:
+            assert {name: value for name, value in model.evaluate(record).items() if name in names} == wanted
 
 
 @given(decided_cases())
@@ -77,8 +87,14 @@ def test_python_and_whole_columns(case):
     module = {}
     exec(export(rule_set, "python").content.encode(), module)
     columns = columns_as(pd.DataFrame(records, dtype=object), rule_set.used_columns)
-    assert RecordScorer(rule_set).explain(columns, len(records)) == answers(rule_set, records)
-    for record, answer in zip(records, answers(rule_set, records), strict=True):
+    explained, wanted = RecordScorer(rule_set).explain(columns, len(records)), answers(rule_set, records)
+    refused = sum((rows for _, rows in refusals(lower(rule_set), columns)), np.zeros(len(records)))
+    assert [None if is_refused else each for each, is_refused in zip(explained, refused, strict=True)] == wanted
+    for record, answer in zip(records, wanted, strict=True):
+        if answer is None:
+            with pytest.raises(ValueError, match="so there is no answer"):
+                module["predict"](record)
+            continue
         found, shares = module["explain"](record), answer["probabilities"]
         assert found == answer | {"probabilities": pytest.approx(shares), "scores": pytest.approx(answer["scores"])}
 
@@ -93,12 +109,13 @@ def test_a_score_job_gives_all_that_a_model_with_points_has_or_what_is_asked_for
     rows, warnings = scored(loans(), data)
     assert list(rows[0])[4:12] == ["prediction", "probability", "score", "band", *REASONS]
     assert [[row[name] for name in ("prediction", "score", "band", *REASONS[:3])] for row in rows] == [
-        ["good", "510", "decline", "D4", "A1", ""],
-        ["bad", "600", "decline", "k1", "A1", ""],
-        ["good", "600", "approve", "r1", "", ""],
+        ["bad", "510", "decline", "D4", "purpose", ""],
+        ["bad", "600", "decline", "k1", "age", ""],
+        ["", "", "", "", "", ""],
     ]
+    assert rows[2]["error"] == "Row 4, column 'age': it is missing, and the override k1 needs it, so there is no answer"
     assert float(rows[1]["probability"]) == pytest.approx(1 / 51)
-    assert [(each.code, each.column) for each in warnings] == [("override_input_missing", "age")]
+    assert [(each.code, each.column) for each in warnings] == [("refused_rows", "age")]
     assert list(scored(loans(), data, ["score"])[0][0])[4:] == ["score", "error"]
 
 
@@ -109,7 +126,7 @@ def test_sql_gives_a_model_with_points_all_its_outputs_and_none_where_a_cell_is_
     )
     names, [first, second] = engine.run(loans())
     assert names[4:] == ["prediction", "probability", "score", "band", *REASONS]
-    assert (first[6:], second[4:]) == ((510, "decline", "D4", "A1", None, None), (None,) * 8)
+    assert (first[6:], second[4:]) == ((510, "decline", "D4", "purpose", None, None), (None,) * 8)
 
 
 def test_a_ratio_of_whole_number_columns_is_no_integer_division(engine):

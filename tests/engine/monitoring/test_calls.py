@@ -17,7 +17,7 @@ from tests.engine.scoring.strategies import decided_cases
 def test_the_counts_of_any_model_are_those_of_its_answers_and_any_drift_has_words(case):
     rule_set, records = case
     scorer = RecordScorer(rule_set)
-    program, records = scorer.program, list(filter(scorer.can_read, records))
+    program, records = scorer.program, list(filter(scorer.can_answer, records))
     assume(records)
 
     def counted(some):

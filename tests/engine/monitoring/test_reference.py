@@ -82,13 +82,13 @@ def test_a_new_override_keeps_the_scores_and_says_that_it_was_not_counted():
     child = loans(overrides=[new, *loans_json()["overrides"]])
     kept = inherited(WHOLE, loans(), child)
     assert (kept.uncounted, kept.scores, kept.predicted) == (("k2",), WHOLE.scores, {})
-    assert inherited(kept, child, child.replace(costs={"bad": 2})).uncounted == ("k2",)
+    assert inherited(kept, child, child.replace(costs={"bad": 5})).uncounted == ("k2",)
     assert inherited(kept, child, loans()) == WHOLE
 
 
 def test_a_reference_of_the_first_version_keeps_its_labels_only_for_the_same_decision():
     first = Reference(**WHOLE.model_dump(include={"rows", "positive", "matched", "predicted", "actual"}))
-    assert inherited(first, loans(), loans(bands=[])) == first
+    assert inherited(first, loans(), loans(bands=loans_json()["bands"][::2])) == first
     assert inherited(first, loans(), loans(costs={"bad": 7})) == first.model_copy(update={"predicted": {}})
 
 
@@ -104,7 +104,7 @@ def test_merged_patterns_still_give_each_score_its_rows(monkeypatch):
     model = loans().with_points(0, [1, -1], Calibration(intercept=-1, per_point=0.6))
     whole = reference_for(model)
     monkeypatch.setattr(reference, "_MOST_PATTERNS", 4)
-    merged, child = reference_for(model), model.replace(costs={"bad": 0.4})
+    merged, child = reference_for(model), model.replace(costs={"bad": 0.4}, bands=())
     assert len(merged.patterns) < len(whole.patterns)
     decisions, rows = inherited(merged, model, child).decisions(child)
     assert rows @ decisions.labels == predict(child, applicants(), 2000).labels.sum()

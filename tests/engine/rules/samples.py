@@ -7,7 +7,7 @@ from evorules.rules.rule_set import RuleSet
 
 def credit_json():
     return {
-        "format": 1,
+        "format": 3,
         "policy": "weighted",
         "target": "risk",
         "labels": ["good", "bad"],
@@ -40,7 +40,7 @@ def loans_json():
     large = when("amount / income", ">", 4, step=2, last=10)
     older = [when("age", ">", 40), when("purpose", "not in", ["tv"])]
     return {
-        "format": 2,
+        "format": 3,
         "policy": "weighted",
         "target": "risk",
         "labels": ["good", "bad"],

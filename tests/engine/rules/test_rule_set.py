@@ -51,7 +51,7 @@ def refusal(path, value):
 @pytest.mark.parametrize(
     ("path", "value", "message"),
     [
-        (("format",), 3, "format: must be 1 or 2"),
+        (("format",), 4, "format: must be 1, 2 or 3"),
         (("policy",), "vote", "policy: must be 'weighted', 'majority' or 'first_match'"),
         (("labels",), "good", "labels: must be a list"),
         (("labels",), [], "labels: must not be empty"),
@@ -71,8 +71,9 @@ def refusal(path, value):
         ((*FIRST, "or_missing"), "no", "rules[0].conditions[0].or_missing: must be true or false"),
         (
             (*FIRST, "op"),
-            ">=",
-            "rules[0].conditions[0]: 'op' must be one of '>', '<=', 'in', 'not in', 'within', 'missing', 'present'",
+            "=>",
+            "rules[0].conditions[0]: 'op' must be one of '>', '>=', '<', '<=', 'in', 'not in', 'within', 'missing',"
+            " 'present'",
         ),
         (FIRST, when("months", "within", [[1]]), "rules[0].conditions[0].value[0][1]: is required"),
         (
@@ -126,7 +127,7 @@ def test_parts_that_do_not_fit_together_are_refused(path, value, message):
     [
         (when("month", ">", 1), "the column 'month' is not in columns, which has ['months', 'purpose']"),
         (when("purpose", ">", 1), "'purpose' holds categories: use 'in' or 'not in', not '>'"),
-        (when("months", "in", ["1"]), "'months' holds numbers: use '>', '<=' or 'within', not 'in'"),
+        (when("months", "in", ["1"]), "'months' holds numbers: use a comparison such as '>', or 'within', not 'in'"),
         (
             when("purpose", "in", ["van"]),
             "'van' is not among the values of 'purpose': mend its spelling, or add it to them",

@@ -9,7 +9,7 @@ from evorules.rules.definition import Calibration, Coverage
 from evorules.rules.features import Feature
 from evorules.rules.phrases import name_text, number_text
 from evorules.rules.text import condition_text, feature_text
-from tests.engine.rules.samples import credit, loans, numbered, one_test, when
+from tests.engine.rules.samples import credit, credit_json, loans, numbered, one_test, when
 from tests.engine.strategies import names, rule_sets
 
 
@@ -21,6 +21,7 @@ def test_weighted_rules_are_printed_with_all_that_decides():
         "r1  IF months > 24 AND purpose in {car, study, missing} THEN bad +1.2  [700 of 1,200]",
         "The answer is bad if the score is above -0.693, and otherwise good.",
         "A missing value passes only a condition that says missing.",
+        "Reasons are measured against each column's best value, as its average is not known.",
         "[a of b]: the rule matches b training rows, and a of them have its label.",
     ]
 
@@ -41,13 +42,24 @@ def test_a_lenders_scale_is_printed_with_its_steps_bands_and_overrides():
         "The score starts at 600.",
         'r1  IF amount / income > 4 THEN bad -30, and again above 6, 8 and 10  (D4: "The loan is large")',
         "r2  IF age > 40 AND purpose != tv THEN good +25  (if missed, A1)",
-        "k1  IF age <= 17 THEN bad in the band decline, whatever the rules say  (Under 18)",
-        "The answer is bad if the score is at most 487, and otherwise good.",
+        "k1  IF age <= 17 THEN bad in the band decline, whatever the rules say; if age is missing, there is no answer"
+        "  (Under 18)",
+        "The answer is bad if the score is at most 518, and otherwise good.",
         "The band is approve, but refer if it is at most 550, and decline if it is at most 518.",
         "The log-odds of bad are 16.8824 - 0.0346574 times the score.",
-        "amount / income is amount over income, and missing unless income is above 0.",
+        "amount / income is amount over income: above every threshold for a positive number over 0, and otherwise"
+        " missing unless income is above 0.",
         "A missing value passes only a condition that says missing.",
+        "Reasons are measured against each column's best value, as its average is not known.",
     ]
+
+
+def test_fills_are_printed_and_so_is_a_fill_that_is_lacking():
+    months, purpose = credit_json()["columns"]
+    rules = numbered(("bad", 1, when("months", ">=", 24), when("purpose", "in", ["tv"])))
+    text = str(credit(columns=[months | {"had_missing": False}, purpose | {"fill": "car"}], rules=rules))
+    assert "The rules read a missing purpose as car.\nAny other missing value passes only" in text
+    assert "There is no fill for months," in text
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,15 @@
 """Steps, features, points, bands, overrides and factors."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 
 from evorules.errors import InputError
 from evorules.rules.conditions import thresholds
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.tidying import tidy
 from evorules.scoring.records import RecordScorer
-from tests.engine.rules.samples import credit, credit_json, loans, loans_json, numbered, when
+from tests.engine.exports.answers import answers
+from tests.engine.rules.samples import credit, loans, loans_json, numbered, when
 from tests.engine.scoring import twin
 from tests.engine.scoring.strategies import decided_cases
 
@@ -24,8 +25,11 @@ def test_answers_are_those_of_the_twin(case):
     rule_set, records = case
     data = rule_set.to_dict()
     assert RuleSet.from_dict(data).to_dict() == data
-    for record, found in zip(records, RecordScorer(rule_set).predict(records)[0], strict=True):
+    for record, found in zip(records, answers(rule_set, records), strict=True):
         expected = twin.predict(data, record)
+        assert (found is None) == (expected is None)
+        if found is None:
+            continue
         assert found["probabilities"] == pytest.approx(expected.pop("probabilities"))
         assert {key: found[key] for key in expected} == expected
 
@@ -34,53 +38,59 @@ def test_answers_are_those_of_the_twin(case):
 @given(decided_cases())
 def test_a_record_gets_the_same_answer_alone_and_among_many(case):
     rule_set, records = case
-    alone = [RecordScorer(rule_set).predict([record])[0][0] for record in records[:10]]
-    assert RecordScorer(rule_set).predict(records[:10] * 7)[0] == alone * 7
+    records = list(filter(RecordScorer(rule_set).can_answer, records))[:10]
+    alone = [RecordScorer(rule_set).predict([record])[0][0] for record in records]
+    assert RecordScorer(rule_set).predict(records * 40)[0] == alone * 40
 
 
-@given(decided_cases())
-def test_factors_are_the_strongest_and_undoing_one_moves_the_score_by_just_its_points(case):
+@given(decided_cases(scorecards=True))
+def test_no_override_moves_a_record_the_wrong_way_and_label_and_band_agree(case):
     rule_set, records = case
-    data = rule_set.to_dict()
-    for record, found in zip(records, RecordScorer(rule_set).predict(records)[0], strict=True):
-        factors, times = found["factors"], twin.counts(data, record)
-        assert found["reasons"] == [factor["text"] for factor in factors]
-        ruled = [each.id for each in rule_set.overrides if times[each.id]][:1]
-        assert [factor["rule"] for factor in factors[: len(ruled)]] == ruled
-        if found["score"] is None:
-            continue
-        later_band = rule_set.bands and found["band"] != rule_set.bands[0].name
-        side = rule_set.label_of_interest if later_band else found["label"]
-        against = 1 if (side == rule_set.label_of_interest) == (rule_set.scale.sign > 0) else -1
-        best = {rule.id: 0 if rule.label == side else rule.steps for rule in rule_set.rules}
-        cost = {
-            rule: against * (found["score"] - twin.decide(data, times | {rule: best[rule]})["score"]) for rule in best
-        }
-        strongest = sorted(filter(None, cost.values()), reverse=True)[: 4 - len(ruled)]
-        assert [factor["points"] for factor in factors[len(ruled) :]] == pytest.approx(strongest)
-        assert [cost[factor["rule"]] for factor in factors[len(ruled) :]] == pytest.approx(strongest)
+    assume(rule_set.bands)
+    places, positive = {band.name: at for at, band in enumerate(rule_set.bands)}, rule_set.label_of_interest
+    found = answers(rule_set, records)
+    for override in rule_set.overrides:
+        others = rule_set.replace(overrides=[each for each in rule_set.overrides if each is not override])
+        for now, before in zip(found, answers(others, records), strict=True):
+            moved = places[now["band"]] - places[before["band"]] if now else 0
+            assert moved >= 0 if override.label == positive else moved <= 0
+    for each in () if rule_set.labels_ignore_bands else filter(None, found):
+        assert places[each["band"]] != (0 if each["label"] == positive else len(places) - 1)
 
 
-def test_a_decline_is_explained_by_what_it_matched_and_what_it_missed():
-    found = answer(loans(), amount=85, purpose="tv")
-    assert (found["score"], found["band"], found["label"]) == (510, "decline", "good")
-    assert found["factors"] == [
-        {"rule": "r1", "code": "D4", "text": "The loan is large", "points": 90},
-        {"rule": "r2", "code": "A1", "text": "purpose = tv", "points": 25},
+def test_a_referral_rescues_no_decline_whether_the_score_or_a_later_override_declines():
+    refer = {"id": "big", "label": "bad", "band": "refer", "conditions": [when("amount", ">", 90)]}
+    rule_set = loans(overrides=[refer, *loans_json()["overrides"]])
+    cases = [
+        {"amount": 91, "income": 91},
+        {"amount": 90, "age": 30},
+        {"amount": 91, "age": 30},
+        {"amount": 91, "income": 91, "age": 17},
     ]
-    assert answer(loans(), age=30)["probabilities"]["bad"] == pytest.approx(1 / 51)
+    found = [answer(rule_set, **cells) for cells in cases]
+    assert [each["band"] for each in found] == ["refer", "decline", "decline", "decline"]
+    assert [each["decided_by"] for each in found] == ["override", "rules", "rules", "override"]
+    assert [factor["rule"] for factor in found[-1]["factors"][:2]] == ["k1", "big"]
 
 
-@pytest.mark.parametrize(
-    ("cells", "texts"),
-    [
-        ({}, ["amount / income <= 4", "age > 40 AND purpose = car"]),
-        ({"amount": 45, "purpose": "boat"}, ["amount / income <= 6", "age > 40 AND purpose is rare or unseen"]),
-        ({"income": 0, "age": 20}, ["amount / income is missing"]),
-    ],
-)
-def test_a_text_says_what_is_true_of_the_record(cells, texts):
-    assert answer(loans(), **cells)["reasons"] == texts
+@pytest.mark.parametrize("costs", [None, {"bad": 1 / 0.3 - 1}])
+def test_the_label_changes_at_the_very_score_at_which_the_last_band_starts(costs):
+    rules = numbered(("bad", 0.001, when("months", ">", 0, step=1, last=9)))
+    bands = [{"name": "approve"}, {"name": "decline", "from": 0.3}]
+    rule_set = credit(base={"good": 0.852}, rules=rules, bands=bands, costs=costs)
+    found = answers(rule_set, [{"months": months} for months in range(11)])
+    assert [(each["label"], each["band"]) for each in found] == [("good", "approve")] * 5 + [("bad", "decline")] * 6
+
+
+def test_a_band_has_the_score_that_it_starts_at():
+    rule_set = loans(bands=[{"name": "approve"}, {"name": "refer", "score": 570}, {"name": "decline", "score": 539}])
+    found = [answer(rule_set, age=30, amount=amount) for amount in (10, 50, 70, 90)]
+    assert [(each["score"], each["band"]) for each in found] == [
+        (600, "approve"),
+        (570, "refer"),
+        (540, "refer"),
+        (510, "decline"),
+    ]
 
 
 def test_an_override_sets_the_label_and_the_band_and_leaves_the_score():
@@ -90,18 +100,66 @@ def test_an_override_sets_the_label_and_the_band_and_leaves_the_score():
     assert (young["score"], young["probabilities"]) == (older["score"], older["probabilities"])
 
 
-@pytest.mark.parametrize("cells", [{}, {"age": None}])
-def test_a_record_that_lacks_the_input_of_an_override_gets_a_warning(cells):
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [({"Age": 17}, r"records\[0\] lacks 'age'"), ({"age": None}, "column 'age': it is missing, and the override k1")],
+)
+def test_a_knock_out_fails_closed(cells, message):
     rule_set = loans(rules=loans_json()["rules"][:1])
-    _, [warning] = RecordScorer(rule_set).predict([{"amount": 1, "income": 1, **cells}])
-    assert (warning.code, warning.column) == ("override_input_missing", "age")
+    with pytest.raises(InputError, match=message):
+        RecordScorer(rule_set).predict([{"amount": 1, "income": 1, **cells}])
+
+
+@pytest.mark.parametrize(
+    ("missing", "label", "codes"), [("match", "bad", []), ("pass", "good", ["override_input_missing"])]
+)
+def test_an_override_can_take_a_missing_value_either_way_whatever_the_fill(missing, label, codes):
+    age, *others = loans_json()["columns"]
+    overrides = [loans_json()["overrides"][0] | {"missing": missing}]
+    rule_set = loans(overrides=overrides, columns=[age | {"fill": 50 if missing == "match" else 10}, *others])
+    [found], warnings = RecordScorer(rule_set).predict([APPLICANT | {"age": None}])
+    assert (found["label"], [warning.code for warning in warnings]) == (label, ["unseen_missing", *codes])
+
+
+@pytest.mark.parametrize(
+    ("op", "first", "second", "threshold"),
+    [
+        ("difference", 1.1, 0.7, 0.4),
+        ("difference", 98765432.11, 98765431.71, 0.4),
+        ("ratio", 0.3, 0.1, 3),
+        ("ratio", 2.1, 0.7, 3),
+    ],
+)
+def test_a_feature_is_compared_as_a_reader_would_work_it_out(op, first, second, threshold):
+    rules = numbered(*(("bad", 1, when("f", test, threshold)) for test in (">", ">=", "<", "<=")))
+    columns, features = [{"name": name, "type": "number"} for name in "ab"], [{"name": "f", "op": op, "of": ["a", "b"]}]
+    rule_set, record = credit(columns=columns, features=features, rules=rules), {"a": first, "b": second}
+    for records in ([record], [record] * 40):
+        assert RecordScorer(rule_set).predict(records)[0][0]["rules"] == ["r2", "r4"]
+
+
+def test_a_debt_over_no_income_is_above_every_threshold():
+    assert answer(loans(), amount=5000, income=0) == answer(loans(), amount=5000, income=1)
+    assert answer(loans(), amount=0, income=0)["rules"] == ["r2"]
+
+
+@pytest.mark.parametrize(("amount", "is_out"), [(-5, True), (0, False), (1900, False), (1901, True), (None, False)])
+def test_a_value_is_out_of_range_if_it_is_negative_where_none_was_or_a_whole_range_beyond(amount, is_out):
+    rule_set = credit(
+        columns=[{"name": "months", "type": "number", "range": [100, 1000]}],
+        rules=numbered(("bad", 1, when("months", ">", 1))),
+    )
+    for count in (1, 40):
+        _, warnings = RecordScorer(rule_set).predict([{"months": amount}] * count)
+        assert [(each.code, each.figures["rows"]) for each in warnings] == [("out_of_range", count)] * is_out
 
 
 def test_reasons_stay_short_however_long_the_rules_are():
     values = [f"{at} {'x' * 500}" for at in range(100)]
     columns = [{"name": f"c{at}", "type": "category", "values": values} for at in range(30)]
     rules = numbered(*[("bad", 1, *(when(column["name"], "in", values) for column in columns))] * 10)
-    [found], _ = RecordScorer(credit(columns=columns, rules=rules)).predict([{f"c{at}": values[7] for at in range(30)}])
+    rule_set = credit(columns=columns, rules=rules, labels=["good", "bad", "late"])
+    [found], _ = RecordScorer(rule_set).predict([{f"c{at}": values[7] for at in range(30)}])
     assert len(found["reasons"]) == 4
     assert found["reasons"][0].startswith('c0 = "7 xxx')
     assert found["reasons"][0].endswith("AND 26 more")
@@ -119,11 +177,6 @@ def test_tidying_keeps_steps_and_drops_what_nothing_uses():
     tidied, warnings = tidy(loans(rules=rules, base_points=None, calibration=None))
     assert (len(tidied.rules[0].conditions), warnings, tidied.features) == (2, [], ())
     assert [spec.name for spec in tidied.columns] == ["age", "amount"]
-
-
-def test_format_1_stays_format_1_until_it_gains_a_field():
-    assert credit().to_dict() == credit_json()
-    assert credit(positive="bad").to_dict()["format"] == 2
 
 
 def with_rule(**fields):
@@ -165,6 +218,13 @@ def stepped(**fields):
         ({"overrides": [loans_json()["overrides"][0] | {"id": "r1"}]}, "'r1' is listed 2 times"),
         ({"bands": [{"name": "a", "from": 0.1}]}, "starts at 0"),
         ({"bands": [{"name": "a"}, {"name": "b"}]}, "needs a 'from' above"),
+        ({"bands": [{"name": "a"}, {"name": "b", "from": 0.1, "score": 500}]}, "both a 'from' and a 'score'"),
+        ({"bands": [{"name": "a"}, {"name": "b", "score": 500}, {"name": "c", "score": 520}]}, "at a lower score"),
+        ({"costs": {"bad": 1}}, "a probability of 0.5, is inside the band 'decline'.*from 0.1 to 0.25"),
+        ({"costs": {"bad": 99}}, "inside the band 'approve', where some records would be labelled 'bad'"),
+        ({"overrides": [loans_json()["overrides"][0] | {"band": "approve"}]}, "'bad' in the band 'approve'"),
+        ({"overrides": [loans_json()["overrides"][0] | {"band": "decline", "label": "good"}]}, "stands for 'bad'"),
+        ({"columns": [*loans_json()["columns"][:3], loans_json()["columns"][3] | {"fill": "boat"}]}, "fill 'boat'"),
         ({"features": [{"name": "age", "op": "ratio", "of": ["age", "income"]}]}, "'age' is listed 2 times"),
         ({"features": [{"name": "f", "op": "hour", "of": ["age"]}]}, "'hour' is of one of the date columns"),
     ],

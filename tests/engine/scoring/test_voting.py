@@ -39,7 +39,9 @@ def test_with_no_match_the_base_decides():
 
 
 def test_reasons_back_the_answer_strongest_first():
-    found = answer(("bad", 1, ALWAYS), ("good", 2.5, ALWAYS), ("bad", 2, ALWAYS), ("bad", 9, NEVER))
+    found = answer(
+        ("bad", 1, ALWAYS), ("good", 2.5, ALWAYS), ("bad", 2, ALWAYS), ("bad", 9, NEVER), labels=["good", "bad", "late"]
+    )
     assert found["rules"] == ["r1", "r2", "r3"]
     assert found["reasons"] == ["months > 0"] * 2
     assert [(each["rule"], each["points"]) for each in found["factors"]] == [("r3", 2), ("r1", 1)]

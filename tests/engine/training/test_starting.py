@@ -18,7 +18,7 @@ from tests.engine.rules.samples import when
 from tests.engine.training.datasets import codes, dataset, days, loans, trained
 
 NONE, ONCE = {"kind": "none"}, {"kind": "holdout", "repeats": 1}
-BANDS = [{"name": "approve"}, {"name": "decline", "from": 0.4}]
+BANDS = [{"name": "approve"}, {"name": "refer", "from": 0.1}, {"name": "decline", "from": 0.9}]
 
 
 def rule(label, *conditions, **fields):

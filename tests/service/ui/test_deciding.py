@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.engine.rules.samples import loans_json
+from tests.engine.rules.samples import loans_json, when
 from tests.harness.api import answer
 from tests.service.ui.steps import complains, follow, id_in, press, read_the_model, refuses, says, submit, unfold
 
@@ -51,18 +51,26 @@ def test_a_whole_decision_is_kept_while_away_and_saved_once_under_its_name(page,
     page.get_by_label("Threshold of income").fill("1200")
     page.get_by_role("group", name="Override k1").get_by_label("Reason").fill("Too little <b>income</b>")
     says(page, "The figures leave out the override k1")
-    unfold(page, "Codes and reasons")
+    unfold(page, "Codes and reasons of the columns")
+    page.get_by_role("group", name="Column months").get_by_label("Reason").fill("A long loan")
+    page.get_by_label("If a value is missing").select_option("match")
+    unfold(page, "Codes and reasons of the rules")
     page.get_by_role("group", name="Rule r1").get_by_label("Code", exact=True).fill("D4")
     page.get_by_label("Name of the new model").fill("Spring policy")
     follow(page, "Report")
     follow(page, "Decision")
     expect(page.get_by_label("Threshold of income")).to_have_value("1200")
+    press(page, "Save as a new model")
+    complains(page, "Tick this if it is so")
+    page.get_by_label("is the risk").check()
     submit(page, "Save as a new model")
 
     saved = stored(api, page)
     expect(page.locator("h1")).to_have_text("Spring policy")
     assert saved["rule_set"]["bands"] == [{"name": "low"}, {"name": "decline", "from": 0.275}]
     assert (saved["rule_set"]["rules"][0]["code"], saved["decision"]["scale"]["points"]) == ("D4", 600)
+    assert saved["rule_set"]["column_wording"] == {"months": {"reason": "A long loan"}}
+    assert saved["rule_set"]["overrides"][0]["missing"] == "match"
     [given] = api.predict(saved["id"], {"months": 6, "purpose": "tv", "income": 1100})["predictions"]
     assert (given["band"], given["reasons"][0]) == ("decline", "Too little <b>income</b>")
     page.goto(f"/models/{scorecard['id']}/decision")
@@ -79,6 +87,17 @@ def test_opening_an_imported_decision_changes_nothing_and_faults_stand_by_their_
     submit(page, "Remove band 3")
     submit(page, "Save as a new model")
     assert [band["name"] for band in stored(api, page)["rule_set"]["bands"]] == ["approve", "refer"]
+
+
+def test_saving_a_decision_drops_none_of_many_overrides_and_keeps_a_band_by_its_score(page, api):
+    overrides = [{"id": f"k{at}", "label": "bad", "conditions": [when("age", "<", at / 10)]} for at in range(150)]
+    bands = [{"name": "approve"}, {"name": "decline", "score": 520}]
+    model = api.import_model(loans_json() | {"overrides": overrides, "bands": bands})
+    page.goto(f"/models/{model['id']}/decision")
+    page.get_by_label("Or from the score").fill("530")
+    submit(page, "Save as a new model")
+    saved = stored(api, page)["rule_set"]
+    assert (saved["overrides"], saved["bands"][1]["score"]) == (model["rule_set"]["overrides"], 530)
 
 
 def test_without_scripts_a_button_shows_the_figures(visit, service, api, scorecard):
@@ -98,6 +117,9 @@ def test_training_takes_a_budget_and_a_scale_and_offers_a_derived_models_own_aga
     page.get_by_label("Value", exact=True).fill("30")
     page.get_by_label("A lender's scale").check()
     page.get_by_label("Points at those odds").fill("500")
+    press(page, "Train with these options")
+    refuses(page, "Label of interest", "neither is rare")
+    page.get_by_label("Label of interest").fill("bad")
     submit(page, "Train with these options")
     read_the_model(page)
     model = stored(api, page)

@@ -39,6 +39,8 @@ def walk_through(page, model):
     for path in ("", "/decision", "/retrain", "/use", "/try"):
         assert page.goto(f"/models/{model['id']}{path}").ok
         is_sound(page)
+    if "overrides" in model["rule_set"]:
+        page.get_by_label("age").fill("30")
     submit(page, "Predict")
     expect(page.locator(".verdict .label")).to_have_count(1)
     is_sound(page)

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from evorules_service.ui.wording import MINUS
 from tests.engine.rules.samples import loans_json, numbered, when
 from tests.harness.api import RULE_SET, answer
-from tests.service.ui.steps import follow, read_the_model, says, submit, unfold
+from tests.service.ui.steps import follow, press, read_the_model, refuses, says, submit, unfold
 
 ONCE = {"kind": "holdout", "repeats": 1}
 
@@ -25,14 +25,14 @@ def test_a_scorecard_is_one_scale_with_its_steps_reasons_and_policy(page, lender
     expect(page.locator(".stairs span")).to_have_text(["≤ 4", "> 4", "> 6", "> 8", "> 10"])
     expect(page.locator("#rules .reason")).to_have_text(["D4 The loan is large", "If missed: A1"])
     says(page, "amount / income is amount over income")
-    expect(page.locator("#cut")).to_contain_text("bad if the score is at most 487")
+    expect(page.locator("#cut")).to_contain_text("bad if the score is at most 518")
     expect(page.locator(".bands span")).to_have_text(["551 or more", "519 to 550", "518 or less"])
     expect(page.locator("#policy tr")).to_contain_text("Under 18")
 
 
 def test_a_checklist_has_its_table_of_risks(page, api):
     rules = [{"id": "r1", "label": "bad", "points": 2, "conditions": [when("age", ">", 60)]}]
-    points = {"base_points": 0, "calibration": {"intercept": -1.0, "per_point": 1.0}, "rules": rules}
+    points = {"base_points": 0, "calibration": {"intercept": -1.0, "per_point": 1.0}, "rules": rules, "bands": []}
     page.goto(f"/models/{api.import_model(loans_json() | points)['id']}")
     expect(page.locator(".risks dd")).to_have_text(["26.9%", "50.0%", "73.1%"])
     expect(page.locator(".risks .own dt")).to_have_text(["2"])
@@ -116,4 +116,10 @@ def test_a_reason_that_two_rules_share_is_said_once(page, api):
     page.get_by_label("months").fill("48")
     page.get_by_label("purpose").select_option(label="tv")
     submit(page, "Predict")
-    expect(page.locator(".reasons li")).to_have_text(["purpose = tv missed r1, worth 2; missed r2, worth 1.5"])
+    expect(page.locator(".reasons li")).to_have_text(["purpose = tv purpose makes the score 3.5 lower"])
+
+
+def test_a_blank_that_a_knock_out_needs_is_refused_beside_its_field(page, lender):
+    page.goto(f"/models/{lender['id']}/try")
+    press(page, "Predict")
+    refuses(page, "age", "The override k1 needs this")

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from evorules.errors import InputError
 from evorules.scoring.checks import check_scoring, dataset_warnings
+from evorules.scoring.findings import REFUSING
 from evorules.scoring.lowering import lower
 from evorules.scoring.outputs import Output, choose_outputs
 from evorules.warnings import DataWarning
@@ -55,6 +56,6 @@ class ScoreJob(JobRequest):
         )
         with context.new_file(_MEDIA_TYPES[self.format], scoring.chunks(self.format)) as file:
             if not scoring.summary.scored:
-                causes = " ".join(each.fact for each in scoring.warnings if each.code.startswith("unreadable"))
+                causes = " ".join(each.fact for each in scoring.warnings if each.code in REFUSING)
                 raise InputError(f"No row could be scored, of {scoring.summary.rows:,}. {causes}")
             return context.outcome(file, scoring.warnings, scoring.summary.model_dump())

@@ -10,7 +10,7 @@ from evorules.arrays import Codes, Indices
 from evorules.errors import InputError
 from evorules.progress import Progress, Step
 from evorules.rules.rule_set import RuleSet
-from evorules.scoring.findings import FileReader
+from evorules.scoring.findings import REFUSING, FileReader
 from evorules.scoring.lowering import lower
 from evorules.tables.values.columns import MISSING, CategoryColumn, CategorySpec, Column
 from evorules.tables.values.readers import category_reader
@@ -45,12 +45,12 @@ def read_for(rule_sets: Sequence[RuleSet], dataset: "Dataset", progress: Progres
         columns.append(own)
     # Of the other rule sets, only what leaves rows out is told.
     faults = {
-        name: finding.warning().model_copy(update={"code": "unreadable_rows"})
+        (code, name): finding.warning().model_copy(update={} if code == "refused_rows" else {"code": "unreadable_rows"})
         for reader in readers
         for (code, name), finding in reader.findings.items()
-        if code.startswith("unreadable")
+        if code in REFUSING
     }
-    surprises = [each.warning() for each in readers[0].findings.values() if not each.code.startswith("unreadable")]
+    surprises = [each.warning() for each in readers[0].findings.values() if each.code not in REFUSING]
     if not readable.any():
         raise InputError(f"No row can be predicted. {next(iter(faults.values())).message}")
     rows = np.flatnonzero(readable)

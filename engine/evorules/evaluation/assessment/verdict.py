@@ -47,7 +47,7 @@ def cost_comparisons(
     rule_sets: Sequence[RuleSet], predictions: Sequence[Indices], y: Codes, labels: Sequence[str], units: Indices
 ) -> list[CostComparison]:
     """Each pair is the model's, then the other one's. All rows have a label."""
-    ours, theirs = (np.array([(each.costs or {}).get(label, 1.0) for label in labels]) for each in rule_sets)
+    ours, theirs = (np.array([each.decision_costs.get(label, 1.0) for label in labels]) for each in rule_sets)
     stated: dict[Whose, Floats] = {"model": ours, "against": theirs}
     stated = {whose: costs for whose, costs in stated.items() if np.ptp(costs)}
     if len(stated) == 2 and np.allclose(ours / ours[0], theirs / theirs[0]):

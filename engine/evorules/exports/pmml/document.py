@@ -16,6 +16,7 @@ from evorules.rules.rule_set import RuleSet
 from evorules.rules.text import rule_text
 from evorules.scoring.lowering import lower
 from evorules.scoring.outputs import Output, choose_outputs, output_columns
+from evorules.scoring.reasons import lower_reasons
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -26,22 +27,30 @@ def pmml_document(rule_set: RuleSet, asked: Sequence[Output] | None) -> str:
     _check(rule_set, output_columns(outputs))
     names = Names([*output_columns(outputs), *(spec.name for spec in program.inputs)])
     target_name = names.fresh(rule_set.target or "target")
-    fields = Fields(program, names, [rule_text(rule, rule_set) for rule in rule_set.rules])
+    reasons = lower_reasons(rule_set, program) if "reasons" in outputs else None
+    fields = Fields(program, names, [rule_text(rule, rule_set) for rule in rule_set.rules], reasons)
     shown = [field for output in outputs for field in fields.output(output)]
     if asked is None and program.calibrated:
         shown += fields.probabilities()
 
     target = element("DataField", *(element("Value", value=label) for label in program.labels), name=target_name)
     target.attrib |= typed("string")
-    inputs = [element("MiningField", name=spec.name) for spec in program.inputs]
+    refusing = {"missingValueTreatment": "returnInvalid"}
+    inputs = [
+        element("MiningField", text=None, name=spec.name, **(refusing if spec.name in program.required else {}))
+        for spec in program.inputs
+    ]
     choices = [_choice(choice, program.labels) for choice in fields.choices]
     otherwise = element("SimpleRule", element("True"), score=program.labels[program.fallback or 0])
+    rules = [*choices, otherwise]
+    if fields.answered:  # blank text and features are missing only once they are read, and then no rule may fire
+        rules = [element("CompoundRule", _is_true(fields.answered), *rules)]
     model = element(
         "RuleSetModel",
         element("MiningSchema", *inputs, element("MiningField", name=target_name, usageType="target")),
         element("Output", *shown),
         element("LocalTransformations", *fields.derived),
-        element("RuleSet", element("RuleSelectionMethod", criterion="firstHit"), *choices, otherwise),
+        element("RuleSet", element("RuleSelectionMethod", criterion="firstHit"), *rules),
         functionName="classification",
     )
     notes = [element("Annotation", text=line) for line in str(rule_set).splitlines()]
@@ -61,6 +70,9 @@ def _check(rule_set: RuleSet, answers: list[str]) -> None:
 
 
 def _choice(choice: Choice, labels: Sequence[str]) -> Element:
-    is_true = element("SimplePredicate", field=choice.field, operator="equal", value="true")
     named = {} if choice.id is None else {"id": choice.id}
-    return element("SimpleRule", is_true, text=None, score=labels[choice.value], **named)
+    return element("SimpleRule", _is_true(choice.field), text=None, score=labels[choice.value], **named)
+
+
+def _is_true(field: str) -> Element:
+    return element("SimplePredicate", field=field, operator="equal", value="true")

@@ -2,28 +2,20 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import chain
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from evorules.exports.pmml.elements import DataType, apply, combined, constant, derived, element, look_up, ref, typed
+from evorules.exports.pmml.expressions import NO_TOKEN, Doubles, Expressions
 from evorules.exports.pmml.reading import read_category, read_date
 from evorules.exports.reasons import Slots
 from evorules.names import Names
-from evorules.rules.checks import Check, ValueTest
-from evorules.scoring.features import Arithmetic, formula
-from evorules.scoring.lowering import MOST_FACTORS, Cause, Program, Tests
+from evorules.scoring.factors import MOST_FACTORS
+from evorules.scoring.formulas import work_out_formula
+from evorules.scoring.lowering import Program
 from evorules.scoring.outputs import REASON_COLUMNS, Output
+from evorules.scoring.reasons import Reasons
 from evorules.tables.values.columns import CategorySpec, DateSpec
-
-_FUNCTIONS = {">": "greaterThan", "<=": "lessOrEqual", "in": "isIn", "not in": "isNotIn"}
-_ARITHMETIC: Arithmetic[Element] = Arithmetic(
-    constant,
-    apply,
-    # Evaluators make an integer of 32 bits from a floor, which holds the hours of 200,000 years.
-    lambda value: apply("*", apply("floor", value), constant(1)),
-    lambda value: apply("if", apply("greaterThan", value, constant(0)), value),
-)
 
 
 class Choice(NamedTuple):
@@ -35,22 +27,29 @@ class Choice(NamedTuple):
 
 
 class Fields:
-    """`derived` grows as outputs are asked for. `choices` pick the label."""
+    """`derived` grows as outputs are asked for. `choices` pick the label.
 
-    def __init__(self, program: Program, names: Names, rule_texts: Sequence[str]) -> None:
-        self._program, self._names = program, names
+    Where an override can refuse a record, `answered` is the field that is true of the others.
+    """
+
+    def __init__(self, program: Program, names: Names, rule_texts: Sequence[str], reasons: Reasons | None) -> None:
+        """`reasons` are needed if they are to be an output."""
+        self._program, self._names, self._reasons = program, names, reasons
         self.derived: list[Element] = []
         self._values = {spec.name: spec.name for spec in program.inputs}
         self._missing: dict[str, str] = {}  # by category column, the text that stands for a missing value
+        self._say = Expressions(self._values, self._missing, self._derive)
         self._read()
+        present = [apply("not", self._say.is_missing(name)) for name in program.required]
+        self.answered = self._derive("answered", "boolean", combined("and", present)) if present else None
         self._held = [
             self._derive(
-                f"rule {program.rule_ids[term.rule]}", "boolean", self._holds(term.tests), rule_texts[term.rule]
+                f"rule {program.rule_ids[term.rule]}", "boolean", self._say.holds(term.tests), rule_texts[term.rule]
             )
             for term in program.terms
         ]
         self._ruled = [
-            self._derive(f"override {each.id}", "boolean", self._holds(each.tests)) for each in program.rulings
+            self._derive(f"override {each.id}", "boolean", self._say.holds(each.tests)) for each in program.rulings
         ]
         rulings = zip(self._ruled, program.rulings, strict=True)
         self.choices = [Choice(field, ruling.label, ruling.id) for field, ruling in rulings] + self._by_rules()
@@ -63,19 +62,21 @@ class Fields:
             return [predicted]
         if output == "probability":
             own = self._pick(self._label, self._odds) if program.positive is None else ref(self._odds[program.positive])
-            return [_output(output, "double", apply("/", own, ref(self._all_odds)))]
+            return [self._output(output, "double", apply("/", own, ref(self._all_odds)))]
         if output == "score":
-            return [_output(output, "double", apply("/", ref(self._score), constant(program.per_point)))]
+            return [self._output(output, "double", apply("/", ref(self._score), constant(program.per_point)))]
         if output == "band":
             named = constant(program.bands[0])
             for at, band in enumerate(program.bands[1:], 1):
                 named = apply("if", _equals(self._band, at), constant(band), named)
-            return [_output(output, "string", named)]
-        return self._reasons()
+            return [self._output(output, "string", named)]
+        return self._reason_outputs()
 
     def probabilities(self) -> list[Element]:
         return [
-            _output(self._names.fresh(f"probability({label})"), "double", apply("/", ref(own), ref(self._all_odds)))
+            self._output(
+                self._names.fresh(f"probability({label})"), "double", apply("/", ref(own), ref(self._all_odds))
+            )
             for label, own in zip(self._program.labels, self._odds, strict=True)
         ]
 
@@ -95,22 +96,16 @@ class Fields:
                 self._values[spec.name] = date.name
                 self.derived += date.fields
         for feature in self._program.features:
-            inputs = [ref(self._values[name]) for name in feature.of]
-            present = combined("and", [apply("isNotMissing", each) for each in inputs])
-            value = apply("if", present, formula(feature, inputs, _ARITHMETIC))
+            value = work_out_formula(
+                feature, [ref(self._values[name]) for name in feature.of], Doubles(feature.name, self._derive)
+            )
             self._values[feature.name] = self._derive(feature.name, "double", value)
 
-    def _holds(self, tests: Tests) -> Element:
-        return combined("and", [self._test(test) for test in chain(*tests.values())])
-
-    def _test(self, test: ValueTest) -> Element:
-        """True or false, and never missing."""
-        name = self._values[test.column]
-        missing = (
-            _equals(name, self._missing[test.column]) if test.column in self._missing else apply("isMissing", ref(name))
-        )
-        options = [combined("and", [_passes(name, check) for check in option]) for option in test.options]
-        return apply("if", missing, constant(test.passes_missing), combined("or", options))
+    def _output(self, name: str, data_type: DataType, expression: Element) -> Element:
+        value = apply("if", ref(self.answered), expression) if self.answered else expression
+        field = element("OutputField", value, name=name, feature="transformedValue")
+        field.attrib |= typed(data_type)
+        return field
 
     def _by_rules(self) -> list[Choice]:
         """Where totals decide, a choice for each label, in order, so that the first hit is the first label of a tie."""
@@ -171,10 +166,18 @@ class Fields:
         assert program.scale is not None
         lead, rungs = apply("*", constant(program.scale.sign), ref(self._score)), []
         for at, least in enumerate(program.band_leads, 1):
-            reached = apply("greaterOrEqual", lead, constant(least))
-            rungs.append(Choice(self._derive(f"reaches({program.bands[at]})", "boolean", reached), at))
-        ruled = [Choice(field, ruling.band) for field, ruling in zip(self._ruled, program.rulings, strict=True)]
-        return self._first("band's position", ruled + rungs[::-1], 0)
+            is_reached = apply("greaterOrEqual", lead, constant(least))
+            rungs.append(Choice(self._derive(f"reaches({program.bands[at]})", "boolean", is_reached), at))
+        own = self._first("band's position", rungs[::-1], 0)
+        if not program.rulings:
+            return own
+        reached: dict[bool, list[Element]] = {True: [ref(own)], False: [ref(own)]}
+        for field, ruling in zip(self._ruled, program.rulings, strict=True):
+            reached[ruling.raises].append(apply("if", ref(field), constant(ruling.band), ref(own)))
+        ways = [Choice(field, int(ruling.raises)) for field, ruling in zip(self._ruled, program.rulings, strict=True)]
+        raised = _equals(self._first("override's way", ways, 0), 1)
+        moved = apply("if", raised, combined("max", reached[True]), combined("min", reached[False]))
+        return self._derive("band's position after overrides", "double", moved)
 
     @cached_property
     def _first_match(self) -> str:
@@ -196,49 +199,25 @@ class Fields:
             "sum", [apply("if", _equals(position, at), ref(own), constant(0)) for at, own in enumerate(fields)]
         )
 
-    def _reasons(self) -> list[Element]:
-        program, slots = self._program, Slots(self._program)
-        side = self._label
+    def _reason_outputs(self) -> list[Element]:
+        program, side = self._program, ref(self._label)
+        assert self._reasons is not None
         if program.bands:
-            explained = apply("if", _equals(self._band, 0), ref(side), constant(program.positive or 0))
-            side = self._derive("explained label's position", "double", explained)
-        ruling = self._first("override", [Choice(field, at) for at, field in enumerate(self._ruled)], len(self._ruled))
-        applying = [(_equals(ruling, at), slots.token(each)) for at, each in enumerate(program.rulings)]
-        applying += [
-            (apply("and", _equals(side, each.side), *self._cause(each)), slots.token(each)) for each in program.causes
-        ]
-        # Evaluators take an empty constant for a missing one, so a dash stands for no token until all are joined.
-        tokens = [apply("if", applies, constant(token), constant("-")) for applies, token in applying]
-        joined = combined("concat", [*tokens, constant("_" * slots.width * MOST_FACTORS)])
-        causes = self._derive("causes", "string", apply("replace", joined, constant("-+(.)"), constant("$1")))
+            explained = apply("if", _equals(self._band, 0), side, constant(program.positive or 0))
+            side = ref(self._derive("explained label's position", "double", explained))
+        first_match = ref(self._first_match) if program.exclusive else None
+        slots = Slots(program, self._reasons, self._say, ref(self._label), side, first_match)
+        joined = apply("concat", slots.tokens, constant("_" * slots.width * MOST_FACTORS))
+        causes = self._derive("causes", "string", apply("replace", joined, constant(f"{NO_TOKEN}+(.)"), constant("$1")))
         outputs = []
         for at, name in enumerate(REASON_COLUMNS):
             bounds = (
                 element("Constant", text=str(each), dataType="integer") for each in (slots.start(at), slots.width)
             )
             slot = self._derive(f"cause {at + 1}", "string", apply("substring", ref(causes), *bounds))
-            outputs.append(_output(name, "string", look_up(slot, slots.codes or {"none": "none"})))
+            outputs.append(self._output(name, "string", look_up(slot, slots.names or {"none": "none"})))
         return outputs
-
-    def _cause(self, cause: Cause) -> list[Element]:
-        if self._program.exclusive:
-            return [apply("greaterThan" if cause.missed else "equal", ref(self._first_match), constant(cause.term))]
-        held = [] if cause.held is None else [ref(self._held[cause.held])]
-        return held if cause.failed is None else [*held, apply("not", ref(self._held[cause.failed]))]
-
-
-def _output(name: str, data_type: DataType, expression: Element) -> Element:
-    field = element("OutputField", expression, name=name, feature="transformedValue")
-    field.attrib |= typed(data_type)
-    return field
 
 
 def _equals(field: str, value: str | int) -> Element:
     return apply("equal", ref(field), constant(value))
-
-
-def _passes(name: str, check: Check) -> Element:
-    """For a value that is not missing."""
-    if check.op not in _FUNCTIONS:
-        return constant(check.op == "present")
-    return apply(_FUNCTIONS[check.op], ref(name), *map(constant, check.values or [check.threshold]))

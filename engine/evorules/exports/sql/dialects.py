@@ -38,7 +38,7 @@ class SqlDialect(ABC):
     double: str
     infinity: str
     nan: str | None
-    greatest = "greatest"
+    greatest, least = "greatest", "least"
     binary = '"C"'  # the collation that compares bytes
     max_columns: float
     correlates = True  # whether a subquery for each row is exact and keeps the order of rows
@@ -178,7 +178,7 @@ class SQLite(SqlDialect):
     double = "REAL"
     infinity = "9e999"
     nan = None  # stored as NULL
-    greatest = "max"
+    greatest, least = "max", "min"
     binary = "BINARY"
     max_columns = 2000
     fence = "LIMIT -1 OFFSET 0"

@@ -1,4 +1,4 @@
-"""The query: the outputs on top, then the decision and the rules, and at the bottom how cells are read."""
+"""The query: how cells are read, then the rules, the decision and the reasons, each as a step of its own."""
 
 import re
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ from evorules.exports.sql.steps import Columns, Steps
 from evorules.rules.rule_set import RuleSet
 from evorules.scoring.lowering import Program, lower
 from evorules.scoring.outputs import Output, choose_outputs, output_columns
+from evorules.scoring.reasons import lower_reasons
 
 _QUALIFIED = re.compile(r"\w+(\.\w+){1,2}")
 # A table answers to these names even when it has no such column.
@@ -21,15 +22,15 @@ def sql_query(rule_set: RuleSet, dialect: SqlDialect, table: str, asked: Sequenc
     program = lower(rule_set)
     outputs = choose_outputs(program, asked)
     _check(rule_set, dialect, table, output_columns(outputs))
-    steps = Steps(program, dialect, outputs)
+    steps = Steps(program, dialect, outputs, lower_reasons(rule_set, program) if "reasons" in outputs else None)
     if steps.width > dialect.max_columns:
         raise InputError(
             f"The rules use {len(program.inputs):,} columns, too many for one query in {dialect.title}."
-            " Export for duckdb, or as python."
+            f" {'Leave out the reasons, or export' if 'reasons' in outputs else 'Export'} for duckdb, or as python."
         )
     preface = [
         f"A rule set from evorules, for {dialect.title}. Gives each row of the table, and its {', '.join(outputs)}.",
-        "The answer is NULL where a number or a date cannot be read.",
+        "The answer is NULL where a number or a date cannot be read, or an override lacks a value that it needs.",
         "",
         *str(rule_set).splitlines(),
     ]
@@ -62,24 +63,32 @@ def _beside_each_row(steps: Steps, dialect: SqlDialect, source: str) -> Lines:
     if not dialect.correlates:
         inner, kept = [source], [["struct_pack(*COLUMNS(*)) AS source_row"]]
         for name, columns, keeps_all in steps.subqueries:
-            inner = _subquery(name, select([*([["*"]] if keeps_all else kept), *_named(columns)]) + inner, "")
+            inner = _subquery(quoted(name), select([*([["*"]] if keeps_all else kept), *_named(columns)]) + inner)
             kept = [["source_row"]]
         return select([["source_row.*"], *_named(steps.outputs)]) + inner
-    inner = []
-    for name, columns, keeps_all in steps.subqueries:
-        # The cells are cheap to name twice, and their text is then made only where it is needed.
-        fence = "" if name == "cells" else dialect.fence
-        inner = _subquery(name, select([*[["*"]] * keeps_all, *_named(columns)]) + inner, fence)
+    chain, inner = _chain(steps, dialect), [f"FROM {quoted(steps.subqueries[-1].name)}"]
     if len(steps.outputs) == 1:
         [(name, answer)] = steps.outputs.items()
-        return [*select([["source.*"], ["(", *indented(select([answer]) + inner), f") AS {name}"]]), source]
+        return [*select([["source.*"], ["(", *indented(chain + select([answer]) + inner), f") AS {name}"]]), source]
     if dialect.lateral:
-        answers = indented([*select(_named(steps.outputs)), *inner])
+        answers = indented([*chain, *select(_named(steps.outputs)), *inner])
         return [*select([["source.*"], ["answer.*"]]), source, "CROSS JOIN LATERAL (", *answers, ") AS answer"]
     # A subquery for each output would score each row that many times. A table-valued function can see the row.
     taken = [[f"json_extract(answer.value, '$[{at}]') AS {name}"] for at, name in enumerate(steps.outputs)]
-    packed = ["SELECT json_array(json_array(", *select(list(steps.outputs.values()))[1:], "))", *inner]
+    packed = [*chain, "SELECT json_array(json_array(", *select(list(steps.outputs.values()))[1:], "))", *inner]
     return [*select([["source.*"], *taken]), source, "CROSS JOIN json_each((", *indented(packed), ")) AS answer"]
+
+
+def _chain(steps: Steps, dialect: SqlDialect) -> Lines:
+    """The steps after WITH, since SQLite's parser allows little nesting."""
+    lines: Lines = []
+    before: Lines = []
+    for name, columns, keeps_all in steps.subqueries:
+        # The cells are cheap to name twice, and their text is then made only where it is needed.
+        body = select([*[["*"]] * keeps_all, *_named(columns)]) + before + [dialect.fence] * (name != "cells")
+        lines += [f"{'),' if lines else 'WITH'} {quoted(name)} AS (", *indented(body)]
+        before = [f"FROM {quoted(name)}"]
+    return [*lines, ")"]
 
 
 def _source(program: Program, dialect: SqlDialect, table: str) -> str:
@@ -91,5 +100,5 @@ def _named(columns: Columns) -> list[Lines]:
     return [around("", lines, f" AS {alias}") for alias, lines in columns.items()]
 
 
-def _subquery(name: str, lines: Lines, fence: str) -> Lines:
-    return ["FROM (", *indented(lines + [fence] * bool(fence)), f") AS {name}"]
+def _subquery(name: str, lines: Lines) -> Lines:
+    return ["FROM (", *indented(lines), f") AS {name}"]

@@ -1,31 +1,30 @@
 """A lowered rule set as SQL expressions, in steps of which each names the columns of the one before."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain
 from typing import NamedTuple
 
-from evorules.exports.reasons import Slots
+from evorules.exports.reasons import STAGES, Slots
 from evorules.exports.sql.dialects import SqlDialect, quoted
-from evorules.exports.sql.layout import Lines, added, case, indented, joined, shallow
+from evorules.exports.sql.expressions import Doubles, Expressions
+from evorules.exports.sql.layout import Lines, added, case, indented, joined
 from evorules.exports.sql.reading import read_category, read_date, read_number
 from evorules.names import Names
-from evorules.rules.checks import Check, ValueTest
 from evorules.rules.phrases import name_text, number_text
-from evorules.scoring.features import Arithmetic, formula
-from evorules.scoring.lowering import Cause, Program, Term, Tests
+from evorules.scoring.formulas import STEPS, work_out_formula
+from evorules.scoring.lowering import Program, Term
 from evorules.scoring.outputs import REASON_COLUMNS, Output
+from evorules.scoring.reasons import Reasons
 from evorules.tables.values.columns import CategorySpec, NumberSpec
 
 Columns = dict[str, Lines]
 """Expressions by their aliases."""
 
-_OWN_NAMES = ["source_row", "unreadable", "first_match", "override", "decided", "banded", "highest", "causes"]
-_ARITHMETIC: Arithmetic[str] = Arithmetic(
-    str,
-    lambda sign, one, other: f"({one} {sign} {other})",
-    "floor({})".format,
-    "CASE WHEN {0} > 0 THEN {0} END".format,
-)
+_REACH = {True: "raised_to", False: "lowered_to"}  # the furthest band of the overrides that match, either way
+_OWN_NAMES = [
+    *("source_row", "unanswered", "first_match", "override", *_REACH.values()),
+    *("decided", "banded", "highest", "label", "causes"),
+]
 
 
 class Subquery(NamedTuple):
@@ -38,36 +37,31 @@ class Subquery(NamedTuple):
 class Steps:
     """`subqueries` run from the innermost out, and `outputs` are expressions over the last."""
 
-    def __init__(self, program: Program, dialect: SqlDialect, outputs: Sequence[Output]) -> None:
-        self._program, self._dialect, self._slots = program, dialect, Slots(program)
-        self._names = Names(_OWN_NAMES)
+    def __init__(
+        self, program: Program, dialect: SqlDialect, outputs: Sequence[Output], reasons: Reasons | None
+    ) -> None:
+        """`reasons` are needed if they are among the `outputs`."""
+        self._program, self._dialect, self._names = program, dialect, Names(_OWN_NAMES)
         self._labels = [dialect.string(label) for label in program.labels]
         self._aliases = {each.name: self._alias(each.name) for each in program.inputs}
         self._aliases |= {each.name: self._alias(each.name) for each in program.features}
         self._totals = [self._alias(f"{label} ({program.unit})") for label in program.labels]
-        numbers = [self._aliases[spec.name] for spec in program.inputs if not isinstance(spec, CategorySpec)]
-        scores = {"first_match": self._first_match()} if program.exclusive else self._sums()
-        if program.rulings:
-            branches = [
-                (self._holds(each.tests), f"{at}{_comment(each.id)}") for at, each in enumerate(program.rulings)
-            ]
-            scores["override"] = case(branches, "-1")
-        if numbers:
-            scores["unreadable"] = [joined("OR", [f"abs({number}) = {dialect.infinity}" for number in numbers])]
-        decision = {"decided": self._label()} | ({"banded": self._band()} if program.bands else {})
+        self._stages: dict[str, Columns] = defaultdict(dict)
+        self._say = Expressions(dialect, self._aliases, self._named)
+        reading = self._reading()
+        self._scores()
+        self._stages["decision"] = {"decided": self._label()} | ({"banded": self._band()} if program.bands else {})
         if "probability" in outputs:
-            decision["highest"] = [self._greatest(self._label_scores())]
-        reading, explains = self._reading(), "reasons" in outputs
-        self.subqueries = [
-            *reading,
-            Subquery("scores", scores, explains and bool(reading)),
-            Subquery("decision", decision, True),
-            *([Subquery("explained", {"causes": self._causes()}, True)] if explains else []),
-        ]
+            self._stages["decision"]["highest"] = [self._say.combine("greatest", self._label_scores())]
+        self._slots = self._explain(reasons) if reasons else None
+        self.subqueries = list(reading)
+        for stage in (*STEPS, "features", "scores", "decision", "labels", *STAGES, "explained"):
+            # Only the reasons look at a record's values again, once it has its scores.
+            keeps_all = bool(self.subqueries) and (stage != "scores" or reasons is not None)
+            self.subqueries += [Subquery(stage, own, keeps_all)] if (own := self._stages.get(stage)) else []
+        refusing = [("unanswered", "NULL")] * ("unanswered" in self._stages["scores"])
         self.outputs: Columns = {
-            name: case([("unreadable", "NULL")] * bool(numbers), lines)
-            for output in outputs
-            for name, lines in self._output(output).items()
+            name: case(refusing, lines) for output in outputs for name, lines in self._output(output).items()
         }
 
     @property
@@ -93,23 +87,40 @@ class Steps:
                 reading = read_date(spec, dialect, source, self._alias(f"{spec.name} (cell)"), text)
             cells |= reading.cells
             values[self._aliases[spec.name]] = reading.value
-        features = {
-            self._aliases[each.name]: [formula(each, [self._aliases[name] for name in each.of], _ARITHMETIC)]
-            for each in program.features
-        }
-        steps = Subquery("cells", cells), Subquery("as_read", values), Subquery("features", features, True)
-        return [step for step in steps if step.columns]
+        for each in program.features:
+            inputs, doubles = [self._aliases[name] for name in each.of], Doubles(dialect, each.name, self._named)
+            self._stages["features"][self._aliases[each.name]] = [work_out_formula(each, inputs, doubles)]
+        return [step for step in (Subquery("cells", cells), Subquery("as_read", values)) if step.columns]
+
+    def _scores(self) -> None:
+        program, aliases = self._program, self._aliases
+        scores = {"first_match": self._first_match()} if program.exclusive else self._sums()
+        if program.rulings:
+            branches = [
+                (self._say.holds(each.tests), f"{at}{_comment(each.id)}") for at, each in enumerate(program.rulings)
+            ]
+            scores["override"] = case(branches, "-1")
+        for raises in (True, False) if program.bands else ():
+            if rulings := [each for each in program.by_reach if each.raises == raises]:
+                scores[_REACH[raises]] = case(
+                    [(self._say.holds(each.tests), str(each.band)) for each in rulings], "NULL"
+                )
+        numbers = [aliases[spec.name] for spec in program.inputs if not isinstance(spec, CategorySpec)]
+        faults = [f"abs({number}) = {self._dialect.infinity}" for number in numbers]
+        if faults := faults + [f"{aliases[name]} IS NULL" for name in program.required]:
+            scores["unanswered"] = [joined("OR", faults)]
+        self._stages["scores"] = scores
 
     def _first_match(self) -> Lines:
         terms = self._program.terms
         return case(
-            [(self._holds(term.tests), f"{at}{self._rule(term)}") for at, term in enumerate(terms)], str(len(terms))
+            [(self._say.holds(term.tests), f"{at}{self._rule(term)}") for at, term in enumerate(terms)], str(len(terms))
         )
 
     def _sums(self) -> Columns:
         parts = [[[f"{total.base}  -- base" if total.base else "0"]] for total in self._program.totals]
         for term in self._program.terms:
-            counted = f"CASE WHEN {self._holds(term.tests)} THEN {term.points} ELSE 0 END"
+            counted = f"CASE WHEN {self._say.holds(term.tests)} THEN {term.points} ELSE 0 END"
             parts[term.label].append([counted + self._rule(term)])
         # The last term may end in a comment, so the sum is closed on a line of its own.
         return {alias: ["(", *indented(added(own)), ")"] for alias, own in zip(self._totals, parts, strict=True)}
@@ -127,51 +138,56 @@ class Steps:
             ]
             unmatched = [] if program.fallback is None else [("0", f"{labels[program.fallback]}  -- no rule matches")]
             leading = [*unmatched, *zip(with_costs[:-1], labels, strict=False)]
-            by_rules = case(leading, labels[-1], of=self._greatest(with_costs))
+            by_rules = case(leading, labels[-1], of=self._say.combine("greatest", with_costs))
         return case([(str(at), labels[each.label]) for at, each in enumerate(program.rulings)], by_rules, of="override")
 
     def _band(self) -> Lines:
-        program = self._program
-        assert program.scale is not None
-        bands, sign = [self._dialect.string(band) for band in program.bands], program.scale.sign
+        """Its position."""
+        program, scale = self._program, self._program.scale
+        assert scale is not None
         rungs = [
-            (f"{self._score()} {'>=' if sign > 0 else '<='} {sign * least}", band)
-            for least, band in zip(program.band_leads, bands[1:], strict=True)
+            (f"{self._score()} {'>=' if scale.sign > 0 else '<='} {scale.sign * least}", str(at))
+            for at, least in enumerate(program.band_leads, 1)
         ]
-        ruled = [(str(at), bands[each.band]) for at, each in enumerate(program.rulings)]
-        return case(ruled, case(rungs[::-1], bands[0]), of="override")
+        own = " ".join(line.strip() for line in case(rungs[::-1], "0"))
+        moved = {
+            True: f"{self._dialect.greatest}({own}, raised_to)",
+            False: f"{self._dialect.least}({own}, lowered_to)",
+        }
+        branches = [
+            (f"override IN ({', '.join(places)})", moved[raises])
+            for raises in (True, False)
+            if (places := [str(at) for at, each in enumerate(program.rulings) if each.raises == raises])
+        ]
+        return case(branches, own)
 
-    def _causes(self) -> Lines:
-        """The tokens of all the causes that apply, strongest first, as one text."""
-        program, slots = self._program, self._slots
-        side = "decided"
-        if program.bands:
-            first, positive = self._dialect.string(program.bands[0]), self._labels[program.positive or 0]
-            side = f"CASE banded WHEN {first} THEN decided ELSE {positive} END"
-        ruled = [(str(at), f"'{slots.token(each)}'") for at, each in enumerate(program.rulings)]
-        by_side: dict[int, list[str]] = {}
-        for cause in program.causes:
-            by_side.setdefault(cause.side, []).append(self._cause(cause))
-        causes = case([(self._labels[at], joined("||", own)) for at, own in by_side.items()], "''", of=side)
-        return ["(", *indented(case(ruled, "''", of="override")), ") || (", *indented(causes), ")"]
+    def _explain(self, reasons: Reasons) -> Slots[str]:
+        program = self._program
+        positions = [(label, str(at)) for at, label in enumerate(self._labels)]
+        self._stages["labels"]["label"] = case(positions, "NULL", of="decided")
+        side = f"CASE banded WHEN 0 THEN label ELSE {program.positive} END" if program.bands else "label"
+        slots = Slots(program, reasons, self._say, "label", side, "first_match" if program.exclusive else None)
+        self._stages["explained"]["causes"] = [slots.tokens]
+        return slots
 
-    def _cause(self, cause: Cause) -> str:
-        token, terms = f"'{self._slots.token(cause)}'", self._program.terms
-        if self._program.exclusive:
-            return f"CASE WHEN first_match {'>' if cause.missed else '='} {cause.term} THEN {token} ELSE '' END"
-        failed = "" if cause.failed is None else f" WHEN {self._holds(terms[cause.failed].tests)} THEN ''"
-        if cause.held is None:
-            return f"CASE{failed} ELSE {token} END"
-        return f"CASE{failed} WHEN {self._holds(terms[cause.held].tests)} THEN {token} ELSE '' END"
+    def _named(self, stage: str, name: str, expression: str) -> str:
+        alias = self._alias(name)
+        self._stages[stage][alias] = [expression]
+        return alias
 
     def _output(self, output: Output) -> Columns:
-        program, slots = self._program, self._slots
+        program = self._program
         if output == "reasons":
-            codes = [(f"'{token}'", self._dialect.string(code)) for token, code in slots.codes.items()]
+            slots = self._slots
+            assert slots is not None
+            names = [(f"'{token}'", self._dialect.string(name)) for token, name in slots.names.items()]
             return {
-                name: case(codes, "CAST(NULL AS TEXT)", of=f"substr(causes, {slots.start(at)}, {slots.width})")
-                for at, name in enumerate(REASON_COLUMNS)
+                column: case(names, "CAST(NULL AS TEXT)", of=f"substr(causes, {slots.start(at)}, {slots.width})")
+                for at, column in enumerate(REASON_COLUMNS)
             }
+        if output == "band":
+            bands = [(str(at), self._dialect.string(band)) for at, band in enumerate(program.bands)]
+            return {output: case(bands, "NULL", of="banded")}
         if output == "probability":
             return {output: self._probability()}
         if output == "score":
@@ -179,7 +195,7 @@ class Steps:
             return {
                 output: [self._score() if whole else f"{self._dialect.to_double(self._score())} / {program.per_point}"]
             }
-        return {output: ["decided" if output == "prediction" else "banded"]}
+        return {output: ["decided"]}
 
     def _score(self) -> str:
         """In the totals' unit."""
@@ -206,29 +222,8 @@ class Steps:
             own = [odds[program.positive]]
         return [*own, f"/ ({joined('+', odds)})"]
 
-    def _greatest(self, numbers: list[str]) -> str:
-        if len(numbers) == 1:
-            return numbers[0]
-        return f"{self._dialect.greatest}({', '.join(shallow(numbers, self._greatest))})"
-
     def _rule(self, term: Term) -> str:
         return _comment(self._program.rule_ids[term.rule])
-
-    def _holds(self, tests: Tests) -> str:
-        # A comparison with NULL gives NULL. Nothing here is negated afterwards, so that counts as false.
-        return joined("AND", [self._test(test) for test in chain(*tests.values())])
-
-    def _test(self, test: ValueTest) -> str:
-        value = self._aliases[test.column]
-        options = [" AND ".join(f"{value} {self._check(check)}" for check in option) for option in test.options]
-        return options[0] if len(options) == 1 else f"({joined('OR', options)})"
-
-    def _check(self, check: Check) -> str:
-        if check.op in (">", "<="):
-            return f"{check.op} {self._dialect.number(check.threshold)}"
-        if check.values:
-            return f"{check.op.upper()} {self._dialect.strings(check.values)}"
-        return "IS NULL" if check.op == "missing" else "IS NOT NULL"
 
     def _alias(self, wish: str) -> str:
         printable = "".join(char if char.isprintable() else " " for char in wish)

@@ -170,6 +170,7 @@ class _Profiler:
             left_out=left_out,
             min=distinct[0] if present else None,
             max=distinct[-1] if present else None,
+            median=distinct[counts.cumsum().searchsorted(present / 2)] if present else None,
             whole=whole,
             percent=percent,
             missing_markers=used,

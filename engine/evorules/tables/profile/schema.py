@@ -39,6 +39,8 @@ class ColumnProfile(_Frozen):
     min: float | None = None
     """With `max`, the range of a number column."""
     max: float | None = None
+    median: float | None = None
+    """The lower one of a number column. None for a dataset that was stored before this was noted."""
     whole: bool | None = None
     """Whether all of a number column's values are whole."""
     earliest: str | None = None

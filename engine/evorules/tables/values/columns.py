@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
@@ -16,6 +16,7 @@ UNLISTED = -2
 
 Percent = Literal["whole", "fraction", "unseen"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
+Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 
 
 class _Spec(BaseModel):
@@ -29,6 +30,8 @@ class NumberSpec(_Spec):
 
     `percent` says what `12%` is: 12 (`whole`, and where it is not known), 0.12 (`fraction`, as in a workbook), or an
     error, since training had none to tell the scale by (`unseen`). A `binary` column takes true for 1, false for 0.
+
+    Rules read a missing value as `fill`, where there is one. `range` has the lowest and the highest training value.
     """
 
     type: Literal["number"] = "number"
@@ -38,10 +41,15 @@ class NumberSpec(_Spec):
     binary: bool = False
     missing_markers: tuple[str, ...] = ()
     had_missing: bool = True
+    fill: Number | None = None
+    range: tuple[Number, Number] | None = None
 
 
 class CategorySpec(_Spec):
-    """How a category column is read. `spellings` maps other spellings seen in training to their value."""
+    """How a category column is read. `spellings` maps other spellings seen in training to their value.
+
+    Rules read a missing value as `fill`, where there is one. It is one of the `values`.
+    """
 
     type: Literal["category"] = "category"
     values: tuple[str, ...]
@@ -49,6 +57,7 @@ class CategorySpec(_Spec):
     case_sensitive: bool = False
     missing_markers: tuple[str, ...] = ()
     had_missing: bool = True
+    fill: str | None = None
 
 
 class DateSpec(_Spec):

@@ -36,7 +36,7 @@ def decide(ref: str, request: Request, form: Posted, resources: Uses) -> Respons
         if action != "restart":
             draft = DecisionDraft.posted(form, draft.parent, draft.columns)
         draft.act(action, position, form)
-        asked = draft.request()
+        asked = draft.request(to_save=action == "save")
         child = derive(draft.parent, asked)
         if action == "save":
             return _save(resources, model, draft.parent, asked, child, form)

@@ -78,6 +78,13 @@ def add_baselines(ref: str, form: Posted, resources: Uses, caller: Calling) -> R
     return acting.start_job(resources, validated(TrainJob, {**asked, "baselines": True}), form, caller)
 
 
+@router.post("/models/{ref}/fills")
+def add_fills(ref: str, resources: Uses) -> Response:
+    row = lookups.subject(resources.database, ref).row
+    asked = DeriveRequest(fills=True, name=naming.with_remark(naming.title(row), "with typical values"))
+    return acting.save_decision(resources, row.id, asked, "filled")
+
+
 @router.post("/models/{ref}/delete")
 def delete(ref: str, resources: Uses) -> Response:
     return acting.delete(lambda: actions.remove(resources, ref), "/models")

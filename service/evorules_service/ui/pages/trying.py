@@ -29,6 +29,7 @@ async def try_record(ref: str, request: Request, form: Posted, resources: Uses) 
         form, row = record_form.filled_from(profile, row, model.rule_set), (row + 1) % len(profile.preview)
     try:
         record = record_form.record_of(form, model.rule_set)
+        record_form.check_required(record, model.rule_set)
         [prediction], warnings = (await resources.predictors.get(model.row.id)).predictor.predict([record])
     except REFUSALS as error:
         return await run_in_threadpool(_draw, request, model, form, row, error)

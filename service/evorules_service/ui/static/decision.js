@@ -24,6 +24,8 @@ function slide(slider) {
   const field = document.getElementById(slider.dataset.moves);
   field.value = Number(percent.toPrecision(percent > 99 ? 4 : 2));
   if (field.name === "cutoff") field.form.elements["cutoff.kind"].value = "probability";
+  const score = field.form.elements[field.name.replace(/from$/, "score")];
+  if (score && score !== field) score.value = "";
 }
 
 // Only the figures are replaced, as the user may be typing. While the draft is faulty the last ones stay, greyed.
