@@ -67,7 +67,8 @@ def explain(record):
         if first != label or further(band, reach) == reach:
             decided_by = "override"
         label, band = first, further(band, reach)
-    found = find_factors(EXPLANATION, [holds(tests, row) for tests in TESTS], LABELS.index(label), band)
+    held = sum(holds(tests, row) << at for at, tests in enumerate(TESTS))
+    found = find_factors(EXPLANATION, held, LABELS.index(label), band)
     factors = [
         {
             "column": each.column,

@@ -6,8 +6,6 @@ import numpy as np
 import orjson
 from typing_extensions import TypedDict
 
-from evorules.scoring.factors import Found
-from evorules.scoring.reasons import Reasons
 from evorules.scoring.scorer import DECIDED_BY, DecidedBy, Decisions
 
 
@@ -65,11 +63,7 @@ def unexplained(decisions: Decisions, row: int) -> Prediction:
     )
 
 
-def explained(reasons: Reasons, prediction: Prediction, factors: list[Found], texts: list[str]) -> Answer:
+def explained(prediction: Prediction, factors: list[Factor]) -> Answer:
     whole = prediction.copy()
-    whole["reasons"] = texts
-    whole["factors"] = [
-        Factor(column=each.column, rule=each.rule, code=each.words.code, text=text, points=reasons.shown(each.points))
-        for each, text in zip(factors, texts, strict=True)
-    ]
+    whole["factors"], whole["reasons"] = factors, [factor["text"] for factor in factors]
     return Answer(whole, orjson.dumps(whole))

@@ -12,12 +12,13 @@ from evorules.progress import Progress, Step, silent
 from evorules.rules.rule_set import RuleSet
 from evorules.scoring.answers import unexplained
 from evorules.scoring.checks import check_scoring
-from evorules.scoring.factors import MOST_FACTORS, Explanation
+from evorules.scoring.factors import MOST_FACTORS
 from evorules.scoring.findings import FileReader
 from evorules.scoring.lowering import lower
+from evorules.scoring.masks import packed_masks
 from evorules.scoring.outputs import Output, choose_outputs, output_columns
 from evorules.scoring.patterns import distinct_patterns
-from evorules.scoring.reasons import lower_reasons
+from evorules.scoring.reasons import FactorFinder, lower_reasons
 from evorules.scoring.scorer import Decisions, decide, holding
 from evorules.scoring.spreadsheet import safe_csv
 from evorules.scoring.summary import ScoreSummary
@@ -56,6 +57,7 @@ class Scoring:
         self._program, self._profile, self._progress = lower(rule_set), profile, progress
         self._outputs = choose_outputs(self._program, outputs)
         self._reasons = lower_reasons(rule_set, self._program)
+        self._finder = FactorFinder(self._reasons.explanation)
         # Unless outputs are asked for, each label's probability and the matching rules follow them.
         self._detailed = outputs is None
         shares = [f"probability_{label}" for label in rule_set.labels] if self._program.calibrated else []
@@ -117,9 +119,7 @@ class Scoring:
 
     def _as_csv(self, batch: Rows, decisions: Decisions, which: pl.Series, errors: pl.Series) -> bytes:
         """The added cells are spelled once for each distinct decision, and handed out to the rows."""
-        distinct = [
-            column for output in self._outputs for column in _output(decisions, output, self._reasons.explanation)
-        ]
+        distinct = [column for output in self._outputs for column in _output(decisions, output, self._finder)]
         if self._detailed:
             ids = np.array([_id_text(rule) for rule in self._program.rule_ids], object)
             distinct += map(pl.Series, decisions.shares.T if self._program.calibrated else ())
@@ -131,9 +131,9 @@ class Scoring:
 
     def _as_json(self, _: Rows, decisions: Decisions, which: pl.Series, errors: pl.Series) -> bytes:
         answers = []
-        for row in range(len(decisions.labels)):
+        for row, names in enumerate(_reasons(decisions, self._finder)):
             told = {key: value for key, value in unexplained(decisions, row).items() if key in _IN_JSON}
-            answers.append({**told, "reason_codes": _codes(decisions, row, self._reasons.explanation), "error": None})
+            answers.append({**told, "reason_codes": names, "error": None})
         lines = [json.dumps(answer) for answer in answers]
         failed: dict[str, object] = {**dict.fromkeys(answers[0]), "rules": [], "reason_codes": []}
         rows = zip(which.to_list(), errors.to_list(), strict=True)
@@ -154,7 +154,7 @@ def _input_names(profile: Profile, added: list[str]) -> dict[str, str]:
     return {name: names.fresh(f"input_{name}") if name in added else name for name in own}
 
 
-def _output(decisions: Decisions, output: Output, explanation: Explanation) -> list[pl.Series]:
+def _output(decisions: Decisions, output: Output, finder: FactorFinder) -> list[pl.Series]:
     program, rows = decisions.program, range(len(decisions.labels))
     match output:
         case "prediction":
@@ -168,12 +168,14 @@ def _output(decisions: Decisions, output: Output, explanation: Explanation) -> l
         case "band":
             return [pl.Series(program.bands).gather(decisions.bands)]
         case "reasons":
-            padded = ([*_codes(decisions, row, explanation), *[""] * MOST_FACTORS][:MOST_FACTORS] for row in rows)
+            padded = ([*names, *[""] * MOST_FACTORS][:MOST_FACTORS] for names in _reasons(decisions, finder))
             return [_texts(codes) for codes in zip(*padded, strict=True)]
 
 
-def _codes(decisions: Decisions, row: int, explanation: Explanation) -> list[str]:
-    return [factor.name for factor in decisions.factors(row, explanation)]
+def _reasons(decisions: Decisions, finder: FactorFinder) -> Iterator[list[str]]:
+    """For each decision, the names of its factors."""
+    for each in zip(packed_masks(decisions.held), decisions.labels.tolist(), decisions.bands.tolist(), strict=True):
+        yield [factor.name for factor in finder.factors(*each)]
 
 
 def _texts(texts: Sequence[str]) -> pl.Series:

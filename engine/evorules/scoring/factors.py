@@ -1,11 +1,11 @@
 """Picks the factors of one prediction. Only the standard library is used: the Python export embeds this.
 
-Everything is told by `held`, which has a flag for each of an explanation's tests. Labels are positions, and points are
+Everything is told by `held`, which has a bit for each of an explanation's tests. Labels are positions, and points are
 whole numbers, so that every language ranks the factors alike.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -92,15 +92,41 @@ class Explanation(NamedTuple):
     exclusive_terms: int
     """In an ordered list, the number of rules. None of them after the first that holds is a cause."""
     rules: tuple[tuple[str, tuple[tuple[int, int], ...]], ...]
-    """Each rule's id, and for each of its columns the range of the tests that count its steps there."""
+    """Each rule's id, and for each of its columns where the tests that count its steps there start and end."""
     columns: tuple[ColumnShares, ...]
     positive: int | None
 
 
-def find_factors(explanation: Explanation, held: Sequence[bool], label: int, band: int) -> list[Found]:
+def column_factor(explanation: Explanation, position: int, held: int, sign: int) -> Found:
+    """What one of the columns costs the record. `sign` is 1 where that is towards `positive`, and else -1."""
+    name, words, shares, baselines = explanation.columns[position]
+    added, others, most, strongest = 0, [], -math.inf, shares[0]
+    for share in shares:
+        counts = [(held % (1 << end) >> start).bit_count() for start, end in explanation.rules[share.rule][1]]
+        own, rest = share.worth * counts.pop(share.place), math.prod(counts)
+        if (cost := rest * max(sign * (own - usual) for usual in share.usual)) > most:
+            most, strongest = cost, share
+        added += own * rest
+        others.append(rest)
+    points = max(sign * (added - alone - sum(others[at] * each for at, each in rest)) for alone, rest in baselines)
+    if words.code or words.reason:  # such as "Income is too low", which is no reason for the other label
+        words = words if sign > 0 else Words(words.key, words.code, None)
+    elif most > 0:
+        words = strongest.matched if sign * strongest.worth > 0 else strongest.missed
+    return Found(name, explanation.rules[strongest.rule][0], words, points)
+
+
+def find_factors(
+    explanation: Explanation,
+    held: int,
+    label: int,
+    band: int,
+    by_column: Callable[[int, int], list[Found]] | None = None,
+) -> list[Found]:
     """Every matching override that gives the label, and then the strongest of the rest, up to MOST_FACTORS in all.
 
-    They explain the label, but `positive` in any band after the first.
+    They explain the label, but `positive` in any band after the first. `by_column` may be a quicker way from `held`
+    and the sign to each column's `column_factor`.
     """
     side = explanation.positive if band else label
     found = {}
@@ -109,56 +135,37 @@ def find_factors(explanation: Explanation, held: Sequence[bool], label: int, ban
             found[cause.factor.words.key] = cause.factor
     room = max(MOST_FACTORS - len(found), 0)
     if not explanation.columns:
-        terms = held[: explanation.exclusive_terms]
-        reached = terms.index(True) if True in terms else len(held)
+        terms = held % (1 << explanation.exclusive_terms)
+        reached = (terms & -terms).bit_length() - 1 if terms else math.inf
         causes = (each.factor for each in _applying(explanation.causes, held, side))
         return [*found.values(), *islice((each for each in causes if (each.term or 0) <= reached), room)]
+    sign, places = 1 if side == explanation.positive else -1, range(len(explanation.columns))
+    columns = by_column(held, sign) if by_column else [column_factor(explanation, at, held, sign) for at in places]
     others = []
-    for factor in _added_together(_by_column(explanation, held, 1 if side == explanation.positive else -1)):
-        if factor.words.key not in found:
-            others.append(factor)
-        elif factor.points > 0:
+    for factor in _added_together([factor for factor in columns if factor.points > 0]):
+        if factor.words.key in found:
             found[factor.words.key] = found[factor.words.key]._replace(points=factor.points)
-    return [*found.values(), *[factor for factor in others if factor.points > 0][:room]] or others[:1]
+        else:
+            others.append(factor)
+    return [*found.values(), *others[:room]] or [min(columns, key=_rank)]
 
 
-def _applying(causes: Sequence[Cause], held: Sequence[bool], side: int | None) -> Iterator[Cause]:
+def _applying(causes: Sequence[Cause], held: int, side: int | None) -> Iterator[Cause]:
     for cause in causes:
-        is_met = cause.side == side and (cause.held is None or held[cause.held])
-        if is_met and (cause.failed is None or not held[cause.failed]):
+        is_met = cause.side == side and (cause.held is None or held >> cause.held & 1)
+        if is_met and (cause.failed is None or not held >> cause.failed & 1):
             yield cause
 
 
-def _by_column(explanation: Explanation, held: Sequence[bool], sign: int) -> Iterator[Found]:
-    """What each column costs the record. `sign` is 1 where that is towards `positive`, and else -1."""
-    counts = [[sum(held[start:end]) for start, end in ranges] for _, ranges in explanation.rules]
-    failures, products = [own.count(0) for own in counts], [math.prod(filter(None, own)) for own in counts]
-    for name, words, shares, baselines in explanation.columns:
-        added, others, most, strongest = 0, [], -math.inf, shares[0]
-        for share in shares:
-            count = counts[share.rule][share.place]
-            rest = 0 if failures[share.rule] > (not count) else products[share.rule] // (count or 1)
-            own = share.worth * count
-            cost = rest * max(sign * (own - share.usual[0]), sign * (own - share.usual[-1]))
-            if cost > most:
-                most, strongest = cost, share
-            added += own * rest
-            others.append(rest)
-        points = max(
-            [sign * (added - alone - sum([others[at] * each for at, each in rest])) for alone, rest in baselines]
-        )
-        if words.code or words.reason:  # such as "Income is too low", which is no reason for the other label
-            words = words if sign > 0 else Words(words.key, words.code, None)
-        elif most > 0:
-            words = strongest.matched if sign * strongest.worth > 0 else strongest.missed
-        yield Found(name, explanation.rules[strongest.rule][0], words, points)
+def _rank(factor: Found) -> tuple[int, int]:
+    return -factor.points, factor.words.key
 
 
-def _added_together(factors: Iterator[Found]) -> list[Found]:
-    """Strongest first. Of those with one key, the strongest stands for all that count against the record."""
+def _added_together(factors: list[Found]) -> list[Found]:
+    """Strongest first. Of those with one key, the strongest stands for all."""
+    factors.sort(key=_rank)
     by_key: dict[int, Found] = {}
-    for factor in sorted(factors, key=lambda factor: -factor.points):
-        first = by_key.setdefault(factor.words.key, factor)
-        if first is not factor and factor.points > 0:
+    for factor in factors:
+        if (first := by_key.setdefault(factor.words.key, factor)) is not factor:
             by_key[factor.words.key] = first._replace(points=first.points + factor.points)
-    return sorted(by_key.values(), key=lambda factor: (-factor.points, factor.words.key))
+    return factors if len(by_key) == len(factors) else sorted(by_key.values(), key=_rank)

@@ -46,6 +46,11 @@ def unpacked_masks(masks: Sequence[int], bits: int) -> Flags:
     return np.unpackbits(packed.reshape(len(masks), bits // 8 + 1), axis=1, count=bits, bitorder="little").T.view(bool)
 
 
+def packed_masks(held: Flags) -> list[int]:
+    """From bits by masks."""
+    return [int.from_bytes(bits, "little") for bits in np.packbits(held.T, axis=1, bitorder="little").tolist()]
+
+
 def _category_masks(spec: CategorySpec, by_bit: TestsByBit, every: int) -> list[int]:
     position = {value: at for at, value in enumerate(spec.values)}
     unnamed, changes = every, [0] * (len(spec.values) + 2)

@@ -9,7 +9,9 @@ Without such means, the column is measured against its best value. Any other mod
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import chain
+from operator import or_
 
 import numpy as np
 
@@ -21,11 +23,22 @@ from evorules.rules.gaps import has_means, tested_for_missing
 from evorules.rules.phrases import Cut
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.scale import worth
-from evorules.scoring.factors import Baseline, Cause, ColumnShares, Explanation, Found, Share, Words
+from evorules.scoring.factors import (
+    Baseline,
+    Cause,
+    ColumnShares,
+    Explanation,
+    Found,
+    Share,
+    Words,
+    column_factor,
+    find_factors,
+)
 from evorules.scoring.lowering import Program, Tests, cuts, lower_conditions
 from evorules.scoring.masks import segment_masks, unpacked_masks
 from evorules.tables.values.columns import NumberSpec
 
+_MOST_KEPT = 10_000  # factors of columns, for each side
 _FINER = 1000  # a column's points are means, so they are counted in thousandths of the score's own unit
 
 
@@ -41,6 +54,33 @@ class Reasons:
 
     def shown(self, points: int) -> float:
         return points if self.per_point == 1 else points / self.per_point
+
+
+class FactorFinder:
+    """Finds the factors of many records. A column's factor depends on few of the tests, so each is worked out once.
+
+    It is safe to share between threads.
+    """
+
+    def __init__(self, explanation: Explanation) -> None:
+        self._explanation = explanation
+        rules = [sum((1 << end) - (1 << start) for start, end in ranges) for _, ranges in explanation.rules]
+        self._bits = [reduce(or_, (rules[share.rule] for share in column.shares)) for column in explanation.columns]
+        self._known: dict[int, list[dict[int, Found]]] = {sign: [{} for _ in self._bits] for sign in (1, -1)}
+
+    def factors(self, held: int, label: int, band: int) -> list[Found]:
+        return find_factors(self._explanation, held, label, band, self._by_column)
+
+    def _by_column(self, held: int, sign: int) -> list[Found]:
+        columns = enumerate(zip(self._known[sign], self._bits, strict=True))
+        return [known.get(held & bits) or self._work_out(at, held & bits, sign) for at, (known, bits) in columns]
+
+    def _work_out(self, position: int, held: int, sign: int) -> Found:
+        known = self._known[sign][position]
+        if len(known) * len(self._bits) > _MOST_KEPT:
+            known.clear()
+        found = known[held] = column_factor(self._explanation, position, held, sign)
+        return found
 
 
 class _Keys:

@@ -1,7 +1,7 @@
 """Predicts and explains records, such as those of a JSON call, through look-up tables."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from operator import and_, itemgetter
@@ -15,7 +15,7 @@ from evorules.errors import InputError
 from evorules.rules.checks import ValueTest
 from evorules.rules.phrases import facts_text
 from evorules.rules.rule_set import RuleSet
-from evorules.scoring.answers import Answer, Prediction, explained, unexplained
+from evorules.scoring.answers import Answer, Factor, Prediction, explained, unexplained
 from evorules.scoring.factors import Found
 from evorules.scoring.features import Columns, array_of, feature_values
 from evorules.scoring.findings import Code, Finding, plausible_ranges, refusal_text, remark, surprises
@@ -23,8 +23,8 @@ from evorules.scoring.formulas import feature_value
 from evorules.scoring.lookups import lookup_for
 from evorules.scoring.lowering import cuts, lower
 from evorules.scoring.masks import unpacked_masks
-from evorules.scoring.reasons import lower_reasons
-from evorules.scoring.scorer import Decisions, decide
+from evorules.scoring.reasons import FactorFinder, lower_reasons
+from evorules.scoring.scorer import decide
 from evorules.tables.values.columns import MISSING, NumberSpec
 from evorules.warnings import DataWarning
 
@@ -46,14 +46,22 @@ class Scored(NamedTuple):
     values: list[Any]
 
 
-@dataclass(frozen=True, slots=True)
-class _Outcome:
-    """What follows from one set of terms. `key` takes from a record's segments those that its factors' words need."""
+class _Outcome(NamedTuple):
+    """What follows from one set of terms and overrides. `label` and `band` are positions."""
 
     prediction: Prediction
-    factors: list[Found]
-    key: Callable[[Sequence[int]], object]
-    answers: dict[object, Answer] = field(default_factory=dict)
+    label: int
+    band: int
+
+
+@dataclass
+class _Kept:
+    """What has been worked out so far: by terms, by a factor and the segments that word it, and by all segments."""
+
+    outcomes: dict[int, _Outcome] = field(default_factory=dict)
+    factors: dict[tuple[object, ...], Factor] = field(default_factory=dict)
+    answers: dict[tuple[int, ...], Answer] = field(default_factory=dict)
+    size: int = 0
 
 
 class RecordScorer:
@@ -75,8 +83,8 @@ class RecordScorer:
         self._required = [self._position[name] for name in program.required]
         self._inputs = [[self._position[name] for name in feature.of] for feature in program.features]
         self._readers = [(lookup, itemgetter(lookup.spec.name)) for lookup in self.lookups[: len(program.inputs)]]
-        self._known: dict[int, _Outcome] = {}
-        self._kept = 0
+        self._finder, self._terms = FactorFinder(self._reasons.explanation), (1 << len(program.tested)) - 1
+        self._kept = _Kept()
 
     def predict(self, records: Sequence[Record]) -> tuple[list[Prediction], list[DataWarning]]:
         scored = self.score(records)
@@ -161,45 +169,45 @@ class RecordScorer:
         return values, [own.tolist() for own in arrays], held.tolist()
 
     def _answers(self, segments: Sequence[Sequence[int]], masks: list[int]) -> list[Answer]:
-        by_row = zip(*segments, masks, strict=True)  # the mask gives every record a key, even without columns
-        answers = [
-            outcome.answers.get(outcome.key(row)) or self._explain(outcome, row)
-            for outcome, row in zip(self._outcomes(masks), by_row, strict=True)
-        ]
-        if self._kept > _KEPT_BYTES:  # begin again, so that what is kept follows the records that come now
-            self._known, self._kept = {}, 0
-        return answers
-
-    def _outcomes(self, masks: list[int]) -> list[_Outcome]:
-        known = self._known
+        kept = self._kept
+        rows = list(zip(*segments, masks, strict=True))  # the mask gives every record a key, even without columns
         try:
-            return list(map(known.__getitem__, masks))
+            return list(map(kept.answers.__getitem__, rows))
         except KeyError:
-            new = [mask for mask in dict.fromkeys(masks) if mask not in known]
-        decisions = decide(self.program, unpacked_masks(new, len(self._reasons.tested)))
-        known.update({mask: self._outcome(decisions, row) for row, mask in enumerate(new)})
-        return list(map(known.__getitem__, masks))
+            new = {row: at for at, row in enumerate(rows) if row not in kept.answers}
+        self._decide([row[-1] & self._terms for row in new], kept)
+        for row, at in new.items():
+            outcome = kept.outcomes[row[-1] & self._terms]
+            found = self._finder.factors(row[-1], outcome.label, outcome.band)
+            factors = [self._factor(each, segments, at, kept) for each in found]
+            kept.answers[row] = answer = explained(outcome.prediction, factors)
+            kept.size += len(answer.json)
+        if kept.size > _KEPT_BYTES:  # begin again, so that what is kept follows the records that come now
+            self._kept = _Kept()
+        return list(map(kept.answers.__getitem__, rows))
 
-    def _outcome(self, decisions: Decisions, row: int) -> _Outcome:
-        factors = decisions.factors(row, self._reasons.explanation)
-        worded = {name for each in factors if not each.words.reason for name in self._columns_of(each)}
-        return _Outcome(unexplained(decisions, row), factors, itemgetter(-1, *map(self._position.__getitem__, worded)))
+    def _decide(self, masks: list[int], kept: _Kept) -> None:
+        if new := [mask for mask in dict.fromkeys(masks) if mask not in kept.outcomes]:
+            decisions = decide(self.program, unpacked_masks(new, len(self.program.tested)))
+            answers = zip(new, decisions.labels.tolist(), decisions.bands.tolist(), strict=True)
+            for row, (mask, label, band) in enumerate(answers):
+                kept.outcomes[mask] = _Outcome(unexplained(decisions, row), label, band)
 
-    def _columns_of(self, factor: Found) -> Iterable[str]:
-        return [str(factor.column)] if factor.term is None else self._reasons.tested[factor.term]
+    def _factor(self, found: Found, segments: Sequence[Sequence[int]], row: int, kept: _Kept) -> Factor:
+        names = (str(found.column),) if found.term is None else self._reasons.tested[found.term]
+        own = [segments[self._position[name]][row] for name in names]
+        if (factor := kept.factors.get(key := (found, *own))) is None:
+            text = found.words.reason or self._text(found, dict(zip(names, own, strict=True)))
+            points = self._reasons.shown(found.points)
+            factor = Factor(column=found.column, rule=found.rule, code=found.words.code, text=text, points=points)
+            kept.factors[key] = factor
+        return factor
 
-    def _explain(self, outcome: _Outcome, segments: Sequence[int]) -> Answer:
-        texts = [factor.words.reason or self._text(factor, segments) for factor in outcome.factors]
-        answer = explained(self._reasons, outcome.prediction, outcome.factors, texts)
-        outcome.answers[outcome.key(segments)] = answer
-        self._kept += len(answer.json)
-        return answer
-
-    def _text(self, factor: Found, segments: Sequence[int]) -> str:
+    def _text(self, factor: Found, segments: Mapping[str, int]) -> str:
         """What is true of the record in a factor's column, in each column of a term that held, or where one failed."""
         facts, term = [], factor.term
-        for name in self._columns_of(factor):
-            lookup, segment = self.lookups[self._position[name]], segments[self._position[name]]
+        for name, segment in segments.items():
+            lookup = self.lookups[self._position[name]]
             if term is None:
                 facts.append((name, lookup.example(segment), self._reasons.cuts[name]))
             elif not factor.missed or not lookup.masks[segment] >> term & 1:

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from evorules.arrays import Flags, Floats, Indices
 from evorules.rules.rule_set import RuleSet
-from evorules.scoring.factors import Explanation, Found, find_factors
 from evorules.scoring.features import Columns, with_features
 from evorules.scoring.lowering import Program, Tests, lower
 
@@ -57,10 +56,6 @@ class Decisions:
 
     def band(self, row: int) -> str | None:
         return self.program.bands[self.bands[row]] if self.program.bands else None
-
-    def factors(self, row: int, explanation: Explanation) -> list[Found]:
-        """`held` must have all the tests of the explanation."""
-        return find_factors(explanation, self.held[:, row].tolist(), int(self.labels[row]), int(self.bands[row]))
 
 
 def predict(rule_set: RuleSet, columns: Columns, rows: int) -> Decisions:

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from evorules.rules.conditions import Comparison, is_stepped
+from evorules.rules.conditions import Comparison, by_column, is_stepped
 from evorules.rules.definition import Rule
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.scale import Scale, probability_of, signed_worth
 from evorules.rules.text import cut_text
+from evorules.scoring.answers import Factor
 from evorules_service.ui.wording import MINUS, exact
 
 _SIGNS = {">": ">≤", ">=": "≥<", "<": "<≥", "<=": "≤>"}  # of a comparison, and of its opposite
@@ -82,6 +83,18 @@ def band_scores(rule_set: RuleSet, scale: Scale) -> list[str]:
 def band_probabilities(scale: Scale) -> list[float]:
     """Where each band starts."""
     return [0.0, *map(probability_of, scale.band_odds)]
+
+
+def added_by_column(rule_set: RuleSet, terms: Sequence[Term], factor: Factor) -> float | None:
+    """What the matching rules on a factor's column add to the score. None where other columns may share the factor."""
+    said = factor["code"] or factor["text"]
+    worded = {name for name, own in rule_set.column_wording.items() if said in (own.code, own.reason)}
+    for rule in rule_set.rules:
+        if said in (rule.code, rule.reason, rule.missed_code, rule.missed_reason):
+            worded.update(condition.column for condition in rule.conditions)
+    if len(worded) > 1:
+        return None
+    return sum(term.adds for term in terms if factor["column"] in by_column(term.rule.conditions))
 
 
 def running_total(rule_set: RuleSet, scale: Scale, steps: Sequence[int]) -> list[Term]:

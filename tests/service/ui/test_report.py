@@ -116,7 +116,9 @@ def test_a_reason_that_two_rules_share_is_said_once(page, api):
     page.get_by_label("months").fill("48")
     page.get_by_label("purpose").select_option(label="tv")
     submit(page, "Predict")
-    expect(page.locator(".reasons li")).to_have_text(["purpose = tv purpose makes the score 3.5 lower"])
+    expect(page.locator(".reasons li")).to_have_text(
+        ["purpose = tv purpose gives 0 here and +3.5 at best, so the score is 3.5 lower"]
+    )
 
 
 def test_a_blank_that_a_knock_out_needs_is_refused_beside_its_field(page, lender):

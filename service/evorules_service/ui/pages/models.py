@@ -66,7 +66,9 @@ def choose_cutoff(ref: str, form: Posted, resources: Uses) -> Response:
     if share := cutoff.get("share"):
         asked = DeriveRequest(cutoff=CutoffRequest(share=share), name=name)
         return acting.save_decision(resources, source.id, asked, done="saved")
-    return acting.save_model(resources, {**source.rule_set, "costs": cutoff["costs"]}, source.id, name, done="saved")
+    return acting.save_model(
+        resources, {**models.to_rule_set(source).to_dict(), "costs": cutoff["costs"]}, source.id, name, done="saved"
+    )
 
 
 @router.post("/models/{ref}/baselines")
