@@ -90,7 +90,8 @@ def with_typical_values(
     """The rule set with the fills, ranges and means of these rows. Those named in `unfilled` get no fill."""
     names = [name for name in fillable(rule_set) if name not in unfilled]
     tested = {name: column for name, column in columns.items() if not isinstance(column, DateColumn)}
-    fills = {name: fill for name in names if name in tested and (fill := fill_of(tested[name], weights)) is not None}
+    fills = rule_set.fills
+    fills |= {name: fill for name in names if name in tested and (fill := fill_of(tested[name], weights)) is not None}
     for feature in rule_set.features:
         tested[feature.name] = work_out(formula_of(feature, fills), columns)
         if feature.name in names and (fill := fill_of(tested[feature.name], weights)) is not None:
