@@ -18,8 +18,8 @@ from threadpoolctl import threadpool_limits
 from benchmarks.accuracy import FOLDS
 from benchmarks.tables import load
 from evorules import RuleClassifier
+from evorules.methods.examples import Examples
 from evorules.methods.weighted.checklist import as_checklist
-from evorules.tables.examples import Examples
 from evorules.tables.frames import columns_from
 
 RULES, POINTS = 7, 5

@@ -15,7 +15,7 @@ import typer
 
 from benchmarks.pages import markdown
 from evorules.arrays import Indices
-from evorules.evaluation.assessment.reading import read_for
+from evorules.assessment.reading import read_for
 from evorules.monitoring.alarms import drift_warnings
 from evorules.monitoring.counts import count, thresholds
 from evorules.monitoring.drift import measure_drift

@@ -9,16 +9,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from evorules.arrays import Codes, Floats, Indices
-from evorules.evaluation.influence import FIGURES
-from evorules.evaluation.measures import Answers, Measures, answers_of, effects_of, measure, scores
+from evorules.evaluation.measures import Measures, answers_of, design_effects, measure, scores
+from evorules.evaluation.metrics import METRICS, Answers
 from evorules.evaluation.report import Scores
-from evorules.evaluation.splits import Split, fold_splits, holdout_splits
-from evorules.fitting import fit
+from evorules.methods.examples import Examples
+from evorules.methods.fitting import fit
 from evorules.methods.registry import parse_params
 from evorules.rules.rule_set import RuleSet
 from evorules.scoring.scorer import predict
-from evorules.tables.examples import Examples
 from evorules.tables.values.columns import NumberColumn, NumberSpec
+from evorules.training.splits import Split, fold_splits, holdout_splits
 
 
 @dataclass(frozen=True)
@@ -73,16 +73,16 @@ def figures(sample: Sample, tests: list[Indices]) -> Scores:
         measure(sample.answers.take(rows), sample.y[rows], None if weights is None else weights[rows], 2, 1)
         for rows in tests
     ]
-    return scores(folds, 1, effects_of(folds, [sample.units[rows] for rows in tests], 1))
+    return scores(folds, 1, design_effects(folds, [sample.units[rows] for rows in tests]))
 
 
 def holds(found: Scores, truth: Scores) -> list[bool]:
-    pairs = ((getattr(found, name), getattr(truth, name)) for name in FIGURES)
+    pairs = ((getattr(found, name), getattr(truth, name)) for name in METRICS)
     return [figure is not None and figure.low <= true.mean <= figure.high for figure, true in pairs]
 
 
 def coverage(case: Case, trials: int, truth_rows: int = 1_000_000) -> Floats:
-    """For each of FIGURES, the share of the trials whose interval holds the truth."""
+    """For each of METRICS, the share of the trials whose interval holds the truth."""
     rng, held = np.random.default_rng(0), []
     world = draw(Case(0, case.base, case.strength), truth_rows, rng)
     truth = scores([measure(world.answers, world.y, None, 2, 1)], 1)
@@ -127,7 +127,7 @@ def main(trials: int = 1000) -> None:
     def show(title: str, shares: Floats) -> None:
         print(f"| {title} | {' | '.join(f'{share:.1%}' for share in shares)} |", flush=True)
 
-    print(f"| case | {' | '.join(FIGURES)} |\n|{'---|' * 7}")
+    print(f"| case | {' | '.join(METRICS)} |\n|{'---|' * 7}")
     for title, case in CASES.items():
         show(title, coverage(case, trials))
     show("rules trained on 1,000 rows", trained_coverage(1000, 3 * trials // 10))

@@ -22,13 +22,13 @@ from benchmarks import peers
 from benchmarks.accuracy import FOLDS, Splitter, measure, small_splits, tables_in
 from benchmarks.report import suite_means
 from evorules.methods.binning import bin_table
+from evorules.methods.examples import Examples
 from evorules.methods.weighted.learner import learn
 from evorules.methods.weighted.params import WeightedParams
 from evorules.methods.weighted.search import binning_for
 from evorules.methods.weighted.tuning import TUNING, Tuning
 from evorules.progress import silent
 from evorules.scoring.scorer import predict
-from evorules.tables.examples import Examples
 from evorules.tables.frames import columns_as, columns_from
 
 FIRST_SEED = 100

@@ -13,14 +13,14 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.peers import weka
 from benchmarks.tables import load
-from evorules.evaluation.baselines import BASELINES, run_baseline
-from evorules.evaluation.splits import Split, fold_splits, holdout_splits
-from evorules.fitting import fit
+from evorules.methods.examples import Examples
+from evorules.methods.fitting import fit
 from evorules.methods.registry import METHODS, parse_params
 from evorules.scoring.scorer import predict
-from evorules.tables.examples import Examples
 from evorules.tables.frames import columns_from
+from evorules.training.baselines import BASELINES, run_baseline
 from evorules.training.features import chosen_features
+from evorules.training.splits import Split, fold_splits, holdout_splits
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """How a running fit reports, and how it is stopped."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,3 +24,13 @@ Progress = Callable[[Step], None]
 
 def silent(step: Step) -> None:
     """The progress callback of a caller who does not watch."""
+
+
+def stage(progress: Progress, start: float, end: float, fold: int | None = None) -> Progress:
+    """Returns a callback for work that fills `start` to `end` of the whole. It names `fold` in each step, if given."""
+
+    def report(step: Step) -> None:
+        done = min(start + (end - start) * float(step.done), end)
+        progress(replace(step, done=done, fold=step.fold if fold is None else fold))
+
+    return report

@@ -7,12 +7,8 @@ from evorules_store.tables import Model
 
 
 def of_training(model: Model) -> Reference | None:
-    """Its own, or what it inherited. Version 0.1.0 kept the rules' precision only in `coverage`."""
-    if model.reference is None:
-        return None
-    coverage = (model.coverage or {}).items()
-    labelled, correct = ({rule: counts[name] for rule, counts in coverage} for name in ("matched", "correct"))
-    return Reference.model_validate({"labelled": labelled, "correct": correct, **model.reference})
+    """Returns the counts of its training rows, or what it inherited of its parent's."""
+    return Reference.model_validate(model.reference) if model.reference else None
 
 
 def in_force(model: Model) -> Reference | None:

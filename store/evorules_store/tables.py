@@ -134,9 +134,8 @@ class Model(Base):
     """The counts of a dataset that an evaluate job gave it. Nothing else of a model changes once it is stored."""
     # Only a new decision needs the evidence, which is large.
     evidence: Mapped[Document | None] = mapped_column(deferred=True)
-    decision: Mapped[Document | None]
-    origin: Mapped[Document | None]
-    """What a training that starts from it needs of its forebears."""
+    spec: Mapped[Document] = mapped_column(nullable=True)
+    """How it was trained, and the decision that it was asked to have. `request` only records what its job asked."""
     changes: Mapped[Document | None]
     history: Mapped[Documents] = mapped_column(default=list)
     warnings: Mapped[Documents]

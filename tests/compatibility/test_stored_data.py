@@ -120,3 +120,15 @@ def test_deriving_gives_what_the_stored_figures_allow(restored):
         assert child["evaluation"]["confusion_matrix"] != parent["evaluation"]["confusion_matrix"]
     else:
         assert "leave out the new costs" in child["evaluation"]["leaves_out"][0]
+
+
+def test_every_model_can_be_trained_again(restored):
+    api, recorded = restored
+    [dataset] = api.items("datasets")
+    for then in (each for each in recorded["answers"].values() if "rule_set" in each):
+        asked = {"start_from": then["id"], "evaluation": {"kind": "none"}, "params": {"generations": 1}}
+        job = answer(api.post("/v1/jobs", json={"dataset_id": dataset["id"], "target": "risk", **asked}), 202)
+        attempt(api.site.database, api.site.settings, "here", job["id"])
+        model = api.model_of(job)
+        assert (model["parent_id"], model["request"]["protected"]) == (then["id"], then["request"].get("protected", []))
+        assert model["rule_set"].get("bands") == then["rule_set"].get("bands")

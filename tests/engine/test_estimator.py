@@ -8,7 +8,8 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 from sklearn.utils.estimator_checks import check_estimator
 
-from evorules import RuleClassifier, estimator
+from evorules import RuleClassifier
+from evorules.estimator import classifier
 from evorules.methods.registry import METHODS
 from tests.engine.training.datasets import loans, trained
 
@@ -103,7 +104,7 @@ def test_monotone_takes_a_columns_name_or_position(table):
 
 def test_threads_change_nothing(table, model, monkeypatch):
     expected = model.predict_proba(table[0])
-    monkeypatch.setattr(estimator, "_ROWS_AT_ONCE", 400)
+    monkeypatch.setattr(classifier, "_ROWS_AT_ONCE", 400)
     threaded = RuleClassifier(n_jobs=3).fit(*table)
     assert threaded.rule_set_ == model.rule_set_
     assert np.array_equal(threaded.predict_proba(table[0]), expected)

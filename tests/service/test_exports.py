@@ -108,7 +108,7 @@ def test_text_is_the_default_and_json_imports_as_the_same_model(api):
         ({"format": "sql", "dialect": "oracle"}, "'duckdb'"),
         ({"format": "sql", "table": ""}, "table"),
         ({"dialect": "sqlite"}, "dialect: this is for SQL alone"),
-        ({"format": "sql", "dialekt": "sqlite"}, "dialekt: there is no such field"),
+        ({"format": "sql", "dialekt": "sqlite"}, "dialekt: is not a known field"),
     ],
 )
 def test_a_bad_export_request_names_its_cause(api, query, cause):

@@ -73,3 +73,20 @@ def test_a_start_that_does_not_fit_is_refused_at_once(api, data):
     )
     assert "start_from[0].conditions" in refusal(post([{"label": "bad"}]), 422)
     refusal(post("no-such-alias"), 404)
+
+
+def test_an_edit_keeps_the_protected_columns_and_the_group(api):
+    table = pd.DataFrame(loans(600)).assign(sex=["f", "m"] * 300, branch=[at % 40 for at in range(600)])
+    data = api.upload(table.to_csv(index=False).encode(), "people.csv")
+    parent = api.model_of(api.submit(data, ONCE, "risk", protected=["sex"], group="branch", favourable="bad"))
+    rule_set = parent["rule_set"]
+    edit = api.import_model({**rule_set, "rules": rule_set["rules"][:1]}, parent_id=parent["id"])
+    asked = {"kind": "evaluate", "model": edit["id"], "dataset_id": data["id"], "by": "sex"}
+    job = api.wait(answer(api.post("/v1/jobs", json=asked), 202))
+    result = answer(api.get(f"/v1/jobs/{job['id']}/result"))
+    assert (result["group"], result["fairness"]["favourable"]) == ("branch", "bad")
+
+    on_sex = {"id": "own", "label": "bad", "weight": 1.0, "conditions": [when("sex", "in", ["f"])]}
+    columns = [*rule_set["columns"], {"name": "sex", "type": "category", "values": ["f", "m"]}]
+    barred = {"rule_set": {**rule_set, "columns": columns, "rules": [on_sex]}, "parent_id": edit["id"]}
+    assert "tests 'sex', which is protected" in refusal(api.post("/v1/models", json=barred), 422)

@@ -61,7 +61,7 @@ def test_what_can_be_refused_is_refused_at_once(api, loans, penguins):
     model = api.import_model()["id"]
     assert "'months', 'purpose'" in refusal(submit(api, model, penguins), 422)
     assert "'nobody'" in refusal(submit(api, "nobody", loans), 404)
-    assert refusal(submit(api, model, loans, by="who"), 422).startswith("by: there is no such field")
+    assert refusal(submit(api, model, loans, by="who"), 422).startswith("by: is not a known field")
     assert "train, score, evaluate" in refusal(submit(api, model, loans, kind=["score"]), 422)
     assert '"kind": "score"' in refusal(api.post("/v1/jobs", json={"model": model, "dataset_id": loans["id"]}), 422)
     assert "JSON object" in refusal(api.post("/v1/jobs", json=[1]), 422)

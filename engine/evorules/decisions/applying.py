@@ -27,7 +27,7 @@ def apply_decision(
     columns: Iterable[Spec] = (),
     features: Iterable[Feature] = (),
 ) -> RuleSet:
-    """The same rules, with their coverage. `columns` and `features` are for the overrides.
+    """Returns the same rules and coverage with the decision. `columns` and `features` are for the overrides.
 
     An InputError names the field at fault. The cut-off is solved last, as it depends on the points and the overrides.
     """
@@ -61,7 +61,7 @@ def apply_decision(
 def check_decision(
     decision: Decision, target: str, labels: Sequence[str], features: Iterable[Feature], *, weighted: bool
 ) -> None:
-    """What can be refused before there are rules. `features` are those that an override may test."""
+    """Refuses what can be told to be wrong before there are rules. `features` are those that an override may test."""
     for field, needs in _NEED_A_SCALE.items():
         if getattr(decision, field) and not (weighted and len(labels) == 2):
             has = f"{target!r} has {len(labels)}" if weighted else "these rules have no weights"
@@ -76,23 +76,20 @@ def check_decision(
             raise InputError(fact, field="overrides")
 
 
-def check_side(decision: Decision, weights: Mapping[str, float]) -> None:
-    """For a label of interest that nobody named. `weights` has the weight of each label's rows.
+def check_side(decision: Decision, *, is_toss_up: bool) -> None:
+    """Refuses a scale or bands if nobody named the label of interest, and neither label is rare.
 
-    Between labels that are about equally common, being the rarer says nothing, and a wrong guess would turn the
-    scale and the bands upside down.
+    Being the rarer then says nothing, and a wrong guess would turn the scale and the bands upside down.
     """
-    if (decision.scale or decision.bands) and is_toss_up(weights):
-        shares = " and ".join(f"{label!r} has {own / sum(weights.values()):.0%}" for label, own in weights.items())
+    if is_toss_up and (decision.scale or decision.bands):
         needs = "A scale needs" if decision.scale else "Bands need"
-        raise InputError(
-            f"{needs} to know which label is the risk, and neither is rare: {shares}. Name it.", field="positive"
-        )
+        fact = f"{needs} to know which label is the risk, and neither is rare: each has over 40% of the rows. Name it."
+        raise InputError(fact, field="positive")
 
 
-def is_toss_up(weights: Mapping[str, float]) -> bool:
-    """Whether there are two labels, and the rarer has too much of the weight to be taken for the label of interest."""
-    return len(weights) == 2 and min(weights.values()) > _MOST_SHARE_OF_A_GUESS * sum(weights.values())
+def neither_is_rare(weights: Collection[float]) -> bool:
+    """Whether there are two labels of these weights, and the rarer has too much to be taken for the one of interest."""
+    return len(weights) == 2 and min(weights) > _MOST_SHARE_OF_A_GUESS * sum(weights)
 
 
 def check_worded(decision: Decision, columns: Collection[str]) -> None:
@@ -103,7 +100,7 @@ def check_worded(decision: Decision, columns: Collection[str]) -> None:
 
 
 def _reworded(rule_set: RuleSet, given: Mapping[str, ColumnWording | None] | None) -> dict[str, ColumnWording]:
-    """A column or a field that is left out is kept, and None removes it."""
+    """Returns the columns' wording with the `given` merged in. What is left out is kept, and None removes it."""
     wordings = {} if given is None else dict(rule_set.column_wording)
     for name, wording in (given or {}).items():
         kept = wordings.get(name, ColumnWording())
@@ -112,7 +109,7 @@ def _reworded(rule_set: RuleSet, given: Mapping[str, ColumnWording | None] | Non
 
 
 def towards(rule_set: RuleSet, positive: str | None) -> RuleSet:
-    """The same answers, on a scale that rises towards this label, if it is one of the rule set's."""
+    """Returns a rule set of the same answers, whose scale rises towards this label, if it is one of its own."""
     if positive not in rule_set.labels or positive == rule_set.positive:
         return rule_set
     fields: dict[str, Any] = {"positive": positive}
@@ -128,7 +125,7 @@ def towards(rule_set: RuleSet, positive: str | None) -> RuleSet:
 
 
 def _on_scale(rule_set: RuleSet, wanted: LenderScale | None, evidence: Evidence | None) -> RuleSet:
-    """From the weights as they were measured, so that one rounding does not come on top of another."""
+    """Returns the rule set with points, or without. They come from the weights of training, so it is rounded once."""
     rule_set = rule_set.model_copy(update={"bands": _by_probability(rule_set)})
     if evidence is not None and evidence.rule_set.calibration != rule_set.calibration:
         then = evidence.rule_set
@@ -152,11 +149,11 @@ def _on_scale(rule_set: RuleSet, wanted: LenderScale | None, evidence: Evidence 
 
 
 def _by_probability(rule_set: RuleSet) -> tuple[Band, ...]:
-    """The same ranges of the risk. A score would mean another risk on another scale."""
+    """Returns the bands with probabilities for starts, as a score would mean another risk on another scale."""
     if not (rule_set.bands and rule_set.scale):
         return rule_set.bands
     first, *later = rule_set.bands
-    starts = (min(max(probability_of(odds), 1e-300), 1 - 1e-16) for odds in rule_set.scale.band_odds)
+    starts = (min(max(probability_of(odds), 1e-300), 1 - 1e-16) for odds in rule_set.scale.band_log_odds)
     return first, *(
         band if band.score is None else Band(name=band.name, start=start)
         for band, start in zip(later, starts, strict=True)

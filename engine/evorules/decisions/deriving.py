@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, TypeVar
 
-import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
 from evorules.decisions.applying import apply_decision, check_side, check_worded, towards
 from evorules.decisions.request import Asked, CutoffRequest, Decision
+from evorules.decisions.warnings import LEFT_OUT, at_decision
 from evorules.errors import InputError
+from evorules.evaluation.at_decision import evaluation_at
 from evorules.evaluation.evidence import Evidence
-from evorules.evaluation.figures import figures
 from evorules.evaluation.report import Evaluation
 from evorules.monitoring.fills import with_fills_from
 from evorules.monitoring.inheritance import inherited
@@ -20,14 +20,11 @@ from evorules.monitoring.reference import Reference
 from evorules.rules.definition import Name, Reason
 from evorules.rules.features import Feature
 from evorules.rules.rule_set import RuleSet
-from evorules.rules.spelling import with_new_values
+from evorules.rules.spelling import reads_alike
 from evorules.scoring.typical import without_rare_fills
-from evorules.tables.values.columns import CategorySpec, Spec
-from evorules.training.doubts import unused_label_warnings
-from evorules.training.target import Label, positive_label
+from evorules.tables.labels import Label, named_label
+from evorules.tables.values.columns import Spec
 from evorules.warnings import DataWarning
-
-LEFT_OUT = "figures_leave_out"
 
 
 class Wording(BaseModel):
@@ -60,10 +57,10 @@ class Derivation(Decision):
 
 @dataclass(frozen=True, kw_only=True)
 class DecidedModel:
-    """A rule set and what is known of it. One that was written by hand has no evidence, figures or reference.
+    """A rule set and what is known of it. One that was written by hand has no evidence, evaluation or reference.
 
     `given_reference` counts a dataset that it was given later. `table_columns` are the names in its training table,
-    where those are known. Unless `positive_is_named`, its label of interest is only the rarer one.
+    where those are known. `positive_is_toss_up` says that nobody named the label of interest, and neither is rare.
     """
 
     rule_set: RuleSet
@@ -74,18 +71,14 @@ class DecidedModel:
     evidence: Evidence | None = field(compare=False, repr=False)
     given_reference: Reference | None = field(default=None, compare=False, repr=False)
     table_columns: tuple[str, ...] = field(default=(), compare=False, repr=False)
-    positive_is_named: bool = field(default=True, compare=False)
+    positive_is_toss_up: bool = field(default=False, compare=False)
 
     @property
-    def guessed_between(self) -> dict[str, float]:
-        """The weight of each label in training, if the label of interest is a guess that nothing rests on yet."""
-        rule_set, training = self.rule_set, self.evidence and self.evidence.training
-        if self.positive_is_named or rule_set.bands or self.decision.scale or not rule_set.scale:
-            return {}
-        if not training or not training.positive.any():
-            return dict(self.reference.actual) if self.reference else {}
-        weights = np.bincount(training.positive, training.weight, 2).tolist()
-        return dict(zip(rule_set.labels, weights if rule_set.scale.positive else weights[::-1], strict=True))
+    def tables(self) -> Evidence:
+        """Its evidence, together with the patterns of its training rows."""
+        patterns = self.reference and self.reference.patterns
+        evidence = self.evidence or Evidence(rule_set=self.rule_set)
+        return evidence.model_copy(update={"training": patterns and (self.rule_set, patterns)})
 
     @property
     def lift(self) -> dict[str, float]:
@@ -96,7 +89,10 @@ M = TypeVar("M", bound=DecidedModel)
 
 
 def derive(parent: M, request: Derivation) -> M:
-    """A cut-off that is kept is solved again, if a new scale or other overrides would move what it flags."""
+    """Returns a model of the same rules with another decision, and with its evaluation at that decision.
+
+    A cut-off that is kept is solved again, if a new scale or other overrides would move what it flags.
+    """
     given = request.model_fields_set
     decision = request.only(*Decision.model_fields)
     if "cutoff" not in given and (kept := parent.decision.cutoff) and kept.is_solved and given & {"scale", "overrides"}:
@@ -106,13 +102,13 @@ def derive(parent: M, request: Derivation) -> M:
     rule_set = _worded(parent.rule_set, request.wording or {})
     if request.fills:
         rule_set = with_fills_from(rule_set, list(filter(None, (parent.reference, parent.given_reference))))
-    rule_set = apply_decision(rule_set, decision, parent.evidence, request.columns or (), request.features or ())
+    rule_set = apply_decision(rule_set, decision, parent.tables, request.columns or (), request.features or ())
     asked = {name: getattr(request, name) for name in Asked.model_fields if name in given}
     return _inheriting(parent, rule_set, parent.decision.model_copy(update=asked))
 
 
 def as_derived(parent: M, rule_set: RuleSet) -> M | None:
-    """For an edit of `parent`: None unless it differs only in costs, bands, overrides, wording or fills."""
+    """Returns an edit as a derived model, if it changes no more than costs, bands, overrides, wording and fills."""
     if rule_set.positive is None and rule_set.label_of_interest in (None, parent.rule_set.label_of_interest):
         rule_set = towards(rule_set, parent.rule_set.positive)
     if _scoring(rule_set) != _scoring(parent.rule_set) or not _reads_alike(rule_set, parent.rule_set):
@@ -125,7 +121,7 @@ def as_derived(parent: M, rule_set: RuleSet) -> M | None:
 
 
 def lifts(rule_set: RuleSet, actual: Mapping[str, int]) -> dict[str, float]:
-    """By rule id, its precision in training over its label's share. `actual` has the rows of each label."""
+    """Returns each rule's precision in training over its label's share. `actual` has the rows of each label."""
     coverage, rows = rule_set.coverage or {}, sum(actual.values())
     return {
         rule.id: coverage[rule.id].correct / coverage[rule.id].matched * rows / actual[rule.label]
@@ -135,32 +131,29 @@ def lifts(rule_set: RuleSet, actual: Mapping[str, int]) -> dict[str, float]:
 
 
 def _inheriting(parent: M, rule_set: RuleSet, asked: Asked) -> M:
-    evidence, coverage = parent.evidence, parent.rule_set.coverage
-    evaluation = figures(evidence, rule_set, by_share=asked.by_share) if evidence else None
-    left_out = [*(evaluation.leaves_out if evaluation else ())]
-    if evidence and asked.by_share and (ids := evidence.uncounted_overrides(rule_set)):
-        left_out.append(f"The share leaves out the rows of {', '.join(ids)}. Training with the override counts them.")
-    reference = inherited(parent.reference, parent.rule_set, rule_set)
-    warnings = [warning for warning in parent.warnings if warning.code not in (LEFT_OUT, "label_never_given")]
-    # As in training, it is not said of scores that tell nothing.
-    is_chance = rule_set.weighted and any(warning.code == "no_better_than_chance" for warning in warnings)
-    if reference and not reference.uncounted and not is_chance and (found := reference.decisions(rule_set)):
-        warnings += unused_label_warnings(rule_set, found[0])
+    """Returns the parent with another rule set of the same rules, and all that follows from its decision."""
+    evaluation = evaluation_at(parent.tables, rule_set, by_share=asked.by_share)
+    reference, coverage = inherited(parent.reference, parent.rule_set, rule_set), parent.rule_set.coverage
+    patterns = reference.patterns if reference else None
+    warnings = at_decision(parent.warnings, rule_set, evaluation, patterns)
+    if asked.by_share and (ids := patterns.uncounted if patterns else parent.tables.uncounted_overrides(rule_set)):
+        fact = f"The share leaves out the rows of {', '.join(ids)}. Training with the override counts them."
+        warnings.append(DataWarning.of(LEFT_OUT, fact))
     return replace(
         parent,
         rule_set=rule_set if coverage is None else rule_set.with_coverage(coverage),
         evaluation=evaluation,
-        warnings=[*warnings, *(DataWarning.of(LEFT_OUT, fact) for fact in left_out)],
+        warnings=warnings,
         reference=reference,
         decision=asked,
+        positive_is_toss_up=parent.positive_is_toss_up and not (rule_set.bands or asked.scale),
     )
 
 
 def _check_side(parent: DecidedModel, request: Derivation) -> None:
-    own = parent.rule_set.label_of_interest
-    if request.positive is None:
-        check_side(request, parent.guessed_between)
-    elif (named := positive_label(request.positive, dict.fromkeys(parent.rule_set.labels, 0))) != own:
+    own, named = parent.rule_set.label_of_interest, named_label(request.positive, parent.rule_set.labels, "positive")
+    check_side(request, is_toss_up=parent.positive_is_toss_up and named is None)
+    if named not in (None, own):
         fact = f"The model's figures are about {own!r}. For {named!r}, train again and name that label."
         raise InputError(fact, field="positive")
 
@@ -183,11 +176,7 @@ def _loosely(name: str) -> str:
 def _reads_alike(rule_set: RuleSet, parent: RuleSet) -> bool:
     """Whether no value that it adds to a column is one that the parent reads as another."""
     before = {spec.name: spec for spec in parent.columns}
-    return all(
-        set(with_new_values(own, spec.values).values).issuperset(spec.values)
-        for spec in rule_set.columns
-        if isinstance(spec, CategorySpec) and isinstance(own := before.get(spec.name), CategorySpec)
-    )
+    return all(reads_alike(before[spec.name], spec) for spec in rule_set.columns if spec.name in before)
 
 
 def _worded(rule_set: RuleSet, wording: Mapping[str, Wording]) -> RuleSet:
@@ -201,7 +190,7 @@ def _worded(rule_set: RuleSet, wording: Mapping[str, Wording]) -> RuleSet:
 
 
 def _scoring(rule_set: RuleSet) -> dict[str, Any]:
-    """All that the scores depend on, and the ids that the figures are kept under."""
+    """Returns all that the scores depend on, and the ids that the metrics are kept under."""
     plain = without_rare_fills(rule_set).model_copy(update={"overrides": ()})
     return {
         **plain.model_dump(include={"policy", "target", "labels", "base_points", "calibration"}),

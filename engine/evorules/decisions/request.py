@@ -16,6 +16,7 @@ from evorules.rules.definition import (
     Cost,
     Override,
 )
+from evorules.rules.rule_set import RuleSet
 
 ModelName = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f]+$")]
 _Share = Annotated[float, Field(strict=True, gt=0, le=1)]
@@ -106,13 +107,8 @@ class Decision(_Asked):
     overrides: Overrides | None = None
     column_wording: ColumnWordings | None = None
 
-    @classmethod
-    def of(cls, request: object) -> Self:
-        """What a training request or an estimator asks for."""
-        given = {name: getattr(request, name) for name in Decision.model_fields}
-        return cls(**{name: value for name, value in given.items() if value is not None})
-
     def only(self, *names: str) -> "Decision":
+        """Returns a decision with those of these fields that were given."""
         return Decision(**{name: getattr(self, name) for name in names if name in self.model_fields_set})
 
 
@@ -121,6 +117,11 @@ class Asked(_Asked):
 
     cutoff: CutoffRequest | None = None
     scale: LenderScale | None = None
+
+    def shown_for(self, rule_set: RuleSet) -> "Asked":
+        """Returns it with the rule set's own costs and points in place of what was not asked for."""
+        cutoff = CutoffRequest(costs=rule_set.costs) if rule_set.costs and rule_set.scale else None
+        return Asked(cutoff=self.cutoff or cutoff, scale=self.scale or LenderScale.of(rule_set.calibration))
 
     @property
     def by_share(self) -> bool:

@@ -9,8 +9,8 @@ from evorules.arrays import Floats, Indices
 from evorules.decisions.request import CutoffRequest
 from evorules.errors import InputError
 from evorules.evaluation.evidence import Evidence
-from evorules.evaluation.tallies import NEVER, TIE, Tally, bar_of
-from evorules.evaluation.tradeoffs import band_bars
+from evorules.evaluation.score_table import NEVER, TIE, ScoreTable, threshold_of
+from evorules.evaluation.tradeoffs import band_thresholds
 from evorules.rules.rule_set import RuleSet
 
 _SLACK = 1e-12  # for sums of weights
@@ -41,12 +41,12 @@ def solve(
     if cutoff.probability is not None:
         return {str(rule_set.label_of_interest): float(f"{1 / cutoff.probability - 1:.12g}")}
     training = evidence.in_training(rule_set) if evidence else None
-    tally = evidence.held_out(rule_set) if evidence and cutoff.needs_held_out_rows else training
-    if evidence is None or tally is None or training is None:
+    table = evidence.tested(rule_set) if evidence and cutoff.needs_held_out_rows else training
+    if evidence is None or table is None or training is None:
         rows = "held-out rows" if cutoff.needs_held_out_rows else "the scores of the training rows"
         fact = f"A {cutoff.kind} is solved on {rows}, and this model has none. Give a probability or costs."
         raise InputError(fact, field=f"cutoff.{cutoff.kind}")
-    gaps = _gaps(tally, rule_set)
+    gaps = _gaps(table, rule_set)
     if cutoff.share is not None:
         at = _within_share(gaps, cutoff.share)
     else:
@@ -58,17 +58,17 @@ def solve(
     return _costs_between(rule_set, before, gaps.below[at], highest)
 
 
-def _gaps(tally: Tally, rule_set: RuleSet) -> _Gaps:
-    ruled = tally.ruled(rule_set)
-    free = (ruled < 0) & (np.abs(tally.odds) < NEVER)
-    order = np.argsort(-tally.top[free], kind="stable")
-    tops, lows = tally.top[free][order], np.minimum.accumulate(tally.odds[free][order])
+def _gaps(table: ScoreTable, rule_set: RuleSet) -> _Gaps:
+    ruled = table.ruled(rule_set)
+    free = (ruled < 0) & (np.abs(table.low) < NEVER)
+    order = np.argsort(-table.high[free], kind="stable")
+    tops, lows = table.high[free][order], np.minimum.accumulate(table.low[free][order])
     start, end = (tops[0], lows[-1]) if len(tops) else (0.0, 0.0)
     below, above = np.append(tops, end - _BEYOND), np.append(start + _BEYOND, lows)
     below, above = below[above - below > 4 * TIE], above[above - below > 4 * TIE]
-    weight, hits = tally.above((below + above) / 2, ruled)
-    positives = max(tally.weight @ tally.positive, _SLACK)
-    return _Gaps(below, above, weight / tally.weight.sum(), hits / weight.clip(_SLACK), hits / positives)
+    weight, hits = table.above((below + above) / 2, ruled)
+    positives = max(table.weight @ table.is_positive, _SLACK)
+    return _Gaps(below, above, weight / table.weight.sum(), hits / weight.clip(_SLACK), hits / positives)
 
 
 def _within_share(gaps: _Gaps, share: float) -> int:
@@ -83,7 +83,7 @@ def _within_share(gaps: _Gaps, share: float) -> int:
 
 
 def _meeting(gaps: _Gaps, kind: str, wanted: float, possible: Indices) -> int:
-    """Of those that meet a precision, the first that catches most. Of those that meet a recall, the first."""
+    """Picks the cut that catches most among those that meet a precision, or the first that meets a recall."""
     reached = getattr(gaps, kind)[possible]
     if len(meeting := possible[reached >= wanted - _SLACK]):
         return int(meeting[gaps.recall[meeting].argmax() if kind == "precision" else 0])
@@ -93,7 +93,7 @@ def _meeting(gaps: _Gaps, kind: str, wanted: float, possible: Indices) -> int:
 
 
 def _as_stored(
-    gaps: _Gaps, at: int, cutoff: CutoffRequest, rule_set: RuleSet, evidence: Evidence, training: Tally
+    gaps: _Gaps, at: int, cutoff: CutoffRequest, rule_set: RuleSet, evidence: Evidence, training: ScoreTable
 ) -> int:
     """`at`, or the nearest gap that keeps the promise where the stored rules flag another share than the folds do.
 
@@ -101,8 +101,10 @@ def _as_stored(
     """
     if not evidence.folds_training:
         return at
-    outline, bars = evidence.under(rule_set, Tally.pooled(evidence.folds_training)), (gaps.below + gaps.above) / 2
-    by_folds, stored = (own.above(bars, own.ruled(rule_set))[0] / own.weight.sum() for own in (outline, training))
+    of_folds, thresholds = evidence.under(rule_set, evidence.folds_training), (gaps.below + gaps.above) / 2
+    by_folds, stored = (
+        own.above(thresholds, own.ruled(rule_set))[0] / own.weight.sum() for own in (of_folds, training)
+    )
     excess = stored / max(by_folds[at], _SLACK) - 1
     meets = getattr(gaps, cutoff.kind) >= getattr(cutoff, cutoff.kind) - _SLACK
     safe = np.flatnonzero(meets & (stored > 0) & (excess > -_NEAR if cutoff.kind == "recall" else excess < _NEAR))
@@ -113,32 +115,32 @@ def _as_stored(
 
 
 def _rounded(share: float, *, up: bool) -> str:
-    """To three digits, and towards the side on which asking for it succeeds."""
+    """Rounds a limit to three digits, towards the side on which asking for it succeeds."""
     unit = 10 ** (math.floor(math.log10(share)) - 2) if share else 1
     nearest = (math.ceil(share / unit - 1e-10) if up else math.floor(share / unit + 1e-10)) * unit
     return f"{np.format_float_positional(float(f'{nearest:.3g}'), trim='-')} ({100 * nearest:.3g}%)"
 
 
-def _highest_within(training: Tally, below: float, above: float) -> float:
+def _highest_within(training: ScoreTable, below: float, above: float) -> float:
     """So that a cut-off in the gap leaves the stored rules something to flag."""
-    return min(above, top) if (top := float(training.top.max())) > below + 4 * TIE else above
+    return min(above, top) if (top := float(training.high.max())) > below + 4 * TIE else above
 
 
 def _costs_between(rule_set: RuleSet, before: dict[str, float] | None, below: float, above: float) -> dict[str, float]:
     """A band's start if one is in the gap, or else the costs of `before` if they will do.
 
-    Failing those, a round cost near the middle, where a new score is least in doubt.
+    Failing those, a round cost near the middle, where a new score is least likely to lie.
     """
     positive, middle = str(rule_set.label_of_interest), (below + above) / 2
-    if starts := [bar + TIE for bar in band_bars(rule_set).tolist() if below < bar < above]:
+    if starts := [threshold + TIE for threshold in band_thresholds(rule_set).tolist() if below < threshold < above]:
         return {positive: float(f"{math.exp(-starts[-1]):.12g}")}
-    if before and below < bar_of(rule_set, before) < above:
+    if before and below < threshold_of(rule_set, before) < above:
         return before
-    if rule_set.calibration is None:  # its bars are whole thousandths, just to one side of a score
-        middle = (math.floor if bar_of(rule_set, {}) > 0 else math.ceil)(round(middle * 1000, 6)) / 1000
+    if rule_set.calibration is None:  # its thresholds are whole thousandths, just to one side of a score
+        middle = (math.floor if threshold_of(rule_set, {}) > 0 else math.ceil)(round(middle * 1000, 6)) / 1000
     for digits in range(1, 13):
         costs = {positive: float(f"{math.exp(-np.clip(middle, -700, 700)):.{digits}g}")}
-        bar = bar_of(rule_set, costs)
-        if below < bar < above and abs(bar - middle) <= (above - below) / 4:
+        threshold = threshold_of(rule_set, costs)
+        if below < threshold < above and abs(threshold - middle) <= (above - below) / 4:
             break
     return costs

@@ -1,1 +1,1 @@
-"""Measures rule sets on rows that they were not trained on."""
+"""The metrics: how well answers agree with labels, at any cut-off, for all rows and for protected groups."""

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from evorules.evaluation.report import Record
+from evorules.evaluation.estimates import ReportPart
 from evorules.rules.conditions import Comparison, Condition, Membership
 from evorules.rules.definition import Override, Rule, thousandths
 from evorules.rules.gaps import fillable
@@ -32,7 +32,7 @@ OTHER_CHANGES = {
 """What `other_changes` can name, and each in words."""
 
 
-class RuleChange(Record):
+class RuleChange(ReportPart):
     """How the model differs from the one that it is set against: an `added` rule is in the model alone."""
 
     change: Literal["added", "removed", "changed"]
@@ -85,7 +85,7 @@ def same_rules(rule_set: RuleSet, against: RuleSet) -> int:
 
 
 def other_changes(rule_set: RuleSet, against: RuleSet) -> list[str]:
-    """Those of OTHER_CHANGES in which they differ."""
+    """Returns the fields, beside the rules, in which two rule sets differ."""
     ours, theirs = _aspects(rule_set), _aspects(against)
     found = {name for name in ours if ours[name] != theirs[name]}
     if rule_set.labels != against.labels and rule_set.positive == against.positive:

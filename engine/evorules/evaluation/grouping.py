@@ -17,12 +17,12 @@ if TYPE_CHECKING:  # the service imports this package for its checks, and does w
 _MOST_CODES = 10  # a number column with no more values holds codes, as 0 and 1 for the sexes
 _MOST_GROUPS = 50
 _LEAST_ROWS = 5  # a value of fewer may name a person, and a model outlives its dataset
-_POOLED = "(other values)"
+POOLED = "(other values)"
 
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
-    """Each row's position in `values`, whose last is None, for a missing value."""
+    """The groups of one column: each row's position in `values`, whose last is None, for a missing value."""
 
     column: str
     values: tuple[str | None, ...]
@@ -32,7 +32,7 @@ class Grouping:
         return Grouping(self.column, self.values, self.codes[rows])
 
     def __iter__(self) -> Iterator[tuple[str | None, Indices]]:
-        """Each group that has rows, and their positions."""
+        """Yields each group that has rows, with their positions."""
         for code in np.flatnonzero(np.bincount(self.codes)):
             yield self.values[code], np.flatnonzero(self.codes == code)
 
@@ -63,5 +63,5 @@ def _by_value(column: CategoryColumn) -> Grouping:
     kept = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts >= _LEAST_ROWS), _MOST_GROUPS)]
     places = np.append(np.full(len(counts), len(kept)), len(kept) + 1)
     places[kept] = np.arange(len(kept))
-    values = (*(column.spec.values[code] for code in kept), _POOLED, None)
+    values = (*(column.spec.values[code] for code in kept), POOLED, None)
     return Grouping(column.spec.name, values, places[column.codes.clip(min=-1)])

@@ -1,4 +1,4 @@
-"""How well a score puts the rows of one label above the rest. One sort serves every figure."""
+"""How well a score puts the rows of one label above the rest. One sort serves every metric."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from evorules.arrays import Flags, Floats
 class Ranking:
     """Rows with equal scores enter together. There must be weight both among `wanted` and outside it.
 
-    A figure's *slopes* say, for each row, how fast the figure moves with that row's weight.
+    A metric's *slopes* say, for each row, how fast the metric moves with that row's weight.
     """
 
     def __init__(self, scores: Floats, wanted: Flags, weights: Floats) -> None:
@@ -36,7 +36,7 @@ class Ranking:
         return np.asarray(np.interp(false_rates, self._false_rate, self._true_rate))
 
     def auc_slopes(self) -> Floats:
-        """From DeLong's placements: the share of the other side that a row is on the right side of."""
+        """Returns the AUC's slopes, from DeLong's placements: the share of the other label that a row outranks."""
         true_rate, false_rate = ((rate[1:] + rate[:-1]) / 2 for rate in (self._true_rate, self._false_rate))
         return self._by_row((true_rate - self.auc()) / self._misses, (1 - false_rate - self.auc()) / self._hits)
 

@@ -1,39 +1,19 @@
-"""A model's figures, as they are stored and served. Shares run from 0 to 1, and None means undefined.
+"""A model's evaluation, as it is stored and served. Shares run from 0 to 1, and None means undefined.
 
-Every figure comes from rows that the rules had not seen, unless its name says `training`.
+Every number comes from rows that the rules had not seen, unless its name says `training`.
 """
 
 from collections.abc import Sequence
 from statistics import median_low
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field, create_model
 
-
-class Record(BaseModel):
-    """A part of a report."""
-
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+from evorules.evaluation.estimates import Estimate, Figure, ReportPart
+from evorules.evaluation.metrics import METRICS
 
 
-class Figure(Record):
-    """The mean over the folds and the standard deviation between them, which is 0 for a single fold."""
-
-    mean: float
-    std: float
-    low: float | None = Field(default=None, description="With `high`, a 95% interval. Null if stored by 0.1.0.")
-    high: float | None = None
-
-
-class Estimate(Record):
-    """A value and its 95% interval."""
-
-    value: float
-    low: float
-    high: float
-
-
-class LabelFigures(Record):
+class LabelMetrics(ReportPart):
     """One label against the rest."""
 
     rows: int
@@ -42,12 +22,12 @@ class LabelFigures(Record):
     precision: float | None
 
 
-class RocPoint(Record):
+class RocPoint(ReportPart):
     false_positive_rate: float
     true_positive_rate: float
 
 
-class CalibrationBin(Record):
+class CalibrationBin(ReportPart):
     """The rows with `above < probability <= at_most`: their mean probability, and how often it came true."""
 
     above: float
@@ -57,7 +37,7 @@ class CalibrationBin(Record):
     observed: float
 
 
-class Cutoff(Record):
+class Cutoff(ReportPart):
     """What comes of putting `costs` into the rule set. A flagged row is one that is given the positive label."""
 
     costs: dict[str, float]
@@ -71,7 +51,7 @@ class Cutoff(Record):
     flagged_in_training: float | None = Field(description="The share of the training rows that the stored rules flag.")
 
 
-class Gain(Record):
+class Gain(ReportPart):
     """The rows in one range of the score. `flagged` and `recall` count the likelier ranges too."""
 
     band: str | None
@@ -87,15 +67,20 @@ class Gain(Record):
     recall: float
 
 
-class Scores(Record):
-    """The figures by which any two classifiers can be compared."""
+if TYPE_CHECKING:
 
-    accuracy: Figure
-    balanced_accuracy: Figure | None
-    auc: Figure | None
-    log_loss: Figure | None = Field(description="Needs probabilities.")
-    average_precision: Figure | None = Field(description="Of `positive`, or else the mean over the labels.")
-    ks: Figure | None = Field(description="Of `positive`, or else the mean over the labels.")
+    class Scores(ReportPart):
+        accuracy: Figure
+        auc: Figure | None = None
+
+else:
+    Scores = create_model(
+        "Scores",
+        __base__=ReportPart,
+        __doc__="The metrics by which any two classifiers can be compared. One is null where it cannot be measured.",
+        __module__=__name__,
+        **{name: (Figure | None, Field(default=None, description=each.description)) for name, each in METRICS.items()},
+    )
 
 
 class Baseline(Scores):
@@ -115,7 +100,7 @@ class Outcomes(Scores):
     confusion_matrix: list[list[int | float]] = Field(
         description="A row for each true label and a column for each predicted one, in the order of `labels`."
     )
-    by_label: dict[str, LabelFigures]
+    by_label: dict[str, LabelMetrics]
     commonest_label: str
     commonest_label_accuracy: float
 
@@ -131,7 +116,7 @@ class Performance(Outcomes):
     rare: bool = Field(default=False, description="Under 10% of the rows are positive, so accuracy tells little.")
 
 
-class GroupFairness(Record):
+class GroupFairness(ReportPart):
     """One value or quartile of a protected column. `value` is null for the rows that have none."""
 
     value: str | None
@@ -147,13 +132,15 @@ class GroupFairness(Record):
         return self.ratio is not None and self.ratio.value < 0.8
 
 
-class ColumnFairness(Record):
+class ColumnFairness(ReportPart):
     column: str
-    best: str | None = Field(description="The group with the highest `share`, of those with 30 rows or more.")
+    best: str | None = Field(
+        description="The group with the highest `share`, of those with 30 rows or more. Never the blank or pooled one."
+    )
     groups: list[GroupFairness]
 
 
-class Fairness(Record):
+class Fairness(ReportPart):
     favourable: str
     favourable_is_default: bool = Field(description="No label was named, so it is the commonest but for `positive`.")
     positive: str = Field(description="The label of the two rates: that of interest, or else the favourable one.")
@@ -161,7 +148,7 @@ class Fairness(Record):
     leaves_out: str | None = Field(default=None, description="What of a derived model's decision is not worked in.")
 
 
-class Refit(Record):
+class Refit(ReportPart):
     """Rules were tested, and the stored `rules` were then fitted again on all rows."""
 
     rules: int

@@ -8,7 +8,7 @@ import numpy as np
 from evorules.arrays import Floats, Indices
 from evorules.evaluation.measures import share
 from evorules.evaluation.report import Cutoff, Gain
-from evorules.evaluation.tallies import TIE, Tally, bar_of
+from evorules.evaluation.score_table import TIE, ScoreTable, threshold_of
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.scale import Scale, probability_of
 
@@ -24,35 +24,38 @@ COSTS = [
 ]
 
 
-def decision_tables(rule_set: RuleSet, tested: Tally, training: Tally | None = None) -> dict[str, Any]:
-    """These fields of a report. With `training`, the rows were `tested` by the folds' rules."""
-    if not tested.positive.any() or len(rule_set.labels) < 2:
+def decision_tables(rule_set: RuleSet, tested: ScoreTable, training: ScoreTable | None = None) -> dict[str, Any]:
+    """Returns the cut-offs, the gains and the bands, as fields of a report.
+
+    Give the stored rules' scores of the `training` rows if the `tested` rows were scored by the folds' rules.
+    """
+    if not tested.is_positive.any() or len(rule_set.labels) < 2:
         return {}
-    bars, scale = bars_at(rule_set, COSTS), rule_set.scale
+    thresholds, scale = thresholds_at(rule_set, COSTS), rule_set.scale
     return {
-        "cutoffs": _cutoffs(rule_set, bars, tested, training),
-        "gains": _gains(scale, bars, tested, training or tested) if scale else [],
+        "cutoffs": _cutoffs(rule_set, thresholds, tested, training),
+        "gains": _gains(scale, thresholds, tested, training or tested) if scale else [],
         "bands": _bands(rule_set, scale, tested) if scale and rule_set.bands else [],
-        "rare": bool(tested.weight @ tested.positive < _RARE * tested.weight.sum()),
+        "rare": bool(tested.weight @ tested.is_positive < _RARE * tested.weight.sum()),
     }
 
 
-def bars_at(rule_set: RuleSet, costs: Sequence[float], *, exact: bool = False) -> Floats:
-    """For each cost of `positive`."""
-    return np.array([bar_of(rule_set, {str(rule_set.label_of_interest): cost}, exact=exact) for cost in costs])
+def thresholds_at(rule_set: RuleSet, costs: Sequence[float], *, exact: bool = False) -> Floats:
+    """Returns, for each cost of missing `positive`, the log-odds above which a row is flagged."""
+    return np.array([threshold_of(rule_set, {str(rule_set.label_of_interest): cost}, exact=exact) for cost in costs])
 
 
-def band_bars(rule_set: RuleSet) -> Floats:
+def band_thresholds(rule_set: RuleSet) -> Floats:
     """The log-odds above which each band but the first begins."""
-    return np.array([odds - TIE for odds in (rule_set.scale.band_odds if rule_set.scale else ())])
+    return np.array([start - TIE for start in (rule_set.scale.band_log_odds if rule_set.scale else ())])
 
 
-def _cutoffs(rule_set: RuleSet, bars: Floats, tested: Tally, training: Tally | None) -> list[Cutoff]:
-    """Fewest flagged first."""
+def _cutoffs(rule_set: RuleSet, thresholds: Floats, tested: ScoreTable, training: ScoreTable | None) -> list[Cutoff]:
+    """Returns the rows of the table of cut-offs, with the one that flags fewest first."""
     own = training or tested
-    weight, hits = tested.above(bars, tested.ruled(rule_set))
-    hits[tested.straddles(bars)] = 0  # which rules a candidate out
-    flagged, stored = weight / tested.weight.sum(), own.above(bars, own.ruled(rule_set))[0] / own.weight.sum()
+    weight, hits = tested.above(thresholds, tested.ruled(rule_set))
+    hits[tested.straddles(thresholds)] = 0  # which rules a candidate out
+    flagged, stored = weight / tested.weight.sum(), own.above(thresholds, own.ruled(rule_set))[0] / own.weight.sum()
     equal_costs = [0] if hits[0] and stored[0] else []  # which is what the rules do unless told otherwise
     return [
         cutoff_at(rule_set, COSTS[at], tested, stored[at] if training else None)
@@ -60,14 +63,14 @@ def _cutoffs(rule_set: RuleSet, bars: Floats, tested: Tally, training: Tally | N
     ]
 
 
-def cutoff_at(rule_set: RuleSet, cost: float, tested: Tally, in_training: float | None) -> Cutoff:
-    bars, scale = bars_at(rule_set, [cost]), rule_set.scale
-    weight, hits = tested.above(bars, tested.ruled(rule_set))[:, 0]
-    flagged, recall = weight / tested.weight.sum(), min(hits / (tested.weight @ tested.positive), 1)
+def cutoff_at(rule_set: RuleSet, cost: float, tested: ScoreTable, in_training: float | None) -> Cutoff:
+    thresholds, scale = thresholds_at(rule_set, [cost]), rule_set.scale
+    weight, hits = tested.above(thresholds, tested.ruled(rule_set))[:, 0]
+    flagged, recall = weight / tested.weight.sum(), min(hits / (tested.weight @ tested.is_positive), 1)
     return Cutoff(
         costs={label: cost if label == rule_set.label_of_interest else 1.0 for label in rule_set.labels},
         probability=1 / (1 + cost) if scale else None,
-        score=_score_above(scale, bars[0]) if scale else None,
+        score=_score_above(scale, thresholds[0]) if scale else None,
         flagged=flagged,
         precision=share(hits, weight) or 0,
         recall=recall,
@@ -98,26 +101,26 @@ def _spread(shares: Sequence[float], flagged: Floats, stored: Floats, hits: Floa
     return chosen
 
 
-def _gains(scale: Scale, bars: Floats, tested: Tally, stored: Tally) -> list[Gain]:
-    """By the score alone, which overrides do not move."""
-    weight, hits = tested.above(bars)
-    hits[tested.straddles(bars)] = 0
-    shares = weight / tested.weight.sum(), stored.above(bars)[0] / stored.weight.sum()
-    edges = np.sort(bars[_spread(_GAINS_SHARES, *shares, hits, [])])
+def _gains(scale: Scale, thresholds: Floats, tested: ScoreTable, stored: ScoreTable) -> list[Gain]:
+    """Returns the rows of the table of gains. They go by the score alone, which overrides do not move."""
+    weight, hits = tested.above(thresholds)
+    hits[tested.straddles(thresholds)] = 0
+    shares = weight / tested.weight.sum(), stored.above(thresholds)[0] / stored.weight.sum()
+    edges = np.sort(thresholds[_spread(_GAINS_SHARES, *shares, hits, [])])
     return _ranges(scale, edges, np.searchsorted(edges, tested.middle), tested, [None] * (len(edges) + 1))
 
 
-def _bands(rule_set: RuleSet, scale: Scale, tested: Tally) -> list[Gain]:
-    names, edges = [band.name for band in rule_set.bands], band_bars(rule_set)
+def _bands(rule_set: RuleSet, scale: Scale, tested: ScoreTable) -> list[Gain]:
+    names, edges = [band.name for band in rule_set.bands], band_thresholds(rule_set)
     reach = np.array([*(names.index(str(rule_set.band_of(each))) for each in rule_set.overrides), 0])[tested.override]
     own, lowered = np.searchsorted(edges, tested.middle), tested.ruled(rule_set) == 0
     return _ranges(scale, edges, np.where(lowered, np.minimum(own, reach), np.maximum(own, reach)), tested, names)
 
 
-def _ranges(scale: Scale, edges: Floats, places: Indices, tally: Tally, names: Sequence[str | None]) -> list[Gain]:
+def _ranges(scale: Scale, edges: Floats, places: Indices, table: ScoreTable, names: Sequence[str | None]) -> list[Gain]:
     """The likeliest first. `places` has each cell's range, counted from below the first of the rising `edges`."""
     rows, weight, hits = (
-        np.bincount(places, part, len(names)) for part in (tally.rows, tally.weight, tally.weight * tally.positive)
+        np.bincount(places, part, len(names)) for part in (table.rows, table.weight, table.weight * table.is_positive)
     )
     probabilities = [0.0, *(float(f"{probability_of(edge):.5g}") for edge in edges), 1.0]
     scores, found = [None, *(_score_above(scale, edge) for edge in edges), None], []
@@ -142,6 +145,6 @@ def _ranges(scale: Scale, edges: Floats, places: Indices, tally: Tally, names: S
     return found
 
 
-def _score_above(scale: Scale, bar: float) -> int | None:
+def _score_above(scale: Scale, threshold: float) -> int | None:
     """The points that come first on the side of `positive`."""
-    return scale.sign * (int(np.floor((bar - scale.intercept) * scale.units)) + 1) if scale.has_points else None
+    return scale.sign * (int(np.floor((threshold - scale.intercept) * scale.units)) + 1) if scale.has_points else None

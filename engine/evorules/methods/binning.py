@@ -9,11 +9,11 @@ from functools import cached_property
 import numpy as np
 
 from evorules.arrays import Bins, Codes, Floats, Indices
+from evorules.methods.examples import Examples
 from evorules.methods.features import offered_features, with_columns_of
 from evorules.methods.jit import kernel
 from evorules.rules.features import Feature
 from evorules.scoring.typical import enough_rows
-from evorules.tables.examples import Examples
 from evorules.tables.values.columns import CategoryColumn, CategorySpec, Column, NumberColumn, NumberSpec
 
 Cutter = Callable[[Floats], Indices]

@@ -7,12 +7,12 @@ from typing import Literal
 import numpy as np
 from scipy.special import chdtrc
 
+from evorules.methods.examples import Examples
 from evorules.rules.conditions import thresholds
 from evorules.rules.features import Feature, feature_name
 from evorules.rules.gaps import tested_for_missing
 from evorules.scoring.features import work_out
 from evorules.scoring.typical import capped, filled_in
-from evorules.tables.examples import Examples
 from evorules.tables.values.columns import Column, DateColumn, NumberColumn
 
 _CALENDAR: tuple[Literal["hour", "weekday"], ...] = ("hour", "weekday")

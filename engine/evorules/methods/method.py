@@ -1,7 +1,7 @@
 """What every learner takes and gives."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Generic, Literal, TypeVar
 
 import numpy as np
@@ -14,10 +14,26 @@ if TYPE_CHECKING:  # binning loads numba, which the service does without
     from evorules.methods.binning import BinnedTable, Binning
 
 
+@dataclass(frozen=True)
+class Constraints:
+    """What a method's parameters promise of its rules, as far as code outside the method must know."""
+
+    max_rules: int | None = None
+    max_points: int | None = None
+    """Makes the model a checklist."""
+    costs: Mapping[str, float] | Literal["balanced"] | None = None
+    monotone: Mapping[str, str] = field(default_factory=dict)
+    """By number column, the label whose probability never falls as the column rises."""
+
+
 class Params(BaseModel):
     """The base of each method's parameters. Every number among them has bounds."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @property
+    def constraints(self) -> Constraints:
+        return Constraints()
 
     def check(self, labels: Sequence[str], types: Mapping[str, Literal["number", "category"]]) -> None:
         """Raises InputError where a parameter does not suit the whole table's labels or training columns.

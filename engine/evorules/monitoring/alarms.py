@@ -13,7 +13,7 @@ _MOST_NAMED = 5
 
 
 def drift_warnings(program: Program, drift: Drift) -> list[DataWarning]:
-    """One for each column that drifted, one without a column for the answers, and one for each rule that decayed."""
+    """Returns a warning for each column that drifted, one for the answers, and one for each rule that decayed."""
     found = []
     for name, spread in sorted(drift.columns.items(), key=lambda pair: -pair[1].psi):
         if spread.drifted and not moved_inputs(program, name, drift.columns):

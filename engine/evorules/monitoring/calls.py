@@ -50,7 +50,7 @@ class Calls(BaseModel, frozen=True):
 
 
 def count_values(program: Program, values: Sequence[Sequence[Any]], rows: int, bins: Edges) -> Counts:
-    """From the values that a RecordScorer has read: each column's in some parts."""
+    """Counts the values that a RecordScorer has read, of which each column's come in several parts."""
     specs = [*program.inputs, *(NumberSpec(name=feature.name) for feature in program.features)]
     columns: dict[str, Column] = {}
     for spec, own in zip(specs, values, strict=True):

@@ -49,7 +49,7 @@ def of_a_shift(then: Counted, now: Counted) -> float:
 
 
 def of_another_share(then: float, then_rows: int, now: float, now_rows: int) -> float:
-    """With half a row of slack (Yates), or one row of a rare kind in a small batch would be a change."""
+    """Tests whether two shares differ. Yates's half a row of slack keeps one rare row from being a change."""
     excess = now - (then + now) * now_rows / (then_rows + now_rows)
     slack = math.copysign(min(abs(excess), 0.5), excess)
     return of_any_change([then + slack, then_rows - then - slack], [now - slack, now_rows - now + slack])

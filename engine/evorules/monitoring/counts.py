@@ -1,7 +1,7 @@
 """All that is kept of some rows: whole numbers, so that they add up exactly. Training, jobs and calls share them."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import reduce
 from operator import add
 from typing import Any
@@ -10,10 +10,11 @@ import numpy as np
 from pydantic import BaseModel
 
 from evorules.arrays import Codes, Flags, Indices
+from evorules.evaluation.patterns import held_in_parts, rule_counts
 from evorules.monitoring.histograms import Histogram, added
 from evorules.scoring.features import Columns, with_features
 from evorules.scoring.lowering import Program, edges
-from evorules.scoring.scorer import Decisions, decide, holding
+from evorules.scoring.scorer import Decisions, decide
 from evorules.tables.values.columns import CategorySpec, Column, DateSpec
 
 Edges = Mapping[str, Sequence[float]]
@@ -21,7 +22,6 @@ Edges = Mapping[str, Sequence[float]]
 SCORE_STEP = 0.05
 """Scores are counted on a fixed grid of the log-odds, so that no reference is needed to count them."""
 _FARTHEST_STEP = 300
-_CELLS_AT_ONCE = 5_000_000
 _MILLION = 1_000_000
 
 
@@ -47,7 +47,7 @@ class Counts(BaseModel, frozen=True):
         return self.expected_errors / _MILLION / self.rows if self.expected_errors is not None and self.rows else None
 
     def __add__(self, other: "Counts") -> "Counts":
-        """Both are of one rule set."""
+        """Adds the counts of two sets of rows. Both must be of one rule set."""
         if not (self.rows and other.rows):
             return self if self.rows else other
         total: dict[str, Any] = {name: added([getattr(self, name), getattr(other, name)]) for name in _BY_KEY}
@@ -92,14 +92,6 @@ def watched(program: Program, columns: Columns) -> dict[str, Column]:
     return {name: every[name] for name in names}
 
 
-def held_in_parts(program: Program, columns: Mapping[str, Column], rows: int) -> Iterator[tuple[Indices, Flags]]:
-    """A thousand rules by a million rows would be a gigabyte at once."""
-    parts = 1 + rows * (len(program.tested) + 8 * len(program.labels)) // _CELLS_AT_ONCE
-    for part in np.array_split(np.arange(rows), parts):
-        own = columns if parts == 1 else {name: column.take(part) for name, column in columns.items()}
-        yield part, holding(program, own, len(part))
-
-
 def count_decisions(decisions: Decisions, times: Indices | None, y: Codes | None = None) -> Counts:
     """All but the columns. Each decision stands for so many `times` a row, or for one."""
     program, each = decisions.program, np.ones(len(decisions.labels), np.int64) if times is None else times
@@ -130,10 +122,9 @@ def count_decisions(decisions: Decisions, times: Indices | None, y: Codes | None
         counts = np.bincount(steps.clip(-_FARTHEST_STEP, _FARTHEST_STEP).astype(np.int64) + _FARTHEST_STEP, times)
         found["scores"] = {at - _FARTHEST_STEP: int(counts[at]) for at in np.flatnonzero(counts).tolist()}
     if y is not None:
-        spoken_for = np.array([program.terms[at].label for at in program.first_terms], np.int64)[:, None]
+        by_rule = rule_counts(decisions, y)[1].T.tolist()
         found["actual"] = by_position(program.labels, y[y >= 0])
-        found["labelled"] = by_name(program.rule_ids, decisions.counted & (y >= 0))
-        found["correct"] = by_name(program.rule_ids, decisions.counted & (y == spoken_for))
+        found["labelled"], found["correct"] = (dict(zip(program.rule_ids, own, strict=True)) for own in by_rule[1:])
     return Counts.model_construct(rows=int(each.sum()), further_steps=further, **found)
 
 

@@ -80,11 +80,11 @@ def _spread(paired: Paired, rate: float) -> Spread:
         return Bin(text=pair.text, training=pair.then / then_rows, now=pair.now / now_rows)
 
     # A bin that grew tells more than the others' shrinking, but fewer missing values make every number's grow.
-    def telling(pair: Pair) -> float:
+    def surprise(pair: Pair) -> float:
         change = pair.now / now_rows - pair.then / then_rows
         return abs(change) * 1.01 if paired.ordered and pair in paired.apart else change
 
-    moved = max([*paired.bins, *paired.sides], key=telling)
+    moved = max([*paired.bins, *paired.sides], key=surprise)
     return Spread(psi=index, drifted=drifted, moved=shares(moved), bins=list(map(shares, paired.bins)))
 
 
@@ -135,7 +135,7 @@ def _cause(
 
 
 def moved_inputs(program: Program, name: str, columns: Mapping[str, Spread]) -> list[str]:
-    """Those of a feature that have drifted. A raw column has none."""
+    """Returns the inputs of a feature that have drifted. A raw column has none."""
     inputs = next((feature.of for feature in program.features if feature.name == name), ())
     return [each for each in inputs if each in columns and columns[each].drifted]
 

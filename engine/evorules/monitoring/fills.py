@@ -15,7 +15,7 @@ from evorules.scoring.typical import enough_rows, with_fills_and_means
 
 
 def with_fills_from(rule_set: RuleSet, references: Sequence[Reference]) -> RuleSet:
-    """From the first of the references that tells apart all that the rules do. A fill that the rule set has stays.
+    """Returns the rule set with the fills and means that it lacks, from the first reference that is fine enough.
 
     A reference counts rows without their weights. Raises InputError if none will do.
     """

@@ -54,7 +54,7 @@ class Histogram(BaseModel, frozen=True):
         return sum(self.numbers) + sum(self.categories.values()) + self.unseen + self.missing
 
     def within(self, other: "Histogram") -> "Histogram":
-        """With only the edges that the other has too."""
+        """Returns the histogram with only the edges that the other has too."""
         if self.edges == other.edges:
             return self
         kept = np.flatnonzero(np.isin(self.edges, other.edges))

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from evorules.evaluation.patterns import tests_key
 from evorules.monitoring.counts import count_decisions
-from evorules.monitoring.reference import Reference, packed, unpacked
+from evorules.monitoring.reference import Reference
 from evorules.rules.rule_set import RuleSet
-from evorules.scoring.lowering import Program, Tests, lower
-from evorules.scoring.scorer import decide
+from evorules.scoring.lowering import Program, lower
 from evorules.scoring.typical import without_rare_fills
 from evorules.tables.values.columns import CategorySpec
 
@@ -29,7 +29,7 @@ def inherited(reference: Reference | None, parent: RuleSet, child: RuleSet) -> R
     kept: dict[str, Any] = {
         "columns": {name: own for name, own in reference.columns.items() if name in shared},
         **_rules(reference, old, new, shared, parent.target == child.target),
-        **_answers(reference, old, new, shared),
+        **_answers(reference, parent, child, old, new),
     }
     if not any(kept.values()):
         return None
@@ -40,21 +40,17 @@ def inherited(reference: Reference | None, parent: RuleSet, child: RuleSet) -> R
 
 
 def _meanings(program: Program) -> dict[str, Hashable]:
-    """What has to stay for a name to mean the same."""
+    """Returns, for each column and feature, what must stay the same for its counts to hold."""
     inputs = {
         spec.name: frozenset(spec.values) if isinstance(spec, CategorySpec) else spec.type for spec in program.inputs
     }
     return {**inputs, **{feature.name: feature for feature in program.features}}
 
 
-def _key(tests: Tests) -> Hashable:
-    return frozenset(test for own in tests.values() for test in own)
-
-
 def _rule_keys(program: Program) -> list[Hashable]:
     steps: list[list[Hashable]] = [[] for _ in program.rule_ids]
     for term in program.terms:
-        steps[term.rule].append(_key(term.tests))
+        steps[term.rule].append(tests_key(term.tests))
     return [tuple(own) for own in steps]
 
 
@@ -83,32 +79,23 @@ def _rules(reference: Reference, old: Program, new: Program, shared: set[str], s
     }
 
 
-def _answers(reference: Reference, old: Program, new: Program, shared: set[str]) -> dict[str, Any]:
+def _answers(reference: Reference, parent: RuleSet, child: RuleSet, old: Program, new: Program) -> dict[str, Any]:
+    """Returns the counts of the scores, labels, bands and overrides, as far as the patterns tell them for the child."""
     if not reference.patterns:
         return {"predicted": reference.predicted} if _deciding(old) == _deciding(new) else {}
-    skipped = {ruling.term for ruling in old.rulings if ruling.id in reference.uncounted}
-    known = {_key(tests): at for at, tests in enumerate(old.tested) if at not in skipped and shared.issuperset(tests)}
-    sources = [known.get(_key(tests), -1) for tests in new.tested]
-    if -1 in sources[: len(new.terms)]:
+    if not (patterns := reference.patterns.under(parent, child)):
         return {}
-    uncounted = tuple(ruling.id for ruling in new.rulings if sources[ruling.term] < 0)
-    times = np.array([*reference.patterns.values()])
-    held = np.vstack([unpacked(reference.patterns, len(old.tested)), np.zeros(len(times), np.bool_)])[sources]
-    counts = count_decisions(decide(new, held), times)
-    counted = {ruling.id: sources[ruling.term] for ruling in new.rulings}
-    overridden = {
-        name: reference.overridden[was.id]
-        for name, source in counted.items()
-        for was in old.rulings
-        if was.term == source and was.id in reference.overridden
-    }
-    kept = {"patterns": packed(held, times.tolist()), "uncounted": uncounted, "overridden": overridden}
-    names = ("scores",) if uncounted else ("scores", "predicted", "bands", "expected_errors")
-    return kept | {name: getattr(counts, name) for name in names}
+    counts = count_decisions(patterns.decisions(child), np.array(patterns.rows))
+    # The parent's own counts are exact, even where patterns were merged.
+    before = {tests_key(each.tests): reference.overridden.get(each.id) for each in old.rulings}
+    counted = (each for each in new.rulings if each.id not in patterns.uncounted)
+    overridden = {each.id: rows for each in counted if (rows := before.get(tests_key(each.tests))) is not None}
+    names = ("scores",) if patterns.uncounted else ("scores", "predicted", "bands", "expected_errors")
+    return {"patterns": patterns, "overridden": overridden} | {name: getattr(counts, name) for name in names}
 
 
 def _deciding(program: Program) -> object:
-    """All that the label depends on."""
+    """Returns all that a record's label depends on, to be compared between two models."""
     rulings = [(ruling.label, ruling.tests) for ruling in program.rulings]
     totals = [replace(total, offset=0) for total in program.totals]
     return _meanings(program), program.terms, totals, rulings, program.exclusive, program.fallback

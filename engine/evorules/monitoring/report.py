@@ -2,10 +2,10 @@
 
 from pydantic import Field
 
-from evorules.evaluation.report import Record
+from evorules.evaluation.estimates import ReportPart
 
 
-class Movement(Record):
+class Movement(ReportPart):
     """A figure, then and now."""
 
     training: float
@@ -26,7 +26,7 @@ class RuleShift(Shift):
     column: str | None = Field(default=None, description="The column that moved it, if one did.")
 
 
-class Bin(Record):
+class Bin(ReportPart):
     """Its share of the rows, then and now."""
 
     text: str = Field(description="Such as `missing`, or `10 to 20` for above 10 and at most 20.")
@@ -34,7 +34,7 @@ class Bin(Record):
     now: float
 
 
-class Spread(Record):
+class Spread(ReportPart):
     """How rows fall into bins. It has `drifted` when `psi` is at least 0.1, and chance does not explain that."""
 
     psi: float = Field(description="The population stability index. In few rows it is high by chance.")
@@ -43,7 +43,7 @@ class Spread(Record):
     bins: list[Bin]
 
 
-class Drift(Record):
+class Drift(ReportPart):
     """What the reference lacks is left out, and a warning says so."""
 
     columns: dict[str, Spread] = Field(default={}, description="Each column and feature that the model uses.")

@@ -79,7 +79,7 @@ def check_bands_on_scale(rule_set: Definition) -> None:
     """The rule set must have passed `check`, and have the weights that its points imply."""
     if (scale := scale_of(rule_set)) is None:
         return
-    for (lower, start), (higher, later) in pairwise(zip(rule_set.bands[1:], scale.band_odds, strict=True)):
+    for (lower, start), (higher, later) in pairwise(zip(rule_set.bands[1:], scale.band_log_odds, strict=True)):
         if later <= start:
             way = "higher" if scale.sign > 0 else "lower"
             raise ValueError(f"the band {higher.name!r} must start at a {way} score than {lower.name!r}")
@@ -89,12 +89,13 @@ def check_bands_on_scale(rule_set: Definition) -> None:
 
 def disagreement(rule_set: Definition) -> str | None:
     """Why some record would get `positive` in the first band, or the other label in the last. None if none would."""
-    if (scale := scale_of(rule_set)) is None or not scale.band_odds:
+    if (scale := scale_of(rule_set)) is None or not scale.band_log_odds:
         return None
     bands, labels = rule_set.bands, (rule_set.labels[scale.positive], rule_set.labels[1 - scale.positive])
     if (end := scale.cut_inside) is not None:
         cut, first, last = (
-            f"{probability_of(odds):.4g}" for odds in (-scale.cost_odds, *scale.band_odds[:1], scale.band_odds[-1])
+            f"{probability_of(odds):.4g}"
+            for odds in (-scale.cost_log_odds, *scale.band_log_odds[:1], scale.band_log_odds[-1])
         )
         return (
             f"the cut-off, a probability of {cut}, is inside the band {bands[end].name!r}, where some records would be"

@@ -7,9 +7,9 @@ from typing import Any, Self
 from pydantic import PrivateAttr, ValidationError, model_validator
 
 from evorules.errors import InputError
+from evorules.faults import describe
 from evorules.rules.consistency import check, check_bands_on_scale, implied_by_points
 from evorules.rules.definition import Calibration, Coverage, Definition
-from evorules.rules.faults import describe
 from evorules.rules.scale import Scale, scale_of
 from evorules.rules.text import Listing, listing
 from evorules.rules.upgrading import upgraded
@@ -68,7 +68,7 @@ class RuleSet(Definition):
         """`costs`, or those that put the cut-off at the last band's start where there are none."""
         if self.costs or not (scale := self.scale) or not scale.cut_at_band:
             return self.costs or {}
-        return {self.labels[scale.positive]: math.exp(max(min(scale.cost_odds, 700), -700))}
+        return {self.labels[scale.positive]: math.exp(max(min(scale.cost_log_odds, 700), -700))}
 
     def with_coverage(self, coverage: Mapping[str, Coverage]) -> Self:
         """A copy whose text gives each rule's training counts, from a mapping by rule id."""

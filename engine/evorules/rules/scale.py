@@ -28,9 +28,9 @@ class Scale:
     intercept: float
     units: float
     """How many of them raise the log-odds by 1."""
-    cost_odds: float
+    cost_log_odds: float
     """What the cut-off adds to the log-odds, for the decision alone."""
-    band_odds: tuple[float, ...] = ()
+    band_log_odds: tuple[float, ...] = ()
     """The log-odds at which each band but the first starts."""
     cut_at_band: bool = False
     """Whether the cut-off is where a band starts, so that the label changes at just the same score."""
@@ -51,21 +51,21 @@ class Scale:
     @property
     def band_leads(self) -> tuple[int, ...]:
         """The least lead of each band but the first."""
-        return tuple(map(self.least_lead, self.band_odds))
+        return tuple(map(self.least_lead, self.band_log_odds))
 
     @property
     def cut_inside(self) -> int | None:
         """0 if the cut-off is strictly inside the first band, -1 if it is inside the last, and otherwise None."""
-        if self.band_odds and -self.cost_odds < self.band_odds[0] - _SAME_CUT:
+        if self.band_log_odds and -self.cost_log_odds < self.band_log_odds[0] - _SAME_CUT:
             return 0
-        return -1 if self.band_odds and -self.cost_odds > self.band_odds[-1] + _SAME_CUT else None
+        return -1 if self.band_log_odds and -self.cost_log_odds > self.band_log_odds[-1] + _SAME_CUT else None
 
     @property
     def cut(self) -> float:
         """Above this lead the label is `positive`. It is whole only where that lead is a tie."""
         if self.cut_at_band:
-            return self.least_lead(-self.cost_odds) - 0.5
-        even = (-self.cost_odds - self.intercept) * self.units
+            return self.least_lead(-self.cost_log_odds) - 0.5
+        even = (-self.cost_log_odds - self.intercept) * self.units
         return round(even) if abs(even - round(even)) < _NEAR else math.floor(even) + 0.5
 
     @property
@@ -85,10 +85,10 @@ def scale_of(rule_set: Definition) -> Scale | None:
     scale = _without_bands(rule_set)
     if not (starts := tuple(_start_of(band, scale) for band in rule_set.bands[1:])):
         return scale
-    near = [start for start in starts if abs(start + scale.cost_odds) <= _SAME_CUT] if rule_set.costs else starts
+    near = [start for start in starts if abs(start + scale.cost_log_odds) <= _SAME_CUT] if rule_set.costs else starts
     if rule_set.labels_ignore_bands or not near:
-        return replace(scale, band_odds=starts)
-    return replace(scale, band_odds=starts, cost_odds=-near[-1], cut_at_band=True)
+        return replace(scale, band_log_odds=starts)
+    return replace(scale, band_log_odds=starts, cost_log_odds=-near[-1], cut_at_band=True)
 
 
 def _start_of(band: Band, scale: Scale) -> float:

@@ -26,3 +26,10 @@ def with_new_values(spec: CategorySpec, values: Iterable[str]) -> CategorySpec:
         return spec
     read = category_reader(spec)
     return spec.model_copy(update={"values": (*spec.values, *dict.fromkeys(v for v in others if read(v) == UNLISTED))})
+
+
+def reads_alike(before: Spec, after: Spec) -> bool:
+    """Whether they are of one type, and no value that `after` adds is one that `before` reads as another."""
+    if isinstance(before, CategorySpec) and isinstance(after, CategorySpec):
+        return set(with_new_values(before, after.values).values).issuperset(after.values)
+    return before.type == after.type

@@ -30,7 +30,7 @@ def dataset_warnings(
 ) -> list[DataWarning]:
     """Those of the dataset's warnings that are true of a job which applies these rules and `also` reads some columns.
 
-    The first rule set's `scale_doubts` are among them.
+    The first rule set's `scale_warnings` are among them.
     """
     specs = {spec.name: spec for rule_set in rule_sets for spec in rule_set.used_columns}
     read = {*specs, *also}
@@ -43,16 +43,16 @@ def dataset_warnings(
             return column.quotes_keep or not set(column.missing_markers) <= set(spec.values)
         return warning.column in read and warning.code in _OF_ANY_READING
 
-    return [*filter(holds, profile.warnings), *scale_doubts(rule_sets[0], profile)]
+    return [*filter(holds, profile.warnings), *scale_warnings(rule_sets[0], profile)]
 
 
-def scale_doubts(rule_set: RuleSet, profile: Profile) -> list[DataWarning]:
+def scale_warnings(rule_set: RuleSet, profile: Profile) -> list[DataWarning]:
     """Warns where the numbers that the rules test may be a hundred or a thousand times off, which fails no row.
 
     Raises an InputError where percentages meet plain numbers whose scale cannot be told.
     """
     specs = {spec.name: spec for spec in rule_set.used_columns if isinstance(spec, NumberSpec)}
-    doubts = [
+    warnings = [
         warning
         for warning in profile.warnings
         if warning.column in specs
@@ -65,12 +65,12 @@ def scale_doubts(rule_set: RuleSet, profile: Profile) -> list[DataWarning]:
         )
     ]
     columns = (column for column in profile.columns if column.name in specs and column.type == "number")
-    mixed = {warning.column for warning in doubts if warning.code == "mixed_units"}  # Their rows fail one by one.
-    percents = (_percent_doubt(specs[column.name], column) for column in columns if column.name not in mixed)
-    return [*doubts, *filter(None, percents)]
+    mixed = {warning.column for warning in warnings if warning.code == "mixed_units"}  # Their rows fail one by one.
+    percents = (_percent_warning(specs[column.name], column) for column in columns if column.name not in mixed)
+    return [*warnings, *filter(None, percents)]
 
 
-def _percent_doubt(spec: NumberSpec, column: ColumnProfile) -> DataWarning | None:
+def _percent_warning(spec: NumberSpec, column: ColumnProfile) -> DataWarning | None:
     name, here = spec.name, column.percent in ("whole", "fraction")
     if here and spec.percent == "unseen":
         raise unknown_scale(name)

@@ -5,8 +5,8 @@ Only a category's spec needs the cells, to merge their spellings: `values/catego
 
 from evorules.errors import InputError
 from evorules.tables.options import ReadOptions
-from evorules.tables.profile.schema import ColumnProfile
-from evorules.tables.values.columns import CategorySpec, DateSpec, NumberSpec
+from evorules.tables.profile.schema import ColumnProfile, Schema
+from evorules.tables.values.columns import CategorySpec, DateSpec, NumberSpec, Spec
 from evorules.tables.values.scalars import category_key, loose_key
 
 NO_CATEGORY = ("?",)
@@ -43,6 +43,19 @@ def listed_spec(column: ColumnProfile, in_file: tuple[str, ...], options: ReadOp
         missing_markers=markers_of(column, in_file, options),
         had_missing=column.missing > 0,
     )
+
+
+def listed_specs(schema: Schema) -> dict[str, Spec]:
+    """Returns each column's type and values, which is enough to check a rule. Too many values are given as none."""
+
+    def spec(column: ColumnProfile) -> Spec:
+        if column.type == "number":
+            return NumberSpec(name=column.name)
+        if column.type == "date" and not column.date_fault:
+            return DateSpec(name=column.name)
+        return CategorySpec(name=column.name, values=tuple(column.labels or ()))
+
+    return {column.name: spec(column) for column in schema.columns}
 
 
 def markers_of(column: ColumnProfile, in_file: tuple[str, ...], options: ReadOptions) -> tuple[str, ...]:

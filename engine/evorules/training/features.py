@@ -6,9 +6,9 @@ from typing import Annotated, Literal, Self
 from pydantic import ConfigDict, Discriminator, Field, Tag, model_validator
 
 from evorules.errors import InputError
-from evorules.methods.registry import DEFAULT_METHOD
+from evorules.methods.registry import DEFAULT_METHOD, declared
 from evorules.rules.features import KINDS, Feature, FeatureDefinition, feature_name
-from evorules.training.target import listed
+from evorules.tables.labels import listed
 
 MAX_FEATURES = 200
 
@@ -37,11 +37,15 @@ FeatureChoice = Annotated[
 def chosen_features(
     choice: FeatureChoice | None, method: str, types: Mapping[str, str], names: Sequence[str]
 ) -> tuple[Feature, ...] | Literal["auto"]:
-    """`types` has the columns that a feature may use, and `names` all columns of the table."""
-    if choice == "auto" and method != DEFAULT_METHOD:
+    """Returns the features that the rules may use, or `auto` if the method is to find its own.
+
+    `types` has the type of each column that a feature may use, and `names` all columns of the table.
+    """
+    finds_features = declared(method).finds_features
+    if choice == "auto" and not finds_features:
         raise InputError(f"Only {DEFAULT_METHOD!r} finds features by itself. List some, or none.", field="features")
     if choice is None or isinstance(choice, str):
-        return "auto" if choice != "none" and method == DEFAULT_METHOD else ()
+        return "auto" if choice != "none" and finds_features else ()
     features = tuple(
         Feature(name=each.name or feature_name(each.op, each.of), op=each.op, of=each.of) for each in choice
     )

@@ -35,7 +35,7 @@ class _Likeness:
 
 
 def proxy_warnings(rule_set: RuleSet, columns: Columns, protected: Sequence[Grouping]) -> list[DataWarning]:
-    """At most one for each rule and protected column, from the training rows."""
+    """Warns of each rule whose training rows are nearly a group of a protected column, once for each column."""
     tested, warnings = with_features(rule_set.used_features, columns) if protected else {}, []
     for groups in protected:
         for rule in rule_set.rules:
@@ -46,7 +46,7 @@ def proxy_warnings(rule_set: RuleSet, columns: Columns, protected: Sequence[Grou
 
 
 def _parts(rule: Rule) -> Iterator[tuple[Condition, ...]]:
-    """At each step, the whole rule and each condition alone, as the others can dilute one that tells the group."""
+    """Yields the whole rule and each condition alone, at each step. The others can dilute one that tells the group."""
     for step in range(rule.steps):
         conditions = tuple(_at_step(condition, step) for condition in rule.conditions)
         yield from ((condition,) for condition in conditions)
@@ -67,10 +67,10 @@ def _likeness(conditions: tuple[Condition, ...], columns: Mapping[str, Column], 
     inside = np.bincount(groups.codes[matched], minlength=len(sizes))
     phi = (inside * rows - sizes * hits) / np.sqrt(sizes * (rows - sizes) * hits * (rows - hits)).clip(1)
     picks_out = (inside >= _PURITY * hits) & (sizes <= rows / 2)
-    telling = np.flatnonzero(((np.abs(phi) >= _LIKENESS) | picks_out) & (rows * phi**2 >= _LEAST_CHI_SQUARED))
-    if not len(telling):
+    significant = np.flatnonzero(((np.abs(phi) >= _LIKENESS) | picks_out) & (rows * phi**2 >= _LEAST_CHI_SQUARED))
+    if not len(significant):
         return None
-    at = max(telling, key=lambda at: (round(abs(phi[at]), 9), phi[at]))
+    at = max(significant, key=lambda at: (round(abs(phi[at]), 9), phi[at]))
     share, others = inside[at] / sizes[at], (hits - inside[at]) / (rows - sizes[at])
     return _Likeness(conditions, groups.values[at], float(share), float(others), float(phi[at]))
 

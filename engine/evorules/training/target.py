@@ -1,24 +1,12 @@
 """Checks that a column can be a target, and says what is worth knowing about its labels."""
 
-from collections.abc import Iterable, Mapping
-from typing import Annotated
-
-from pydantic import BeforeValidator
+from collections.abc import Mapping
 
 from evorules.errors import InputError, LimitError
 from evorules.remedies import Remedy
+from evorules.tables.labels import listed
 from evorules.tables.profile.schema import MAX_LISTED_LABELS, ColumnProfile, Profile, closest_name
-from evorules.tables.values.columns import CategorySpec
-from evorules.tables.values.readers import category_reader
 from evorules.warnings import DataWarning
-
-
-def label_text(label: object) -> object:
-    """Labels are text, but `1` and `true` are how people write the usual ones."""
-    return str(label).lower() if isinstance(label, int | float) else label
-
-
-Label = Annotated[str | None, BeforeValidator(label_text, json_schema_input_type=str | float | bool | None)]
 
 RARE_ROWS = 10
 # Grades, stars and class numbers are few. More different numbers than this are an age, a count or an amount.
@@ -27,7 +15,7 @@ _MOST_FRACTIONS = 10
 
 
 def target_labels(name: str, profile: Profile, max_labels: int) -> dict[str, int]:
-    """The rows of each label, commonest first. Raises InputError if the column is no target."""
+    """Returns the rows of each label, commonest first. Raises InputError if the column is no target."""
     names = [column.name for column in profile.columns]
     if name not in names:
         hint = f" Did you mean {close!r}?" if (close := closest_name(name, names)) else ""
@@ -68,15 +56,9 @@ def target_labels(name: str, profile: Profile, max_labels: int) -> dict[str, int
     return column.labels
 
 
-def positive_label(asked: str | None, labels: Mapping[str, int]) -> str | None:
-    """The label of interest as the file spells it. By default the rarer of two, or else the later in text order."""
-    if asked is None:
-        return max(labels, key=lambda label: (-labels[label], label)) if len(labels) == 2 else None
-    spec = CategorySpec(name="positive", values=tuple(labels))
-    code = category_reader(spec)(asked)
-    if code < 0:
-        raise InputError(f"There is no label {asked!r}. The labels are {listed(labels, 100)}.", field="positive")
-    return spec.values[code]
+def rarer_label(weights: Mapping[str, float]) -> str | None:
+    """Returns the default label of interest: the rarer of two, or of two equal ones the later in text order."""
+    return max(weights, key=lambda label: (-weights[label], label)) if len(weights) == 2 else None
 
 
 def label_warnings(column: ColumnProfile, labels: Mapping[str, int]) -> list[DataWarning]:
@@ -94,11 +76,6 @@ def label_warnings(column: ColumnProfile, labels: Mapping[str, int]) -> list[Dat
             f"A label with fewer than {RARE_ROWS} rows is hard to learn, and its figures are rough: {listed(rare)}."
         )
     return [DataWarning(code=code, column=column.name, message=message) for code, message in messages.items()]
-
-
-def listed(names: Iterable[str], most: int = 10) -> str:
-    quoted = [repr(name[:100]) for name in names]
-    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most:,} more" if len(quoted) > most else "")
 
 
 def _is_measurement(column: ColumnProfile, rows: int) -> bool:

@@ -9,7 +9,6 @@ import typer
 from evorules_service.cli.client.interrupts import endings_as_interrupts
 from evorules_service.cli.client.jobs import result_for
 from evorules_service.cli.client.uploads import dataset_from
-from evorules_service.cli.display.assessments import show_assessment
 from evorules_service.cli.display.terminal import answer
 from evorules_service.cli.options import (
     DEFAULT_PATIENCE,
@@ -60,6 +59,8 @@ def evaluate(
     rule_sets = [stored["rule_set"] for stored in models]
     assessment["warnings"] = result.job["warnings"]
     seen = any(stored["dataset_hash"] == result.dataset["sha256"] for stored in models)
+    from evorules_service.cli.display.assessments import show_assessment  # it imports the engine, which takes a while
+
     answer(
         assessment,
         as_json,

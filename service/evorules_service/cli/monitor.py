@@ -4,7 +4,6 @@ from typing import Annotated, Literal
 
 import typer
 
-from evorules_service.cli.display.drift import show_monitor
 from evorules_service.cli.display.terminal import answer
 from evorules_service.cli.options import DEFAULT_URL, AsJson, Model, Url, connect
 
@@ -20,5 +19,7 @@ def monitor(
     url: Url = DEFAULT_URL,
 ) -> None:
     """Show the calls to a model or an alias, what has drifted in them, and the challenger."""
+    from evorules_service.cli.display.drift import show_monitor  # it imports the engine, which takes a while
+
     query = {name: value for name, value in (("since", since), ("until", until), ("period", period)) if value}
     answer(connect(url).get("models", model, "monitor", **query), as_json, show_monitor)

@@ -10,7 +10,7 @@ import typer
 from evorules_service.cli.client.interrupts import held
 from evorules_service.cli.client.jobs import stop, wait_for
 from evorules_service.cli.client.uploads import dataset_from
-from evorules_service.cli.deciding import Deciding
+from evorules_service.cli.deciding import Deciding, document
 from evorules_service.cli.display.details import show_job, size_of
 from evorules_service.cli.display.models import show_model
 from evorules_service.cli.display.terminal import answer, note, say
@@ -54,6 +54,9 @@ class Learning:
     include: Annotated[
         list[str] | None, _learning("COLUMN", "Use it although it would be left out. May be repeated.")
     ] = None
+    features: Annotated[
+        str | None, _learning("FEATURES", "Columns to work out: auto, none, or a JSON list or a .json file of one.")
+    ] = None
     protected: Annotated[
         list[str] | None, _learning("COLUMN", "Keep it out of the rules, and measure fairness by it. May be repeated.")
     ] = None
@@ -62,14 +65,18 @@ class Learning:
     weight: Annotated[str | None, _learning("COLUMN", "Row weights.")] = None
 
     def fields(self) -> dict[str, Any]:
-        return _given(vars(self) | {"params": dict(map(_parameter, self.params or ()))})
+        features = self.features if self.features in (None, "auto", "none") else document(self.features, "features")
+        return _given(vars(self) | {"params": dict(map(_parameter, self.params or ())), "features": features})
 
 
 @dataclass(frozen=True)
 class Testing:
     evaluation: Annotated[
         Literal["cv", "holdout", "time", "none"] | None,
-        _testing("KIND", "cv, holdout, time or none. It follows from the next four, and is cv without them."),
+        _testing(
+            "KIND",
+            "cv, holdout, time or none. It follows from the next four, and is cv or as the start's without them.",
+        ),
     ] = None
     folds: Annotated[int | None, _testing("N", "For cv; 5 by default.")] = None
     test_share: Annotated[float | None, _testing("SHARE", "For holdout and time; 0.2 by default.")] = None
@@ -91,7 +98,8 @@ class Testing:
             raise typer.BadParameter(f"{' and '.join(named)} do not go together.")
         if kind == "time" and self.time_column is None:
             raise typer.BadParameter("--evaluation time needs --time-column.")
-        scheme = _given({"kind": kind, "column": self.time_column, **sizes})
+        # Without any of its options no scheme is sent, so that a start's test by time can carry over.
+        scheme = _given({"kind": kind, "column": self.time_column, **sizes}) if self.evaluation or options else None
         refit = False if self.no_refit else None
         return _given({"evaluation": scheme, "group": self.group, "baselines": self.baselines, "refit": refit})
 

@@ -15,11 +15,11 @@ from pydantic import ValidationError
 from starlette.datastructures import UploadFile
 
 from evorules.errors import InputError
+from evorules.faults import refusal
 from evorules.tables.options import ReadOptions
 from evorules.tables.profile.schema import Profile
 from evorules_service.datasets.schemas import UploadFields
 from evorules_service.http.bodies import allow_upload, media_type, too_large
-from evorules_service.http.problems import input_error
 from evorules_service.resources import Resources
 from evorules_store import files
 from evorules_store.database import Database
@@ -69,7 +69,7 @@ def upload_of(file: UploadFile, fields: dict[str, Any]) -> Upload:
     try:
         checked = UploadFields.model_validate(fields)
     except ValidationError as error:
-        raise input_error(error) from None
+        raise refusal(error) from None
     return Upload(file, filename, checked.name or filename, ReadOptions(**checked.model_dump(exclude={"name"})))
 
 

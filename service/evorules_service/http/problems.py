@@ -3,19 +3,18 @@
 import errno
 import json
 import logging
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from http import HTTPStatus
-from itertools import islice
-from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from evorules.errors import InputError, SizeError
+from evorules.faults import describe
 from evorules.remedies import Remedy
 from evorules_store.errors import UNAVAILABLE, ConflictError, DiskFullError, NotFoundError, QueueFullError, cause
 
@@ -32,9 +31,7 @@ STATUSES: dict[type[Exception], int] = {
 }
 DATABASE_DOWN = "The database does not answer, or needs `evorules migrate`. Try again shortly."
 
-_LISTED_FAULTS = 10
 _LONGEST_DETAIL = 4000
-_PLAINER = {"missing": "this field is required", "extra_forbidden": "there is no such field; check its spelling"}
 
 RefusalPage = Callable[[Request, int, str], Response]
 """Draws a status and its detail for a browser."""
@@ -60,22 +57,6 @@ def problem(status: int, detail: str, headers: Mapping[str, str] | None = None, 
 
 def wants_page(request: Request) -> bool:
     return "text/html" in request.headers.get("accept", "") and not request.scope["path"].startswith("/v1/")
-
-
-def describe_faults(faults: Iterable[Mapping[str, Any]]) -> str:
-    """pydantic's errors in one sentence each, as `params.rules[2]: ...`. The input is not repeated."""
-    sentences, faults = [], iter(faults)
-    for fault in islice(faults, _LISTED_FAULTS):
-        where = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:100]}" for part in fault["loc"])
-        what = _PLAINER.get(fault["type"]) or fault["msg"].removeprefix("Value error, ").removesuffix(".")
-        sentences.append(f"{where.removeprefix('.') or 'body'}: {what}.")
-    if more := sum(1 for _ in faults):
-        sentences.append(f"And {more:,} more.")
-    return " ".join(sentences)
-
-
-def input_error(error: ValidationError) -> InputError:
-    return InputError(describe_faults(error.errors(include_url=False, include_input=False)))
 
 
 def answer_with_problems(app: FastAPI) -> None:
@@ -113,7 +94,7 @@ async def _http_error(_: Request, error: HTTPException) -> Response:
 
 async def _invalid_request(_: Request, error: RequestValidationError) -> Response:
     # Each location begins with body, query, path or header.
-    return problem(422, describe_faults({**fault, "loc": fault["loc"][1:]} for fault in error.errors()))
+    return problem(422, describe({**fault, "loc": fault["loc"][1:] or ["body"]} for fault in error.errors()) + ".")
 
 
 async def _cut_off(_: Request, __: Exception) -> Response:

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Body, Depends, Header, Path, Query, Response
 from fastapi.responses import StreamingResponse
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
-from evorules.evaluation.assessment import Assessment
+from evorules.assessment.result import Assessment
 from evorules_service.http.bodies import JsonRoute
 from evorules_service.http.openapi import example, listing
 from evorules_service.http.shapes import Listing

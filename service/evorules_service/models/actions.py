@@ -7,7 +7,7 @@ from evorules.exports import formats
 from evorules.monitoring.inheritance import inherited
 from evorules_service.models.schemas import DeriveRequest, ExportRequest
 from evorules_service.resources import Resources
-from evorules_store import decided, origins, references
+from evorules_store import decided, references, specs
 from evorules_store.database import Database
 from evorules_store.errors import ConflictError
 from evorules_store.importing import check_limits, read_rule_set
@@ -22,33 +22,26 @@ def import_rule_set(resources: Resources, given: object, parent: str | None = No
         return _store(resources.database, models.from_rule_set(rule_set, warnings), None, name)
     row, known = load(resources.database, parent)
     if same := deriving.as_derived(known, rule_set):
-        model = decided.to_row(replace(same, warnings=[*same.warnings, *warnings]), row)
+        model = decided.to_derived_row(replace(same, warnings=[*same.warnings, *warnings]), row)
     else:
-        model, reference = (
-            models.from_rule_set(rule_set, warnings),
-            inherited(known.reference, known.rule_set, rule_set),
-        )
+        model = models.from_rule_set(rule_set, warnings, specs.spec_of(row).edited(known.rule_set, rule_set))
+        reference = inherited(known.reference, known.rule_set, rule_set)
         model.reference = reference.model_dump(mode="json") if reference else None
-    model.origin = origins.inherited_by(model, row)
     return _store(resources.database, model, row.id, name)
 
 
 def derive(resources: Resources, ref: str, request: DeriveRequest) -> Model:
     row, known = load(resources.database, ref)
-    model = decided.to_row(deriving.derive(known, request), row)
+    model = decided.to_derived_row(deriving.derive(known, request), row)
     check_limits(model.rule_set, resources.settings)
-    model.origin = origins.inherited_by(model, row)
     return _store(resources.database, model, row.id, request.name if "name" in request.model_fields_set else row.name)
 
 
 def load(database: Database, ref: str) -> tuple[Model, deriving.DecidedModel]:
-    """Version 0.1.0 stored a model with another cut-off without figures, so those come from its parent."""
+    """Returns a model's row, and all that a new decision needs to know of it."""
     with database.read() as session:
         row = models.get(session, ref)
-        known = decided.from_row(row)
-        if row.evidence is None and row.request is None and row.parent_id:
-            known = deriving.as_derived(decided.from_row(models.get(session, row.parent_id)), known.rule_set) or known
-        dataset = models.training_dataset(session, row)
+        known, dataset = decided.from_row(row), models.training_dataset(session, row)
     names = tuple(column["name"] for column in dataset.profile["columns"]) if dataset else ()
     return row, replace(known, table_columns=names)
 

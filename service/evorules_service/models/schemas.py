@@ -12,10 +12,10 @@ from evorules.rules.definition import Coverage, Policy
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.scale import risks
 from evorules.scoring.outputs import Output
-from evorules.starting.changes import Changes
+from evorules.training.changes import Changes
 from evorules.warnings import DataWarning
 from evorules_service.http.shapes import Shown, Strict, Time
-from evorules_store import decided, tables
+from evorules_store import specs, tables
 from evorules_store.queries import models
 
 
@@ -49,7 +49,7 @@ class ExportRequest(Strict):
         return value
 
 
-class _Origin(Shown):
+class _Identity(Shown):
     id: str
     name: str | None
     job_id: str | None = Field(description="The job that trained it. Null if it was imported or derived.")
@@ -58,7 +58,7 @@ class _Origin(Shown):
     created_at: Time
 
 
-class ModelSummary(_Origin):
+class ModelSummary(_Identity):
     target: str
     policy: Policy
     rules: int = Field(description="How many rules it has.")
@@ -67,10 +67,10 @@ class ModelSummary(_Origin):
 
     @classmethod
     def of(cls, row: tables.Model) -> Self:
-        return cls(**dict(_Origin.model_validate(row)), **row.summary)
+        return cls(**dict(_Identity.model_validate(row)), **row.summary)
 
 
-class Model(_Origin):
+class Model(_Identity):
     """Only a model with its parent's rules and weights has figures without having been trained."""
 
     rule_set: dict[str, Any] = Field(description="The whole model, as POST /v1/models takes it.")
@@ -96,7 +96,7 @@ class Model(_Origin):
             "text": str(rule_set),
             "lift": lifts(rule_set, actual),
             "risks": risks(rule_set),
-            "decision": decided.asked_of(row, rule_set),
+            "decision": specs.decision_of(row),
         }
         model = cls.model_validate(row)
         return model.model_copy(update={**worked_out, "fairness": model.evaluation and model.evaluation.fairness})

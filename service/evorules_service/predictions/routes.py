@@ -9,11 +9,11 @@ from pydantic import ValidationError
 from starlette.types import Receive, Scope, Send
 
 from evorules.errors import InputError, LimitError
+from evorules.faults import refusal
 from evorules_service.http.bodies import require_json
 from evorules_service.http.guard import GuardedRoute
 from evorules_service.http.json_size import check_records
 from evorules_service.http.openapi import example
-from evorules_service.http.problems import input_error
 from evorules_service.http.strict_json import parse_json
 from evorules_service.keys.access import needs
 from evorules_service.models.routes import Ref
@@ -91,5 +91,5 @@ def _records(body: bytes, settings: Settings) -> list[dict[str, Any]]:
         try:  # of a million unknown fields, the first few are enough to name
             records = Records.model_validate(dict(islice(given.items(), 10), records=records)).records
         except ValidationError as error:
-            raise input_error(error) from None
+            raise refusal(error) from None
     return cast(list[dict[str, Any]], records)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Any, Self
 
-from evorules.decisions.applying import is_toss_up
 from evorules.decisions.deriving import DecidedModel, Derivation, Wording
 from evorules.errors import InputError, LimitError
 from evorules.rules.definition import MAX_BANDS, MAX_OVERRIDES, Band, ColumnWording, Override
@@ -94,7 +93,7 @@ class DecisionDraft:
     @property
     def must_confirm_positive(self) -> bool:
         """Whether a scale or bands would be refused unless the user says that the label of interest is the risk."""
-        return is_toss_up(self.parent.guessed_between)
+        return self.parent.positive_is_toss_up
 
     def form(self) -> Form:
         """What the page's controls show, but for the conditions."""

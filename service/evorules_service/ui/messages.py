@@ -9,6 +9,7 @@ from markupsafe import Markup, escape
 from pydantic import ValidationError
 
 from evorules.errors import InputError
+from evorules.faults import demand
 from evorules.remedies import Remedy
 from evorules.warnings import DataWarning
 from evorules_service.ui import options
@@ -22,22 +23,6 @@ _MENTION = re.compile(
     rf"|`(?P<option>{_OPTION})`"
 )
 _LINK = Markup('<a href="{}">{}</a>')
-_FAULTS = {
-    "missing": "Fill this in.",
-    "int_from_float": "This must be a whole number.",
-    "int_parsing": "This must be a whole number.",
-    "int_type": "This must be a whole number.",
-    "float_parsing": "This must be a number, such as 0.5.",
-    "float_type": "This must be a number, such as 0.5.",
-    "finite_number": "This must be a number, such as 0.5.",
-    "greater_than": "This must be above {gt:,.12g}.",
-    "greater_than_equal": "This must be at least {ge:,.12g}.",
-    "less_than": "This must be below {lt:,.12g}.",
-    "less_than_equal": "This must be at most {le:,.12g}.",
-    "literal_error": "This must be {expected}.",
-    "string_too_long": "This may have at most {max_length:,} characters.",
-    "too_long": "This may have at most {max_length:,} entries.",
-}
 
 
 @dataclass(frozen=True)
@@ -59,9 +44,7 @@ def refusal(error: ValidationError, prefix: str = "") -> InputError:
     """The first of pydantic's faults, for the control that is named `prefix` and the field's name."""
     fault = error.errors(include_url=False, include_input=False)[0]
     field = f"{prefix}{fault['loc'][0]}" if fault["loc"] else None
-    if sentence := _FAULTS.get(fault["type"]):
-        return InputError(sentence.format(**fault.get("ctx", {})), field=field)
-    text = re.sub("^(Input should|must)", "This must", fault["msg"].removeprefix("Value error, ").removesuffix("."))
+    text = re.sub("^(must|is|needs) ", r"This \1 ", demand(fault))
     return InputError(f"{text[:1].upper()}{text[1:]}.", field=field)
 
 

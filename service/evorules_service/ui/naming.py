@@ -7,8 +7,8 @@ from urllib.parse import quote
 from evorules.errors import InputError
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.scale import probability_of
+from evorules_service.reports.numbers import counted
 from evorules_service.ui.forms import Form
-from evorules_service.ui.wording import counted
 from evorules_store.tables import Model
 
 LONGEST_NAME = 200
@@ -38,7 +38,7 @@ def of_edit(model: Model, original: RuleSet, edited: RuleSet) -> str:
 
 def of_decision(model: Model, before: RuleSet, after: RuleSet) -> str:
     """Such as "cut-off at 20%; 3 bands"."""
-    odds = after.scale.cost_odds if after.scale else 0.0
+    odds = after.scale.cost_log_odds if after.scale else 0.0
     said = {
         f"cut-off at {100 * probability_of(-odds):.3g}%": before.costs != after.costs,
         "points" if after.calibration else "no points": before.calibration != after.calibration,

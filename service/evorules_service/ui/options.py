@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from evorules_service.reports import numbers
 from evorules_service.ui import wording
 
 READING = {
@@ -116,7 +117,7 @@ def title(option: str) -> str:
 
 def value_text(option: str, value: object) -> str:
     if option == "start_from" and isinstance(value, list):
-        return wording.counted(len(value), "given rule")
+        return numbers.counted(len(value), "given rule")
     if option in wording.DECISION and isinstance(value, Mapping | list):
         return wording.DECISION[option](value)
     if isinstance(value, Mapping):
@@ -126,7 +127,7 @@ def value_text(option: str, value: object) -> str:
     if isinstance(value, bool):
         return VALUES.get(option, {"true": "Yes", "false": "No"})[str(value).lower()]
     if isinstance(value, int | float):
-        return wording.exact(value)
+        return numbers.exact(value)
     return VALUES.get(option, {}).get(str(value), str(value))
 
 

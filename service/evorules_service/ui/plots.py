@@ -7,10 +7,9 @@ from itertools import accumulate, groupby
 from typing import Any
 
 from evorules.evaluation.report import Performance
-from evorules_service.ui.wording import amount, counted, percent
+from evorules_service.reports.numbers import amount, counted, percent
 
 _COLOURS = 8  # the classes label-0 to label-7 of the style sheet
-_MISTAKES = 10
 _MARGINS = {"left": 56, "right": 18, "top": 12, "bottom": 44}
 
 Point = tuple[float, float]
@@ -95,17 +94,6 @@ def calibration(figures: Performance) -> Plot:
     )
     perfect = Line("Perfect", "guide", [(0, 0), (1, 1)])
     return Plot(_shares("Predicted probability"), _shares("Observed rate"), [perfect, found])
-
-
-def commonest_mistakes(figures: Performance) -> list[tuple[float, str, str]]:
-    """The largest cells off the confusion matrix's diagonal, as (count, actual label, predicted label)."""
-    cells = [
-        (count, actual, predicted)
-        for actual, counts in zip(figures.labels, figures.confusion_matrix, strict=True)
-        for predicted, count in zip(figures.labels, counts, strict=True)
-        if count and predicted != actual
-    ]
-    return sorted(cells, key=lambda cell: -cell[0])[:_MISTAKES]
 
 
 def fitness(steps: Sequence[Mapping[str, Any]], method: str) -> Plot | None:

@@ -29,8 +29,8 @@ from evorules.tables.values.columns import (
     Spec,
 )
 from evorules.tables.values.readers import category_reader, number_reader, reader
+from evorules_service.reports.numbers import amount
 from evorules_service.ui.forms import Form, item_at, number
-from evorules_service.ui.wording import amount
 
 Record = dict[str, str | float | None]
 

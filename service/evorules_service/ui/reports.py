@@ -9,7 +9,7 @@ from evorules.evaluation.report import Evaluation
 from evorules.monitoring.fills import with_fills_from
 from evorules.rules.gaps import has_means, unfilled
 from evorules.rules.rule_set import RuleSet
-from evorules.starting import changes as starting
+from evorules.training import changes as starting
 from evorules_service.ui.lookups import Subject
 from evorules_store import references
 from evorules_store.database import Database

@@ -9,7 +9,7 @@ from evorules.rules.rule_set import RuleSet
 from evorules.rules.scale import Scale, probability_of, signed_worth
 from evorules.rules.text import cut_text
 from evorules.scoring.answers import Factor
-from evorules_service.ui.wording import MINUS, exact
+from evorules_service.reports.numbers import MINUS, exact
 
 _SIGNS = {">": ">≤", ">=": "≥<", "<": "<≥", "<=": "≤>"}  # of a comparison, and of its opposite
 
@@ -59,7 +59,7 @@ def cut(scale: Scale) -> str:
 
 
 def cut_probability(scale: Scale) -> float:
-    return scale.probability((-scale.cost_odds - scale.intercept) * scale.units)
+    return scale.probability((-scale.cost_log_odds - scale.intercept) * scale.units)
 
 
 def band_scores(rule_set: RuleSet, scale: Scale) -> list[str]:
@@ -82,7 +82,7 @@ def band_scores(rule_set: RuleSet, scale: Scale) -> list[str]:
 
 def band_probabilities(scale: Scale) -> list[float]:
     """Where each band starts."""
-    return [0.0, *map(probability_of, scale.band_odds)]
+    return [0.0, *map(probability_of, scale.band_log_odds)]
 
 
 def added_by_column(rule_set: RuleSet, terms: Sequence[Term], factor: Factor) -> float | None:

@@ -4,8 +4,9 @@ import math
 from datetime import UTC, datetime
 
 from evorules_service.monitor.schemas import Monitor
+from evorules_service.reports.numbers import counted, percent
 from evorules_service.ui.plots import Axis, Line, Plot, round_axis
-from evorules_service.ui.wording import counted, moment, percent
+from evorules_service.ui.wording import moment
 from evorules_store.queries.calls import DAY, HOUR
 
 _TICKS = 4

@@ -10,10 +10,11 @@ from pydantic.fields import FieldInfo
 
 from evorules.decisions.request import Asked
 from evorules.errors import InputError
-from evorules.evaluation.schemes import CrossValidation, Holdout, NoEvaluation, TimeSplit
 from evorules.methods.registry import DEFAULT_METHOD, METHODS, params_type
+from evorules.tables.labels import named_label
 from evorules.tables.profile.schema import ColumnProfile, Profile
-from evorules.training.target import positive_label, target_labels
+from evorules.training.schemes import CrossValidation, Holdout, NoEvaluation, TimeSplit
+from evorules.training.target import rarer_label, target_labels
 from evorules_service.ui import decision_controls, naming, options
 from evorules_service.ui.forms import Form, validated
 
@@ -80,7 +81,7 @@ def filled_from(request: Mapping[str, Any], profile: Profile, max_labels: int) -
     """The form that stands for an earlier request."""
     positions = {column.name: str(at) for at, column in enumerate(profile.columns)}
 
-    positive = positive_label(request["positive"], target_labels(request["target"], profile, max_labels))
+    positive = _positive(request["positive"], target_labels(request["target"], profile, max_labels))
     asked = Asked.model_validate({name: request.get(name) for name in Asked.model_fields})
 
     def items() -> Iterator[tuple[str, str | None]]:
@@ -126,7 +127,7 @@ def request_fields(form: Form, profile: Profile, max_labels: int, included: Cont
     used, taken = set(form.choices("use", names)), roles(form)
     others = [column for at, column in enumerate(profile.columns) if str(at) not in taken]
     ticked = [column for column in others if column.name in used]
-    cutoff = decision_controls.cutoff_of(form, positive_label(form.text("positive") or None, labels))
+    cutoff = decision_controls.cutoff_of(form, _positive(form.text("positive"), labels))
     decision = {"cutoff": cutoff, "scale": decision_controls.scale_of(form), "name": naming.typed_name(form)}
     return {
         "target": target,
@@ -178,9 +179,13 @@ def _monotone(form: Form, names: list[str], labels: dict[str, int]) -> dict[str,
     if both := set(raising) & set(lowering):
         fact = f"{min(both)!r} cannot both raise and lower the probability. Keep one direction."
         raise InputError(fact, field="params.monotone")
-    positive = positive_label(form.text("positive") or None, labels)
+    positive = _positive(form.text("positive"), labels)
     up, down = sorted(labels, key=lambda label: label != positive)
     return dict.fromkeys(raising, up) | dict.fromkeys(lowering, down)
+
+
+def _positive(asked: str | None, labels: Mapping[str, int]) -> str | None:
+    return named_label(asked or None, labels, "positive") or rarer_label(labels)
 
 
 def _value(text: str) -> object:

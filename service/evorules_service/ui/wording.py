@@ -1,4 +1,4 @@
-"""Figures, times and conditions as a reader would say them."""
+"""Points, times and conditions as a reader would say them."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -11,9 +11,8 @@ from evorules.rules.conditions import Comparison, Condition, is_stepped
 from evorules.rules.definition import thousandths
 from evorules.rules.phrases import number_text
 from evorules.rules.text import AGAIN
+from evorules_service.reports.numbers import amount, counted, exact, fixed, percent
 
-UNDEFINED = "\N{EN DASH}"
-MINUS = "\N{MINUS SIGN}"
 _COMPARED = {">": "above ", ">=": "at least ", "<": "below ", "<=": "at most "}
 
 NOTICES = {
@@ -96,11 +95,6 @@ def _words(options: Sequence[tuple[Check, ...]]) -> list[str]:
     return words
 
 
-def exact(number: float) -> str:
-    """Every digit, as it is a threshold or a weight, and what is printed is what runs."""
-    return number_text(number).replace("-", MINUS)
-
-
 def points(number: float) -> str:
     """To the thousandth, in which scores are added."""
     return exact(thousandths(number) / 1000)
@@ -108,44 +102,6 @@ def points(number: float) -> str:
 
 def signed(number: float) -> str:
     return f"{'+' * (thousandths(number) > 0)}{points(number)}"
-
-
-def percent(share: float | None, digits: int = 1) -> str:
-    """A share that is neither none nor all is never rounded to one of them."""
-    if share is None:
-        return UNDEFINED
-    least = 10.0 ** -(digits + 2)
-    if 1e-12 < share <= least / 2:
-        return f"<{least:.{digits}%}"
-    return f">{1 - least:.{digits}%}" if 1 - least / 2 <= share < 1 - 1e-12 else f"{share:.{digits}%}"
-
-
-def fixed(number: float | None, digits: int = 3) -> str:
-    return UNDEFINED if number is None else f"{number:,.{digits}f}".replace("-", MINUS)
-
-
-def amount(number: float) -> str:
-    """A count, a sum of weights or the end of a range. Four digits stay together, as they may be a year."""
-    is_whole = number == int(number) or abs(number) >= 100_000
-    text = f"{number:,.0f}" if is_whole and abs(number) < 1e18 else f"{number:,.6g}"
-    return (text.replace(",", "") if abs(number) < 10_000 else text).replace("-", MINUS)
-
-
-def span(lowest: int | None, highest: int | None) -> str:
-    """Whole numbers, with None for an open end."""
-    if lowest is None or highest is None:
-        return f"up to {exact(highest or 0)}" if lowest is None else f"from {exact(lowest)}"
-    return (
-        f"{exact(lowest)} to {exact(highest)}"
-        if lowest < highest
-        else exact(lowest)
-        if lowest == highest
-        else UNDEFINED
-    )
-
-
-def counted(count: int, one: str, many: str | None = None) -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 def moment(when: float | datetime) -> str:

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session, load_only
 
 from evorules.rules.definition import Coverage
 from evorules.rules.rule_set import RuleSet
+from evorules.training.spec import TrainingSpec
 from evorules.warnings import DataWarning
 from evorules_store.errors import ConflictError, NotFoundError
 from evorules_store.queries import jobs
@@ -24,11 +25,12 @@ _LISTED = select(Model).options(
 )
 
 
-def from_rule_set(rule_set: RuleSet, warnings: Iterable[DataWarning]) -> Model:
-    """A row that is not stored yet."""
+def from_rule_set(rule_set: RuleSet, warnings: Iterable[DataWarning], spec: TrainingSpec | None = None) -> Model:
+    """Returns a row that is not stored yet. Without a `spec`, it is that of an import."""
     coverage = rule_set.coverage
     return Model(
         rule_set=rule_set.to_dict(),
+        spec=(spec or TrainingSpec.of_import(rule_set)).to_dict(),
         text=str(rule_set),
         coverage=None if coverage is None else {rule: counts.model_dump() for rule, counts in coverage.items()},
         warnings=[warning.model_dump() for warning in dict.fromkeys(warnings)],

@@ -1,16 +1,12 @@
 """A decision in training, and the same one derived afterwards."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 from evorules import RuleClassifier
+from evorules.assessment.run import assess
 from evorules.decisions.deriving import Derivation, as_derived, derive
 from evorules.errors import InputError
-from evorules.evaluation.assessment import assess
-from evorules.evaluation.evidence import Evidence
-from evorules.evaluation.figures import figures
 from evorules.training.plan import plan_training
 from evorules.training.request import TrainingRequest
 from tests.engine.training.datasets import codes, dataset, loans, trained
@@ -159,18 +155,6 @@ def test_only_an_edit_with_the_same_scores_inherits(plain):
     heavier = rule_set.rules[0].model_copy(update={"weight": 9.0})
     for change in ({"rules": [heavier, *rule_set.rules[1:]]}, {"base": {"good": 9.0}}, {"positive": "good"}):
         assert as_derived(plain, rule_set.replace(**change)) is None
-
-
-def test_a_table_of_cutoffs_alone_gives_the_matrix_at_its_rows(plain):
-    evidence, row = Evidence.of_report(plain.rule_set, plain.evaluation), plain.evaluation.cutoffs[2]
-    costly = plain.rule_set.replace(costs=row.costs)
-    assert figures(evidence, costly).confusion_matrix == figures(plain.evidence, costly).confusion_matrix
-    kept = figures(evidence, plain.rule_set)
-    assert kept.accuracy == plain.evaluation.accuracy
-    assert [row.costs for row in kept.cutoffs] == [row.costs for row in plain.evaluation.cutoffs]
-    child = derived(replace(plain, evidence=evidence), cutoff={"share": row.flagged_in_training})
-    assert child.rule_set.costs == {"bad": row.costs["bad"]}
-    assert "stored without the counts" in child.evaluation.leaves_out[0]
 
 
 def test_the_commoner_label_can_be_the_one_of_interest():

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from benchmarks.intervals import CASES, Case, coverage, draw, figures
-from evorules.evaluation.influence import FIGURES
+from evorules.evaluation.estimates import Figure
 from evorules.evaluation.intervals import ratio, wilson
-from evorules.evaluation.measures import Answers, measure, scores
-from evorules.evaluation.report import Figure
+from evorules.evaluation.measures import measure, scores
+from evorules.evaluation.metrics import METRICS, Answers
 
 
 def measured(sample, weights):
@@ -13,7 +13,12 @@ def measured(sample, weights):
 
 
 def widths(found):
-    return np.array([getattr(found, name).high - getattr(found, name).low for name in FIGURES])
+    return np.array(
+        [
+            getattr(found, name).high - getattr(found, name).low
+            for name in ("accuracy", "balanced_accuracy", "auc", "log_loss")
+        ]
+    )
 
 
 @pytest.mark.parametrize("case", ["one test of 300 rows", "100 groups of 20"])
@@ -23,7 +28,7 @@ def test_about_95_in_100_intervals_hold_the_truth(case):
     assert 0.93 <= held.mean() <= 0.99
 
 
-@pytest.mark.parametrize("name", FIGURES)
+@pytest.mark.parametrize("name", METRICS)
 def test_a_rows_pull_is_what_more_weight_on_it_does_to_the_figure(name):
     sample, weights = draw(Case(0), 200, np.random.default_rng(1)), np.random.default_rng(2).uniform(1, 3, 200)
     before = measured(sample, weights)
@@ -36,10 +41,10 @@ def test_a_rows_pull_is_what_more_weight_on_it_does_to_the_figure(name):
 def test_copies_of_a_row_in_its_group_are_no_more_evidence():
     sample = draw(Case(0), 400, np.random.default_rng(0))
     once, copied = (figures(sample, [np.repeat(np.arange(400), times)]) for times in (1, 9))
-    assert widths(copied)[:4] == pytest.approx(widths(once)[:4], rel=0.02)
+    assert widths(copied) == pytest.approx(widths(once), rel=0.02)
     rows = np.repeat(np.arange(400), 9)
     alone = scores([measure(sample.answers.take(rows), sample.y[rows], None, 2, 1)], 1)
-    assert widths(alone)[:4] == pytest.approx(widths(once)[:4] / 3, rel=0.05)
+    assert widths(alone) == pytest.approx(widths(once) / 3, rel=0.05)
 
 
 def test_few_rows_that_are_all_right_prove_little():

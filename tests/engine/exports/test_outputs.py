@@ -75,7 +75,7 @@ def test_pmml(evaluator, case):
     names = [*all_outputs(rule_set), *REASONS]
     for record, wanted in zip(records, expected(rule_set, records), strict=True):
         if wanted["prediction"] is None:
-            with pytest.raises(Exception, match=r"MissingValueException|defaultScore"):
+            with pytest.raises(Exception, match=r"MissingValueException|cannot accept missing value|defaultScore"):
                 model.evaluate(record)
         else:
             assert {name: value for name, value in model.evaluate(record).items() if name in names} == wanted

@@ -3,11 +3,11 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from evorules.fitting import fit
+from evorules.methods.examples import Examples
+from evorules.methods.fitting import fit
 from evorules.methods.registry import parse_params
 from evorules.progress import silent
 from evorules.scoring.scorer import predict
-from evorules.tables.examples import Examples
 from evorules.tables.values.columns import MISSING, CategoryColumn, CategorySpec, NumberColumn, NumberSpec
 
 seeds = st.integers(0, 2**32 - 1)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from evorules.methods import binning
 from evorules.methods.binning import Binning, bin_table, label_totals
-from evorules.tables.examples import Examples
+from evorules.methods.examples import Examples
 from evorules.tables.values.columns import MISSING, CategoryColumn, CategorySpec, NumberColumn, NumberSpec
 
 pytestmark = pytest.mark.kernels

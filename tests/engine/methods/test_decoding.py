@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from evorules.methods.binning import Binning, bin_table
 from evorules.methods.decoding import Draft, assemble, decode
+from evorules.methods.examples import Examples
 from evorules.rules.conditions import Comparison, Membership, match
-from evorules.tables.examples import Examples
 from evorules.tables.values.columns import CategoryColumn, CategorySpec, NumberColumn, NumberSpec
 
 EVERY_OTHER = Binning(lambda totals: np.arange(0, len(totals) - 1, 2))

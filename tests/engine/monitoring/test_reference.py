@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from evorules.monitoring import counts, reference
+from evorules.evaluation import patterns
 from evorules.monitoring.counts import count, thresholds
 from evorules.monitoring.histograms import Histogram, edges_for
 from evorules.monitoring.inheritance import inherited
@@ -52,7 +52,7 @@ def test_parts_add_up_to_the_whole_even_with_other_bins(monkeypatch):
     assert count(program, parts[0], 100, fine) + count(program, parts[1], 200, coarse) == count(
         program, columns, 300, coarse
     )
-    monkeypatch.setattr(counts, "_CELLS_AT_ONCE", 5000)
+    monkeypatch.setattr(patterns, "_CELLS_AT_ONCE", 5000)
     assert reference_for(loans()) == WHOLE
 
 
@@ -74,15 +74,15 @@ def test_a_new_condition_keeps_the_columns_and_the_other_rules():
     child = loans(rules=[LARGE, OLDER | {"conditions": [when("age", ">", 45), when("purpose", "in", ["car"])]}])
     kept = inherited(WHOLE, loans(), child)
     assert (kept.columns, kept.matched) == (WHOLE.columns, {"r1": WHOLE.matched["r1"]})
-    assert (kept.predicted, kept.scores, kept.decisions(child)) == ({}, {}, None)
+    assert (kept.predicted, kept.scores, kept.patterns) == ({}, {}, None)
 
 
 def test_a_new_override_keeps_the_scores_and_says_that_it_was_not_counted():
     new = {"id": "k2", "label": "bad", "conditions": [when("amount", ">", 30_000)]}
     child = loans(overrides=[new, *loans_json()["overrides"]])
     kept = inherited(WHOLE, loans(), child)
-    assert (kept.uncounted, kept.scores, kept.predicted) == (("k2",), WHOLE.scores, {})
-    assert inherited(kept, child, child.replace(costs={"bad": 5})).uncounted == ("k2",)
+    assert (kept.patterns.uncounted, kept.scores, kept.predicted) == (("k2",), WHOLE.scores, {})
+    assert inherited(kept, child, child.replace(costs={"bad": 5})).patterns.uncounted == ("k2",)
     assert inherited(kept, child, loans()) == WHOLE
 
 
@@ -96,15 +96,16 @@ def test_a_reference_of_the_first_version_keeps_its_labels_only_for_the_same_dec
 def test_patterns_give_back_the_decisions_of_any_number_of_rules(rules):
     listed = numbered(*(("bad", 0.01 * (at + 1), when("age", ">", at)) for at in range(rules)))
     model = credit(columns=[{"name": "age", "type": "number"}], rules=listed)
-    decisions, rows = reference_for(model).decisions(model)
+    table = reference_for(model).patterns
+    decisions, rows = table.decisions(model), table.rows
     assert np.array_equal(np.sort(decisions.leads.repeat(rows)), np.sort(predict(model, applicants(), 2000).leads))
 
 
 def test_merged_patterns_still_give_each_score_its_rows(monkeypatch):
     model = loans().with_points(0, [1, -1], Calibration(intercept=-1, per_point=0.6))
     whole = reference_for(model)
-    monkeypatch.setattr(reference, "_MOST_PATTERNS", 4)
+    monkeypatch.setattr(patterns, "_MOST_PATTERNS", 4)
     merged, child = reference_for(model), model.replace(costs={"bad": 0.4}, bands=())
-    assert len(merged.patterns) < len(whole.patterns)
-    decisions, rows = inherited(merged, model, child).decisions(child)
-    assert rows @ decisions.labels == predict(child, applicants(), 2000).labels.sum()
+    assert len(merged.patterns.rows) < len(whole.patterns.rows)
+    table = inherited(merged, model, child).patterns
+    assert table.rows @ table.decisions(child).labels == predict(child, applicants(), 2000).labels.sum()

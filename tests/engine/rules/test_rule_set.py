@@ -61,7 +61,7 @@ def refusal(path, value):
         (("columns", 0), {"name": "months"}, "columns[0]: needs the field 'type'"),
         (("columns", 1), {"name": "purpose", "type": "category"}, "columns[1].values: is required"),
         (("rules", 0, "weight"), -1, "rules[0].weight: must be at least 0.001"),
-        (("rules", 0, "weight"), 1001, "rules[0].weight: must be at most 1000"),
+        (("rules", 0, "weight"), 1001, "rules[0].weight: must be at most 1,000"),
         (("rules", 0, "conditions"), [], "rules[0].conditions: must not be empty"),
         (("rules", 0, "note"), "", "rules[0].note: is not a known field: mend its spelling, or remove it"),
         (FIRST, 3, "rules[0].conditions[0]: must be an object"),

@@ -75,7 +75,9 @@ def test_without_means_no_value_does_better_than_the_points_say(case):
 @given(decided_cases(scorecards=True))
 def test_no_reason_comes_twice(case):
     for found in filter(None, answers(*case)):
-        names = [factor["code"] or (factor["text"],) for factor in found["factors"] if factor["code"] or factor["column"]]
+        names = [
+            factor["code"] or (factor["text"],) for factor in found["factors"] if factor["code"] or factor["column"]
+        ]
         assert len(names) == len(set(names))
 
 

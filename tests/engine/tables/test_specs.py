@@ -8,8 +8,8 @@ import pytest
 import xlsxwriter
 
 from evorules import RuleClassifier
+from evorules.assessment.run import assess
 from evorules.errors import InputError
-from evorules.evaluation.assessment.run import assess
 from evorules.tables.frames import columns_from
 from evorules.tables.options import ReadOptions
 from evorules.tables.specs import listed_spec

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
+from evorules.assessment.checks import Roles
+from evorules.assessment.run import assess
 from evorules.decisions.deriving import Derivation, derive
 from evorules.errors import InputError
-from evorules.evaluation.assessment import assess
-from evorules.evaluation.assessment.checks import Roles
 from evorules.evaluation.grouping import grouping
 from evorules.rules.rule_set import RuleSet
 from evorules.training.plan import plan_training
@@ -138,3 +138,32 @@ def test_a_column_is_grouped_by_value_or_by_quartile(cells, groups):
 def test_a_request_that_contradicts_protection_is_refused(fields, message):
     with pytest.raises(InputError, match=message):
         plan_training(TrainingRequest(target="risk", **fields), dataset(people(50)).profile)
+
+
+def flagged_by_groups(evaluation):
+    return [sum(own.rows * (1 - own.share.value) for own in column.groups) for column in evaluation.fairness.columns]
+
+
+@pytest.mark.parametrize("share", [0.1, 0.3])
+def test_the_groups_add_up_to_the_confusion_matrix(model, share):
+    asked = {"cutoff": {"share": share}}
+    models = [trained(people(), protected=["sex", "age"], **asked), derive(model, Derivation(**asked))]
+    for evaluation in (each.evaluation for each in models):
+        flagged = sum(row[evaluation.labels.index("bad")] for row in evaluation.confusion_matrix)
+        assert flagged_by_groups(evaluation) == pytest.approx([flagged, flagged])
+    assert models[0].evaluation == models[1].evaluation
+
+
+def test_rows_without_a_value_are_never_what_others_are_set_against():
+    table = people()
+    table["sex"] = np.where((table["months"] < 10) & (table["sex"] == "m"), "", table["sex"])
+    [column] = trained(table, protected=["sex"]).evaluation.fairness.columns
+    groups = {group.value: group for group in column.groups}
+    assert groups[None].rows > 30
+    assert groups[None].share.value >= groups["m"].share.value
+    assert (column.best, groups["m"].ratio.value) == ("m", 1)
+
+
+def test_a_ratio_that_is_surely_under_four_fifths_is_a_warning_while_it_holds(model):
+    assert codes(model)["disparate_impact"] == ["sex"]
+    assert "disparate_impact" not in codes(derive(model, Derivation(cutoff={"probability": 0.999})))

@@ -101,7 +101,7 @@ def test_identifiers_dates_and_text_are_left_out_each_with_a_warning(profile):
     left_out = {"loan_id", "customer_id", "opened", "note"}
     assert not left_out & set(found.columns)
     assert left_out <= {warning.column for warning in found.warnings}
-    assert (found.group, found.positive) == ("customer_id", "bad")
+    assert (found.group, found.spec.positive) == ("customer_id", "bad")
 
 
 def test_include_brings_a_column_back_and_drops_its_warning(profile):
@@ -128,10 +128,13 @@ def test_columns_with_another_job_are_not_trained_on(profile):
 
 
 def test_positive_is_read_as_a_label_is(profile):
-    assert plan(profile, positive="GOOD").positive == "good"
-    assert plan(profile, target="purpose").positive is None
-    assert plan(profile, target="exposure", positive=2).positive == "2"
-    assert plan(dataset({"x": [3, 1, 2], "risk": ["TRUE", "TRUE", "FALSE"]}).profile, positive=True).positive == "TRUE"
+    assert plan(profile, positive="GOOD").spec.positive == "good"
+    assert plan(profile, target="purpose").spec.positive is None
+    assert plan(profile, target="exposure", positive=2).spec.positive == "2"
+    assert (
+        plan(dataset({"x": [3, 1, 2], "risk": ["TRUE", "TRUE", "FALSE"]}).profile, positive=True).spec.positive
+        == "TRUE"
+    )
 
 
 def test_rows_without_a_label_and_rare_labels_are_told():
@@ -146,7 +149,7 @@ def test_rows_without_a_label_and_rare_labels_are_told():
 
 def test_what_the_service_imports_is_light():
     script = (
-        "import sys, evorules.training.plan, evorules.evaluation.report, evorules.evaluation.assessment;"
+        "import sys, evorules.training.plan, evorules.evaluation.report, evorules.assessment;"
         "print({'numba', 'sklearn', 'scipy', 'polars'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

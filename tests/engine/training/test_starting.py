@@ -14,6 +14,7 @@ from evorules.rules.rule_set import RuleSet
 from evorules.training.plan import plan_training
 from evorules.training.request import TrainingRequest
 from evorules.training.run import train
+from evorules.training.spec import TrainingSpec
 from tests.engine.rules.samples import when
 from tests.engine.training.datasets import codes, dataset, days, loans, trained
 
@@ -176,7 +177,7 @@ def test_all_that_the_request_does_not_name_carries_over(lender):
         assert getattr(model.rule_set, field) == getattr(lender.rule_set, field)
     assert model.decision == lender.decision
     assert model.rule_set.costs != lender.rule_set.costs
-    assert model.rule_set.costs == solve(lender.decision.cutoff, model.rule_set.replace(costs=None), model.evidence)
+    assert model.rule_set.costs == solve(lender.decision.cutoff, model.rule_set.replace(costs=None), model.tables)
     assert 0 < model.reference.predicted["bad"] / 1500 <= 0.1
     assert "costs" in model.changes.other_changes
 
@@ -282,3 +283,33 @@ def test_the_estimator_starts_from_a_rule_set_with_its_decision(lender, table, f
     for field in ("bands", "overrides", "costs"):
         assert getattr(found.rule_set_, field) == getattr(lender.rule_set, field)
     assert found.rule_set_.calibration.per_point == pytest.approx(lender.rule_set.calibration.per_point)
+
+
+def test_a_method_that_cannot_start_from_rules_gives_way_and_says_so(table):
+    first = trained(table, method="entropy", params={"generations": 2}, evaluation=NONE)
+    model = again(first, table, evaluation=NONE)
+    assert (model.spec.method, model.spec.params) == ("weighted", {})
+    assert "entropy" in next(each.message for each in model.warnings if each.code == "not_carried_over")
+
+
+def test_a_label_of_interest_that_was_a_toss_up_stays_one_however_often_it_is_handed_down(table):
+    even = table | {"risk": np.where(table["months"] > 27, "bad", "good")}
+    second = again(trained(even, evaluation=NONE), even, evaluation=NONE)
+    with pytest.raises(InputError, match="which label is the risk"):
+        again(second, even, scale={})
+    assert again(second, even, scale={}, positive="bad", evaluation=NONE).rule_set.calibration
+
+
+def test_a_models_spec_trains_it_again(lender, table):
+    derived = derive(lender, Derivation(cutoff={"probability": 0.3}, overrides=None))
+    for model in (lender, derived):
+        stored = TrainingSpec.model_validate(model.spec.to_dict()).describing(model.rule_set)
+        assert train(dataset(table), stored.as_request()).rule_set == model.rule_set
+
+
+def test_an_edit_may_not_test_a_protected_column(lender):
+    fields = lender.rule_set.to_dict()
+    fields["columns"].append({"name": "sex", "type": "category", "values": ["f", "m"]})
+    fields["rules"][0]["conditions"].append(when("sex", "in", ["f"]))
+    with pytest.raises(InputError, match="tests 'sex', which is protected"):
+        lender.spec.edited(lender.rule_set, RuleSet.from_dict(fields))

@@ -26,7 +26,7 @@ def test_a_file_serves_as_a_reference_and_the_monitor_names_what_moved(shell, ap
 
     printed = shell.out("monitor", "cli-watched", "--since", "2020-01-01", "--period", "hour")
     assert re.search(r" 1 +60 +100\.0% +months, purpose$", printed, re.M)
-    assert re.search(r"^r1 +\+0\.800 +months$", printed, re.M)
+    assert re.search(r"^r1 \(drift\) +33\.3% +100\.0% +\+0\.80 +months$", printed, re.M)
     assert "Of 60 records, it gives 60 another label" in printed
 
 

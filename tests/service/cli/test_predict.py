@@ -72,9 +72,9 @@ def test_evaluate_compares_two_models_by_segment_and_leaves_no_copy(shell, api, 
     arguments = ["evaluate", wider, shell.write("loans.csv", LOANS), "--against", loans, "--by", "purpose"]
     printed = shell.out(*arguments)
     lines = [line.split() for line in printed.splitlines()]
-    assert [wider, "100.0%", "100.0%", "1.000", "1.000"] in lines
+    assert [wider, "100.0%", "100.0%", "1.000", "1.000"] in [line[:5] for line in lines]
     assert [loans, "66.7%", "75.0%", "0.750"] in [line[:4] for line in lines]
-    assert re.search(r"^tv +1 +\S+ +100.0% +0.0%$", printed, re.M)
+    assert re.search(r"^tv +1 +100.0% +0.0% ", printed, re.M)
     assert "+ r1  IF months > 24 THEN bad +1.2" in printed
     assert "changes in 1 row: 1 better, 0 worse" in printed
     assert shell.json(*arguments)["against"]["better"] == 1

@@ -22,7 +22,7 @@ def test_the_demo_prints_rules_accuracy_and_predictions_and_leaves_the_users_dat
     result = site.run("demo", api_key="mine")
     assert (result.returncode, result.stderr) == (0, "")
     assert re.search(r"^r1 +IF .+ THEN ", result.stdout, re.MULTILINE)
-    assert float(re.search(r"cross-validated.*\n +accuracy.*\nRules +([\d.]+)%", result.stdout)[1]) > 90
+    assert float(re.search(r"cross-validated.*\nClassifier +Accuracy.*\nThese rules +([\d.]+)%", result.stdout)[1]) > 90
     assert re.findall(r"-> (\w+)", result.stdout) == ["Adelie", "Chinstrap", "Gentoo"]
     assert not site.settings.data_dir.exists()
 

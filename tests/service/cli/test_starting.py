@@ -2,7 +2,11 @@
 
 import json
 
+import numpy as np
+import pandas as pd
+
 from tests.engine.rules.samples import when
+from tests.engine.training.datasets import loans
 from tests.harness.fixtures import on_sqlite
 
 pytestmark = on_sqlite
@@ -24,3 +28,17 @@ def test_given_rules_are_weighted_and_then_built_upon(shell):
 
 def test_a_lock_needs_a_start(shell):
     assert "--start-from" in shell.error(*TRAIN, "--lock", "r1", status=2)
+
+
+def test_a_test_by_time_and_the_features_carry_over(shell):
+    shell.write("loans.csv", pd.DataFrame(loans(400) | {"week": np.arange(400) // 8}).to_csv(index=False))
+    train, features = (
+        ["train", "loans.csv", "--target", "risk"],
+        [{"name": "", "op": "ratio", "of": ["months", "income"]}],
+    )
+    first = shell.json(
+        *train, "--time-column", "week", "--features", json.dumps([{"op": "ratio", "of": ["months", "income"]}])
+    )
+    again = shell.json(*train, "--start-from", first["id"])
+    assert (again["evaluation"]["kind"], again["request"]["features"]) == ("time", features)
+    assert shell.json(*train, "--start-from", first["id"], "--folds", "2")["evaluation"]["kind"] == "cv"

@@ -19,10 +19,12 @@ def test_train_prints_the_stored_rules_figures_and_warnings(shell, api):
     model = answer(api.get(f"/v1/models/{re.search(r'mdl_[0-9a-f]+', printed)[0]}"))
     evaluation = model["evaluation"]
     assert model["text"] in printed
-    assert re.search(rf"^Rules +{evaluation['accuracy']['mean']:.1%} .* {evaluation['auc']['mean']:.3f}", printed, re.M)
+    assert re.search(
+        rf"^These rules +{evaluation['accuracy']['mean']:.1%} .* {evaluation['auc']['mean']:.3f}", printed, re.M
+    )
     assert "{low:.3f} to {high:.3f}".format(**evaluation["average_precision"]) in printed
     assert f"a like rule was found for r1 in {evaluation['stability']['r1']}" in printed
-    assert re.search(r"^Always Adelie +44\.2%$", printed, re.M)
+    assert re.search(r"^Always answering Adelie +44\.2%[ -]+$", printed, re.M)
     for label, counts in zip(evaluation["labels"], evaluation["confusion_matrix"], strict=True):
         assert [label, *map(str, counts)] in [line.split() for line in printed.splitlines()]
     assert [warning["code"] for warning in model["warnings"]] == ["identifier", "taken_as_missing"]
@@ -34,7 +36,7 @@ def test_train_prints_the_stored_rules_figures_and_warnings(shell, api):
 def test_train_prints_fairness_and_says_that_the_rules_were_fitted_again(shell):
     options = ["--protected", "sex", "--favourable", "Gentoo", "--repeats", "1"]
     printed = shell.out(*TRAIN, *options)
-    assert re.search(r"^Fairness by sex\ngroup +rows +gets Gentoo", printed, re.M)
+    assert re.search(r"^Fairness by sex\nGroup +Rows +Gets Gentoo", printed, re.M)
     assert re.search(r"fitted again on all rows: \d+ of their \d+ .* use --no-refit", printed)
     assert shell.json(*TRAIN, *options, "--no-refit")["evaluation"]["refit"] is None
 

@@ -29,7 +29,7 @@ def test_markup_and_escapes_in_a_table_are_shown_and_not_obeyed(shell):
 
     trained = screen("train", file, "-t", f"t{ODD}", *QUICK)
     model, job = (re.search(rf"{prefix}_\w+", trained)[0] for prefix in ("mdl", "job"))
-    assert f"Always y{SPELLED}" in trained or f"Always n{SPELLED}" in trained
+    assert f"Always answering y{SPELLED}" in trained or f"Always answering n{SPELLED}" in trained
     for arguments in (
         ["predict", model, file],
         ["predict", model, file, "--json"],

@@ -203,7 +203,7 @@ def test_millions_of_fields_beside_the_records_cost_no_more_than_inside_them(loc
     content = b'{"records":[],%s}' % unknown_fields()
     with capped(locked, megabytes=900):
         response = locked.api.post(f"/v1/models/{model}/predict", content=content, headers=JSON)
-    assert "no such field" in refusal(response, 422)
+    assert "not a known field" in refusal(response, 422)
 
 
 def test_input_at_the_limits_is_taken(locked, model):

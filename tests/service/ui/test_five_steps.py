@@ -8,7 +8,7 @@ import subprocess
 from playwright.sync_api import expect
 
 from evorules.rules.rule_set import RuleSet
-from evorules_service.ui.wording import MINUS
+from evorules_service.reports.numbers import MINUS
 from tests.harness.api import ENDLESS, answer
 from tests.service.ui.steps import (
     COMPILING_MILLISECONDS,

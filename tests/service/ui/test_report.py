@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from evorules_service.ui.wording import MINUS
+from evorules_service.reports.numbers import MINUS
 from tests.engine.rules.samples import loans_json, numbered, when
 from tests.harness.api import RULE_SET, answer
 from tests.service.ui.steps import follow, press, read_the_model, refuses, says, submit, unfold

@@ -49,3 +49,13 @@ def test_an_edit_gets_new_weights_and_figures_and_no_new_rule(page, api, scoreca
 
     page.goto(f"/datasets/{model['dataset_id']}?like={job.rpartition('/')[2]}")
     expect(page.get_by_label("Most rules")).to_have_value("2")
+
+
+def test_the_form_says_when_the_method_changes(page, api, scorecard):
+    plain = {
+        key: value for key, value in scorecard["rule_set"].items() if key in ("target", "labels", "columns", "features")
+    }
+    votes = api.import_model({**plain, "policy": "majority", "rules": [AGAINST_THE_DATA | {"weight": None}]})
+    for model, times in ((scorecard, 0), (votes, 2)):
+        page.goto(f"/models/{model['id']}/retrain")
+        expect(page.get_by_text("The method becomes weighted")).to_have_count(times)

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evorules.rules.definition import Rule
+from evorules_service.reports import numbers
 from evorules_service.ui import plots, wording
 
 
@@ -41,7 +42,7 @@ def test_a_range_passes_a_missing_value_only_if_both_its_ends_do(lower, upper):
 
 
 def test_a_share_is_never_rounded_to_none_or_all():
-    shown = [wording.percent(share, 0) for share in (0, 0.001, 0.005, 0.5, 0.995, 0.999, 1)]
+    shown = [numbers.percent(share, 0) for share in (0, 0.001, 0.005, 0.5, 0.995, 0.999, 1)]
     assert shown == ["0%", "<1%", "<1%", "50%", ">99%", ">99%", "100%"]
 
 
@@ -65,4 +66,4 @@ def test_the_best_fitness_never_falls():
 
 
 def test_millions_are_written_out():
-    assert [wording.amount(number) for number in (1169700.25, 12345.678, 1999)] == ["1,169,700", "12,345.7", "1999"]
+    assert [numbers.amount(number) for number in (1169700.25, 12345.678, 1999)] == ["1,169,700", "12,345.7", "1999"]

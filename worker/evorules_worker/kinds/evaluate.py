@@ -7,16 +7,17 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from evorules.assessment.checks import Roles, check_assessment
+from evorules.assessment.drift import reference_from
+from evorules.assessment.run import assess
 from evorules.errors import InputError
-from evorules.evaluation.assessment import assess, check_assessment, reference_from
-from evorules.evaluation.assessment.checks import Roles
-from evorules.evaluation.stages import stage
+from evorules.progress import stage
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.tidying import tidy
 from evorules.scoring.checks import dataset_warnings
-from evorules.training.target import Label
+from evorules.tables.labels import Label
 from evorules.warnings import DataWarning
-from evorules_store import references
+from evorules_store import references, specs
 from evorules_store.importing import read_rule_set
 from evorules_store.queries import models
 from evorules_store.states import Outcome
@@ -81,10 +82,14 @@ class EvaluateJob(JobRequest):
             return replace(context.outcome(file, assessment.warnings), reference=kept)
 
     def _roles(self, model: Model | None, against: Model | None) -> Roles:
-        """An edit has its original's, but that may have other labels."""
-        trained = next((row.request for row in (model, against) if row and row.request), {})
-        inherited = trained.get("favourable") if model and model.request else None
-        return Roles(self.favourable or inherited, trained.get("group"), trained.get("protected") or ())
+        """Returns the roles in the model's training, or else in its rival's, which may have other labels."""
+        own, rival = (specs.spec_of(row) if row else None for row in (model, against))
+        if not (spec := own if own and own.trained else rival):
+            return Roles(self.favourable)
+        labels = (model.rule_set if model else self.rule_set or {}).get("labels", ())
+        return Roles(
+            self.favourable or (spec.favourable if spec.favourable in labels else None), spec.group, spec.protected
+        )
 
 
 @contextmanager

@@ -9,6 +9,7 @@ import numpy as np
 from evorules.arrays import Bitset, Floats, Indices
 from evorules.methods.binning import BinnedTable, Binning
 from evorules.methods.bitsets import pack
+from evorules.methods.chi_square import chi_square_splits
 from evorules.methods.covering.genes import MAX_CATEGORIES, WEIGHT, affordable_rows, find_alleles
 from evorules.methods.covering.params import CoveringParams
 from evorules.methods.covering.pruning import Listed, count, supported, worthwhile
@@ -17,7 +18,6 @@ from evorules.methods.covering.sharpening import sharpened
 from evorules.methods.decoding import Draft, assemble
 from evorules.methods.method import Method
 from evorules.methods.sampling import draw_rows
-from evorules.methods.telling_cuts import telling_cuts
 from evorules.progress import Progress, Step
 from evorules.rules.conditions import match
 from evorules.rules.definition import Rule
@@ -27,9 +27,9 @@ from evorules.rules.rule_set import RuleSet
 OFFERS = 5
 # Of each rule's search, so many generations are kept in the history.
 CHECKPOINTS = 20
-# So many thresholds are added where the labels change with a chi-squared of TELLING or more.
-TELLING_CUTS = 4
-TELLING = 30.0
+# So many thresholds are added where the labels change with a chi-squared of LEAST_CHI_SQUARE or more.
+CHI_SQUARE_SPLITS = 4
+LEAST_CHI_SQUARE = 30.0
 
 
 def even_cuts(by_value: Floats, bins: int) -> Indices:
@@ -47,7 +47,9 @@ def even_cuts(by_value: Floats, bins: int) -> Indices:
 def binning(params: CoveringParams) -> Binning:
     def cuts(by_value: Floats) -> Indices:
         # With even cuts alone, a clean boundary falls inside a bin, and further rules patch that bin with noise.
-        return np.union1d(even_cuts(by_value, params.bins), telling_cuts(by_value, TELLING_CUTS, TELLING))
+        return np.union1d(
+            even_cuts(by_value, params.bins), chi_square_splits(by_value, CHI_SQUARE_SPLITS, LEAST_CHI_SQUARE)
+        )
 
     return Binning(cuts, MAX_CATEGORIES)
 

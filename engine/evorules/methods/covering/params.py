@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from evorules.methods.method import Params
+from evorules.methods.method import Constraints, Params
 
 
 class CoveringParams(Params):
@@ -25,3 +25,7 @@ class CoveringParams(Params):
         1.0, ge=0, le=1000, description="The training errors that a rule must save for each of its conditions."
     )
     max_rows: int = Field(100_000, ge=100, le=1_000_000, description="A larger table is searched on a sample.")
+
+    @property
+    def constraints(self) -> Constraints:
+        return Constraints(self.max_rules)

@@ -11,12 +11,12 @@ import numpy as np
 from scipy.special import expit
 
 from evorules.arrays import Floats, Indices
+from evorules.methods.examples import Examples
 from evorules.rules.definition import Calibration
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.scale import signed_worth
 from evorules.scoring.patterns import distinct_patterns
 from evorules.scoring.scorer import predict
-from evorules.tables.examples import Examples
 
 _MOST_ROWS = 20_000
 _STARTS = 24  # scales at which the weights are rounded, to begin the search

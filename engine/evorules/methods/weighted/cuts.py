@@ -3,8 +3,8 @@
 import numpy as np
 
 from evorules.arrays import Floats, Indices
+from evorules.methods.chi_square import chi_square_splits
 from evorules.methods.jit import kernel
-from evorules.methods.telling_cuts import telling_cuts
 from evorules.methods.weighted.tuning import TUNING, Tuning
 
 
@@ -12,7 +12,7 @@ def choose_cuts(totals: Floats, tuning: Tuning = TUNING) -> Indices:
     """A Cutter. Even cuts alone would blur a narrow band of values, or a thin tail, that decides the label."""
     if len(totals) <= tuning.even_bins:
         return np.arange(len(totals) - 1)
-    telling = telling_cuts(totals, tuning.telling_cuts, tuning.telling_chi_squared)
+    telling = chi_square_splits(totals, tuning.chi_square_splits, tuning.telling_chi_squared)
     return np.union1d(even_cuts(totals, tuning.even_bins), telling)
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from evorules.errors import InputError
-from evorules.methods.method import Params
+from evorules.methods.method import Constraints, Params
 from evorules.rules.definition import Cost
 
 
@@ -32,6 +32,10 @@ class WeightedParams(Params):
     generations: int = Field(2, ge=0, le=200, description="Generations in the search for each rule.")
     price: float = Field(1.0, ge=0.01, le=100, description="Scales what a condition must gain to be kept.")
     shrinkage: float = Field(1.0, ge=0, le=100, description="Scales how strongly weights are held towards 0.")
+
+    @property
+    def constraints(self) -> Constraints:
+        return Constraints(self.max_rules, self.max_points, self.costs, self.monotone or {})
 
     def check(self, labels: Sequence[str], types: Mapping[str, Literal["number", "category"]]) -> None:
         monotone = self.monotone or {}

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from evorules.methods.examples import Examples
 from evorules.methods.weighted.candidates import Candidate
 from evorules.methods.weighted.patterns import Times
 from evorules.methods.weighted.prices import Prices
 from evorules.methods.weighted.steps import typical_times
 from evorules.rules.conditions import size, tests_at
 from evorules.rules.definition import Rule
-from evorules.tables.examples import Examples
 
 # What a change must gain: so much deviance, and on a large table so many times what a condition costs the reader.
 # `python -m benchmarks.retraining --shuffle 1` measures another choice, on a shuffle that is not reported on.

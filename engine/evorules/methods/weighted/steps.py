@@ -56,7 +56,7 @@ class Ladders(NamedTuple):
 
 def ladders_of(columns: Sequence[ColumnBins], for_chance: float, tuning: Tuning, known: Ladders | None) -> Ladders:
     """Those of each number column. `known` are those of the first columns, which are kept."""
-    width, ranges = tuning.even_bins + tuning.telling_cuts + 8, np.array(tuning.step_ranges)
+    width, ranges = tuning.even_bins + tuning.chi_square_splits + 8, np.array(tuning.step_ranges)
     empty = Ladders(
         np.empty(0, np.int64), np.empty((0, 4), np.int64), np.empty((0, width)), np.empty((0, 2)), np.empty(0)
     )

@@ -12,7 +12,7 @@ class Tuning:
     # Bins and steps
 
     even_bins: int = 24
-    telling_cuts: int = 16
+    chi_square_splits: int = 16
     telling_chi_squared: float = 10.0
     """What a cut where the labels change must reach to get a bin."""
     step_ranges: tuple[tuple[float, float], ...] = (

@@ -1,4 +1,4 @@
-"""Counts the rows that repeat an earlier one. A copy in a test fold has been seen in training."""
+"""Counts the rows that repeat an earlier one."""
 
 import zlib
 from threading import Lock
@@ -40,7 +40,7 @@ class Duplicates:
         return DataWarning.of(
             "duplicate_rows",
             f"{repeats:,} of {rows:,} rows ({repeats / rows:.0%}) are duplicates of an earlier row,"
-            " identifiers, dates and free text aside. Copies flatter cross-validation, since a test row may have been"
-            " trained on. Remove them if they are not separate cases.",
+            " identifiers, dates and free text aside. Each counts as evidence in training, so remove them if they are"
+            " not separate cases.",
             rows=repeats,
         )

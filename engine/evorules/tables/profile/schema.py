@@ -103,14 +103,11 @@ class Reading(_Frozen):
         return {name: value for name, value in settled.items() if getattr(given, name) is None}
 
 
-class Profile(_Frozen):
-    """`preview` has the first rows' cells, in the order of `columns`, with long ones cut short."""
+class Schema(_Frozen):
+    """What is known of a table's columns without its rows. A training request is resolved against it."""
 
     rows: int
     columns: tuple[ColumnProfile, ...]
-    warnings: tuple[DataWarning, ...] = ()
-    reading: Reading
-    preview: tuple[tuple[str | None, ...], ...] = ()
 
     def column(self, name: str) -> ColumnProfile:
         """Raises an InputError that suggests a name if there is no such column."""
@@ -118,6 +115,14 @@ class Profile(_Frozen):
             if column.name == name:
                 return column
         raise no_such_column(name, [column.name for column in self.columns])
+
+
+class Profile(Schema):
+    """`preview` has the first rows' cells, in the order of `columns`, with long ones cut short."""
+
+    warnings: tuple[DataWarning, ...] = ()
+    reading: Reading
+    preview: tuple[tuple[str | None, ...], ...] = ()
 
 
 def order_remedies(name: str) -> tuple[Remedy, ...]:

@@ -4,12 +4,16 @@ from typing import Any
 
 from rich.text import Text
 
-from evorules_service.cli.display.decisions import show_trade_offs, times
+from evorules.assessment.result import Assessment
+from evorules.evaluation.changes import in_words
 from evorules_service.cli.display.drift import show_drift
-from evorules_service.cli.display.figures import show_fairness, show_labels, show_scores
+from evorules_service.cli.display.figures import show_fairness, show_labels, show_trade_offs
+from evorules_service.cli.display.report_table import plain, show_table
 from evorules_service.cli.display.rules import lines_by_id, show_rule
 from evorules_service.cli.display.terminal import count, heading, percent, say, styled, table
 from evorules_service.cli.display.warnings import show_warnings
+from evorules_service.reports import tables
+from evorules_service.reports.numbers import times
 
 _TRANSITIONS = 10
 
@@ -22,36 +26,28 @@ def show_assessment(
     say(styled(f"{model} on {file}: {size}", "bold"))
     if seen:
         say(styled("These are training rows, so the figures promise more than new rows will give.", "yellow"))
-    comparison = assessment["against"]
-    if outcomes := assessment["evaluation"]:
-        other = [(against, comparison["evaluation"])] if against and comparison["evaluation"] else []
-        if outcomes["rare"]:
+    result = Assessment.model_validate(assessment)
+    if outcomes := result.evaluation:
+        if outcomes.rare:
             show_trade_offs(outcomes)
         say("")
-        show_scores([(model, outcomes), *other], outcomes)
+        show_table(tables.assessed_scores(result, model, against or ""), with_note=True)
         show_labels(outcomes)
-        if not outcomes["rare"]:
+        if not outcomes.rare:
             show_trade_offs(outcomes)
-    _show_predicted(assessment)
-    if assessment["rules"]:
+    say("")
+    show_table(tables.label_shares(result))
+    if result.rules:
         _show_rules(assessment, rule_sets[0])
     show_drift(assessment)
     if against is not None:
-        _show_comparison(comparison, against, rule_sets)
-    if assessment["by"] is not None:
-        _show_segments(assessment, against)
-        show_fairness(assessment["fairness"])
+        _show_comparison(assessment["against"], against, rule_sets)
+    if result.by is not None:
+        heading(f"By {result.by}")
+        show_table(tables.segments(result, against or ""))
+    if result.fairness:
+        show_fairness(result.fairness)
     show_warnings(assessment["warnings"])
-
-
-def _show_predicted(assessment: Any) -> None:
-    drift = assessment["drift"]
-    rows = [
-        [label, percent(share), *([_in_training(drift["predicted"].get(label))] if drift else [])]
-        for label, share in assessment["predicted"].items()
-    ]
-    say("")
-    table(["predicted", "share", *(["in training"] if drift else [])], rows, right=(1, 2))
 
 
 def _show_rules(assessment: Any, rule_set: Any) -> None:
@@ -70,7 +66,7 @@ def _show_rules(assessment: Any, rule_set: Any) -> None:
                 *decides,
                 percent(counts["precision"]),
                 between,
-                times(rule["lift"]),
+                plain(times(rule["lift"])),
             ]
         )
     in_order = assessment["rules"][0]["as_first_match"] is not None
@@ -102,8 +98,6 @@ def _show_comparison(comparison: Any, against: str, rule_sets: list[Any]) -> Non
         if change["id"] is not None:
             show_rule(styled(f"+ {change['id']}  ", "green"), ours[change["id"]])
     if comparison["other_changes"]:
-        from evorules.evaluation.changes import in_words  # only now, as the engine takes a while to import
-
         say(f"They differ in {in_words(comparison['other_changes'])}.")
     summary = f"The prediction changes in {count(comparison['changed'], 'row')}"
     if comparison["changed"] and comparison["better"] is not None:
@@ -112,24 +106,3 @@ def _show_comparison(comparison: Any, against: str, rule_sets: list[Any]) -> Non
     if moves := sorted(comparison["transitions"], key=lambda move: -move["rows"])[:_TRANSITIONS]:
         rows = [[move["against_prediction"], move["prediction"], f"{move['rows']:,}"] for move in moves]
         table(["from", "to", "rows"], rows, right=(2,))
-
-
-def _show_segments(assessment: Any, against: str | None) -> None:
-    def accuracy(outcomes: Any) -> str:
-        return percent(outcomes and outcomes["accuracy"]["mean"])
-
-    # The label of interest, or else the one that is predicted most.
-    predicted = assessment["predicted"]
-    label = (assessment["evaluation"] or {}).get("positive") or max(predicted, key=predicted.get)
-    rows = [
-        [
-            styled("missing", "italic") if segment["value"] is None else segment["value"],
-            f"{segment['rows']:,}",
-            percent(segment["predicted"].get(label, 0)),
-            accuracy(segment["evaluation"]),
-            *([accuracy(segment["against"])] if against else []),
-        ]
-        for segment in assessment["segments"]
-    ]
-    heading(f"By {assessment['by']}")
-    table(["value", "rows", f"as {label}", "accuracy", *([against] if against else [])], rows, right=(1, 2, 3, 4))

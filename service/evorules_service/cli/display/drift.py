@@ -4,8 +4,11 @@ from typing import Any
 
 from rich.text import Text
 
+from evorules.monitoring.report import Drift
+from evorules_service.cli.display.report_table import show_table
 from evorules_service.cli.display.terminal import count, heading, local_time, percent, say, styled, table
 from evorules_service.cli.display.warnings import show_warnings
+from evorules_service.reports import tables
 
 
 def show_monitor(found: Any) -> None:
@@ -29,7 +32,7 @@ def show_monitor(found: Any) -> None:
 
 
 def show_drift(found: Any) -> None:
-    """Of an assessment or a monitor."""
+    """Shows the drift in an assessment or in a monitor's report."""
     drift = found["drift"] or {}
     if spreads := sorted(drift.get("columns", {}).items(), key=lambda pair: -pair[1]["psi"]):
         heading("Columns")
@@ -38,9 +41,7 @@ def show_drift(found: Any) -> None:
         table(["column", "PSI", "moved most", "in training", "now"], rows, right=(1, 3, 4))
     if mean := drift.get("mean_score"):
         heading(f"Mean score: {mean['training']:.4g} in training, {mean['now']:.4g} now")
-        rules = sorted(drift["rules"].items(), key=lambda pair: -abs(pair[1]["score_change"]))
-        rows = [[rule, f"{shift['score_change']:+.3f}", shift["column"] or ""] for rule, shift in rules]
-        table(["rule", "its part", "moved by"], rows, right=(1,))
+        show_table(tables.rule_moves(Drift.model_validate(drift)))
     if found["expected_error"] is not None:
         then = f" ({percent(own['training'])} in training)" if (own := drift.get("expected_error")) else ""
         say("", f"The probabilities lead one to expect {percent(found['expected_error'])} wrong labels{then}.")

@@ -5,10 +5,8 @@ from typing import Any
 from rich.text import Text
 
 from evorules_service.cli.display.changes import show_changes
-from evorules_service.cli.display.decisions import show_lifts, show_trade_offs
-from evorules_service.cli.display.figures import show_caveats, show_fairness, show_labels, show_scores, show_stability
 from evorules_service.cli.display.rules import show_rule_set
-from evorules_service.cli.display.terminal import count, heading, local_time, percent, printable, say, styled
+from evorules_service.cli.display.terminal import heading, local_time, percent, printable, say, styled
 from evorules_service.cli.display.warnings import show_warnings
 
 
@@ -16,7 +14,8 @@ def show_model(model: Any) -> None:
     name = f" ({printable(model['name'])})" if model["name"] else ""
     say(Text.assemble(("Model ", "bold"), (printable(model["id"]), "bold"), f"{name}, {printable(_origin(model))}"), "")
     show_rule_set(model)
-    show_lifts(model["lift"])
+    if model["lift"]:
+        say("Lift in training: " + ", ".join(f"{rule} {lift:.1f}x" for rule, lift in model["lift"].items()), hang=2)
     if model["changes"]:
         show_changes(model)
     show_figures(model)
@@ -28,22 +27,11 @@ def show_figures(model: Any) -> None:
     if evaluation is None:
         say("", "It has no figures. To measure it on a table:", f"  evorules evaluate {model['id']} FILE")
         return
-    folds = evaluation["folds"]
-    how = {"cv": f"cross-validated in {folds} folds", "holdout": count(folds, "random hold-out"), "time": "the latest"}
-    grouped = "" if evaluation["group"] is None else f", grouped by {evaluation['group']}"
-    weighted = "" if evaluation["weight"] is None else f", weighted by {evaluation['weight']}"
-    show_caveats(evaluation)
-    if evaluation["rare"]:
-        show_trade_offs(evaluation, " on unseen rows")
-    heading(f"On unseen rows ({how[evaluation['kind']]}{grouped}{weighted})")
-    baselines = [(baseline["title"], baseline) for baseline in evaluation["baselines"]]
-    show_scores([("Rules", evaluation), *baselines], evaluation)
-    show_labels(evaluation)
-    show_stability(evaluation)
-    if not evaluation["rare"]:
-        show_trade_offs(evaluation)
-    if evaluation["fairness"]:
-        show_fairness(evaluation["fairness"])
+    # Only now, as the engine takes a while to import.
+    from evorules.evaluation.report import Evaluation
+    from evorules_service.cli.display.figures import show_evaluation
+
+    show_evaluation(Evaluation.model_validate(evaluation))
 
 
 def show_predictions(records: list[dict[str, Any]], predictions: list[Any]) -> None:

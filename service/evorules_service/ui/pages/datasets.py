@@ -7,8 +7,8 @@ from sqlalchemy.orm import Session
 
 from evorules.errors import InputError
 from evorules.methods.registry import params_type
-from evorules.starting.completing import completed
 from evorules.tables.profile.schema import Profile
+from evorules.training.inheritance import inherit
 from evorules_service.datasets import uploads
 from evorules_service.datasets.schemas import Dataset
 from evorules_service.keys.access import Calling
@@ -16,7 +16,7 @@ from evorules_service.resources import Resources, Uses
 from evorules_service.ui import acting, lookups, training_form
 from evorules_service.ui.forms import Form, Posted, validated
 from evorules_service.ui.rendering import REFUSALS, page, page_router
-from evorules_store import decided, origins
+from evorules_store import specs
 from evorules_store.queries import datasets, jobs, models
 from evorules_store.tables import MODEL_PREFIX, Job
 from evorules_worker.kinds import TrainJob
@@ -72,23 +72,23 @@ def _earlier_request(resources: Resources, like: str) -> dict[str, Any]:
         return {}
     with resources.database.read() as session:
         is_model = like.startswith(MODEL_PREFIX)
-        asked = decided.request_of(models.get(session, like)) if is_model else _whole(session, jobs.get(session, like))
+        asked = specs.request_of(models.get(session, like)) if is_model else _whole(session, jobs.get(session, like))
     if not asked or asked.get("kind", "train") != "train":
         raise InputError("That was no training, so it has no options to start from.")
     return asked
 
 
 def _whole(session: Session, job: Job) -> dict[str, Any] | None:
-    """Its request, with what carries over from the model that it starts from."""
+    """Returns a job's request, with what carries over from the model that it starts from."""
     if not isinstance(job.request.get("start_from"), str):
         return job.request
     if job.model_id:
-        return models.get(session, job.model_id).request
+        return specs.request_of(models.get(session, job.model_id))
     if job.against_id is None or job.dataset_id is None:
         raise InputError("The model or the dataset that this training started from has been deleted.")
     profile = Profile.model_validate(datasets.get(session, job.dataset_id).profile)
-    origin = origins.origin_of(models.get(session, job.against_id))
-    return completed(TrainJob.model_validate(job.request), origin, profile).model_dump(mode="json")
+    parent = specs.as_parent(models.get(session, job.against_id))
+    return inherit(TrainJob.model_validate(job.request), parent, profile).model_dump(mode="json")
 
 
 def _draw(

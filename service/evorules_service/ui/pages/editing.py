@@ -6,6 +6,7 @@ from collections.abc import Callable
 from fastapi import Request, Response
 
 from evorules.errors import InputError
+from evorules.rules.conditions import by_column
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.tidying import tidy
 from evorules.tables.options import ReadOptions
@@ -17,6 +18,7 @@ from evorules_service.ui.drafts import FEATURE_NAMES, Draft, usable_columns
 from evorules_service.ui.forms import Form, Posted, item_at, json_of
 from evorules_service.ui.open_rules import subjects
 from evorules_service.ui.rendering import REFUSALS, page, page_router
+from evorules_store import specs
 from evorules_store.importing import read_rule_set
 from evorules_store.queries import jobs, models
 from evorules_worker.kinds import EvaluateJob
@@ -120,7 +122,11 @@ def _apply(action: str, position: str, draft: Draft, form: Form, model: lookups.
 
 def _columns(draft: Draft, model: lookups.Subject) -> list[Spec]:
     options = ReadOptions.model_validate(model.dataset.options if model.dataset else {})
-    return usable_columns(draft.rule_set, model.profile, options)
+    # One that an override tests is among the rule set's columns, and still no rule may use it.
+    barred = set(specs.spec_of(model.row).protected) - {
+        name for rule in draft.rule_set.rules for name in by_column(rule.conditions)
+    }
+    return [spec for spec in usable_columns(draft.rule_set, model.profile, options) if spec.name not in barred]
 
 
 def _measured_edit(resources: Resources, job_id: str) -> tuple[RuleSet, str | None]:

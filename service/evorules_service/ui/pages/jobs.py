@@ -6,7 +6,7 @@ from typing import Any, Literal
 from fastapi import Request, Response
 from pydantic import TypeAdapter
 
-from evorules.evaluation.assessment import Assessment
+from evorules.assessment.result import Assessment
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.tidying import tidy
 from evorules_service.jobs import actions

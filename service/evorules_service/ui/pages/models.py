@@ -9,11 +9,12 @@ from evorules.errors import InputError, LimitError
 from evorules_service.keys.access import Calling
 from evorules_service.models import actions
 from evorules_service.models.schemas import DeriveRequest
+from evorules_service.reports import numbers
 from evorules_service.resources import Resources, Uses
-from evorules_service.ui import acting, lookups, naming, reports, wording
+from evorules_service.ui import acting, lookups, naming, reports
 from evorules_service.ui.forms import Form, Posted, item_at, json_of, validated
 from evorules_service.ui.rendering import page, page_router
-from evorules_store import decided
+from evorules_store import specs
 from evorules_store.queries import aliases, jobs, models
 from evorules_store.tables import Job
 from evorules_worker.kinds import TrainJob
@@ -62,7 +63,7 @@ def report_page(ref: str, request: Request, resources: Uses) -> Response:
 def choose_cutoff(ref: str, form: Posted, resources: Uses) -> Response:
     source = lookups.subject(resources.database, ref).row
     cutoff = item_at(form.text("cutoff"), source.evaluation["cutoffs"] if source.evaluation else [])
-    name = naming.with_remark(naming.title(source), f"cut-off that flags {wording.percent(cutoff['flagged'])}")
+    name = naming.with_remark(naming.title(source), f"cut-off that flags {numbers.percent(cutoff['flagged'])}")
     if share := cutoff.get("share"):
         asked = DeriveRequest(cutoff=CutoffRequest(share=share), name=name)
         return acting.save_decision(resources, source.id, asked, done="saved")
@@ -74,7 +75,7 @@ def choose_cutoff(ref: str, form: Posted, resources: Uses) -> Response:
 @router.post("/models/{ref}/baselines")
 def add_baselines(ref: str, form: Posted, resources: Uses, caller: Calling) -> Response:
     """The same request gives the same rules, now with the baselines beside them."""
-    asked = decided.request_of(lookups.subject(resources.database, ref).row)
+    asked = specs.request_of(lookups.subject(resources.database, ref).row)
     if asked is None:
         raise InputError("This model was imported or edited, so it cannot be trained again.")
     return acting.start_job(resources, validated(TrainJob, {**asked, "baselines": True}), form, caller)

@@ -7,14 +7,15 @@ from fastapi.concurrency import run_in_threadpool
 
 from evorules.errors import InputError
 from evorules.methods.registry import DEFAULT_METHOD
-from evorules.starting.request import MAX_GIVEN
+from evorules.training.given import MAX_GIVEN
+from evorules.training.inheritance import method_after
 from evorules_service.keys.access import Calling
 from evorules_service.resources import Resources, Uses
 from evorules_service.ui import acting, lookups, naming, tables
 from evorules_service.ui.forms import Form, Posted, validated, whole_number
 from evorules_service.ui.rendering import REFUSALS, page, page_router
 from evorules_service.ui.sending import takes_table
-from evorules_store import origins
+from evorules_store import specs
 from evorules_worker.kinds import TrainJob
 
 router = page_router()
@@ -62,5 +63,6 @@ def _draw(
 ) -> Response:
     with resources.database.read() as session:
         datasets = lookups.dataset_choices(session, model)
-    origin = origins.origin_of(model.row)
-    return page(request, "retrain.html", error, 200, model=model, form=form, datasets=datasets, origin=origin)
+    spec = specs.spec_of(model.row)
+    shown = {"model": model, "form": form, "datasets": datasets, "spec": spec, "method": method_after(spec)}
+    return page(request, "retrain.html", error, 200, **shown)

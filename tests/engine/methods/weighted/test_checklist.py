@@ -8,10 +8,10 @@ from scipy.special import expit
 
 from evorules import RuleClassifier
 from evorules.errors import InputError
+from evorules.methods.examples import Examples
 from evorules.methods.weighted.checklist import as_checklist
 from evorules.rules.scale import risks
 from evorules.scoring.scorer import predict
-from evorules.tables.examples import Examples
 from evorules.tables.frames import columns_from
 from tests.engine.rules.samples import credit, numbered, when
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize
 
 from evorules.methods.bitsets import pack
-from evorules.methods.telling_cuts import telling_cuts
+from evorules.methods.chi_square import chi_square_splits
 from evorules.methods.thresholds import shortest_between
 from evorules.methods.weighted.candidates import Candidate
 from evorules.methods.weighted.cuts import choose_cuts, even_cuts
@@ -134,8 +134,8 @@ def test_the_first_telling_cut_has_the_highest_chi_squared(seed, values, labels)
     totals = np.random.default_rng(seed).random((values, labels)) * 9
     scores = [twins.chi_squared(totals, cut) for cut in range(values - 1)]
     allowance = 2 * (labels - 2)
-    assert telling_cuts(totals, 3, max(scores) - allowance - 1e-6)[0] == np.argmax(scores)
-    assert len(telling_cuts(totals, 3, max(scores) - allowance + 1e-6)) == 0
+    assert chi_square_splits(totals, 3, max(scores) - allowance - 1e-6)[0] == np.argmax(scores)
+    assert len(chi_square_splits(totals, 3, max(scores) - allowance + 1e-6)) == 0
 
 
 def test_a_heavy_value_gets_one_bin_and_the_others_share_the_rest():

@@ -103,7 +103,7 @@ def test_features_can_be_turned_off_or_listed_for_any_method():
 )
 def test_a_faulty_feature_is_refused(features, message):
     frame = loans(np.random.default_rng(0), 20)
-    with pytest.raises(InputError, match=f"features: .*{message}"):
+    with pytest.raises(InputError, match=rf"features(\[0\])?: .*{message}"):
         RuleClassifier(features=features).fit(frame, np.arange(20) % 2)
 
 

@@ -1,0 +1,1 @@
+"""Measures a stored rule set on a dataset: the work of an `evaluate` job."""

@@ -1,0 +1,116 @@
+"""Which of two models is better, by what their errors cost and by how well they rank. Both are paired by row."""
+
+import math
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from evorules.arrays import Codes, Floats, Indices
+from evorules.evaluation.estimates import Estimate, ReportPart
+from evorules.evaluation.influence import effective_count, variance_by_unit
+from evorules.evaluation.intervals import Z, student
+from evorules.evaluation.measures import Measures
+from evorules.rules.rule_set import RuleSet
+
+Verdict = Literal["better", "worse", "mixed", "unclear"]
+Whose = Literal["both", "model", "against", "equal", "balanced"]
+
+_OPENINGS: dict[Verdict, str] = {
+    "better": "This model is better.",
+    "worse": "This model is worse.",
+    "mixed": "Neither model is better in every way.",
+    "unclear": "These rows do not show that either model is better.",
+}
+_COSTS: dict[Whose, str] = {
+    "both": "At the costs of both models",
+    "model": "At this model's costs",
+    "against": "At the other model's costs",
+    "equal": "With all errors counted alike",
+    "balanced": "With all labels counted alike",
+}
+
+
+class CostComparison(ReportPart):
+    """The mean cost of a row's error. Where neither model has costs, they are `equal`, and then `balanced`: each
+    label's is in inverse proportion to its rows, so that never giving a rare label wins nothing."""
+
+    whose: Whose
+    costs: dict[str, float] = Field(description="Of an error on a row of each label.")
+    cost: float
+    against_cost: float
+    difference: Estimate = Field(description="Below 0, the model is the cheaper.")
+
+
+def cost_comparisons(
+    rule_sets: Sequence[RuleSet], predictions: Sequence[Indices], y: Codes, labels: Sequence[str], units: Indices
+) -> list[CostComparison]:
+    """Compares what two models' errors cost on labelled rows. Each pair has the model's part, then the other's."""
+    ours, theirs = (np.array([each.decision_costs.get(label, 1.0) for label in labels]) for each in rule_sets)
+    stated: dict[Whose, Floats] = {"model": ours, "against": theirs}
+    stated = {whose: costs for whose, costs in stated.items() if np.ptp(costs)}
+    if len(stated) == 2 and np.allclose(ours / ours[0], theirs / theirs[0]):
+        stated = {"both": ours}
+    if not stated:
+        rows = np.bincount(y, minlength=len(labels))
+        stated = {
+            "equal": np.ones(len(labels)),
+            "balanced": len(y) / np.count_nonzero(rows) / rows.clip(1) * (rows > 0),
+        }
+    found = []
+    for whose, costs in stated.items():
+        cost, against_cost = (costs[y] * (predicted != y) for predicted in predictions)
+        gaps = cost - against_cost
+        # One more row of the dearest kind might have gone either way, which few changed rows would not show.
+        unseen = (costs[y].max() / len(y)) ** 2 if gaps.any() else 0.0
+        found.append(
+            CostComparison(
+                whose=whose,
+                costs=dict(zip(labels, costs.tolist(), strict=True)),
+                cost=cost.mean(),
+                against_cost=against_cost.mean(),
+                difference=_difference(gaps.mean(), (gaps - gaps.mean()) / len(y), units, unseen),
+            )
+        )
+    return found
+
+
+def auc_difference(ours: Measures, theirs: Measures, units: Indices) -> Estimate | None:
+    """DeLong's, from one set of rows. None unless both have an AUC over the same labels."""
+    one, other = (side.influence.pulls("auc") for side in (ours, theirs))
+    if one is None or other is None or (np.isnan(ours.values["auc"]) != np.isnan(theirs.values["auc"])).any():
+        return None
+    gain = round(float(np.nanmean(ours.values["auc"] - theirs.values["auc"])), 12)
+    # A few rows of a label can all fall one way by chance, and then show no spread at all.
+    rarest = ours.rows[ours.rows > 0].min() * effective_count(np.bincount(units)) / len(units)
+    return _difference(gain, one - other, units, unseen=gain**2 / max(rarest, 1))
+
+
+def verdict(costs: Sequence[CostComparison], auc: Estimate | None) -> tuple[Verdict, str]:
+    """Returns the verdict and its words. A model is better when some interval says so, and none says the opposite."""
+    gains = [-_sign(each.difference) for each in costs] + ([_sign(auc)] if auc else [])
+    found: Verdict = ("mixed" if -1 in gains else "better") if 1 in gains else "worse" if -1 in gains else "unclear"
+    sentences = [_OPENINGS[found], *map(_cost_text, costs)]
+    if auc and auc.low == auc.high == 0:
+        sentences.append("Both have the same AUC.")
+    elif auc:
+        doubt = "" if _sign(auc) else ", which chance could explain"
+        sentences.append(f"Its AUC differs by {auc.value:+.3f} ({auc.low:+.3f} to {auc.high:+.3f}){doubt}.")
+    return found, " ".join(sentences)
+
+
+def _difference(value: float, pulls: Floats, units: Indices, unseen: float = 0.0) -> Estimate:
+    variance = (variance_by_unit([pulls], [units]) + unseen) * student(effective_count(np.bincount(units)))
+    reach = round(Z * math.sqrt(variance), 12)
+    return Estimate(value=value, low=value - reach, high=value + reach)
+
+
+def _sign(difference: Estimate) -> int:
+    return (difference.low > 0) - (difference.high < 0)
+
+
+def _cost_text(compared: CostComparison) -> str:
+    ours, theirs = (f"{100 * cost:,.{1 if cost >= 0.01 else 3}f}" for cost in (compared.cost, compared.against_cost))
+    doubt = "" if _sign(compared.difference) or ours == theirs else ", which chance could explain"
+    return f"{_COSTS[compared.whose]}, its errors cost {ours} in 100 rows and the other's {theirs}{doubt}."

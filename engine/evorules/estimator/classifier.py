@@ -1,0 +1,221 @@
+"""The classifier: fitting, predicting and explaining as scikit-learn expects them."""
+
+import copy
+import warnings
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Self
+
+import numpy as np
+from joblib import effective_n_jobs
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from evorules.arrays import Floats, Indices
+from evorules.estimator.frame_table import FrameTable, as_table
+from evorules.estimator.options import request_for
+from evorules.methods.registry import DEFAULT_METHOD
+from evorules.scoring.answers import Prediction
+from evorules.scoring.features import Columns
+from evorules.scoring.findings import check_answerable
+from evorules.scoring.lowering import lower
+from evorules.scoring.records import RecordScorer
+from evorules.scoring.scorer import Decisions, predict
+from evorules.tables.frames import column_names, columns_as
+from evorules.training.fitting import finish_model, fit_model, read_rows
+from evorules.training.plan import resolve
+from evorules.warnings import DataWarning
+
+_ROWS_AT_ONCE = 65_536
+_NOT_OPTIONS = ("random_state", "n_jobs")
+
+
+class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A few if-then rules, evolved by a genetic algorithm.
+
+    `X` is a pandas or polars data frame or a NumPy array, with its categories and missing values as they are.
+
+    Parameters
+    ----------
+    method : {"weighted", "entropy", "covering"}, default="weighted"
+    max_rules, max_conditions : int, optional
+        The most rules, and the most conditions in one rule.
+    costs : dict or "balanced", optional
+        By value of `y`, what missing one of its rows costs. It moves `predict`, and not `predict_proba`.
+    monotone : dict, optional
+        By number column (its name or position), the value of `y` whose probability never falls as it rises.
+    features : "auto", "none" or list of dict, optional
+        Columns to work out, such as `{"op": "ratio", "of": ["debt", "income"]}`. `weighted` defaults to "auto".
+        A column of dates is used only through features.
+    positive : value of `y`, optional
+        The label of interest; by default the rarer of two.
+    cutoff, scale : dict, optional
+        As in a training request, such as `{"share": 0.01}` and `{"points": 600, "odds": 50, "double": 20}`.
+        A precision or a recall is refused, as no rows are held out.
+    bands, overrides : list of dict, optional
+        As in a rule set. `explain` gives each row's band.
+    column_wording : dict, optional
+        By column, the code and reason of its factors, such as `{"income": {"code": "D1", "reason": "Low income"}}`.
+    start_from : RuleSet, dict or list of dict, optional
+        Rules to start from. A rule set's label of interest, costs, points, bands and overrides carry over.
+    locked : list of str or "all", optional
+        The ids of those that must stay. One that the data does not support gives a UserWarning.
+    random_state : int, Generator, RandomState or None, default=0
+        The same table and number give the same rules as a job with that `seed`.
+    n_jobs : int, optional
+        Threads that bin the columns and predict large tables; -1 is all cores. Results do not depend on it.
+    **params
+        The method's other parameters, such as `population` and `generations`.
+
+    Attributes
+    ----------
+    rule_set_ : RuleSet
+        The whole model. Print it, or call its `to_dict`.
+    history_ : list of dict
+        The search's fitness, step by step.
+    classes_ : ndarray
+        The values of `y`, sorted. The columns of `predict_proba` are in this order.
+    """
+
+    def __init__(
+        self,
+        method: str = DEFAULT_METHOD,
+        *,
+        max_rules: int | None = None,
+        max_conditions: int | None = None,
+        costs: Mapping[Any, float] | str | None = None,
+        monotone: Mapping[Any, Any] | None = None,
+        features: str | Sequence[Any] | None = None,
+        positive: Any = None,
+        cutoff: Mapping[str, Any] | None = None,
+        scale: Mapping[str, float] | None = None,
+        bands: Sequence[Mapping[str, Any]] | None = None,
+        overrides: Sequence[Mapping[str, Any]] | None = None,
+        column_wording: Mapping[str, Mapping[str, str]] | None = None,
+        start_from: Any = None,
+        locked: Sequence[str] | str | None = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        **params: Any,
+    ) -> None:
+        self.method = method
+        self.max_rules = max_rules
+        self.max_conditions = max_conditions
+        self.costs = costs
+        self.monotone = monotone
+        self.features = features
+        self.positive = positive
+        self.cutoff = cutoff
+        self.scale = scale
+        self.bands = bands
+        self.overrides = overrides
+        self.column_wording = column_wording
+        self.start_from = start_from
+        self.locked = locked
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self._params = params
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {**super().get_params(deep), **self._params}
+
+    def set_params(self, **params: Any) -> Self:
+        """A name that the method does not take is refused by `fit`, since `method` may change too."""
+        named = super().get_params()
+        for name, value in params.items():
+            if name in named:
+                setattr(self, name, value)
+            else:
+                self._params = {**self._params, name: value}
+        return self
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Rows of weight 0 are left out. Every column is used, so drop identifiers first.
+
+        A fit that fails leaves the estimator as it was.
+        """
+        fitted = copy.copy(self)
+        found = fitted._fit(X, y, sample_weight)
+        self.__dict__ = fitted.__dict__
+        for warning in found:
+            warnings.warn(warning.message, stacklevel=2)
+        return self
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any) -> list[DataWarning]:
+        X = as_table(X)
+        validate_data(self, X, y, skip_check_array=True)
+        table = FrameTable(X, y, sample_weight)
+        options = {name: value for name, value in super().get_params(deep=False).items() if name not in _NOT_OPTIONS}
+        request, parent = request_for(table, options, self._params)
+        rows = read_rows(table, resolve(request, table.schema, parent))
+        fitted = fit_model(rows, np.random.default_rng(self.random_state), threads=effective_n_jobs(self.n_jobs))
+        model = finish_model(fitted, rows)
+        self.classes_, self.rule_set_, self.history_ = table.classes, model.rule_set, fitted.learned.history
+        self._column_names = table.names
+        # Scikit-learn's users give a weight of 0 on purpose.
+        return [warning for warning in rows.plan.warnings if warning.code != "weightless_rows"] + model.warnings
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        parts = self._decide(X)
+        predicted: NDArray[Any] = self.classes_[self._positions()].take(np.concatenate([part.labels for part in parts]))
+        return predicted
+
+    def predict_proba(self, X: Any) -> Floats:
+        """The probabilities of `weighted`. The other methods give the shares of the votes."""
+        parts = self._decide(X)
+        shares = np.concatenate([part.shares for part in parts])
+        if all(cost == 1 for cost in self.rule_set_.decision_costs.values()):
+            # Of tied labels the winner gets the next float up, so that the largest share names what `predict` does.
+            winners = np.concatenate([part.labels for part in parts])
+            unclear = np.flatnonzero(np.concatenate([part.decided_by for part in parts]))
+            leading = shares[unclear] == shares[unclear, winners[unclear], None]
+            tied = unclear[leading.sum(axis=1) > 1]
+            shares[tied, winners[tied]] = np.nextafter(shares[tied, winners[tied]], 1)
+        by_class = np.zeros((len(shares), len(self.classes_)))
+        by_class[:, self._positions()] = shares
+        return by_class
+
+    def explain(self, X: Any) -> list[Prediction]:
+        """Returns for each row what the API's predict call does: the label as text, the score, band and factors."""
+        columns, rows = self._read(X)
+        return RecordScorer(self.rule_set_).explain(columns, rows)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "rule_set_")
+
+    def _positions(self) -> Indices:
+        """Returns where each of the rule set's labels is in `classes_`."""
+        labels = [str(value) for value in self.classes_]
+        return np.array([labels.index(label) for label in self.rule_set_.labels])
+
+    def _read(self, X: Any) -> tuple[Columns, int]:
+        """Returns the model's columns and the number of rows. Columns go by position, as scikit-learn checks names."""
+        check_is_fitted(self)
+        X = as_table(X)
+        validate_data(self, X, reset=False, skip_check_array=True)
+        name_now = dict(zip(self._column_names, column_names(X), strict=True))
+        specs = self.rule_set_.columns
+        columns = columns_as(X, [spec.model_copy(update={"name": name_now[spec.name]}) for spec in specs])
+        read = {spec.name: columns[name_now[spec.name]] for spec in specs}
+        if self.rule_set_.overrides:
+            check_answerable(lower(self.rule_set_), read)
+        return read, X.shape[0]
+
+    def _decide(self, X: Any) -> list[Decisions]:
+        columns, rows = self._read(X)
+        if rows <= _ROWS_AT_ONCE:
+            return [predict(self.rule_set_, columns, rows)]
+
+        def decide(start: int) -> Decisions:
+            part = np.arange(start, min(start + _ROWS_AT_ONCE, rows))
+            return predict(self.rule_set_, {name: column.take(part) for name, column in columns.items()}, len(part))
+
+        with ThreadPoolExecutor(effective_n_jobs(self.n_jobs)) as pool:
+            return list(pool.map(decide, range(0, rows, _ROWS_AT_ONCE)))

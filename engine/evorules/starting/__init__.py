@@ -1,1 +1,0 @@
-"""Training that starts from rules which people already have."""

@@ -1,0 +1,264 @@
+"""Which rows and columns each table of an evaluation, an assessment and a drift report has."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, cast
+
+from evorules.evaluation.estimates import Estimate, Figure
+from evorules.evaluation.metrics import METRICS
+from evorules.evaluation.report import (
+    Baseline,
+    ColumnFairness,
+    Cutoff,
+    Evaluation,
+    Fairness,
+    Gain,
+    GroupFairness,
+    LabelMetrics,
+    Outcomes,
+    Performance,
+    Scores,
+)
+from evorules.monitoring.report import Drift, RuleShift, Shift
+from evorules_service.reports.numbers import UNDEFINED, amount, counted, exact, fixed, percent, span, times
+from evorules_service.reports.table import Cell, Column, ReportTable, table_of
+
+if TYPE_CHECKING:
+    from evorules.assessment.result import Assessment, Segment
+
+MOST_LABELS_IN_A_MATRIX = 12
+"""A larger matrix is too wide to read or print, so its largest errors are listed."""
+_MISTAKES = 10
+_MISSING = "(missing)"
+
+
+def held_out_scores(evaluation: Evaluation) -> ReportTable:
+    return _scores("These rules", evaluation, [(baseline.title, baseline) for baseline in evaluation.baselines])
+
+
+def assessed_scores(result: "Assessment", ours: str, theirs: str) -> ReportTable:
+    """For an assessment on labelled rows. `ours` and `theirs` name the two models."""
+    other = result.against.evaluation if result.against else None
+    return _scores(ours, cast(Performance, result.evaluation), [(theirs, other)] if other else [])
+
+
+def _scores(name: str, own: Outcomes, others: Sequence[tuple[str, Scores]]) -> ReportTable:
+    """Every metric of some rules, of the classifiers that they are compared with, and of the commonest label."""
+
+    def classifier(row: tuple[str, Scores]) -> Cell:
+        sampled = row[1].sampled_rows if isinstance(row[1], Baseline) else None
+        return Cell(row[0], f"on a sample of {counted(sampled, 'row')}" if sampled else "")
+
+    def metric(key: str, row: tuple[str, Scores]) -> Cell:
+        return _figure(getattr(row[1], key), percent if METRICS[key].of_answers else fixed)
+
+    always = Scores(accuracy=Figure(mean=own.commonest_label_accuracy, std=0))
+    rows = [(name, own), *others, (f"Always answering {own.commonest_label}", always)]
+    columns = [Column(each.title, partial(metric, key)) for key, each in METRICS.items()]
+    notes = [each.description for each in METRICS.values()]
+    if own.accuracy.low is not None:
+        notes.insert(0, "Under each figure stands its 95% interval.")
+    elif own.accuracy.std:
+        notes.insert(0, "These figures were stored without intervals: under each is its standard deviation over folds.")
+    return table_of("Figures", rows, [Column("Classifier", classifier, "name"), *columns], " ".join(notes))
+
+
+def by_label(outcomes: Outcomes) -> ReportTable:
+    columns: list[Column[tuple[str, LabelMetrics]]] = [
+        Column("Label", lambda row: _label(row[0]), "name"),
+        Column("Rows", lambda row: f"{row[1].rows:,}"),
+        Column("Sensitivity", lambda row: percent(row[1].sensitivity)),
+        Column("Specificity", lambda row: percent(row[1].specificity)),
+        Column("Precision", lambda row: percent(row[1].precision)),
+    ]
+    note = (
+        "Sensitivity is the share of a label's rows that get it, and specificity the share of the others that do not."
+        " Precision is how often it is right when given."
+    )
+    return table_of("Figures by label", outcomes.by_label.items(), columns, note)
+
+
+def confusion(outcomes: Outcomes) -> ReportTable:
+    labels, matrix = outcomes.labels, outcomes.confusion_matrix
+
+    def cell(predicted: int, actual: int) -> Cell:
+        rows, total = matrix[actual][predicted], sum(matrix[actual])
+        shade = math.ceil(5 * math.sqrt(rows / total)) if total else 0
+        return Cell(_rows(rows), look=f"{'right' if predicted == actual else 'wrong'} shade-{shade}")
+
+    columns = [Column("", partial(cell, at), subject=label) for at, label in enumerate(labels)]
+    return table_of(
+        "Confusion matrix", range(len(labels)), [Column("Actual", lambda at: _label(labels[at]), "name"), *columns]
+    )
+
+
+def mistakes(outcomes: Outcomes) -> ReportTable:
+    """The largest cells off the confusion matrix's diagonal."""
+    cells = [
+        (actual, predicted, rows)
+        for actual, counts in zip(outcomes.labels, outcomes.confusion_matrix, strict=True)
+        for predicted, rows in zip(outcomes.labels, counts, strict=True)
+        if rows and predicted != actual
+    ]
+    columns: list[Column[tuple[str, str, float]]] = [
+        Column("Actual", lambda row: _label(row[0]), "name"),
+        Column("Predicted", lambda row: _label(row[1]), "name"),
+        Column("Rows", lambda row: _rows(row[2])),
+    ]
+    largest = sorted(cells, key=lambda cell: -cell[2])[:_MISTAKES]
+    return table_of("Commonest mistakes", largest, columns, "" if cells else "No row was predicted wrongly.")
+
+
+def cutoffs(figures: Performance) -> ReportTable:
+    first, positive = figures.cutoffs[0], str(figures.positive)
+    columns: list[Column[Cutoff]] = [
+        Column("Probability above", lambda row: percent(row.probability), shown=first.probability is not None),
+        Column("Score", lambda row: exact(row.score or 0), minor=True, shown=first.score is not None),
+        Column("Cost of a miss", lambda row: exact(row.costs[positive]), minor=True),
+        Column("Flagged", lambda row: small_share(row.flagged)),
+        Column("Caught", lambda row: _gauge(row.recall, positive), "gauge"),
+        Column("Right", lambda row: _gauge(row.precision), "gauge"),
+        Column("Lift", lambda row: times(row.lift), minor=True),
+    ]
+    note = (
+        "Caught is the recall, and right the precision. The cost of a miss is counted in false alarms. Lift is how many"
+        " times as common the label is among flagged rows as among all."
+    )
+    return table_of("Cut-offs", figures.cutoffs, columns, note)
+
+
+def ranges(title: str, rows: Sequence[Gain], positive: str) -> ReportTable:
+    """The rows in each band, or in each range of the score."""
+    has_points, is_named = any(row.score_from is not None for row in rows), rows[0].band is not None
+
+    def of_score(row: Gain) -> Cell | str:
+        if has_points:
+            return Cell(span(row.score_from, row.score_to).capitalize(), look="range")
+        return f"{percent(row.probability_from)} to {percent(row.probability_to)}"
+
+    columns: list[Column[Gain]] = [
+        Column("Band", lambda row: str(row.band), "name", shown=is_named),
+        Column("Score" if has_points else "Probability", of_score, "number" if is_named else "name", minor=is_named),
+        Column("Rows", lambda row: f"{row.rows:,}", minor=True),
+        Column("Share of rows", lambda row: small_share(row.share)),
+        Column("Rate of", lambda row: _gauge(row.rate), "gauge", subject=positive),
+        Column("Lift", lambda row: times(row.lift), minor=True),
+        Column("Rows so far", lambda row: small_share(row.flagged), minor=True),
+        Column("Caught so far", lambda row: _gauge(row.recall, positive), "gauge"),
+    ]
+    return table_of(title, rows, columns)
+
+
+def fairness(found: Fairness, column: ColumnFairness) -> ReportTable:
+    """The table of one protected column. Its note holds for those of the others too."""
+
+    def group(row: GroupFairness) -> Cell:
+        is_best = row.value is not None and row.value == column.best
+        return Cell(_MISSING if row.value is None else row.value, "best treated" * is_best)
+
+    columns: list[Column[GroupFairness]] = [
+        Column("Group", group, "name"),
+        Column("Rows", lambda row: f"{row.rows:,}"),
+        Column("Gets", lambda row: _estimate(row.share, percent), subject=found.favourable),
+        Column(
+            "Ratio to the best",
+            lambda row: _estimate(row.ratio, partial(fixed, digits=2), "worse" * row.under_four_fifths),
+        ),
+        Column("True positive rate", lambda row: _estimate(row.true_positive_rate, percent)),
+        Column("False positive rate", lambda row: _estimate(row.false_positive_rate, percent)),
+    ]
+    note = (
+        "Under each figure stands its 95% interval. A ratio is marked where it is below four fifths, a common bar for"
+        f" review. The true positive rate is the share of a group's {found.positive} rows that get that answer, and the"
+        " false positive rate that of its other rows."
+    )
+    return table_of(f"Fairness by {column.column}", column.groups, columns, note)
+
+
+def segments(result: "Assessment", other: str) -> ReportTable:
+    """The metrics for each value of the column `by`. `other` names the model that this one is compared with."""
+    labels = list(result.predicted)
+    positive = (result.evaluation.positive if result.evaluation else labels[-1] if len(labels) == 2 else None) or ""
+
+    def mean(outcomes: Outcomes | None, metric: str) -> float | None:
+        return figure.mean if (figure := getattr(outcomes, metric, None)) else None
+
+    def of_positive(rate: str, row: "Segment") -> str:
+        return percent(getattr(row.evaluation and row.evaluation.by_label.get(positive), rate, None))
+
+    columns: list[Column[Segment]] = [
+        Column("Value", lambda row: _MISSING if row.value is None else row.value, "name"),
+        Column("Rows", lambda row: f"{row.rows:,}"),
+        Column("Accuracy", lambda row: percent(mean(row.evaluation, "accuracy"))),
+        Column("Accuracy of", lambda row: percent(mean(row.against, "accuracy")), subject=other, shown=result.against),
+        Column("AUC", lambda row: fixed(mean(row.evaluation, "auc"))),
+        Column("Predicted", lambda row: percent(row.predicted.get(positive, 0)), subject=positive, shown=positive),
+        Column("Sensitivity", partial(of_positive, "sensitivity"), shown=positive),
+        Column("Specificity", partial(of_positive, "specificity"), shown=positive),
+    ]
+    return table_of("Figures by segment", result.segments, columns)
+
+
+def label_shares(result: "Assessment") -> ReportTable:
+    predicted, actual = (result.drift.predicted, result.drift.actual or {}) if result.drift else ({}, {})
+
+    def in_training(shifts: Mapping[str, Shift], label: str) -> Cell:
+        return Cell(percent(own.training), drifted=own.drifted) if (own := shifts.get(label)) else Cell(UNDEFINED)
+
+    columns: list[Column[str]] = [
+        Column("Label", _label, "name"),
+        Column("Predicted", lambda label: _gauge(result.predicted[label], label), "gauge"),
+        Column("Predicted in training", partial(in_training, predicted), shown=predicted),
+        Column("Actual", lambda label: percent(actual[label].now if label in actual else None), shown=actual),
+        Column("Actual in training", partial(in_training, actual), shown=actual),
+    ]
+    return table_of("Shares of the labels", result.predicted, columns)
+
+
+def rule_moves(drift: Drift) -> ReportTable:
+    """How often each rule matches, then and now, and what that did to the mean score."""
+
+    def change(row: tuple[str, RuleShift]) -> str:
+        return "+" * ((row[1].score_change or 0) > 0) + fixed(row[1].score_change, 2)
+
+    columns: list[Column[tuple[str, RuleShift]]] = [
+        Column("Rule", lambda row: Cell(row[0], drifted=row[1].drifted), "name"),
+        Column("Matched in training", lambda row: percent(row[1].training)),
+        Column("Now", lambda row: percent(row[1].now)),
+        Column("Mean score", change, shown=any(own.score_change is not None for own in drift.rules.values())),
+        Column("Moved by", lambda row: Cell(row[1].column or "", look="column"), "name"),
+    ]
+    return table_of("Rules", drift.rules.items(), columns)
+
+
+def small_share(share: float) -> str:
+    return percent(share, 2 if 0 < share < 0.01 else 1)
+
+
+def _label(name: str) -> Cell:
+    return Cell(name, label=name)
+
+
+def _gauge(share: float | None, label: str | None = None) -> Cell:
+    return Cell(percent(share), share=share or 0, label=label)
+
+
+def _rows(rows: float) -> str:
+    """With row weights, a count need not be whole."""
+    return f"{rows:,}" if isinstance(rows, int) else amount(rows)
+
+
+def _figure(figure: Figure | None, written: Callable[[float], str]) -> Cell:
+    if figure is None:
+        return Cell(UNDEFINED)
+    if figure.low is None or figure.high is None:
+        return Cell(written(figure.mean), f"± {written(figure.std)}" if figure.std else "")
+    return Cell(written(figure.mean), f"{written(figure.low)} to {written(figure.high)}")
+
+
+def _estimate(found: Estimate | None, written: Callable[[float], str], look: str = "") -> Cell:
+    if found is None:
+        return Cell(UNDEFINED)
+    interval = f"{written(found.low)} to {written(found.high)}" if found.low < found.high else ""
+    return Cell(written(found.value), interval, look=look)

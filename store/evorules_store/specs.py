@@ -1,0 +1,29 @@
+"""How a stored model was trained. Each row has its own spec, so deleting its ancestors changes nothing."""
+
+from evorules.decisions.request import Asked
+from evorules.rules.rule_set import RuleSet
+from evorules.training.spec import Parent, TrainingSpec
+from evorules_store.tables import Document, Model
+
+
+def as_parent(row: Model) -> Parent:
+    rule_set = RuleSet.from_dict(row.rule_set)
+    return Parent(rule_set, TrainingSpec.model_validate(row.spec).describing(rule_set))
+
+
+def spec_of(row: Model) -> TrainingSpec:
+    return as_parent(row).spec
+
+
+def decision_of(row: Model) -> Asked:
+    """Returns the cut-off and the scale as they were asked for, or else the model's own costs and points."""
+    model = as_parent(row)
+    asked = model.spec.asked
+    # An edit passes a share or a precision on to its next training, but its own rules no longer meet it.
+    is_stale = row.request is None and asked.cutoff is not None and asked.cutoff.is_solved
+    return (Asked(scale=asked.scale) if is_stale else asked).shown_for(model.rule_set)
+
+
+def request_of(row: Model) -> Document | None:
+    """Returns the job that would train this very model, with its decision. An import or an edit has none."""
+    return row.request and row.request | spec_of(row).as_request().model_dump(mode="json") | {"name": row.name}
