@@ -124,6 +124,7 @@ def figures(outcome: peers.Outcome, trained_on: pd.Series, truth: pd.Series) -> 
         "AUC": 100 * np.mean(aucs) if aucs else np.nan,
         "conditions": outcome.conditions,
         "seconds": outcome.seconds,
+        **outcome.shape,
     }
 
 

@@ -3,7 +3,6 @@
 `python -m benchmarks.checklists FOLDER...` runs the two-label tables. Row i is in fold i mod 5.
 """
 
-import copy
 import time
 from pathlib import Path
 from types import SimpleNamespace
@@ -18,9 +17,6 @@ from threadpoolctl import threadpool_limits
 from benchmarks.accuracy import FOLDS
 from benchmarks.tables import load
 from evorules import RuleClassifier
-from evorules.methods.examples import Examples
-from evorules.methods.weighted.checklist import as_checklist
-from evorules.tables.frames import columns_from
 
 RULES, POINTS = 7, 5
 # FasterRisk takes minutes on a large table, so its rows and its thresholds are limited.
@@ -28,11 +24,11 @@ PEER_ROWS, PEER_CUTS, PEER_VALUES = 5000, 9, 20
 
 
 def ours(train: pd.DataFrame, y: np.ndarray, test: pd.DataFrame) -> dict[str, np.ndarray]:
-    free = RuleClassifier(max_rules=RULES).fit(train, y)
-    whole = copy.copy(free)
-    examples = Examples(columns_from(train), "y", ("False", "True"), y.astype(np.int32))
-    whole.rule_set_ = as_checklist(free.rule_set_, examples, POINTS)  # the last step of a fit with max_points
-    return {"free weights": free.predict_proba(test)[:, 1], "checklist": whole.predict_proba(test)[:, 1]}
+    models = {
+        "free weights": RuleClassifier(max_rules=RULES),
+        "checklist": RuleClassifier(max_rules=RULES, max_points=POINTS),
+    }
+    return {name: model.fit(train, y).predict_proba(test)[:, 1] for name, model in models.items()}
 
 
 class _Array(np.ndarray):

@@ -6,8 +6,8 @@ import shutil
 import subprocess
 import tempfile
 import warnings
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from time import process_time
 from typing import Any
@@ -21,7 +21,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from evorules import RuleClassifier
+from evorules import RuleClassifier, RuleSet
+from evorules.rules.conditions import by_column, thresholds
 
 WEKA_JAR = Path(os.environ.get("WEKA_JAR", "/usr/share/java/weka.jar"))
 
@@ -34,6 +35,8 @@ class Outcome:
     probabilities: np.ndarray
     conditions: float
     seconds: float
+    shape: Mapping[str, float] = field(default_factory=dict)
+    """What else a reader must take in, for our own rules."""
 
 
 Learner = Callable[[pd.DataFrame, pd.Series, pd.DataFrame], Outcome]
@@ -58,9 +61,21 @@ def warm_up() -> None:
 def rules(method: str = "weighted", seed: int = 0, **params: Any) -> Learner:
     def learn(train: pd.DataFrame, y: pd.Series, test: pd.DataFrame) -> Outcome:
         model = RuleClassifier(method=method, random_state=seed, n_jobs=1, **params)
-        return _run(model, train, y, test, lambda: model.rule_set_.size)
+        outcome = _run(model, train, y, test, lambda: model.rule_set_.size)
+        return replace(outcome, shape=shape_of(model.rule_set_))
 
     return learn
+
+
+def shape_of(rule_set: RuleSet) -> dict[str, float]:
+    """A combination is a rule on several columns. Each of a rule's steps is a threshold."""
+    combinations = [rule for rule in rule_set.rules if len(by_column(rule.conditions)) > 1]
+    return {
+        "columns": len(rule_set.columns),
+        "combinations": len(combinations),
+        "combinations with steps": sum(rule.steps > 1 for rule in combinations),
+        "thresholds": sum(len(thresholds(each)) for rule in rule_set.rules for each in rule.conditions),
+    }
 
 
 def lightgbm(train: pd.DataFrame, y: pd.Series, test: pd.DataFrame) -> Outcome:
@@ -153,7 +168,7 @@ def _run(model: Any, train: Any, y: pd.Series, test: Any, conditions: Callable[[
 
 
 def _splits(y: pd.Series) -> int:
-    """As many splits as `weighted` may have rules."""
+    """About as many splits as a small rule set has rules."""
     return 5 * y.nunique()
 
 

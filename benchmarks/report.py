@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from benchmarks.pages import markdown
 
 DOCS = Path(__file__).parent.parent / "docs"
+_SHAPE = ("columns", "combinations", "combinations with steps", "thresholds")
 _IN_DETAIL = ("evorules", "EBM", "CatBoost", "LightGBM", "logistic")
 
 
@@ -23,7 +24,10 @@ def tables_text(results: pd.DataFrame) -> str:
     by_table = whole.drop(columns="suite").groupby(["table", "learner"]).mean()
     shown = [name for name in learners if name in _IN_DETAIL] or list(learners)
     rows = ([table, *(_cell(by_table, (table, name), 1, "/") for name in shown)] for table in whole.table.unique())
-    return f"{summary}\n\n{markdown(['table', *shown], rows)}"
+    parts = [name for name in _SHAPE if name in means and "evorules" in learners]
+    shape = ([name, *(f"{means.loc[suite, 'evorules'][name]:.1f}" for suite in suites)] for name in parts)
+    tables = [summary, *[markdown(["in a mean model of evorules", *suites], shape)] * bool(parts)]
+    return "\n\n".join([*tables, markdown(["table", *shown], rows)])
 
 
 def suite_means(results: pd.DataFrame) -> pd.DataFrame:

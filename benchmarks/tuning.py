@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from time import process_time
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,8 @@ from benchmarks.accuracy import FOLDS, Splitter, measure, small_splits, tables_i
 from benchmarks.report import suite_means
 from evorules.methods.binning import bin_table
 from evorules.methods.examples import Examples
+from evorules.methods.features import with_gaps_filled
+from evorules.methods.fitting import with_fills
 from evorules.methods.weighted.learner import learn
 from evorules.methods.weighted.params import WeightedParams
 from evorules.methods.weighted.search import binning_for
@@ -72,18 +74,30 @@ def shuffles(y: pd.Series) -> list[tuple[np.ndarray, np.ndarray]]:
     return splits
 
 
-def tuned(tuning: Tuning, seed: int) -> peers.Learner:
+def tuned(tuning: Tuning, seed: int, **params: Any) -> peers.Learner:
     def run(train: pd.DataFrame, y: pd.Series, test: pd.DataFrame) -> peers.Outcome:
-        start = process_time()
-        labels, codes = np.unique(y, return_inverse=True)
-        examples = Examples(columns_from(train), "y", tuple(labels), codes.astype(np.int32), features="auto")
-        table = bin_table(examples, binning_for(tuning))
-        rule_set = learn(table, WeightedParams(), np.random.default_rng(seed), silent, tuning)
-        seconds = process_time() - start
-        shares = predict(rule_set, columns_as(test, rule_set.columns), len(test)).shares[:, np.argsort(rule_set.labels)]
-        return peers.Outcome(labels[shares.argmax(axis=1)], shares, rule_set.size, seconds)
+        outcomes, chosen = front_outcomes(train, y, test, tuning, seed, WeightedParams(**params))
+        return outcomes[chosen]
 
     return run
+
+
+def front_outcomes(
+    train: pd.DataFrame, y: pd.Series, test: pd.DataFrame, tuning: Tuning, seed: int, params: WeightedParams
+) -> tuple[dict[int, peers.Outcome], int]:
+    """Returns how each size on the front does, and the size that is chosen."""
+    start = process_time()
+    labels, codes = np.unique(y, return_inverse=True)
+    examples = Examples(columns_from(train), "y", tuple(labels), codes.astype(np.int32), features="auto")
+    table = bin_table(with_gaps_filled(examples), binning_for(tuning))
+    front = learn(table, params, np.random.default_rng(seed), silent, tuning)
+    seconds, outcomes = process_time() - start, {}
+    columns = columns_as(test, [column.spec for column in examples.columns])
+    for size, learned in front.rule_sets.items():
+        rule_set = with_fills(learned, examples, params)
+        shares = predict(rule_set, columns, len(test)).shares[:, np.argsort(rule_set.labels)]
+        outcomes[size] = peers.Outcome(labels[shares.argmax(axis=1)], shares, rule_set.size, seconds)
+    return outcomes, front.chosen
 
 
 if __name__ == "__main__":

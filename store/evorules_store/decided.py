@@ -22,7 +22,7 @@ def to_row(model: DecidedModel, spec: TrainingSpec) -> Model:
 def to_derived_row(model: DecidedModel, parent: Model) -> Model:
     """Returns the row of a model with its parent's rules. It has its own copy of the record of how those were made."""
     row = to_row(model, specs.spec_of(parent).following(model))
-    for name in ("history", "request", "dataset_id", "dataset_hash"):
+    for name in ("history", "front", "request", "dataset_id", "dataset_hash"):
         setattr(row, name, getattr(parent, name))
     return row
 

@@ -136,6 +136,7 @@ class Model(Base):
     evidence: Mapped[Document | None] = mapped_column(deferred=True)
     spec: Mapped[Document] = mapped_column(nullable=True)
     """How it was trained, and the decision that it was asked to have. `request` only records what its job asked."""
+    front: Mapped[Documents] = mapped_column(nullable=True, default=list)
     changes: Mapped[Document | None]
     history: Mapped[Documents] = mapped_column(default=list)
     warnings: Mapped[Documents]

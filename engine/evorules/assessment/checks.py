@@ -21,6 +21,9 @@ class Roles:
     favourable: str | None = None
     group: str | None = None
     protected: Container[str] = ()
+    weight: str | None = None
+    count: str | None = None
+    """These two hold for a dataset that has such a column of numbers."""
 
 
 NO_ROLES = Roles()

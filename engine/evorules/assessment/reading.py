@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from evorules.arrays import Codes, Indices
+from evorules.arrays import Codes, Floats, Indices
+from evorules.assessment.checks import Roles
 from evorules.errors import InputError
+from evorules.evaluation.population import expanded
 from evorules.progress import Progress, Step
 from evorules.rules.rule_set import RuleSet
 from evorules.scoring.findings import REFUSING, FileReader
 from evorules.scoring.lowering import lower
-from evorules.tables.values.columns import MISSING, CategoryColumn, CategorySpec, Column
+from evorules.tables.values.columns import MISSING, CategoryColumn, CategorySpec, Column, NumberColumn
 from evorules.tables.values.readers import category_reader
 from evorules.warnings import DataWarning
 
@@ -32,10 +34,17 @@ class Readable:
     labels: list[str]  # the first rule set's, then those that only the others or the dataset have
     known: list[Indices]  # for each rule set, where its labels are in `labels`
     y: Codes
+    weights: Floats | None
     warnings: list[DataWarning]
 
+    @property
+    def weight(self) -> Floats:
+        """Each row's weight, which is 1 if there are none."""
+        return np.ones(len(self.y)) if self.weights is None else self.weights
 
-def read_for(rule_sets: Sequence[RuleSet], dataset: "Dataset", progress: Progress) -> Readable:
+
+def read_for(rule_sets: Sequence[RuleSet], dataset: "Dataset", progress: Progress, roles: Roles) -> Readable:
+    """A line with a count comes that often, and one with a weight of 0, or none, does not come."""
     readers = [FileReader(lower(rule_set)) for rule_set in rule_sets]
     readable, columns = np.ones(dataset.profile.rows, np.bool_), []
     for at, reader in enumerate(readers):
@@ -53,14 +62,24 @@ def read_for(rule_sets: Sequence[RuleSet], dataset: "Dataset", progress: Progres
     surprises = [each.warning() for each in readers[0].findings.values() if each.code not in REFUSING]
     if not readable.any():
         raise InputError(f"No row can be predicted. {next(iter(faults.values())).message}")
-    rows = np.flatnonzero(readable)
-    if faults:
+    weights, counts = (_numbers(dataset, name) for name in (roles.weight, roles.count))
+    rows = np.flatnonzero(readable if weights is None else readable & (weights > 0))
+    rows = rows if counts is None else expanded(rows, counts, str(roles.count), len(columns[0]))
+    if not len(rows):
+        raise InputError(f"No row that can be predicted has {roles.count or roles.weight!r} above 0.")
+    if counts is not None or len(rows) < len(readable):
         columns = [{name: column.take(rows) for name, column in own.items()} for own in columns]
     labels, known = _joint_labels(rule_sets)
     y, new_labels = _true_labels(dataset, rule_sets[0].target, labels)
     labels, y = labels + new_labels, y[rows]
     warnings = [*faults.values(), *surprises, *_label_warnings(rule_sets[0], labels, y)]
-    return Readable(rows, columns, labels, known, y, warnings)
+    return Readable(rows, columns, labels, known, y, None if weights is None else weights[rows], warnings)
+
+
+def _numbers(dataset: "Dataset", name: str | None) -> Floats | None:
+    if name is None or not any(column.name == name and column.type == "number" for column in dataset.profile.columns):
+        return None
+    return cast(NumberColumn, dataset.column(name)).values
 
 
 def _joint_labels(rule_sets: Sequence[RuleSet]) -> tuple[list[str], list[Indices]]:

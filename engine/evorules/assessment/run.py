@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from evorules.arrays import Codes, Indices
+from evorules.arrays import Floats, Indices
 from evorules.assessment.checks import MOST_SEGMENTS, NO_ROLES, Roles, check_assessment
 from evorules.assessment.comparison import compare
 from evorules.assessment.drift import drift_in
@@ -17,7 +17,7 @@ from evorules.decisions.applying import towards
 from evorules.evaluation import intervals
 from evorules.evaluation.fairness import disparate_impact_warnings, measure_fairness
 from evorules.evaluation.grouping import Grouping, grouping
-from evorules.evaluation.influence import units_of
+from evorules.evaluation.influence import effective_count, units_of
 from evorules.evaluation.measures import Effects, Measures, design_effects, measure, outcomes, performance, share
 from evorules.evaluation.metrics import Answers
 from evorules.evaluation.patterns import held_in_parts, rule_counts
@@ -44,6 +44,7 @@ class _Run:
 
     answers: Answers
     rule_counts: Indices  # [by itself, as the first match][rule][matched, labelled, with its label]
+    rule_weights: Floats  # the same by weight
     table: Readable
     positive: int | None
     units: Indices | None  # each row's group, if there are groups
@@ -63,16 +64,20 @@ class _Run:
         found, effects = self._measures(rows)
         return outcomes(found, self.table.labels, self.positive, effects) if found else None
 
-    def predicted(self, rows: Indices | slice = slice(None)) -> dict[str, int]:
-        counts = np.bincount(self.answers.predicted[rows], minlength=len(self.table.labels))
-        return {self.table.labels[label]: int(counts[label]) for label in self.answers.known}
+    def predicted(self, rows: Indices | slice = slice(None)) -> dict[str, float]:
+        """Returns each label's share of the answers for some rows."""
+        totals = np.bincount(self.answers.predicted[rows], self.table.weight[rows], len(self.table.labels))
+        return {self.table.labels[label]: float(totals[label] / totals.sum()) for label in self.answers.known}
 
     def _measures(self, rows: Indices) -> tuple[list[Measures], Effects]:
         rows = rows[self.table.y[rows] >= 0]
         if not len(rows):
             return [], {}
-        found = [measure(self.answers.take(rows), self.table.y[rows], None, len(self.table.labels), self.positive)]
-        return found, {} if self.units is None else design_effects(found, [self.units[rows]])
+        table = self.table
+        found = [measure(self.answers.take(rows), table.y[rows], table.weight[rows], len(table.labels), self.positive)]
+        if self.units is None and table.weights is None:
+            return found, {}
+        return found, design_effects(found, [rows if self.units is None else self.units[rows]])
 
 
 def assess(
@@ -90,7 +95,7 @@ def assess(
     The intervals heed the group of `roles`, or else an identifier that repeats.
     """
     check_assessment(rule_set, dataset.profile, against, by, roles)
-    table = read_for([rule_set] if against is None else [rule_set, against], dataset, stage(progress, 0, 0.3))
+    table = read_for([rule_set] if against is None else [rule_set, against], dataset, stage(progress, 0, 0.3), roles)
     positive = _positive(rule_set, reference)
     favourable = named_label(roles.favourable, rule_set.labels, "favourable")
     group = _group(roles.group, rule_set, dataset.profile)
@@ -105,13 +110,12 @@ def assess(
         comparison = comparison.model_copy(update=_judged((rule_set, against), ours, theirs))
     progress(Step(0.75))
     rules = _rule_metrics(rule_set, ours)
-    actual = _label_counts(table.y, table.labels)
-    drift, expected_error, drift_warnings = drift_in(rule_set, table, reference, actual)
+    drift, expected_error, drift_warnings = drift_in(rule_set, table, reference)
     fairness = None if by is None else _fairness(grouping(dataset, by), ours, favourable)
     assessment = Assessment(
         rows=len(table.rows),
-        labelled_rows=sum(actual.values()),
-        predicted=_shares(ours.predicted()),
+        labelled_rows=np.count_nonzero(table.y >= 0),
+        predicted=ours.predicted(),
         evaluation=ours.performance(),
         rules=rules,
         drift=drift,
@@ -131,8 +135,8 @@ def assess(
     return assessment
 
 
-def wilson(hits: int, rows: int) -> Interval:
-    found = intervals.wilson(hits / rows, rows)
+def wilson(found_share: float, rows: float) -> Interval:
+    found = intervals.wilson(min(found_share, 1.0), rows)
     return Interval(low=found.low, high=found.high)
 
 
@@ -156,7 +160,9 @@ def _judged(rule_sets: tuple[RuleSet, RuleSet], ours: _Run, theirs: _Run) -> dic
         return {}
     units = rows if ours.units is None else ours.units[rows]
     predictions = [run.answers.predicted[rows] for run in (ours, theirs)]
-    costs = cost_comparisons(rule_sets, predictions, ours.table.y[rows], ours.table.labels, units)
+    costs = cost_comparisons(
+        rule_sets, predictions, ours.table.y[rows], ours.table.labels, units, ours.table.weight[rows]
+    )
     auc = auc_difference(ours.whole[0][0], theirs.whole[0][0], units)
     found, conclusion = verdict(costs, auc)
     return {"costs": costs, "auc_difference": auc, "verdict": found, "conclusion": conclusion}
@@ -164,8 +170,10 @@ def _judged(rule_sets: tuple[RuleSet, RuleSet], ours: _Run, theirs: _Run) -> dic
 
 def _fairness(by: Grouping, run: _Run, favourable: str | None) -> Fairness:
     table = run.table
-    rows = ScoreTable.of_rows(np.zeros(len(table.y)), table.y, run.positive, predicted=run.answers.predicted)
-    units = table.rows if run.units is None else run.units
+    rows = ScoreTable.of_rows(
+        np.zeros(len(table.y)), table.y, run.positive, table.weights, predicted=run.answers.predicted
+    )
+    units = np.arange(len(table.rows)) if run.units is None else run.units
     return measure_fairness(rows, [by.take(table.rows)], units, table.labels, favourable)[1]
 
 
@@ -176,48 +184,57 @@ def _run(
     y, known, program = table.y, table.known[which], lower(rule_set)
     own_y = positions_among(rule_set, y, table.labels)
     predicted, shares = np.empty(len(y), np.int64), np.empty((len(y), len(known)))
-    counts = np.zeros((2, len(rule_set.rules), 3), np.int64)
+    counts, weights = np.zeros((2, len(rule_set.rules), 3), np.int64), np.zeros((2, len(rule_set.rules), 3))
     # The tables are of the model that is measured, and not of the one that it is set against.
     flagged = table.labels[positive] if positive is not None and rule_set.weighted and not which else None
-    scored = []
+    scored, weight = [], table.weight
     for rows, held in held_in_parts(program, table.columns[which], len(y)):
         progress(Step(rows[0] / len(y)))
         decisions, labelled = decide(program, held), y[rows] >= 0
         predicted[rows], shares[rows] = known[decisions.labels], decisions.shares
-        counts += rule_counts(decisions, own_y[rows])
+        counts += (found := rule_counts(decisions, own_y[rows]))
+        weights += found if table.weights is None else rule_counts(decisions, own_y[rows], table.weights[rows])
         if flagged is not None and labelled.any():
             log_odds = log_odds_of(rule_set, decisions, flagged)
-            part = ScoreTable.of_rows(log_odds, y[rows], positive, override=decisions.overrides)
+            part = ScoreTable.of_rows(log_odds, y[rows], positive, weight[rows], override=decisions.overrides)
             scored.append(part.take(labelled).counted())
     tables = decision_tables(towards(rule_set, flagged), ScoreTable.joined(scored)) if scored else {}
-    return _Run(Answers(predicted, shares, known, rule_set.weighted), counts, table, positive, units, tables)
+    return _Run(Answers(predicted, shares, known, rule_set.weighted), counts, weights, table, positive, units, tables)
 
 
 def _rule_metrics(rule_set: RuleSet, run: _Run) -> list[RuleMetrics]:
-    rows, actual = len(run.table.rows), _label_counts(run.table.y, run.table.labels)
+    table, labelled = run.table, run.table.y >= 0
+    actual = dict(
+        zip(table.labels, np.bincount(table.y[labelled], table.weight[labelled], len(table.labels)), strict=True)
+    )
+    total, evidence = float(table.weight.sum()), effective_count(table.weight) / len(table.y)
+
+    def counted(rows: Indices, weights: Floats) -> RuleCounts:
+        """Counts are of rows, and shares are by weight. `evidence` is what a row is worth beside an unweighted one."""
+        precision = share(weights[2], weights[1])
+        return RuleCounts(
+            matched=rows[0],
+            coverage=weights[0] / total,
+            coverage_interval=wilson(weights[0] / total, len(table.y) * evidence),
+            labelled=rows[1],
+            correct=rows[2],
+            precision=precision,
+            precision_interval=None if precision is None else wilson(precision, rows[1] * evidence),
+        )
+
     return [
         RuleMetrics(
-            **dict(_rule_counts(rows, *alone)),
+            **dict(counted(run.rule_counts[0, at], run.rule_weights[0, at])),
             id=rule.id,
             text=rule_text(rule, rule_set),
             label=rule.label,
-            lift=share(alone[2] * sum(actual.values()), alone[1] * actual[rule.label]),
-            as_first_match=_rule_counts(rows, *first) if rule_set.ordered else None,
+            lift=share(
+                run.rule_weights[0, at, 2] * sum(actual.values()), run.rule_weights[0, at, 1] * actual[rule.label]
+            ),
+            as_first_match=counted(run.rule_counts[1, at], run.rule_weights[1, at]) if rule_set.ordered else None,
         )
-        for rule, alone, first in zip(rule_set.rules, *run.rule_counts.tolist(), strict=True)
+        for at, rule in enumerate(rule_set.rules)
     ]
-
-
-def _rule_counts(rows: int, matched: int, labelled: int, correct: int) -> RuleCounts:
-    return RuleCounts(
-        matched=matched,
-        coverage=matched / rows,
-        coverage_interval=wilson(matched, rows),
-        labelled=labelled,
-        correct=correct,
-        precision=share(correct, labelled),
-        precision_interval=wilson(correct, labelled) if labelled else None,
-    )
 
 
 def _segmenting(dataset: "Dataset", by: str) -> Grouping:
@@ -238,18 +255,9 @@ def _segments(by: Grouping, ours: _Run, theirs: _Run | None, progress: Progress)
             Segment(
                 value=value,
                 rows=len(rows),
-                predicted=_shares(ours.predicted(rows)),
+                predicted=ours.predicted(rows),
                 evaluation=ours.outcomes(rows),
                 against=theirs.outcomes(rows) if theirs else None,
             )
         )
     return segments
-
-
-def _label_counts(y: Codes, labels: list[str]) -> dict[str, int]:
-    return dict(zip(labels, np.bincount(y[y >= 0], minlength=len(labels)).tolist(), strict=True))
-
-
-def _shares(counts: dict[str, int]) -> dict[str, float]:
-    rows = sum(counts.values())
-    return {label: count / rows for label, count in counts.items()}

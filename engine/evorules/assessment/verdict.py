@@ -44,7 +44,12 @@ class CostComparison(ReportPart):
 
 
 def cost_comparisons(
-    rule_sets: Sequence[RuleSet], predictions: Sequence[Indices], y: Codes, labels: Sequence[str], units: Indices
+    rule_sets: Sequence[RuleSet],
+    predictions: Sequence[Indices],
+    y: Codes,
+    labels: Sequence[str],
+    units: Indices,
+    weights: Floats | None = None,
 ) -> list[CostComparison]:
     """Compares what two models' errors cost on labelled rows. Each pair has the model's part, then the other's."""
     ours, theirs = (np.array([each.decision_costs.get(label, 1.0) for label in labels]) for each in rule_sets)
@@ -52,25 +57,27 @@ def cost_comparisons(
     stated = {whose: costs for whose, costs in stated.items() if np.ptp(costs)}
     if len(stated) == 2 and np.allclose(ours / ours[0], theirs / theirs[0]):
         stated = {"both": ours}
+    shares = np.full(len(y), 1 / len(y)) if weights is None else weights / weights.sum()
     if not stated:
-        rows = np.bincount(y, minlength=len(labels))
+        rows = np.bincount(y, shares * len(y), len(labels))
         stated = {
             "equal": np.ones(len(labels)),
-            "balanced": len(y) / np.count_nonzero(rows) / rows.clip(1) * (rows > 0),
+            "balanced": len(y) / np.count_nonzero(rows) / rows.clip(1e-300) * (rows > 0),
         }
     found = []
     for whose, costs in stated.items():
         cost, against_cost = (costs[y] * (predicted != y) for predicted in predictions)
         gaps = cost - against_cost
+        gap = float(np.average(gaps, weights=weights))
         # One more row of the dearest kind might have gone either way, which few changed rows would not show.
-        unseen = (costs[y].max() / len(y)) ** 2 if gaps.any() else 0.0
+        unseen = (costs[y] * shares).max() ** 2 if gaps.any() else 0.0
         found.append(
             CostComparison(
                 whose=whose,
                 costs=dict(zip(labels, costs.tolist(), strict=True)),
-                cost=cost.mean(),
-                against_cost=against_cost.mean(),
-                difference=_difference(gaps.mean(), (gaps - gaps.mean()) / len(y), units, unseen),
+                cost=(cost * shares).sum(),
+                against_cost=(against_cost * shares).sum(),
+                difference=_difference(gap, (gaps - gap) * shares, units, unseen),
             )
         )
     return found

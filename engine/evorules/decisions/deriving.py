@@ -82,7 +82,7 @@ class DecidedModel:
 
     @property
     def lift(self) -> dict[str, float]:
-        return lifts(self.rule_set, (self.reference and self.reference.actual) or {})
+        return lifts(self.rule_set, self.reference)
 
 
 M = TypeVar("M", bound=DecidedModel)
@@ -120,13 +120,15 @@ def as_derived(parent: M, rule_set: RuleSet) -> M | None:
     return _inheriting(parent, rule_set, asked)
 
 
-def lifts(rule_set: RuleSet, actual: Mapping[str, int]) -> dict[str, float]:
-    """Returns each rule's precision in training over its label's share. `actual` has the rows of each label."""
-    coverage, rows = rule_set.coverage or {}, sum(actual.values())
+def lifts(rule_set: RuleSet, reference: Reference | None) -> dict[str, float]:
+    """Returns each trained rule's precision in training over its label's share."""
+    if reference is None:
+        return {}
+    rows, trained = sum(reference.actual.values()), rule_set.coverage or {}
     return {
-        rule.id: coverage[rule.id].correct / coverage[rule.id].matched * rows / actual[rule.label]
+        rule.id: reference.correct[rule.id] / reference.labelled[rule.id] * rows / reference.actual[rule.label]
         for rule in rule_set.rules
-        if rule.id in coverage and coverage[rule.id].matched and actual.get(rule.label)
+        if rule.id in trained and reference.labelled.get(rule.id) and reference.actual.get(rule.label)
     }
 
 

@@ -25,6 +25,7 @@ from evorules.scoring.records import RecordScorer
 from evorules.scoring.scorer import Decisions, predict
 from evorules.tables.frames import column_names, columns_as
 from evorules.training.fitting import finish_model, fit_model, read_rows
+from evorules.training.front import front_entries
 from evorules.training.plan import resolve
 from evorules.warnings import DataWarning
 
@@ -73,6 +74,8 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     ----------
     rule_set_ : RuleSet
         The whole model. Print it, or call its `to_dict`.
+    front_ : list of dict
+        With `weighted`, the best rule set at each of several sizes: its `size`, its `text`, and its `params`.
     history_ : list of dict
         The search's fitness, step by step.
     classes_ : ndarray
@@ -153,6 +156,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         fitted = fit_model(rows, np.random.default_rng(self.random_state), threads=effective_n_jobs(self.n_jobs))
         model = finish_model(fitted, rows)
         self.classes_, self.rule_set_, self.history_ = table.classes, model.rule_set, fitted.learned.history
+        self.front_ = [entry.model_dump() for entry in front_entries(fitted.learned.front, rows.plan.spec)]
         self._column_names = table.names
         # Scikit-learn's users give a weight of 0 on purpose.
         return [warning for warning in rows.plan.warnings if warning.code != "weightless_rows"] + model.warnings

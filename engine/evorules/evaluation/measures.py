@@ -1,6 +1,6 @@
 """From answers to a report: each fold is measured alone, and then the folds are summed up."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,7 +44,14 @@ class Measures:
     influence: Influence
 
 
-def measure(answers: Answers, y: Codes, weights: Floats | None, labels: int, positive: int | None) -> Measures:
+def measure(
+    answers: Answers,
+    y: Codes,
+    weights: Floats | None,
+    labels: int,
+    positive: int | None,
+    metrics: Container[str] = METRICS,
+) -> Measures:
     """Measures one fold. A label that the classifier never saw counts as an error in accuracy, and in nothing else."""
     weights = np.ones(len(y)) if weights is None else weights
     rows = np.bincount(y, minlength=labels)
@@ -54,7 +61,7 @@ def measure(answers: Answers, y: Codes, weights: Floats | None, labels: int, pos
     for label in (-1, *known):  # one at a time, as each ranking is as long as the fold
         fold = Tested(answers, y, weights, positive, label)
         for name, metric in METRICS.items():
-            if metric.by_label == (label >= 0) and (found := metric.measure(fold)):
+            if name in metrics and metric.by_label == (label >= 0) and (found := metric.measure(fold)):
                 values[name][max(label, 0)] = found.value
                 influence.add(name, found)
         if label >= 0 and fold.ranking:

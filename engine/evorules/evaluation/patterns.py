@@ -54,10 +54,7 @@ class PatternTable(BaseModel, frozen=True):
             held, rows, summed = _added_up(held, rows, summed, distinct_patterns(held)[1])
             if len(rows) > _MOST_PATTERNS:
                 held, rows, summed = _added_up(held, rows, summed, _outcomes(rule_set, decide(program, held)))
-        pairs = zip(rule_set.rules, counts[1].tolist(), strict=True)
-        return cls._packed(held, rows, summed), {
-            rule.id: Coverage(matched=own[0], correct=own[2]) for rule, own in pairs
-        }
+        return cls._packed(held, rows, summed), _coverage(rule_set, counts)
 
     def decisions(self, rule_set: RuleSet) -> Decisions:
         """Returns what the rule set says of each pattern. It must have the terms and overrides that were counted."""
@@ -103,7 +100,19 @@ class PatternTable(BaseModel, frozen=True):
         return np.unpackbits(bits, axis=1, count=terms).T.astype(np.bool_)
 
 
-def rule_counts(decisions: Decisions, y: Codes, times: Indices | None = None) -> Indices:
+def coverage_of(rule_set: RuleSet, columns: Columns, y: Codes) -> dict[str, Coverage]:
+    """Returns each rule's coverage alone, which is several times as quick as with the table."""
+    program = lower(rule_set)
+    parts = held_in_parts(program, with_features(program.features, columns), len(y))
+    return _coverage(rule_set, np.sum([rule_counts(decide(program, held), y[part]) for part, held in parts], axis=0))
+
+
+def _coverage(rule_set: RuleSet, counts: Indices) -> dict[str, Coverage]:
+    pairs = zip(rule_set.rules, counts[1].tolist(), strict=True)
+    return {rule.id: Coverage(matched=own[0], correct=own[2]) for rule, own in pairs}
+
+
+def rule_counts(decisions: Decisions, y: Codes, times: Indices | Floats | None = None) -> Indices:
     """Counts, for each rule, the rows that it matches, those of them with a label, and those with its own label.
 
     Returns two such tables: of all its rows, and of those that it counts for, which in an ordered list are those that

@@ -8,7 +8,7 @@ import numpy as np
 from evorules.arrays import Flags
 from evorules.methods.binning import BinnedTable, CategoryBins, ColumnBins, NumberBins
 from evorules.methods.thresholds import round_threshold
-from evorules.rules.conditions import Comparison, Condition, Membership, Presence, Within, holds, is_stepped
+from evorules.rules.conditions import Comparison, Condition, Membership, Presence, Within, holds
 from evorules.rules.definition import Policy, Rule
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.tidying import needed
@@ -22,6 +22,8 @@ class Draft:
     label: int
     conditions: Sequence[Condition]
     weight: float | None = None
+    is_tidy: bool = False
+    """Whether its needless conditions are dropped already."""
 
 
 def decode(column: ColumnBins, accepted: Flags) -> list[Condition]:
@@ -60,9 +62,7 @@ def assemble(
         if isinstance(draft, Rule):
             rules.append(draft)
             continue
-        passes = [holds(condition, columns[condition.column]) for condition in draft.conditions]
-        kept = needed(passes)
-        conditions = tuple(each for at, each in enumerate(draft.conditions) if at in kept or is_stepped(each))
+        conditions = tuple(draft.conditions) if draft.is_tidy else without_needless(table, draft.conditions)
         label = table.labels[draft.label]
         rules.append(Rule(id=next(ids), label=label, weight=draft.weight, conditions=conditions))
     used = {condition.column for rule in rules for condition in rule.conditions}
@@ -81,6 +81,15 @@ def assemble(
         features=features,
         rules=tuple(rules),
     )
+
+
+def without_needless(table: BinnedTable, conditions: Sequence[Condition]) -> tuple[Condition, ...]:
+    """Returns a rule's conditions, less those that exclude no further training row."""
+    if len(conditions) == 1:
+        return tuple(conditions)
+    columns = {column.spec.name: column for column in table.examples.columns}
+    kept = needed([holds(condition, columns[condition.column]) for condition in conditions])
+    return tuple(each for at, each in enumerate(conditions) if at in kept)
 
 
 def _listing(spec: Spec, rules: Sequence[Rule], columns: Mapping[str, Column]) -> Spec:

@@ -7,7 +7,7 @@ import numpy as np
 from evorules.methods.binning import bin_table
 from evorules.methods.examples import Examples
 from evorules.methods.features import with_gaps_filled
-from evorules.methods.method import Params
+from evorules.methods.method import Front, Params
 from evorules.methods.registry import load_method
 from evorules.progress import Progress, Step, silent
 from evorules.rules.rule_set import RuleSet
@@ -20,6 +20,8 @@ class Fit:
 
     rule_set: RuleSet
     history: list[dict[str, float]]
+    front: Front | None = None
+    """The rule sets that it was chosen from, without fills and means, if the method has them."""
 
 
 def fit(
@@ -45,9 +47,14 @@ def fit(
             history.append({"generation": step.generation, **step.figures})
         progress(step)
 
-    rule_set = learner.learn(table, params, rng, record)
-    rule_set = with_typical_values(rule_set, examples.by_name, examples.weights, _unfilled(rule_set, params))
-    return Fit(rule_set, history)
+    learned = learner.learn(table, params, rng, record)
+    front, rule_set = (learned, learned.rule_sets[learned.chosen]) if isinstance(learned, Front) else (None, learned)
+    return Fit(with_fills(rule_set, examples, params), history, front)
+
+
+def with_fills(rule_set: RuleSet, examples: Examples, params: Params) -> RuleSet:
+    """Returns a learned rule set with the fills, ranges and means of the rows that it was learned from."""
+    return with_typical_values(rule_set, examples.by_name, examples.weights, _unfilled(rule_set, params))
 
 
 def _unfilled(rule_set: RuleSet, params: Params) -> set[str]:

@@ -1,5 +1,6 @@
 """What every learner takes and gives."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Generic, Literal, TypeVar
@@ -42,6 +43,18 @@ class Params(BaseModel):
         """
 
 
+@dataclass(frozen=True)
+class Front:
+    """The best rule set at each of several sizes, by the `max_size` that gives it, and the size that is `chosen`."""
+
+    rule_sets: Mapping[int, RuleSet]
+    chosen: int
+
+    def nearest(self, size: int) -> int:
+        """Returns the one of its sizes that is nearest to another, by their ratio."""
+        return min(self.rule_sets, key=lambda own: abs(math.log((own + 1) / (size + 1))))
+
+
 P = TypeVar("P", bound=Params)
 
 
@@ -50,4 +63,4 @@ class Method(Generic[P]):
     """`learn` gets a table of one label or more, and gives the same rule set for the same generator."""
 
     binning: Callable[[P], "Binning"]
-    learn: Callable[["BinnedTable", P, np.random.Generator, Progress], RuleSet]
+    learn: Callable[["BinnedTable", P, np.random.Generator, Progress], RuleSet | Front]

@@ -4,11 +4,8 @@ from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from evorules.evaluation.patterns import tests_key
-from evorules.monitoring.counts import count_decisions
-from evorules.monitoring.reference import Reference
+from evorules.monitoring.reference import Reference, answer_counts
 from evorules.rules.rule_set import RuleSet
 from evorules.scoring.lowering import Program, lower
 from evorules.scoring.typical import without_rare_fills
@@ -85,13 +82,11 @@ def _answers(reference: Reference, parent: RuleSet, child: RuleSet, old: Program
         return {"predicted": reference.predicted} if _deciding(old) == _deciding(new) else {}
     if not (patterns := reference.patterns.under(parent, child)):
         return {}
-    counts = count_decisions(patterns.decisions(child), np.array(patterns.rows))
     # The parent's own counts are exact, even where patterns were merged.
     before = {tests_key(each.tests): reference.overridden.get(each.id) for each in old.rulings}
     counted = (each for each in new.rulings if each.id not in patterns.uncounted)
     overridden = {each.id: rows for each in counted if (rows := before.get(tests_key(each.tests))) is not None}
-    names = ("scores",) if patterns.uncounted else ("scores", "predicted", "bands", "expected_errors")
-    return {"patterns": patterns, "overridden": overridden} | {name: getattr(counts, name) for name in names}
+    return {"patterns": patterns, "overridden": overridden} | answer_counts(patterns, child, reference.rows)
 
 
 def _deciding(program: Program) -> object:

@@ -1,17 +1,19 @@
 """What training looked like, kept with a model so that drift can be measured after the dataset is gone."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
-from evorules.arrays import Codes
+from evorules.arrays import Codes, Floats
 from evorules.evaluation.patterns import PatternTable
-from evorules.monitoring.counts import Counts, Edges, count, thresholds, watched
+from evorules.evaluation.population import apportioned, representative
+from evorules.monitoring.counts import Counts, Edges, count, count_decisions, thresholds, watched
 from evorules.monitoring.histograms import edges_for
 from evorules.rules.rule_set import RuleSet
 from evorules.scoring.features import Columns
 from evorules.scoring.lowering import lower
-from evorules.tables.values.columns import NumberColumn
+from evorules.tables.values.columns import Column, NumberColumn
 
 
 class Reference(Counts, frozen=True):
@@ -33,21 +35,45 @@ def reference_of(
     positive: str | None,
     bins: Edges | None = None,
     patterns: PatternTable | None = None,
+    weights: Floats | None = None,
 ) -> Reference:
     """Counts some rows as a rule set sees them. `y` has positions in `labels`, or is negative.
 
     A number column keeps its `bins`, if they are given. The rows' `patterns` are counted, unless they are given.
+    With `weights`, it describes the population that the rows stand for.
     """
     program = lower(rule_set)
-    read = watched(program, columns)
+    read: Mapping[str, Column] = watched(program, columns)
+    own = positions_among(rule_set, y, labels)
+    patterns = patterns or PatternTable.of(rule_set, read, own, weights)[0]
+    read, own = as_population(read, own, weights)
     further = {
         name: bins[name] if bins and name in bins else edges_for(column.values)
         for name, column in read.items()
         if isinstance(column, NumberColumn)
     }
-    own = positions_among(rule_set, y, labels)
-    counts = count(program, read, len(y), thresholds(program, further), own)
-    return Reference(**dict(counts), positive=positive, patterns=patterns or PatternTable.of(rule_set, read, own)[0])
+    counts = count(program, read, len(own), thresholds(program, further), own)
+    if weights is not None:  # from the patterns, as those of a derived model are
+        counts = counts.model_copy(update=answer_counts(patterns, rule_set, counts.rows))
+    return Reference(**dict(counts), positive=positive, patterns=patterns)
+
+
+def answer_counts(patterns: PatternTable, rule_set: RuleSet, rows: int) -> dict[str, Any]:
+    """Returns the counts of the rule set's answers in a reference of so many `rows`, as far as they are known."""
+    counts = count_decisions(patterns.decisions(rule_set), apportioned(np.array(patterns.weights), rows))
+    names = ("scores",) if patterns.uncounted else ("scores", "predicted", "bands", "expected_errors")
+    return {name: getattr(counts, name) for name in names}
+
+
+def as_population(
+    columns: Mapping[str, Column], y: Codes, weights: Floats | None
+) -> tuple[Mapping[str, Column], Codes]:
+    """Returns unweighted rows that stand for the same population, since counts are whole numbers."""
+    if weights is None:
+        return columns, y
+    keys = [each.values if isinstance(each, NumberColumn) else each.codes for each in list(columns.values())[:3]]
+    rows = representative(weights, [*keys, y])
+    return {name: column.take(rows) for name, column in columns.items()}, y[rows]
 
 
 def positions_among(rule_set: RuleSet, y: Codes, labels: Sequence[str]) -> Codes:

@@ -31,7 +31,7 @@ def file_warnings(
     texts = [each for each in profile.columns if each.name in used and each.left_out and each.type != "number"]
     return [
         *_dataset_warnings(profile, named, group),
-        *label_warnings(profile.column(spec.target), labels),
+        *label_warnings(profile.column(spec.target), {} if spec.count else labels),
         *(_unusable(column) for column in texts if never_repeats(column, profile.rows)),
         *(_percent_warnings(parent.rule_set, profile) if parent else ()),
     ]

@@ -9,7 +9,8 @@ from evorules.arrays import Indices
 from evorules.decisions.applying import apply_decision
 from evorules.errors import InputError
 from evorules.evaluation.evidence import Evidence
-from evorules.evaluation.patterns import PatternTable
+from evorules.evaluation.patterns import PatternTable, coverage_of
+from evorules.evaluation.population import expanded
 from evorules.methods.examples import Examples
 from evorules.methods.fitting import Fit, fit
 from evorules.monitoring.reference import positions_among
@@ -19,7 +20,7 @@ from evorules.rules.rule_set import RuleSet
 from evorules.scoring.features import Columns
 from evorules.tables.values.columns import CategoryColumn, Column, DateColumn, NumberColumn
 from evorules.training.plan import Plan
-from evorules.training.start_warnings import unsupported_warnings
+from evorules.training.start_warnings import outvoted_warnings, unsupported_warnings
 from evorules.warnings import DataWarning
 
 
@@ -77,7 +78,7 @@ class FinishedModel:
     """A rule set with its coverage and its cut-off, the patterns of its training rows, and what to say of its rules."""
 
     rule_set: RuleSet
-    patterns: PatternTable
+    patterns: PatternTable | None
     warnings: list[DataWarning]
 
 
@@ -91,12 +92,16 @@ def read_rows(table: Table, plan: Plan, progress: Progress = silent) -> Training
     weights = None if spec.weight is None else cast(NumberColumn, table.column(spec.weight)).values
     labelled = target.codes >= 0
     positions = np.flatnonzero(labelled if weights is None else labelled & (weights > 0))
+    weightless = np.count_nonzero(labelled) - len(positions)
+    if spec.count is not None:
+        positions = expanded(positions, cast(NumberColumn, table.column(spec.count)).values, spec.count, len(columns))
     dates = tuple(filter(None, map(table.dates, plan.dates)))
     examples = Examples(tuple(columns), spec.target, target.spec.values, target.codes, weights, dates, plan.features)
-    examples = (examples if len(positions) == len(examples) else examples.take(positions)).by_frequency()
+    examples = (examples.take(positions) if spec.count or len(positions) < len(examples) else examples).by_frequency()
     if len(examples.labels) < 2:
-        fact = f"The rows with a weight above 0 in {spec.weight!r} have fewer than two labels: all are of one class."
-        raise InputError(fact, field="weight")
+        field = "count" if spec.count else "weight"
+        fact = f"The rows with a {field} above 0 in {spec.count or spec.weight!r} have fewer than two labels"
+        raise InputError(f"{fact}: all are of one class.", field=field)
     plan = plan.by_weight(examples.label_weights)
     start, known, for_overrides = plan.start and plan.start.on(examples), examples.by_name, {}
     for name in plan.policy.columns:
@@ -105,7 +110,7 @@ def read_rows(table: Table, plan: Plan, progress: Progress = silent) -> Training
             column = replace(column, spec=plan.policy.widened(column.spec))
         for_overrides[name] = column
     warnings = list(plan.warnings)
-    if weightless := np.count_nonzero(labelled) - len(positions):
+    if weightless:
         message = f"{spec.weight!r} is 0 or missing in {weightless:,} of the labelled rows, which are left out."
         warnings.append(DataWarning.of("weightless_rows", message, column=spec.weight, rows=int(weightless)))
     plan = replace(plan, start=start, warnings=warnings + plan.policy.gap_warnings(for_overrides))
@@ -123,11 +128,18 @@ def fit_model(
 
 
 def finish_model(fitted: FittedModel, rows: TrainingRows, evidence: Evidence | None = None) -> FinishedModel:
-    """Counts the rows that a model was fitted from, and solves its cut-off on them or on the held-out `evidence`."""
-    rule_set, examples = fitted.rule_set, rows.examples
-    y = positions_among(rule_set, examples.y, examples.labels)
-    patterns, coverage = PatternTable.of(rule_set, rows.columns, y, examples.weights)
-    evidence = (evidence or Evidence(rule_set=rule_set)).model_copy(update={"training": (rule_set, patterns)})
-    rule_set = apply_decision(rule_set.with_coverage(coverage), rows.plan.policy.decision.only("cutoff"), evidence)
-    warnings = unsupported_warnings(fitted.learned.rule_set.with_coverage(coverage), examples, rows.plan.params)
-    return FinishedModel(rule_set, patterns, warnings)
+    """Counts the rows that a model was fitted from, and solves its cut-off on them or on the held-out `evidence`.
+
+    A model without either is not kept for later decisions, so its patterns are not counted.
+    """
+    rule_set, examples, cutoff = fitted.rule_set, rows.examples, rows.plan.policy.decision.only("cutoff")
+    y, patterns, warnings = positions_among(rule_set, examples.y, examples.labels), None, []
+    if evidence is None and cutoff.cutoff is None:
+        coverage = coverage_of(rule_set, rows.columns, y)
+    else:
+        patterns, coverage = PatternTable.of(rule_set, rows.columns, y, examples.weights)
+        evidence = (evidence or Evidence(rule_set=rule_set)).model_copy(update={"training": (rule_set, patterns)})
+        rule_set = apply_decision(rule_set, cutoff, evidence)
+        warnings = outvoted_warnings(rule_set, patterns, examples.given.locked) if cutoff.cutoff else []
+    unsupported = unsupported_warnings(fitted.learned.rule_set.with_coverage(coverage), examples, rows.plan.params)
+    return FinishedModel(rule_set.with_coverage(coverage), patterns, unsupported + warnings)

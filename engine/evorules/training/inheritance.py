@@ -22,7 +22,13 @@ from evorules.training.spec import Parent, TrainingSpec
 from evorules.warnings import DataWarning
 
 Request = TypeVar("Request", bound=TrainingRequest)
-_ROLES = {"exclude": "left out", "protected": "protected", "weight": "the weight", "group": "the group"}
+_ROLES = {
+    "exclude": "left out",
+    "protected": "protected",
+    "weight": "the weight",
+    "count": "the count",
+    "group": "the group",
+}
 
 
 def inherit(request: Request, parent: Parent | None, schema: Schema) -> Request:
@@ -36,7 +42,7 @@ def inherit(request: Request, parent: Parent | None, schema: Schema) -> Request:
 
     whole = unless_named(request, **{name: getattr(parent.spec, name) for name in INHERITED})
     whole = unless_named(whole, method=method_after(parent.spec), **_roles(parent.spec, request, columns))
-    usable = set(columns) - {*whole.exclude, *whole.protected, whole.target, whole.weight, whole.group}
+    usable = set(columns) - {*whole.exclude, *whole.protected, whole.target, whole.weight, whole.count, whole.group}
     whole = unless_named(whole, features=_features(parent.spec, whole.method, usable))
     whole = unless_named(whole, **_score_options(parent, request, whole.method))
     whole = unless_named(whole, **_overrides_and_wording(parent, whole, columns))
@@ -68,7 +74,7 @@ def inheritance_warnings(request: TrainingRequest, parent: Parent, schema: Schem
 
 def _roles(before: TrainingSpec, request: TrainingRequest, columns: Container[str]) -> dict[str, Any]:
     """Returns the parent's roles for those of its columns that the table has, and the request has given no other."""
-    taken = {request.target, request.weight, request.group, request.time_column}
+    taken = {request.target, request.weight, request.count, request.group, request.time_column}
 
     def free(name: str | None) -> str | None:
         return name if name is not None and name in columns and name not in taken else None
@@ -79,6 +85,7 @@ def _roles(before: TrainingSpec, request: TrainingRequest, columns: Container[st
     protected = request.protected if "protected" in request.model_fields_set else among(before.protected)
     return {
         "weight": free(before.weight),
+        "count": free(before.count),
         "group": free(before.group),
         # Only a test by time says something about the table. Any other is a matter of how long one cares to wait.
         "evaluation": before.evaluation if free(before.time_column) else request.evaluation,

@@ -44,7 +44,7 @@ class Plan:
     def by_weight(self, weights: Mapping[str, float]) -> Self:
         """Returns the plan for rows whose labels have these weights, which decide the default label of interest."""
         spec = self.spec
-        if spec.weight is not None and spec.positive_is == "the rarer":
+        if (spec.weight or spec.count) and spec.positive_is == "the rarer":
             spec = _with_rarer_label(spec, weights)
             check_side(spec.decision, is_toss_up=spec.positive_is == "a toss-up")
         return replace(self, spec=spec, policy=replace(self.policy, positive=spec.positive))
@@ -88,7 +88,7 @@ def _spec(request: TrainingRequest, whole: TrainingRequest, schema: Schema, pare
     if spec.positive is None:
         spec = _with_rarer_label(spec, labels)
         # Until the weights are read, the count of rows stands in for them, and nothing is refused on its word.
-        return spec.model_copy(update={"positive_is": "the rarer"}) if spec.weight else spec
+        return spec.model_copy(update={"positive_is": "the rarer"}) if spec.weight or spec.count else spec
     is_toss_up = request.positive is None and parent is not None and parent.spec.positive_is == "a toss-up"
     return spec.model_copy(update={"positive_is": "a toss-up"}) if is_toss_up else spec
 

@@ -29,7 +29,8 @@ class Roles(BaseModel):
         default=[], max_length=20, description="Columns that no rule or feature may use, and `fairness` is measured by."
     )
     favourable: Label = Field(default=None, description="For `fairness`. Default: the label that is not `positive`.")
-    weight: str | None = Field(default=None, description="A column of row weights.")
+    weight: str | None = Field(default=None, description="A column: how many of the population each row stands for.")
+    count: str | None = Field(default=None, description="A column: how many rows each line is.")
     group: str | None = Field(
         default=None, description="Rows with the same value in this column are never split between training and test."
     )

@@ -45,7 +45,7 @@ def column_roles(options: TrainingOptions, schema: Schema) -> ColumnRoles:
 
 def named_roles(options: TrainingOptions, schema: Schema) -> dict[str, str]:
     """Returns, by column, the field that gives it a job other than being trained on."""
-    named = {"target": options.target, "weight": options.weight, "group": options.group}
+    named = {"target": options.target, "weight": options.weight, "count": options.count, "group": options.group}
     roles: dict[str, str] = {}
     for field, name in (named | {"evaluation.column": options.time_column}).items():
         if name is None:
@@ -85,23 +85,24 @@ def _check_protected(options: TrainingOptions, schema: Schema) -> None:
 
 
 def _check_weight(options: TrainingOptions, schema: Schema) -> None:
-    if options.weight is None:
-        return
-    column = schema.column(options.weight)
-    if column.type != "number" or column.min is None or column.max is None:
-        raise InputError(f"{column.name!r} does not hold numbers. Choose a number column.", field="weight")
-    if column.min < 0 or not 0 < column.max <= LARGEST_WEIGHT:
-        raise InputError(
-            f"{column.name!r} runs from {column.min:g} to {column.max:g}. Weights must not be negative or above"
-            f" {LARGEST_WEIGHT:g}, and not all 0.",
-            field="weight",
-        )
-    if column.missing > schema.column(options.target).missing:
-        raise InputError(
-            f"{column.name!r} is missing in {column.missing:,} of the rows. Give every row a weight, and 0 to"
-            " leave one out.",
-            field="weight",
-        )
+    """Checks the column of weights, and that of counts."""
+    for field, name in {"weight": options.weight, "count": options.count}.items():
+        if name is None:
+            continue
+        column = schema.column(name)
+        if column.type != "number" or column.min is None or column.max is None:
+            raise InputError(f"{name!r} does not hold numbers. Choose a number column.", field=field)
+        if column.min < 0 or not 0 < column.max <= LARGEST_WEIGHT:
+            raise InputError(
+                f"{name!r} runs from {column.min:g} to {column.max:g}. {field.capitalize()}s must not be negative or"
+                f" above {LARGEST_WEIGHT:g}, and not all 0.",
+                field=field,
+            )
+        if column.missing > schema.column(options.target).missing:
+            fact = f"{name!r} is missing in {column.missing:,} of the rows."
+            raise InputError(f"{fact} Give every row a {field}, and 0 to leave one out.", field=field)
+        if field == "count" and not column.whole:
+            raise InputError(f"{name!r} has fractions, so it counts no rows. Name it as the weight.", field=field)
 
 
 def _check_evaluation(options: TrainingOptions, schema: Schema) -> None:
@@ -136,6 +137,7 @@ def _usable_dates(options: TrainingOptions, schema: Schema, group: str | None) -
     barred = {
         options.target,
         options.weight,
+        options.count,
         group,
         *options.exclude,
         *options.protected,
@@ -153,5 +155,5 @@ def _group(options: TrainingOptions, schema: Schema) -> str | None:
     if options.group is not None or options.evaluation.kind in ("time", "none"):
         return options.group
 
-    taken = {options.target, options.weight, *options.include}
+    taken = {options.target, options.weight, options.count, *options.include}
     return choose_group((column for column in schema.columns if column.name not in taken), schema.rows)

@@ -1,7 +1,7 @@
 """Runs a training job: measures the learner on held-out rows, and learns the stored rules from all rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
 
@@ -25,6 +25,7 @@ from evorules.rules.rule_set import RuleSet
 from evorules.tables.dataset import Dataset
 from evorules.training.changes import Changes, changes
 from evorules.training.fitting import FittedModel, TrainingRows, finish_model, fit_model, read_rows
+from evorules.training.front import FrontEntry, front_entries
 from evorules.training.holding_out import HeldOut, hold_out
 from evorules.training.leaks import feature_leak_warnings, leak_warnings
 from evorules.training.plan import plan_training
@@ -48,6 +49,7 @@ class TrainedModel(DecidedModel):
     history: list[dict[str, float]]
     trained_with: TrainingSpec
     changes: Changes | None = None
+    front: list[FrontEntry] = field(default_factory=list)
 
     @property
     def spec(self) -> TrainingSpec:
@@ -100,7 +102,8 @@ def train(
         warnings += chance_warnings(evaluation, held_out.splits, examples, held_out.units)
         warnings += optimism_warnings(plan.start) if plan.start else []
     y, labels, positive = seen.examples.y, examples.labels, None if rows.positive is None else spec.positive
-    reference = reference_of(rule_set, seen.columns, y, labels, positive, patterns=model.patterns)
+    reference = reference_of(rule_set, seen.columns, y, labels, positive, None, model.patterns, seen.examples.weights)
+    fronts = [(own, fold.by_size) for fold in fits.folds if (own := fold.model.learned.front)]
     progress(Step(1))
     return TrainedModel(
         rule_set=rule_set,
@@ -113,6 +116,7 @@ def train(
         table_columns=tuple(column.name for column in dataset.profile.columns),
         history=fits.final.learned.history,
         trained_with=spec,
+        front=front_entries(fits.final.learned.front, spec, fronts, rows.positive, fits.design_effects),
         changes=changes(rule_set, plan.start) if plan.start else None,
     )
 

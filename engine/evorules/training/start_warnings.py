@@ -1,14 +1,17 @@
 """What a start means for the metrics, and which locked rules the rows do not bear out."""
 
+from collections.abc import Container
 from dataclasses import replace
 
 import numpy as np
 
+from evorules.evaluation.patterns import PatternTable
 from evorules.methods.examples import Examples
 from evorules.methods.fitting import fit
 from evorules.methods.method import Params
 from evorules.methods.registry import DEFAULT_METHOD
 from evorules.methods.weighted.logistic import LEAST_WEIGHT
+from evorules.remedies import Remedy
 from evorules.rules.rule_set import RuleSet
 from evorules.training.starting import Start
 from evorules.warnings import DataWarning
@@ -46,12 +49,32 @@ def unsupported_warnings(fitted: RuleSet, examples: Examples, params: Params) ->
     for rule in locked:
         matched, correct = coverage[rule.id].matched, coverage[rule.id].correct
         commoner = correct > matched * shares[examples.labels.index(rule.label)]
-        if weights[rule.id] > LEAST_WEIGHT if fitted.weighted else commoner:
+        adds = not fitted.weighted or weights[rule.id] > LEAST_WEIGHT
+        if commoner and adds:
             continue
         why = "it adds nothing to the other rules" if commoner else f"{rule.label!r} is no commoner in its rows"
-        least = ", with the least weight" if fitted.weighted else ""
+        least = ", with the least weight" if not adds else ", and only offsets other rules" if fitted.weighted else ""
         fact = f"The data does not support the locked rule {rule.id}: {why if matched else 'no row meets it'}."
         warnings.append(DataWarning.of("unsupported_rule", f"{fact} It stays{least}."))
+    return warnings
+
+
+def outvoted_warnings(rule_set: RuleSet, patterns: PatternTable, locked: Container[str]) -> list[DataWarning]:
+    """Warns of each locked rule for the label of interest whose rows mostly do not get that label, at this cut-off."""
+    positive, warnings = rule_set.label_of_interest, []
+    if not any(rule.id in locked for rule in rule_set.rules):
+        return []
+    decisions, weights = patterns.decisions(rule_set), np.array(patterns.weights)
+    flagged = decisions.labels == rule_set.labels.index(str(positive))
+    for rule, matched in zip(rule_set.rules, decisions.matches, strict=True):
+        if rule.id not in locked or rule.label != positive or not matched.any():
+            continue
+        if (share := float(np.average(flagged[matched], weights=weights[matched]))) < 0.5:
+            fact = (
+                f"The locked rule {rule.id} stays, but at this cut-off only {share:.0%} of its rows get {positive!r}."
+            )
+            remedy = Remedy("For all of them to get it", "overrides")
+            warnings.append(DataWarning.of("locked_rule_outvoted", fact, remedy, share=share))
     return warnings
 
 
@@ -60,6 +83,6 @@ def _free_weights(fitted: RuleSet, examples: Examples, params: Params) -> dict[s
     if fitted.calibration:
         rules = tuple(rule.model_copy(update={"points": None}) for rule in fitted.rules)
         given = replace(examples.given, rules=rules, locked=frozenset(r.id for r in rules), features=fitted.features)
-        free = params.model_copy(update={"max_points": None, "max_rules": len(rules)})
+        free = params.model_copy(update={"max_points": None, "max_rules": len(rules), "max_size": None})
         fitted = fit(replace(examples, given=given), DEFAULT_METHOD, free, np.random.default_rng(0)).rule_set
     return {rule.id: (rule.weight or 0) for rule in fitted.rules}

@@ -13,6 +13,7 @@ from evorules.evaluation.metrics import Answers
 from evorules.evaluation.report import Baseline
 from evorules.evaluation.score_table import ScoreTable, log_odds_of, log_odds_of_shares
 from evorules.methods.features import offered_features, with_columns_of
+from evorules.methods.fitting import with_fills
 from evorules.progress import Progress, Step, stage
 from evorules.rules.rule_set import RuleSet
 from evorules.scoring.scorer import predict
@@ -34,6 +35,8 @@ class Fold:
     """The scores of the test rows. If columns are protected it has a cell for each row, so that groups can be told."""
     training: ScoreTable | None
     """The quantiles of the scores of its training rows, if a cut-off could be asked for as a share."""
+    by_size: dict[int, Measures]
+    """The AUC of each rule set on its front."""
 
 
 def start_folds(
@@ -43,21 +46,38 @@ def start_folds(
     rows = rows.starting_from(rows.plan.start.for_folds) if rows.plan.start else rows
 
     def validate(number: int, split: Split, own_rng: np.random.Generator, report: Progress) -> Fold:
-        model = fit_model(rows.take(split.train), own_rng, report)
-        test = rows.take(split.test)
+        train, test = rows.take(split.train), rows.take(split.test)
+        model = fit_model(train, own_rng, report)
         answers, held_out = _scored(model.rule_set, test, number)
         measures = measure(answers, test.examples.y, test.examples.weights, len(test.examples.labels), rows.positive)
         training = None
         if len(rows.examples.labels) == 2 and model.rule_set.weighted and rows.positive is not None:
             sample = rows.take(split.train[:: 1 + len(split.train) // _ROWS_FOR_QUANTILES])
             training = _scored(model.rule_set, sample, number)[1].quantiles()
-        return Fold(split, model, measures, held_out if rows.plan.spec.protected else held_out.counted(), training)
+        held_out = held_out if rows.plan.spec.protected else held_out.counted()
+        return Fold(split, model, measures, held_out, training, _front_measures(model, measures, train, test))
 
     started = []
     for at, (split, own_rng) in enumerate(zip(splits, rng.spawn(len(splits)), strict=True)):
         report = stage(progress, at / len(splits), (at + 1) / len(splits), fold=at + 1)
         started.append(threads.start(partial(validate, at, split, own_rng), report))
     return (result() for result in started)
+
+
+def _front_measures(model: FittedModel, own: Measures, train: TrainingRows, test: TrainingRows) -> dict[int, Measures]:
+    """Measures the AUC of each size on a fold's front. That of the chosen one is the fold's `own`."""
+    if (front := model.learned.front) is None:
+        return {}
+    examples, found = test.examples, {front.chosen: own}
+    has_gaps = any(column.missing().any() for column in examples.by_name.values())
+    for size, rule_set in front.rule_sets.items():
+        if size != front.chosen:
+            if has_gaps or rule_set.features:
+                rule_set = with_fills(rule_set, train.examples, train.plan.params)
+            answers = answers_of(rule_set, predict(rule_set, examples.by_name, len(test)), examples.labels)
+            found[size] = measure(answers, examples.y, examples.weights, len(examples.labels), test.positive, ["auc"])
+            found[size].influence.shed_rows()
+    return found
 
 
 def _scored(rule_set: RuleSet, rows: TrainingRows, fold: int) -> tuple[Answers, ScoreTable]:

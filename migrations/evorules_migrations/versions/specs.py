@@ -1,4 +1,4 @@
-"""Gives every model a spec, one table of held-out scores, and one table of its training rows' patterns.
+"""Gives every model a spec, an empty front, one table of held-out scores, and one table of its training rows' patterns.
 
 It works on the stored JSON alone, so that it means the same whatever the engine becomes.
 """
@@ -43,7 +43,8 @@ _FROM_CUTOFFS = (
 
 def upgrade() -> None:
     op.add_column("models", sa.Column("spec", sa.JSON()))
-    documents = {name: sa.column(name, sa.JSON(none_as_null=True)) for name in (*_READ, "spec")}
+    op.add_column("models", sa.Column("front", sa.JSON()))
+    documents = {name: sa.column(name, sa.JSON(none_as_null=True)) for name in (*_READ, "spec", "front")}
     models = sa.table("models", *map(sa.column, ("id", "parent_id", "created_at")), *documents.values())
     connection = op.get_bind()
 
@@ -64,8 +65,9 @@ def _upgraded(row: Document, parent: Document | None) -> Document:
     rule_set, evidence = _with_positive(row["rule_set"], row["reference"]), row["evidence"]
     if evidence is None and row["evaluation"]:
         evidence = _of_cutoffs(rule_set, row["evaluation"])
-    new = {
+    new: Document = {
         "rule_set": rule_set,
+        "front": [],
         "spec": _spec(row, parent and parent["spec"]),
         "evidence": evidence and _evidence(evidence),
         "reference": _reference(row["reference"], row["coverage"], rule_set, evidence),

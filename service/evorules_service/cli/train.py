@@ -62,7 +62,8 @@ class Learning:
     ] = None
     favourable: Annotated[str | None, _learning("LABEL", "For fairness: the answer that people want.")] = None
     positive: Annotated[str | None, _learning("LABEL", "The label of interest; else the rarer of two.")] = None
-    weight: Annotated[str | None, _learning("COLUMN", "Row weights.")] = None
+    weight: Annotated[str | None, _learning("COLUMN", "How many of the population each row stands for.")] = None
+    count: Annotated[str | None, _learning("COLUMN", "How many rows each line is.")] = None
 
     def fields(self) -> dict[str, Any]:
         features = self.features if self.features in (None, "auto", "none") else document(self.features, "features")

@@ -13,9 +13,10 @@ from evorules.rules.rule_set import RuleSet
 from evorules.rules.scale import risks
 from evorules.scoring.outputs import Output
 from evorules.training.changes import Changes
+from evorules.training.front import FrontEntry
 from evorules.warnings import DataWarning
 from evorules_service.http.shapes import Shown, Strict, Time
-from evorules_store import specs, tables
+from evorules_store import references, specs, tables
 from evorules_store.queries import models
 
 
@@ -81,6 +82,7 @@ class Model(_Identity):
     decision: Asked | None = Field(default=None, description="The cut-off and the scale, as they were asked for.")
     evaluation: Evaluation | None
     fairness: Fairness | None = Field(default=None, description="That of `evaluation`, for the protected columns.")
+    front: list[FrontEntry] = Field(default=[], description="The best rule set at each of several sizes.")
     changes: Changes | None = Field(description="Against the rules that its training started from.")
     history: list[dict[str, int | float | None]] = Field(description="Each generation of the final fit.")
     warnings: list[DataWarning] = Field(description="Those of its dataset and its job too.")
@@ -90,11 +92,11 @@ class Model(_Identity):
 
     @classmethod
     def of(cls, row: tables.Model) -> Self:
-        rule_set, actual = models.to_rule_set(row), (row.reference or {}).get("actual") or {}
+        rule_set = models.to_rule_set(row)
         worked_out = {
             "rule_set": rule_set.to_dict(),
             "text": str(rule_set),
-            "lift": lifts(rule_set, actual),
+            "lift": lifts(rule_set, references.of_training(row)),
             "risks": risks(rule_set),
             "decision": specs.decision_of(row),
         }

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from evorules.evaluation.estimates import Estimate, Figure
 from evorules.evaluation.metrics import METRICS
@@ -62,6 +62,18 @@ def _scores(name: str, own: Outcomes, others: Sequence[tuple[str, Scores]]) -> R
     elif own.accuracy.std:
         notes.insert(0, "These figures were stored without intervals: under each is its standard deviation over folds.")
     return table_of("Figures", rows, [Column("Classifier", classifier, "name"), *columns], " ".join(notes))
+
+
+def front(entries: Sequence[Mapping[str, Any]]) -> ReportTable:
+    """The rule sets that a model was chosen from, as the API gives them."""
+    columns: list[Column[Mapping[str, Any]]] = [
+        Column("Conditions", lambda row: Cell(str(row["size"]), "this model" * row["chosen"]), "name"),
+        Column("Rules", lambda row: str(row["rules"])),
+        Column("Columns", lambda row: str(row["columns"])),
+        Column("AUC", lambda row: _figure(row["auc"] and Figure(**row["auc"]), fixed), shown=entries[0]["auc"]),
+        Column("max_size", lambda row: str(row["params"]["max_size"]), minor=True),
+    ]
+    return table_of("Sizes", entries, columns)
 
 
 def by_label(outcomes: Outcomes) -> ReportTable:

@@ -21,6 +21,7 @@ TRAINING = {
     "target": "Column to predict",
     "method": "Kind of rules",
     "params.max_rules": "Most rules",
+    "params.max_size": "Largest size",
     "params.max_conditions": "Most conditions in a rule",
     "params.max_points": "Most points for a rule",
     "params.max_rows": "Most rows to search",
@@ -48,6 +49,7 @@ TRAINING = {
     "positive": "Label of interest",
     "group": "Group rows by",
     "weight": "Row weights",
+    "count": "Rows that each line stands for",
     "seed": "Seed",
 }
 TITLES = READING | TRAINING | {"by": "Split the figures by a column", "against": "Compare with"}

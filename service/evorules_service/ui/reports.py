@@ -40,7 +40,7 @@ def report_of(database: Database, model: Subject) -> Report:
     row = model.row
     return Report(
         Evaluation.model_validate(row.evaluation) if row.evaluation else None,
-        lifts(model.rule_set, (row.reference or {}).get("actual") or {}),
+        lifts(model.rule_set, references.of_training(row)),
         _changes(database, model),
         _can_be_filled(model),
     )

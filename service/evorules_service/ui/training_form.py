@@ -27,7 +27,7 @@ _SCHEMES: dict[str, type[BaseModel]] = {
     "time": TimeSplit,
     "none": NoEvaluation,
 }
-_COLUMN_CONTROLS = ("target", "weight", "group", "evaluation.column")
+_COLUMN_CONTROLS = ("target", "weight", "count", "group", "evaluation.column")
 
 
 @dataclass
@@ -136,6 +136,7 @@ def request_fields(form: Form, profile: Profile, max_labels: int, included: Cont
         "exclude": [column.name for column in others if is_usual(column) and column.name not in used],
         "include": [column.name for column in ticked if not is_usual(column) or column.name in included],
         "weight": form.choice("weight", names),
+        "count": form.choice("count", names),
         "group": form.choice("group", names),
         "evaluation": evaluation,
         "baselines": form.text("baselines") == "true" and evaluation["kind"] != "none",

@@ -52,7 +52,7 @@ def test_the_figures_of_a_worked_example():
 
 @pytest.mark.parametrize(("hits", "rows"), [(0, 1), (1, 3), (50, 50), (81, 263)])
 def test_the_wilson_interval_is_scipys(hits, rows):
-    found = run.wilson(hits, rows)
+    found = run.wilson(hits / rows, rows)
     assert (found.low, found.high) == pytest.approx(binomtest(hits, rows).proportion_ci(method="wilson"))
 
 

@@ -90,7 +90,8 @@ def test_a_checklist_keeps_the_precision_that_its_figures_promise(seed):
 
 
 @pytest.mark.parametrize("cutoff", [{"share": 0.0001}, {"precision": 0.999}], ids=str)
-def test_what_cannot_be_met_is_refused_with_a_figure_that_can(plain, cutoff):
+def test_what_cannot_be_met_is_refused_with_a_figure_that_can(cutoff):
+    plain = trained(TABLE, **QUICK | {"params": {"max_size": 3}})
     with pytest.raises(InputError) as refusal:
         derived(plain, cutoff=cutoff)
     nearest = float(refusal.value.fact.split(" is ")[1].split()[0])

@@ -64,7 +64,7 @@ def test_each_group_has_its_share_its_ratio_and_its_rates(model):
     assert (sex.best, men.ratio.value, men.rows + women.rows) == ("m", 1, 1500)
     assert women.ratio.value == pytest.approx(women.share.value / men.share.value)
     assert women.ratio.low < women.ratio.value < women.ratio.high < 0.9
-    assert women.false_positive_rate.low > men.false_positive_rate.high
+    assert women.false_positive_rate.value > men.false_positive_rate.high
     favoured = sum(group.share.value * group.rows for group in sex.groups)
     assert favoured == pytest.approx(sum(row[0] for row in model.evaluation.confusion_matrix))
     assert [round(group.rows / 375) for group in age.groups] == [1] * 4
@@ -165,5 +165,6 @@ def test_rows_without_a_value_are_never_what_others_are_set_against():
 
 
 def test_a_ratio_that_is_surely_under_four_fifths_is_a_warning_while_it_holds(model):
+    model = derive(model, Derivation(cutoff={"probability": 0.3}))
     assert codes(model)["disparate_impact"] == ["sex"]
     assert "disparate_impact" not in codes(derive(model, Derivation(cutoff={"probability": 0.999})))

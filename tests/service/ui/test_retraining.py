@@ -59,3 +59,14 @@ def test_the_form_says_when_the_method_changes(page, api, scorecard):
     for model, times in ((scorecard, 0), (votes, 2)):
         page.goto(f"/models/{model['id']}/retrain")
         expect(page.get_by_text("The method becomes weighted")).to_have_count(times)
+
+
+def test_another_size_of_the_front_is_read_and_trained(page, api, scorecard):
+    entry = next(entry for entry in scorecard["front"] if not entry["chosen"])
+    page.goto(f"/models/{scorecard['id']}")
+    page.get_by_text("Read the rules of each size").click()
+    expect(page.locator("#front pre").nth(scorecard["front"].index(entry))).to_have_text(entry["text"])
+    page.locator("#front").get_by_role("button").first.click()
+    read_the_model(page)
+    model = answer(api.get(f"/v1/models/{page.url.partition('?')[0].rpartition('/')[2]}"))
+    assert [own["text"] for own in model["front"] if own["chosen"]] == [entry["text"]]

@@ -68,14 +68,13 @@ class EvaluateJob(JobRequest):
     def run(self, context: JobContext) -> Outcome:
         model, against = (context.model(ref) if ref else None for ref in (context.job.model_id, context.job.against_id))
         rule_set = models.to_rule_set(model) if model else tidy(RuleSet.from_dict(context.job.request["rule_set"]))[0]
-        reference = references.in_force(model) if model else None
+        reference, roles = references.in_force(model) if model else None, self._roles(model, against)
         if self.reference is not None or self.keep_reference:
             with _of_the_reference():  # first, so that only one table is in memory at a time
                 table = replace(context, dataset_id=self.reference).table()
-                reference = reference_from(rule_set, table, reference, stage(context.progress, 0, 0))
+                reference = reference_from(rule_set, table, reference, stage(context.progress, 0, 0), roles)
                 del table
         rival = models.to_rule_set(against) if against else None
-        roles = self._roles(model, against)
         assessment = assess(rule_set, context.table(), reference, rival, self.by, context.progress, roles)
         kept = reference.model_dump(mode="json") if reference and self.keep_reference else None
         with context.new_file("application/json", [assessment.model_dump_json().encode()]) as file:
@@ -88,7 +87,11 @@ class EvaluateJob(JobRequest):
             return Roles(self.favourable)
         labels = (model.rule_set if model else self.rule_set or {}).get("labels", ())
         return Roles(
-            self.favourable or (spec.favourable if spec.favourable in labels else None), spec.group, spec.protected
+            self.favourable or (spec.favourable if spec.favourable in labels else None),
+            spec.group,
+            spec.protected,
+            spec.weight,
+            spec.count,
         )
 
 

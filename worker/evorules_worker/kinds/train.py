@@ -43,6 +43,7 @@ class TrainJob(TrainingRequest, JobRequest):
         model = decided.to_row(trained, trained.spec)
         model.name, model.history, model.parent_id = self.name, trained.history, job.against_id
         model.request = self.model_dump(mode="json") | trained.request.model_dump(mode="json", exclude={"name"})
+        model.front = [entry.model_dump(mode="json") for entry in trained.front]
         model.changes = trained.changes.model_dump(mode="json") if trained.changes else None
         model.dataset_id, model.dataset_hash = dataset.id, dataset.sha256
         return Outcome(model.warnings, model=model)

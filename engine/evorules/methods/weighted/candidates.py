@@ -1,7 +1,9 @@
 """A rule as the learner holds it: what it says, and how often it counts for each training row."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 
+from evorules.arrays import Codes, Floats
 from evorules.methods.weighted.patterns import Times
 from evorules.methods.weighted.space import Genes
 from evorules.methods.weighted.steps import Steps
@@ -38,6 +40,21 @@ class Candidate:
     @property
     def given(self) -> bool:
         return isinstance(self.source, Rule)
+
+    def speaks_for_its_label(self, y: Codes, weights: Floats) -> bool:
+        """Whether its label is commoner in its rows than in all, so that it does not exist only to correct others."""
+        own, matched = weights * (y == self.label), self.times > 0
+        return bool((own * matched).sum() * weights.sum() > own.sum() * (weights * matched).sum() * (1 + 1e-9))
+
+    @property
+    def found(self) -> Found:
+        assert isinstance(self.source, Found)
+        return self.source
+
+    @property
+    def key(self) -> Hashable:
+        """Equal for two found rules of one label, if they have the same conditions."""
+        return self.label, self.found.genes.key
 
     @property
     def columns(self) -> set[int]:

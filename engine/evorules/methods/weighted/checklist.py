@@ -58,7 +58,7 @@ class _Goal:
 
 
 def as_checklist(rule_set: RuleSet, examples: Examples, most: int, kept: Container[str] = ()) -> RuleSet:
-    """Each rule gets at most `most` points a step, on its own side. One that gets none goes, unless it is `kept`."""
+    """Gives each rule at most `most` points, steps and all. One that gets none goes, unless it is `kept`."""
     scale = rule_set.scale
     assert scale is not None
     if not rule_set.rules:
@@ -66,8 +66,9 @@ def as_checklist(rule_set: RuleSet, examples: Examples, most: int, kept: Contain
     weights = np.array([signed_worth(rule, rule_set) for rule in rule_set.rules])
     goal = _goal(rule_set, examples, weights, scale.log_odds(scale.start))
     least = np.array([rule.id in kept for rule in rule_set.rules], np.int64)
-    least[np.abs(weights).argmax()] = 1
-    points = _search(goal, np.abs(weights), least, most)
+    limits = np.array([most // rule.steps for rule in rule_set.rules])
+    least[(np.abs(weights) * (limits > 0)).argmax()] = 1
+    points = _search(goal, np.abs(weights), least, np.maximum(limits, least))
     points //= np.gcd.reduce(points)
     _, intercept, slope = (float(each[0]) for each in goal.fitted(points[None]))
     calibration = Calibration(intercept=round(intercept, 3), per_point=max(round(slope, 3), _LEAST_PER_POINT))
@@ -87,9 +88,9 @@ def _goal(rule_set: RuleSet, examples: Examples, weights: Floats, start: float) 
     return _Goal(counts * np.sign(weights), mass / mass.sum(), start + counts @ weights)
 
 
-def _search(goal: _Goal, weights: Floats, least: Indices, most: int) -> Indices:
+def _search(goal: _Goal, weights: Floats, least: Indices, most: Indices) -> Indices:
     """From the best of some roundings, changes one or two rules by a point for as long as that lowers the loss."""
-    scales = np.geomspace(most / 2, 3 * most, _STARTS)[:, None] / weights.max()
+    scales = np.geomspace(most.max() / 2, 3 * most.max(), _STARTS)[:, None] / weights.max()
     trials = np.clip(np.rint(scales * weights).astype(np.int64), least, most)
     curves = goal.mass * expit(goal.log_odds) * expit(-goal.log_odds) + 1e-300
     centred = goal.steps - curves @ goal.steps / curves.sum()
@@ -104,7 +105,7 @@ def _search(goal: _Goal, weights: Floats, least: Indices, most: int) -> Indices:
     return np.array(points, np.int64)
 
 
-def _moves(points: Indices, weights: Floats, covariance: Floats, least: Indices, most: int) -> Indices:
+def _moves(points: Indices, weights: Floats, covariance: Floats, least: Indices, most: Indices) -> Indices:
     """The neighbours whose scores follow the free weights' most closely."""
     unit = np.eye(len(points), dtype=np.int64)
     steps = np.vstack([0 * unit[:1], unit[points < most], -unit[points > least]])

@@ -23,14 +23,11 @@ def intersect(passing: Bitset, columns: Indices, rows: int, out: Bitset) -> None
 
 
 @kernel
-def climb(
-    space: Space, rows: Rows, res: Residuals, whole: Packed, columns: Indices, accepted: Flags, stepped: int
-) -> float:
+def climb(space: Space, rows: Rows, res: Residuals, whole: Packed, columns: Indices, accepted: Flags) -> float:
     """Improves a rule's plain conditions in place, and returns their fitness.
 
     A visit gives one slot the best condition, or none, while the others stay. The rule first grows, then its
     slots are visited in turn, until nothing changes or each has had two visits. `whole` is as in `histogram`.
-    `stepped` is the column of the rule's steps, or -1.
     """
     slots, count = len(columns), len(res.packed)
     passing, matched = np.empty((slots, (count + 63) // 64), np.uint64), np.empty((count + 63) // 64, np.uint64)
@@ -52,12 +49,11 @@ def climb(
             total += sums[at]
         for column in columns:
             size += column >= 0
-        without = gain(total, res.unit, res.gradient, res.curvature, res.l2, res.exact)
-        without = without if size or stepped >= 0 else -np.inf
-        column, found = best_gene(space, res, sums, columns, stepped, accepted[slot])
-        found -= res.noise * res.length_price * (size > 0 or stepped >= 0) + space.floor
+        without = gain(total, res.unit, res.gradient, res.hessian, res.l2, res.exact)
+        without = without if size else -np.inf
+        column, found = best_gene(space, res, sums, columns, accepted[slot])
+        found -= res.noise * res.length_price * (size > 0) + space.floor
         reached = max(found, without) - rule_price(space, columns, accepted, res.noise, res.length_price)
-        reached -= res.noise * res.length_price * (size > 0 and stepped >= 0)
         if found > without:
             columns[slot] = column
             gene_rows(rows.by_column[column], accepted[slot], passing[slot])
@@ -106,5 +102,5 @@ def sum_of_rows(packed: Packed, matched: Bitset) -> int:
 def measure(space: Space, rows: Rows, res: Residuals, columns: Indices, accepted: Flags) -> float:
     """The fitness of a rule's plain conditions as they stand."""
     total = sum_of_rows(res.packed, rule_rows(rows, columns, accepted))
-    found = gain(total, res.unit, res.gradient, res.curvature, res.l2, res.exact)
+    found = gain(total, res.unit, res.gradient, res.hessian, res.l2, res.exact)
     return found - rule_price(space, columns, accepted, res.noise, res.length_price)

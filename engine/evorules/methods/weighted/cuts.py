@@ -12,8 +12,8 @@ def choose_cuts(totals: Floats, tuning: Tuning = TUNING) -> Indices:
     """A Cutter. Even cuts alone would blur a narrow band of values, or a thin tail, that decides the label."""
     if len(totals) <= tuning.even_bins:
         return np.arange(len(totals) - 1)
-    telling = chi_square_splits(totals, tuning.chi_square_splits, tuning.telling_chi_squared)
-    return np.union1d(even_cuts(totals, tuning.even_bins), telling)
+    splits = chi_square_splits(totals, tuning.chi_square_splits, tuning.least_chi_square)
+    return np.union1d(even_cuts(totals, tuning.even_bins), splits)
 
 
 @kernel

@@ -5,12 +5,13 @@ import numpy as np
 from evorules.arrays import Flags, Floats, Indices
 from evorules.methods.binning import NumberBins
 from evorules.methods.weighted.pairs import DIFFERENCE, RATIO, Pairing, breed_pairs, pair_fitness, promise
-from evorules.methods.weighted.prices import Prices
+from evorules.methods.weighted.penalties import Prices
 from evorules.methods.weighted.residuals import Residuals
 from evorules.methods.weighted.tuning import Tuning
 from evorules.rules.features import Feature, FeatureOp, feature_name
 
 _SAMPLE_ROWS = 1000
+_POPULATION, _CHILDREN = 8, 16
 _LARGEST = 1e15  # beyond which squares overflow in single precision
 
 
@@ -23,7 +24,7 @@ class FeatureSearch:
         self._columns = _paired_columns(prices)
         self._usable, self._divisor_ranks = _usable_pairs(self._columns, prices.tuning)
         self._population: Indices = np.empty((0, 3), np.int64)
-        self._price = prices.of_feature(int(self._usable.sum()))
+        self._price, self._discount = prices.of_feature(int(self._usable.sum())), prices.discount
 
     @property
     def exhausted(self) -> bool:
@@ -33,18 +34,18 @@ class FeatureSearch:
         """The fittest features that pay their price, from pairs with no column in common. `res` is of the `rows`."""
         values = np.array([column.values.take(rows) for column in self._columns])
         pairing = Pairing(values, self._usable, res, np.full(len(values), np.nan), self._tuning.feature_margin)
-        size = self._params.population
+        size = _POPULATION
         best = np.argsort(-promise(pairing), axis=None, kind="stable")[:size]
         founders = np.vstack([self._population[: size // 2], np.transpose(np.unravel_index(best, self._usable.shape))])
         population, fitness = np.zeros((size, 3), np.int64), np.full(size, -np.inf)
-        breed_pairs(
-            pairing, np.ascontiguousarray(founders), population, fitness, size * self._params.generations, self._rng
-        )
+        breed_pairs(pairing, np.ascontiguousarray(founders), population, fitness, _CHILDREN, self._rng)
         order = np.argsort(-fitness, kind="stable")
         self._population = population[order]
         features: list[Feature] = []
         taken: set[int] = set()
-        for operation, *pair in self._population[fitness[order] > res.noise * self._price].tolist():
+        # A difference is easily just two effects added up, so a voter gets no discount on it.
+        prices = res.noise * self._price / np.where(self._population[:, 0] == DIFFERENCE, self._discount, 1)
+        for operation, *pair in self._population[fitness[order] > prices].tolist():
             if taken.isdisjoint(pair):
                 taken.update(pair)
                 # A ratio above 1 is a difference above 0, which is plainer and never missing.
@@ -86,7 +87,8 @@ def _paired_columns(prices: Prices) -> list[NumberBins]:
         for at, column in enumerate(table.columns)
         if isinstance(column, NumberBins) and len(column.edges) >= 2 and not table.feature_at(at)
     }
-    kept = sorted(numbers, key=lambda at: -prices.evidence[at])[: prices.tuning.most_paired_columns]
+    most = prices.tuning.most_paired_columns
+    kept = sorted(numbers, key=lambda at: -prices.evidence[at])[:most] if len(numbers) > most else list(numbers)
     return [numbers[at] for at in sorted(kept)]
 
 
@@ -98,7 +100,7 @@ def _usable_pairs(columns: list[NumberBins], tuning: Tuning) -> tuple[Flags, Ind
     usable = np.zeros((2, len(columns), len(columns)), np.bool_)
     if len(columns) < 2:
         return usable, np.arange(len(columns))
-    mean, spread, positive, whole = np.transpose([_outline(column.values) for column in columns])
+    mean, spread, positive, whole = np.transpose([_summary(column.values) for column in columns])
     alike = np.maximum.outer(spread, spread) <= tuning.like_spread * np.minimum.outer(spread, spread)
     near = np.abs(np.subtract.outer(mean, mean)) <= tuning.like_centre * np.maximum.outer(spread, spread)
     usable[DIFFERENCE] = np.triu(alike & near & np.equal.outer(whole, whole), 1)
@@ -110,7 +112,7 @@ def _usable_pairs(columns: list[NumberBins], tuning: Tuning) -> tuple[Flags, Ind
     return usable, rank
 
 
-def _outline(values: Floats) -> tuple[float, ...]:
+def _summary(values: Floats) -> tuple[float, ...]:
     """The mean, the standard deviation and the share above 0 of a sample, and 1 if it is of whole numbers.
 
     NaN where it cannot be paired.

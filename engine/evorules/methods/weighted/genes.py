@@ -5,7 +5,7 @@ import numpy as np
 from evorules.arrays import Bins, Bitset, Flags, Floats, Indices
 from evorules.methods.bitsets import lowest_bit, popcount
 from evorules.methods.jit import kernel
-from evorules.methods.weighted.residuals import Packed, Residuals, curvature_of, gradient_of
+from evorules.methods.weighted.residuals import Packed, Residuals, gradient_of, hessian_of
 from evorules.methods.weighted.space import Offsets, Space
 
 
@@ -41,7 +41,7 @@ def histogram(by_row: Bins, offsets: Offsets, packed: Packed, matched: Bitset, w
 
 
 @kernel
-def gain(packed: int, unit: float, gradient: float, curvature: float, l2: float, exact: bool) -> float:
+def gain(packed: int, unit: float, gradient: float, hessian: float, l2: float, exact: bool) -> float:
     """The deviance that a rule over rows of this sum would save; negative if they speak against the label.
 
     Unless `exact`, it is a Newton estimate in which the label's base moves too.
@@ -49,8 +49,8 @@ def gain(packed: int, unit: float, gradient: float, curvature: float, l2: float,
     matched = gradient_of(packed) * unit
     if exact:
         return 2 * matched
-    weight = curvature_of(packed) * unit
-    share = weight / curvature
+    weight = hessian_of(packed) * unit
+    share = weight / hessian
     excess = matched - share * gradient
     return excess * abs(excess) / (weight * (1 - share) + l2)
 
@@ -76,17 +76,15 @@ def rule_price(space: Space, columns: Indices, accepted: Flags, noise: float, le
 
 
 @kernel
-def best_gene(
-    space: Space, res: Residuals, sums: Packed, columns: Indices, barred: int, accepted: Flags
-) -> tuple[int, float]:
+def best_gene(space: Space, res: Residuals, sums: Packed, columns: Indices, accepted: Flags) -> tuple[int, float]:
     """The column of the condition to add to a rule's `columns` whose gain less its own price is highest, and that.
 
     `sums` is the histogram of the rule's rows. The condition's bins are written to `accepted`.
-    The column is never `barred`, and is -1 where no condition splits the rows.
+    The column is -1 where no condition splits the rows.
     """
     best_column, best, side = -1, -np.inf, min(res.label, 1)
     for column in range(len(space.is_number)):
-        used = column == barred
+        used = False
         for other in columns:
             used |= other == column and not space.is_number[column]
         if used:
@@ -113,15 +111,15 @@ def best_threshold(
     `allowed` has a flag for `<=` and one for `>`. At an infinite `missing_price`, being missing is not tested.
     `accepted` is written only if the gain is above `to_beat`.
     """
-    unit, gradient, curvature, l2, exact = res.unit, res.gradient, res.curvature, res.l2, res.exact
+    unit, gradient, hessian, l2, exact = res.unit, res.gradient, res.hessian, res.l2, res.exact
     bins, missing, present = len(sums) - 1, sums[-1] if missing_price < np.inf else 0, 0
     for at in range(bins):
         present += sums[at]
     best, best_cut, best_above, best_missing = -np.inf, 0, False, False
     if missing and present:
         # A cut below the first bin: above it are all values, and the other side has only the missing ones.
-        of_present = gain(present, unit, gradient, curvature, l2, exact)
-        of_missing = gain(missing, unit, gradient, curvature, l2, exact)
+        of_present = gain(present, unit, gradient, hessian, l2, exact)
+        of_missing = gain(missing, unit, gradient, hessian, l2, exact)
         best, best_cut = max(of_present, of_missing), -1
         best_above, best_missing = of_present > of_missing, of_present <= of_missing
     below, may_fall, may_rise = 0, allowed[0], allowed[1]
@@ -133,11 +131,11 @@ def best_threshold(
             if not (may_rise if above else may_fall):
                 continue
             side = present - below if above else below
-            found = gain(side, unit, gradient, curvature, l2, exact)
+            found = gain(side, unit, gradient, hessian, l2, exact)
             if found > best:
                 best, best_cut, best_above, best_missing = found, cut, above, False
             if missing:
-                found = gain(side + missing, unit, gradient, curvature, l2, exact) - missing_price
+                found = gain(side + missing, unit, gradient, hessian, l2, exact) - missing_price
                 if found > best:
                     best, best_cut, best_above, best_missing = found, cut, above, True
     if best > to_beat + 1e-9:
@@ -162,15 +160,15 @@ def best_categories(
     Categories without rows join the larger side, which is the one not listed. `accepted` is written only if
     the result is above `to_beat`.
     """
-    unit, gradient, curvature, l2, exact = res.unit, res.gradient, res.curvature, res.l2, res.exact
+    unit, gradient, hessian, l2, exact = res.unit, res.gradient, res.hessian, res.l2, res.exact
     bins, missing, total = len(sums) - 1, sums[-1] if missing_price < np.inf else 0, 0
     for entry in sums:
         total += entry
-    mean = gradient_of(total) / max(curvature_of(total), 1)
+    mean = gradient_of(total) / max(hessian_of(total), 1)
     order, keys, present = np.empty(bins, np.int64), np.empty(bins), 0
     for at in range(bins):
         if sums[at]:
-            pull, weight = gradient_of(sums[at]), curvature_of(sums[at])
+            pull, weight = gradient_of(sums[at]), hessian_of(sums[at])
             keys[at] = pull if exact else (pull - mean * weight) / (weight + smoothing * res.noise / unit)
             order[present] = at
             present += 1
@@ -180,11 +178,11 @@ def best_categories(
         inside += sums[order[count - 1]] if count else 0
         price = res.noise * prices[min(count, present - count)]
         if count and (missing or count < present):
-            found = gain(inside, unit, gradient, curvature, l2, exact) - price
+            found = gain(inside, unit, gradient, hessian, l2, exact) - price
             if found > best:
                 best, best_count, best_missing = found, count, False
         if missing and count < present:
-            found = gain(inside + missing, unit, gradient, curvature, l2, exact) - price - missing_price * (count > 0)
+            found = gain(inside + missing, unit, gradient, hessian, l2, exact) - price - missing_price * (count > 0)
             if found > best:
                 best, best_count, best_missing = found, count, True
     if best > to_beat + 1e-9:

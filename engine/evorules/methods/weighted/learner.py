@@ -1,62 +1,118 @@
-"""Builds a scorecard rule by rule, then revises it."""
+"""Learns a front of rule sets: a vote of resamples takes the noise out of the labels, and sets evolve to follow it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from evorules.arrays import Floats, totals_of
 from evorules.methods.binning import BinnedTable
-from evorules.methods.method import Method
-from evorules.methods.weighted.building import Builder
+from evorules.methods.method import Front, Method
 from evorules.methods.weighted.candidates import Candidate
 from evorules.methods.weighted.checklist import as_checklist
+from evorules.methods.weighted.front import evolve_front
+from evorules.methods.weighted.greedy import Builder
 from evorules.methods.weighted.params import WeightedParams
-from evorules.methods.weighted.prices import Prices
+from evorules.methods.weighted.penalties import Prices, null_deviance
 from evorules.methods.weighted.scorecard import Scorecard, Sheet
-from evorules.methods.weighted.search import binning_for
+from evorules.methods.weighted.search import Search, binning_for
 from evorules.methods.weighted.starting import given_candidates
 from evorules.methods.weighted.tuning import TUNING, Tuning
-from evorules.methods.weighted.writing import write_rule_set
-from evorules.progress import Progress, Step
-from evorules.rules.rule_set import RuleSet
+from evorules.methods.weighted.voting import Vote, deviance_of, take_vote, voters_prices, with_bases_fitted
+from evorules.methods.weighted.writing import write_rule_sets
+from evorules.progress import Progress, Step, stage
 
 
 def learn(
     table: BinnedTable, params: WeightedParams, rng: np.random.Generator, progress: Progress, tuning: Tuning = TUNING
-) -> RuleSet:
-    prices = Prices(table, params, tuning)
-    table, card = choose_rules(prices, given_candidates(prices), rng, progress)
-    rule_set = write_rule_set(table, card, params)
+) -> Front:
+    population, table = table.examples.weights, _as_sampled(table)
+    prices = Prices(table, params, tuning, null_deviance(table.y, table.weights))
+    given = given_candidates(prices)
+    if len(table.labels) == 1 or not table.columns:
+        card = Scorecard.fitted(Sheet.of(table.y, table.weights, given), prices.regularisation(1.0))
+        cards, default = {card.size: card}, card.size
+    else:
+        search, vote = _vote(prices, given, rng, stage(progress, 0, 0.7))
+        cards, default = evolve_front(search, prices, vote, rng, stage(progress, 0.7, 1))
+        table = search.table
+    if population is not None:
+        table = replace(table, examples=replace(table.examples, weights=population))
+        cards = {size: _for_the_population(card, population) for size, card in cards.items()}
+    rule_sets = dict(zip(cards, write_rule_sets(table, list(cards.values()), params), strict=True))
     if params.max_points and len(table.labels) == 2:
-        rule_set = as_checklist(rule_set, table.examples, params.max_points, table.examples.given.locked)
+        examples = table.examples
+        rule_sets = {
+            size: as_checklist(own, examples, params.max_points, examples.given.locked)
+            for size, own in rule_sets.items()
+        }
     progress(Step(1.0))
-    return rule_set
+    return Front(rule_sets, default)
 
 
-def choose_rules(
+def _as_sampled(table: BinnedTable) -> BinnedTable:
+    """Returns the table with each label's weights adding up to its effective number of rows (Kish).
+
+    Rows are often sampled by their label, and weighted to make up for it. That moves only the bases, so the rules are
+    learned with the evidence of the rows that there are.
+    """
+    if (weights := table.examples.weights) is None:
+        return table
+    scales = np.bincount(table.y, weights) / np.bincount(table.y, weights**2)
+    return replace(table, examples=replace(table.examples, weights=weights * scales[table.y]))
+
+
+def _for_the_population(card: Scorecard, weights: Floats) -> Scorecard:
+    """Returns the scorecard with the bases that give each label its share of these weights."""
+    sheet, before = Sheet.of(card.sheet.y, weights, card.rules), np.log(card.probabilities.clip(1e-300))
+    counts = sheet.design.counts
+    shifted = before + np.log(counts.sum(axis=1) / card.sheet.design.counts.sum(axis=1))[:, None]
+    moves = with_bases_fitted(shifted, counts.sum(axis=1), totals_of(card.sheet.patterns, weights), 12) - before
+    return replace(card, sheet=sheet, terms=np.append(card.bases + moves[:, 0], card.weights))
+
+
+def _vote(
     prices: Prices, given: Sequence[Candidate], rng: np.random.Generator, progress: Progress
-) -> tuple[BinnedTable, Scorecard]:
-    """The scorecard that grows from the `given` rules, and the table with the features that were evolved for it."""
-    table, labels = prices.table, len(prices.table.labels)
-    if labels == 1 or not table.columns:
-        return table, Scorecard.fitted(Sheet.of(table.y, table.weights, given), prices.restraint(1.0))
-    most = prices.params.max_rules or max(5 * labels, len(given))
+) -> tuple[Search, Vote]:
+    """Returns the search with the features that it found, and the vote.
+
+    One thorough voter on all rows takes the place of many where the table has little noise, where rules are given,
+    which are to change little, and where the labels are very many.
+    """
+    table, tuning, voted = prices.table, prices.tuning, None
+    if not given and len(table.labels) <= tuning.many_labels:
+        search = Search(voters_prices(prices), rng)
+        if vote := take_vote(search, rng, stage(progress, 0, 0.5)):
+            voted = search, vote
+            # Quick voters cannot find the long, exact rules of a game, but they show that there may be some.
+            if vote.in_combinations <= tuning.combinations_share and not vote.sure:
+                return voted
+    search = Search(prices, rng)
+    card = _thorough(search, given, rng, stage(progress, 0.5, 1))
+    if voted:
+        # It must win by more than luck would, or else by far: exact rules have many conditions, and little to lose.
+        left = deviance_of(voted[1].chances, table.y, table.weights)
+        luck = prices.luck(len(card.rules), sum(rule.further_conditions for rule in card.rules))
+        if card.deviance > max(left - luck, tuning.thorough_share * left):
+            return voted
+    return search, Vote.of(card)
+
+
+def _thorough(search: Search, given: Sequence[Candidate], rng: np.random.Generator, progress: Progress) -> Scorecard:
+    """Returns one scorecard of all rows, which grows from the given rules and is revised."""
+    prices, labels = search.prices, len(search.table.labels)
+    most = prices.params.max_rules or max(prices.tuning.rules_per_label * labels, len(given))
     if labels > prices.tuning.many_labels:
-        return table, _label_by_label(prices, given, most, rng, progress)
-    builder = Builder(prices, given, range(labels), most, rng, progress)
+        return _label_by_label(prices, given, most, rng, progress)
+    search.focus(None, 2 * prices.tuning.finalists)
+    builder = Builder(search, given, range(labels), most, progress)
     builder.grow(wary=True)
     builder.revise_while_it_pays()
-    builder.restrain()
+    builder.regularise()
     builder.polish()
-    builder.merge()
     builder.prune()
     builder.grow()
-    builder.merge()
-    builder.drop_asides()
-    builder.outdo_chance()
-    builder.turn()
-    builder.discount()
-    return builder.search.table, builder.card
+    return builder.card
 
 
 def _label_by_label(
@@ -68,30 +124,22 @@ def _label_by_label(
     rules: list[Candidate] = []
     bases: list[float] = []
     weights: list[float] = []
-    generations, explained = 0, 0.0
-
-    def report(step: Step) -> None:
-        nonlocal generations
-        generations += bool(step.figures)
-        figures = {name: (explained + step.figures[name]) / labels for name in step.figures if name != "rules"}
-        figures |= {"rules": len(rules) + step.figures["rules"]} if figures else {}
-        progress(Step((len(bases) + step.done) / labels, generations, figures))
-
+    explained = 0.0
     for label, name in enumerate(table.labels):
         examples = replace(table.examples, labels=("", name), y=(table.y == label).astype(np.int32))
-        own = Prices(replace(table, examples=examples), prices.params, tuning)
+        own = Prices(replace(table, examples=examples), prices.params, tuning, null_deviance(examples.y, table.weights))
         start = [replace(rule, label=1) for rule in given if rule.label == label]
-        builder = Builder(own, start, [1], max(-(-most // labels) + 1, len(start)), rng, report)
+        report = stage(progress, label / labels, (label + 1) / labels)
+        builder = Builder(Search(own, rng), start, [1], max(-(-most // labels) + 1, len(start)), report)
         builder.grow()
         builder.revise()
-        builder.outdo_chance()
         card = builder.card
         rules += [replace(rule, label=label) for rule in card.rules]
         bases.append(card.bases[1] - card.bases[0])
         weights += card.weights.tolist()
         explained += 1 - card.deviance / own.deviance
-    restraint = prices.restraint(1 - explained / labels)
-    card = Scorecard.fitted(Sheet.of(table.y, table.weights, rules), restraint, np.array(bases + weights))
+    regularisation = prices.regularisation(1 - explained / labels)
+    card = Scorecard.fitted(Sheet.of(table.y, table.weights, rules), regularisation, np.array(bases + weights))
     while weak := _weak_rules(card, most):
         card = card.dropping(*weak)
         progress(Step(1.0))

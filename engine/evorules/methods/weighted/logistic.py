@@ -94,7 +94,7 @@ def _minimise(design: Design, held: Flags, terms: Floats, penalty: Penalty) -> t
     loss = penalised_deviance(design, terms, penalty, probabilities)
     tolerance = 0.01 * len(probabilities)
     for _ in range(40):
-        _derivatives(design, held, terms, penalty, probabilities, gradient, hessian)
+        derivatives(design, held, terms, penalty, probabilities, gradient, hessian)
         step = _solve(hessian, gradient)
         expected, longest = 0.0, 0.0
         for at in range(size):
@@ -158,7 +158,7 @@ def penalised_deviance(design: Design, terms: Floats, penalty: Penalty, out: Flo
 
 
 @summing_kernel
-def _derivatives(
+def derivatives(
     design: Design,
     held: Flags,
     terms: Floats,
@@ -232,7 +232,7 @@ def worth_of_rules(design: Design, terms: Floats, penalty: Penalty, probabilitie
     """Wald's estimate of how much the loss rises if a rule is dropped and the others are fitted again."""
     size, bases = len(terms), len(probabilities)
     gradient, factor, worth = np.empty(size), np.empty((size, size)), np.empty(size - bases)
-    _derivatives(design, _first_base(terms), terms, penalty, probabilities, gradient, factor)
+    derivatives(design, _first_base(terms), terms, penalty, probabilities, gradient, factor)
     _solve(factor, gradient)
     for rule in range(bases, size):
         variance = 0.0

@@ -11,10 +11,10 @@ import numpy as np
 from evorules.arrays import Flags, Floats, Indices
 from evorules.methods.jit import kernel, summing_kernel
 from evorules.methods.selection import tournament
-from evorules.methods.weighted.evolution import place_for
 from evorules.methods.weighted.genes import gain
 from evorules.methods.weighted.patterns import weighed_sum
-from evorules.methods.weighted.residuals import Packed, Residuals, curvature_of, gradient_of
+from evorules.methods.weighted.residuals import Packed, Residuals, gradient_of, hessian_of
+from evorules.methods.weighted.restarts import place_for
 
 RATIO, DIFFERENCE = 0, 1
 _BINS = 16
@@ -62,11 +62,11 @@ def value_gain(values: Floats, res: Residuals) -> float:
         present += sums[at]
     ranks, middles = np.empty(_BINS), np.empty(_BINS)
     for at in range(_BINS):
-        ranks[at] = (curvature_of(below) + curvature_of(sums[at]) / 2) / max(curvature_of(present), 1)
+        ranks[at] = (hessian_of(below) + hessian_of(sums[at]) / 2) / max(hessian_of(present), 1)
         middles[at] = picked[(2 * at + 1) * len(picked) // (2 * _BINS)]
         below += sums[at]
         for side in (below, present - below):
-            best = max(best, gain(side, res.unit, res.gradient, res.curvature, res.l2, res.exact))
+            best = max(best, gain(side, res.unit, res.gradient, res.hessian, res.l2, res.exact))
     middles = (middles - middles[0]) / max(middles[-1] - middles[0], 1e-300)
     return max(best, _line_gain(ranks, sums, present, res), _line_gain(middles, sums, present, res))
 
@@ -74,12 +74,12 @@ def value_gain(values: Floats, res: Residuals) -> float:
 @kernel
 def _line_gain(heights: Floats, sums: Packed, total: int, res: Residuals) -> float:
     """Of a rule that counts for each bin by its height, from 0 to 1."""
-    weight = max(curvature_of(total), 1)
+    weight = max(hessian_of(total), 1)
     pull = centre = squares = 0.0
     for at in range(len(sums)):
-        curvature = curvature_of(sums[at])
-        pull += heights[at] * (gradient_of(sums[at]) - gradient_of(total) / weight * curvature)
-        centre, squares = centre + heights[at] * curvature, squares + heights[at] ** 2 * curvature
+        hessian = hessian_of(sums[at])
+        pull += heights[at] * (gradient_of(sums[at]) - gradient_of(total) / weight * hessian)
+        centre, squares = centre + heights[at] * hessian, squares + heights[at] ** 2 * hessian
     found = (pull * res.unit) ** 2 / (max(squares - centre**2 / weight, 0.0) * res.unit + res.l2 / 4)
     return found if np.isfinite(found) else 0.0
 
@@ -109,7 +109,7 @@ def promise(pairing: Pairing) -> Floats:
     found, scaled = np.full(usable.shape, -np.inf), np.empty((count, rows), np.float32)
     slopes, spreads, roots = np.zeros(count), np.zeros(count), np.empty(rows)
     for row in range(rows):
-        roots[row] = math.sqrt(curvature_of(res.packed[row]) * res.unit)
+        roots[row] = math.sqrt(hessian_of(res.packed[row]) * res.unit)
     for operation in (RATIO, DIFFERENCE):
         for column in range(count):
             paired = False
@@ -132,7 +132,7 @@ def promise(pairing: Pairing) -> Floats:
 
 @summing_kernel
 def _straighten(values: Floats, logarithm: bool, res: Residuals, roots: Floats, out: Floats) -> float:
-    """Writes the values without outliers, centred, times the `roots` of their curvatures. Returns their gradient."""
+    """Writes the values without outliers, centred, times the `roots` of their hessians. Returns their gradient."""
     picked, plain = _spaced_values(values), np.zeros(len(values))
     if len(picked):
         low, middle, high = picked[len(picked) // 32], picked[len(picked) // 2], picked[-1 - len(picked) // 32]

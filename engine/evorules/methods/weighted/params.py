@@ -11,8 +11,9 @@ from evorules.rules.definition import Cost
 
 
 class WeightedParams(Params):
-    max_rules: int | None = Field(
-        None, ge=1, le=500, description="The most rules. Default: 10 for two labels, else 5 a label."
+    max_rules: int | None = Field(None, ge=1, le=500, description="The most rules.")
+    max_size: int | None = Field(
+        None, ge=0, le=10_000, description="Takes the best rule set of at most this size, and not the default one."
     )
     max_conditions: int = Field(4, ge=1, le=12, description="The most conditions in a rule; an interval is two.")
     max_points: int | None = Field(
@@ -28,8 +29,9 @@ class WeightedParams(Params):
     monotone: dict[str, str] | None = Field(
         None, description="For a number column, the label whose probability never falls as the column rises."
     )
-    population: int = Field(8, ge=2, le=200, description="Rules in each label's population.")
-    generations: int = Field(2, ge=0, le=200, description="Generations in the search for each rule.")
+    steps: bool = Field(True, description="Whether a rule on one number column may count again at further thresholds.")
+    population: int = Field(16, ge=2, le=200, description="Rule sets that are bred in each generation.")
+    generations: int = Field(12, ge=0, le=200, description="Generations in which whole rule sets evolve.")
     price: float = Field(1.0, ge=0.01, le=100, description="Scales what a condition must gain to be kept.")
     shrinkage: float = Field(1.0, ge=0, le=100, description="Scales how strongly weights are held towards 0.")
 

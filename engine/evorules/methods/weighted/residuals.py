@@ -11,7 +11,7 @@ from evorules.methods.jit import kernel
 from evorules.methods.weighted.patterns import Times
 
 Packed = NDArray[np.int64]
-"""A gradient in the high 32 bits and a curvature in the low ones, so one addition sums both, and exactly."""
+"""A gradient in the high 32 bits and a hessian in the low ones, so one addition sums both, and exactly."""
 
 _RANGE = 2.0**30
 
@@ -33,7 +33,7 @@ class Residuals(NamedTuple):
     packed: Packed
     unit: float
     gradient: float
-    curvature: float
+    hessian: float
     l2: float
     length_price: float
     noise: float
@@ -47,7 +47,7 @@ def gradient_of(packed: int) -> int:
 
 
 @kernel
-def curvature_of(packed: int) -> int:
+def hessian_of(packed: int) -> int:
     return packed & 0xFFFFFFFF
 
 
@@ -63,29 +63,26 @@ def newton_residuals(
     packed, per_unit = np.empty(len(y), np.int64), _RANGE / total
     for row in range(len(y)):
         chance, scale = chances[np.uint32(patterns[row])], weights[row] * per_unit
-        gradient, curvature = ((y[row] == label) - chance) * scale, chance * (1 - chance) * scale
+        gradient, hessian = ((y[row] == label) - chance) * scale, chance * (1 - chance) * scale
         # Never 0, so that a bin with rows differs from one without.
-        packed[row] = (np.int64(np.rint(gradient)) << 32) + np.int64(curvature) + 1
+        packed[row] = (np.int64(np.rint(gradient)) << 32) + np.int64(hessian) + 1
     return packed, total / _RANGE
 
 
 @kernel
 def exact_residuals(
-    patterns: Codes, y: Codes, weights: Floats, label: int, chances: Floats, now: Times, inside: Times, weight: float
+    patterns: Codes, y: Codes, weights: Floats, label: int, chances: Floats, now: Times, weight: float
 ) -> tuple[Packed, float]:
-    """The same for other conditions of a rule of this `weight`: what each row saves if it counts `inside` times.
+    """Returns, packed, the loss that each row saves by matching a rule of this `weight`, and their unit.
 
-    `now` has how often the rule counts for each pattern as it stands, which is `inside` times or not at all.
+    `now` tells for each pattern whether the rule matches it as it stands.
     """
-    factors = np.exp(weight * np.arange(inside.max() + 1))
-    losses = np.full((len(chances), len(factors)), np.nan)  # of a row without the label, worked out as needed
+    losses, factor = np.empty(len(chances)), math.exp(weight)  # of a row without the label
+    for at in range(len(chances)):
+        losses[at] = abs(math.log(max(1 + chances[at] * ((1 / factor if now[at] else factor) - 1), 1e-300)))
     gains, total = np.empty(len(y)), 1e-9
     for row in range(len(y)):
-        pattern, times = np.uint32(patterns[row]), inside[row]
-        if np.isnan(losses[pattern, times]):
-            change = 1 / factors[times] if now[pattern] else factors[times]
-            losses[pattern, times] = abs(math.log(max(1 + chances[pattern] * (change - 1), 1e-300)))
-        gains[row] = weights[row] * ((y[row] == label) * weight * times - losses[pattern, times])
+        gains[row] = weights[row] * ((y[row] == label) * weight - losses[np.uint32(patterns[row])])
         total += abs(gains[row])
     packed, per_unit = np.empty(len(y), np.int64), _RANGE / total
     for row in range(len(y)):
@@ -101,19 +98,19 @@ def draw_sample(packed: Packed, size: int, start: float) -> tuple[Indices, Packe
     """
     total = 0
     for entry in packed:
-        total += abs(gradient_of(entry)) + curvature_of(entry)
+        total += abs(gradient_of(entry)) + hessian_of(entry)
     stride = total // size + 1
     rows, scaled = np.empty(size + 2, np.int64), np.empty(size + 2, np.int64)
     found, reached, whole, drawn = 0, int(start * stride), 1e-9, 1e-9
     for row in range(len(packed)):
-        gradient, curvature = gradient_of(packed[row]), curvature_of(packed[row])
-        pull = abs(gradient) + curvature
+        gradient, hessian = gradient_of(packed[row]), hessian_of(packed[row])
+        pull = abs(gradient) + hessian
         whole += gradient * gradient
         reached += min(pull, stride)
         if reached >= stride:
             reached -= stride
             scale = max(stride / pull, 1.0)
-            rows[found], scaled[found] = row, (int(gradient * scale) << 32) + int(curvature * scale)
+            rows[found], scaled[found] = row, (int(gradient * scale) << 32) + int(hessian * scale)
             drawn += (gradient * scale) ** 2
             found += 1
     return rows[:found], scaled[:found], max(drawn / whole, 1.0)

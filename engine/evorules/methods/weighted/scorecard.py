@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evorules.arrays import Codes, Floats
+from evorules.arrays import Codes, Floats, totals_of
 from evorules.methods.weighted.candidates import Candidate
 from evorules.methods.weighted.logistic import (
     LEAST_WEIGHT,
@@ -17,7 +17,7 @@ from evorules.methods.weighted.logistic import (
     worth_of_rules,
 )
 from evorules.methods.weighted.patterns import Times, distinct_patterns, readable, split_patterns
-from evorules.methods.weighted.prices import Restraint
+from evorules.methods.weighted.penalties import Regularisation
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +39,11 @@ class Sheet:
         design = _design(rules, by_row.take(firsts, axis=1), counts.reshape(labels, -1).astype(np.float64))
         return Sheet(y, row_weights, tuple(rules), patterns, design)
 
+    def against(self, target: Floats) -> "Sheet":
+        """Returns the sheet with each row's weight shared among the labels as in `target`, which is labels by rows."""
+        counts = np.array([totals_of(self.patterns, own * self.row_weights) for own in target])
+        return replace(self, design=self.design._replace(counts=counts))
+
     def adding(self, rule: Candidate) -> tuple["Sheet", Codes]:
         """Also gives the pattern here that each new one is part of."""
         rules, labels = (*self.rules, rule), len(self.design.counts)
@@ -58,23 +63,25 @@ class Sheet:
 @dataclass(frozen=True, eq=False)
 class Scorecard:
     sheet: Sheet
-    restraint: Restraint
+    regularisation: Regularisation
     terms: Floats  # the bases, then the weights
     probabilities: Floats  # labels by patterns
     loss: float  # the deviance, plus the penalty on the weights
     cost: float  # what the learner minimises: the loss, plus the price of every condition
 
     @staticmethod
-    def fitted(sheet: Sheet, restraint: Restraint, start: Floats | None = None) -> "Scorecard":
+    def fitted(sheet: Sheet, regularisation: Regularisation, start: Floats | None = None) -> "Scorecard":
         """From the terms `start` on. A rule whose weight comes out as nothing, or less, is dropped unless locked."""
         if start is None:
             start = np.append(np.log(sheet.design.counts.sum(axis=1)), np.zeros(len(sheet.rules)))
         terms = start.copy()
-        loss, probabilities, weak = fit_terms(sheet.design, terms, restraint.penalty)
-        cost = loss + sum([restraint.price_of(rule.price, rule.further_conditions) for rule in sheet.rules])
+        loss, probabilities, weak = fit_terms(sheet.design, terms, regularisation.penalty)
+        cost = loss + sum([regularisation.price_of(rule.price, rule.further_conditions) for rule in sheet.rules])
         stepped = {rule.sole_column for rule in sheet.rules if rule.most_times > 1} - {None}
-        cost += restraint.repeat_price * (sum([rule.sole_column in stepped for rule in sheet.rules]) - len(stepped))
-        card = Scorecard(sheet, restraint, terms, probabilities, loss, cost)
+        cost += regularisation.repeat_price * (
+            sum([rule.sole_column in stepped for rule in sheet.rules]) - len(stepped)
+        )
+        card = Scorecard(sheet, regularisation, terms, probabilities, loss, cost)
         return card.dropping(*np.flatnonzero(card.weights < LEAST_WEIGHT).tolist()) if weak else card
 
     @property
@@ -96,7 +103,7 @@ class Scorecard:
     @property
     def deviance(self) -> float:
         scaled = self.weights * self.sheet.design.scales
-        return self.loss - sum(weight_penalty(weight, self.restraint.penalty) for weight in scaled.tolist())
+        return self.loss - sum(weight_penalty(weight, self.regularisation.penalty) for weight in scaled.tolist())
 
     @property
     def flawless(self) -> bool:
@@ -107,59 +114,42 @@ class Scorecard:
 
     def worth(self) -> Floats:
         """An estimate of the loss that each rule saves."""
-        return worth_of_rules(self.sheet.design, self.terms, self.restraint.penalty, self.probabilities)
+        return worth_of_rules(self.sheet.design, self.terms, self.regularisation.penalty, self.probabilities)
 
     def earnings(self) -> Floats:
         """An estimate of what each rule saves beyond its price. A locked rule's is infinite."""
-        prices = [self.restraint.price_of(rule.price, rule.further_conditions) for rule in self.rules]
+        prices = [self.regularisation.price_of(rule.price, rule.further_conditions) for rule in self.rules]
         return np.where(self.sheet.design.locked, math.inf, self.worth() - prices)
 
     def weakest(self) -> list[int]:
         """The positions of the rules that may go, from the one that seems to earn least."""
         return [at for at in np.argsort(self.earnings(), kind="stable").tolist() if not self.rules[at].locked]
 
-    def restrained(self, restraint: Restraint) -> "Scorecard":
-        return Scorecard.fitted(self.sheet, restraint, self.terms)
-
-    def discounted(self, share: float, most: float) -> "Scorecard":
-        """With each found rule's weight held back by the part of its worth that is `share` of its price, or `most`."""
-        design, penalty = self.sheet.design, self.restraint.penalty
-        worth = np.maximum(self.worth(), 1e-9)
-        prices = [
-            0 if rule.given else self.restraint.price_of(rule.price, rule.further_conditions) for rule in self.rules
-        ]
-        lost = np.minimum(share * np.array(prices) / worth, most)
-        # The further L2 that would do so to each rule alone. A released weight is beyond doubt.
-        further = lost / (1 - lost) * worth / self.weights**2
-        further[(penalty.l2 - penalty.least_l2) * (self.weights * design.scales) ** 2 > penalty.release_price] = 0
-        scales = np.sqrt(design.scales**2 + further / penalty.l2).tolist()
-        rules = tuple(replace(rule, scale=scale) for rule, scale in zip(self.rules, scales, strict=True))
-        sheet = replace(self.sheet, rules=rules, design=_design(rules, design.times, design.counts))
-        return Scorecard.fitted(sheet, self.restraint, self.terms * np.append(np.ones(len(self.bases)), 1 - lost))
+    def regularised(self, regularisation: Regularisation) -> "Scorecard":
+        return Scorecard.fitted(self.sheet, regularisation, self.terms)
 
     def adding(self, rule: Candidate) -> "Scorecard | None":
         """With one more rule, last; None if that is not fit to be read."""
         sheet, parents = self.sheet.adding(rule)
-        weight = first_weight(sheet.design, self.probabilities[rule.label], parents, self.restraint.penalty)
+        weight = first_weight(sheet.design, self.probabilities[rule.label], parents, self.regularisation.penalty)
         return self._if_readable(sheet, np.concatenate((self.terms, [weight])))
 
     def dropping(self, *positions: int) -> "Scorecard":
         kept = [at for at in range(len(self.rules)) if at not in positions]
         start = np.concatenate((self.bases, self.weights[kept]))
-        return Scorecard.fitted(self.sheet.keeping(kept), self.restraint, start)
+        return Scorecard.fitted(self.sheet.keeping(kept), self.regularisation, start)
 
     def exchanging(self, position: int, rule: Candidate) -> "Scorecard | None":
-        """With `rule`, last, in place of another, whose weight it starts from; for another label, its opposite."""
-        kept, old = [at for at in range(len(self.rules)) if at != position], self.rules[position]
+        """Returns the scorecard with `rule`, last, in place of another of its label, whose weight it starts from."""
+        kept = [at for at in range(len(self.rules)) if at != position]
         start = np.concatenate((self.bases, self.weights[[*kept, position]]))
-        start[old.label] += start[-1] * old.most_times * (rule.label != old.label)
         return self._if_readable(self.sheet.keeping(kept).adding(rule)[0], start)
 
     def _if_readable(self, sheet: Sheet, start: Floats) -> "Scorecard | None":
         design, most = sheet.design, sheet.rules[-1].most_times
-        limits = np.array([self.restraint.near_copy[max(rule.most_times, most) > 1] for rule in sheet.rules])
+        limits = np.array([self.regularisation.near_copy[max(rule.most_times, most) > 1] for rule in sheet.rules])
         if readable(design.times, design.counts, design.labels, limits):
-            return Scorecard.fitted(sheet, self.restraint, start)
+            return Scorecard.fitted(sheet, self.regularisation, start)
         return None
 
 

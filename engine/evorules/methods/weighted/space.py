@@ -1,7 +1,7 @@
 """The conditions that the search may use, and how a rule is encoded."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from evorules.arrays import Flags, Floats, Indices
 from evorules.methods.binning import BinnedTable, NumberBins
-from evorules.methods.weighted.prices import Prices
+from evorules.methods.weighted.penalties import Prices
 from evorules.tables.values.columns import NumberColumn
 
 Offsets = NDArray[np.uint64]
@@ -42,6 +42,14 @@ class Genes(NamedTuple):
     def copy(self) -> "Genes":
         return Genes(self.columns.copy(), self.accepted.copy(), self.steps.copy())
 
+    @property
+    def key(self) -> Hashable:
+        """Equal for the genes of two rules that have the same conditions, in any order."""
+        if self.steps[0] >= 0:
+            return tuple(self.steps.tolist())
+        pairs = zip(self.columns.tolist(), self.accepted, strict=True)
+        return frozenset((column, accepted.tobytes()) for column, accepted in pairs if column >= 0)
+
     def at(self, position: int) -> "Genes":
         return Genes(self.columns[position].copy(), self.accepted[position].copy(), self.steps[position].copy())
 
@@ -52,7 +60,7 @@ def search_space(table: BinnedTable, prices: Prices, surcharges: Mapping[str, fl
     monotone = prices.params.monotone or {}
     rising = {name: 2 * table.labels.index(label) - 1 for name, label in monotone.items() if label in table.labels}
     by_column = [
-        prices.of_column(at, column) + surcharges.get(column.spec.name, 0) + prices.floor * bool(table.feature_at(at))
+        prices.of_column(column) + surcharges.get(column.spec.name, 0) + prices.floor * bool(table.feature_at(at))
         for at, column in enumerate(columns)
     ]
     return Space(

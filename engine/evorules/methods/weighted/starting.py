@@ -5,7 +5,7 @@ import numpy as np
 from evorules.methods.examples import Examples
 from evorules.methods.weighted.candidates import Candidate
 from evorules.methods.weighted.patterns import Times
-from evorules.methods.weighted.prices import Prices
+from evorules.methods.weighted.penalties import Prices
 from evorules.methods.weighted.steps import typical_times
 from evorules.rules.conditions import size, tests_at
 from evorules.rules.definition import Rule

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evorules.arrays import Bins, Floats, Indices
+from evorules.arrays import Floats, Indices
 from evorules.methods.binning import ColumnBins, NumberBins
 from evorules.methods.jit import kernel, summing_kernel
 from evorules.methods.weighted.patterns import Times
-from evorules.methods.weighted.residuals import Packed, Residuals, curvature_of, gradient_of
+from evorules.methods.weighted.residuals import Packed, Residuals, gradient_of, hessian_of
 from evorules.methods.weighted.space import Space
 from evorules.methods.weighted.tuning import Tuning
 from evorules.rules.conditions import MAX_STEPS
@@ -54,8 +54,10 @@ class Ladders(NamedTuple):
         return Steps(int(self.columns[ladder]), bool(above), missing, tuple(self.grid[ladder].tolist()))
 
 
-def ladders_of(columns: Sequence[ColumnBins], for_chance: float, tuning: Tuning, known: Ladders | None) -> Ladders:
-    """Those of each number column. `known` are those of the first columns, which are kept."""
+def ladders_of(
+    columns: Sequence[ColumnBins], for_chance: float, tuning: Tuning, most: int, known: Ladders | None
+) -> Ladders:
+    """Returns each number column's ladders, of at `most` so many steps. Those that are `known` are kept."""
     width, ranges = tuning.even_bins + tuning.chi_square_splits + 8, np.array(tuning.step_ranges)
     empty = Ladders(
         np.empty(0, np.int64), np.empty((0, 4), np.int64), np.empty((0, width)), np.empty((0, 2)), np.empty(0)
@@ -67,9 +69,9 @@ def ladders_of(columns: Sequence[ColumnBins], for_chance: float, tuning: Tuning,
             continue
         sample = np.sort(column.values[:: len(column.values) // _SAMPLE_ROWS + 1])
         sample = sample[: np.count_nonzero(~np.isnan(sample))]
-        grid = round_ladders(sample, ranges, tuning.most_steps)
+        grid = round_ladders(sample, ranges, most)
         passed, scales = passed_by_bin(sample, column.edges, grid, width)
-        prices = tuning.steps_price + tuning.part_range_price * (np.arange(len(grid)) > 0)
+        prices = tuning.part_range_price * (np.arange(len(grid)) > 0)
         prices = for_chance * (prices - tuning.price_per_log_thresholds * math.log(len(column.edges)))
         parts.append(Ladders(np.full(len(grid), at), grid, passed, scales, prices))
     return Ladders(*map(np.concatenate, zip(*parts, strict=True)))
@@ -150,70 +152,40 @@ def times_passed(values: Floats, thresholds: Floats, above: bool, missing: int) 
 
 
 @kernel
-def steps_price(space: Space, ladders: Ladders, steps: Indices, noise: float) -> float:
+def steps_price(space: Space, ladders: Ladders, steps: Indices) -> float:
     column = ladders.columns[steps[0]]
     price = space.prices[space.offsets[column]] + ladders.prices[steps[0]]
-    return float(noise * (price + (space.missing_prices[column] if steps[2] else 0.0)) + 2 * space.floor)
+    return float(price + (space.missing_prices[column] if steps[2] else 0.0) + 2 * space.floor)
 
 
 @summing_kernel
-def best_steps(
-    space: Space, ladders: Ladders, res: Residuals, sums: Packed, columns: Indices, only: int, steps: Indices
-) -> float:
-    """Writes to `steps` the gene whose gain less its price is highest for the rows of a histogram, and returns that.
-
-    It is on the column `only`, unless that is -1, and on none of `columns`. Where there is none, `steps` stays.
-    """
+def best_steps(space: Space, ladders: Ladders, res: Residuals, sums: Packed, steps: Indices) -> float:
+    """Writes to `steps` the gene whose gain less its price is highest for the rows of a histogram, and returns that."""
     best = -np.inf
     for ladder in range(len(ladders.columns)):
         column, count = ladders.columns[ladder], ladders.grid[ladder, COUNT]
-        barred = only >= 0 and column != only
-        for other in columns:
-            barred |= other == column
-        if barred:
-            continue
         of_values, missing = (
             sums[space.offsets[column] : space.offsets[column + 1]],
             sums[space.offsets[column + 1] - 1],
         )
         total, pull, weight, squares = 0, 0.0, 0.0, 0.0
         for at in range(len(of_values) - 1):
-            passed, curvature = ladders.passed[ladder, at], curvature_of(of_values[at])
+            passed, hessian = ladders.passed[ladder, at], hessian_of(of_values[at])
             total, pull = total + of_values[at], pull + passed * gradient_of(of_values[at])
-            weight, squares = weight + passed * curvature, squares + passed**2 * curvature
+            weight, squares = weight + passed * hessian, squares + passed**2 * hessian
         for above in (1, 0):
             if not above:  # falling steps count the thresholds that rising ones do not
-                squares += count**2 * curvature_of(total) - 2 * count * weight
-                pull, weight = count * gradient_of(total) - pull, count * curvature_of(total) - weight
+                squares += count**2 * hessian_of(total) - 2 * count * weight
+                pull, weight = count * gradient_of(total) - pull, count * hessian_of(total) - weight
             if not space.allowed[column, min(res.label, 1), above]:
                 continue
             price = res.noise * (space.prices[space.offsets[column]] + ladders.prices[ladder]) + 2 * space.floor
             for times in range(count + 1 if missing and space.missing_prices[column] < np.inf else 1):
-                share = (weight + times * curvature_of(missing)) * res.unit / res.curvature
+                share = (weight + times * hessian_of(missing)) * res.unit / res.hessian
                 excess = (pull + times * gradient_of(missing)) * res.unit - share * res.gradient
-                spread = (squares + times**2 * curvature_of(missing)) * res.unit - share**2 * res.curvature
+                spread = (squares + times**2 * hessian_of(missing)) * res.unit - share**2 * res.hessian
                 found = excess * abs(excess) / (max(spread, 0.0) + res.l2 * ladders.scales[ladder, above] ** 2) - price
                 found -= res.noise * space.missing_prices[column] if times else 0.0
                 if found > best + 1e-9:
                     best, steps[0], steps[1], steps[2] = found, ladder, above, times
     return best
-
-
-@kernel
-def stepped_residuals(space: Space, ladders: Ladders, by_column: Bins, res: Residuals, steps: Indices) -> Residuals:
-    """Each row counted as often as it passes the steps, so that the rule's other conditions are sought as usual."""
-    ladder, above = steps[0], steps[1]
-    column, count, scale = ladders.columns[ladder], ladders.grid[ladder, COUNT], ladders.scales[ladder, above]
-    shares = np.empty(int(space.offsets[column + 1] - space.offsets[column]))
-    for at in range(len(shares) - 1):
-        shares[at] = ladders.passed[ladder, at] / count if above else 1 - ladders.passed[ladder, at] / count
-    shares[-1] = steps[2] / count
-    packed, weight, squares, top = np.empty(len(res.packed), np.int64), 1e-9, 1e-9, count / scale
-    for row in range(len(packed)):
-        share = shares[by_column[column, row]]
-        curvature = share * curvature_of(res.packed[row])
-        weight, squares = weight + curvature, squares + curvature * share * top
-        packed[row] = (np.int64(share * gradient_of(res.packed[row])) << 32) + np.int64(curvature * share * top)
-    # With these totals, `gain` lets the base move just as it would for the steps alone.
-    gradient, curvature = res.gradient * squares / weight, res.curvature * (squares / weight) ** 2
-    return Residuals(packed, res.unit * top, gradient, curvature, res.l2, res.length_price, res.noise, res.label, False)

@@ -13,7 +13,7 @@ class Tuning:
 
     even_bins: int = 24
     chi_square_splits: int = 16
-    telling_chi_squared: float = 10.0
+    least_chi_square: float = 10.0
     """What a cut where the labels change must reach to get a bin."""
     step_ranges: tuple[tuple[float, float], ...] = (
         *((0.02, 0.98), (0.02, 0.9), (0.02, 0.75), (0.02, 0.5), (0.02, 0.25), (0.1, 0.9)),
@@ -27,7 +27,6 @@ class Tuning:
     least_price: float = 0.2
     price_per_log_thresholds: float = 0.7
     price_per_log_subsets: float = 1.7
-    steps_price: float = 0.0
     part_range_price: float = 1.5
     """For steps over less than the whole column."""
     missing_price: float = 3.0
@@ -38,12 +37,6 @@ class Tuning:
     """The share of the deviance that a feature must explain beyond its inputs."""
     least_share: float = 0.00017
     """On a large table nearly any condition is significant. To be worth reading it must also explain this share."""
-    doubt_price: float = 1.2
-    """Scales the surcharge on a column that says nothing of the label on its own."""
-    doubt_span: float = 8.0
-    """The evidence, as -2 ln p, over which a column goes from wholly doubted to trusted."""
-    strong_evidence: float = 50.0
-    """Where no column reaches this, all effects are faint, and a column's silence says little."""
     ample_deviance: float = 2000.0
     """A table with less is small: its real effects gain little, so its prices fall with its deviance."""
     small_table_power: float = 0.5
@@ -51,8 +44,6 @@ class Tuning:
     """Where rules leave little of the deviance, one more mends few rows, however small the table."""
     repeat_price: float = 2.0
     """For a further rule on a column that has a stepped rule."""
-    merge_share: float = 0.012
-    """Of what several rules on a column gain, the share that one stepped rule in their place may lose."""
     least_length_price: float = 1.5
     length_price_per_noise: float = 16.0
 
@@ -72,19 +63,12 @@ class Tuning:
     luck_per_rule: float = 1.1
     luck_per_further_condition: float = 2.0
     """These three, times the log of the number of bins, are what rules seldom gain on random labels."""
-    luck_share: float = 0.4
-    """This share of a rule's price is taken to be luck in its gain, and its weight is lowered to match."""
-    most_discount: float = 0.6
-    aside_share: float = 0.025
-    """A rule that saves less of what the strongest does must outdo luck by itself."""
     faint_share: float = 0.05
     """Rules that explain less of the deviance, and barely pass, may be one lucky rule that carries the rest."""
-    lenience: float = 0.8
+    lenience: float = 0.5
     """The share of their luck that other rules must gain, since wrongly dropping them loses much."""
     unproven_conditions: float = 100.0
     """Over the root of the deviance, the conditions that are kept though they gain no more than luck would."""
-    unproven_shrinkage: float = 0.01
-    """Their L2 is at least this share of the deviance."""
 
     # The search
 
@@ -93,11 +77,12 @@ class Tuning:
     """A larger table needs a larger sample to show the narrow rules that it can afford."""
     sample_noise_power: float = 0.6
     """Prices rise with a sample's noise, but less than in step, as part of them is not for chance."""
-    wide_founders: int = 64
-    mutation_chance: float = 0.3
-    steps_mutation_chance: float = 0.25
+    quick_starts: int = 1
+    starts: int = 20
+    wide_starts: int = 64
+    """The random starts of a voter's search, of a thorough one, and of one more before it gives up."""
     category_smoothing: float = 3.0
-    """Categories are ranked as if each had this much more curvature, so that small ones do not lead by luck."""
+    """Categories are ranked as if each had this much more hessian, so that small ones do not lead by luck."""
     finalists: int = 4
     many_patterns: int = 50_000
     """With more, a trial takes most of the time, and the rows are enough for an estimate to pick the one rule."""
@@ -110,7 +95,7 @@ class Tuning:
     """Two rules that share a weight halve its penalty, so the fit would buy such correlated ones if it could."""
     near_copy_with_steps: float = 0.95
     """Steps and a threshold on one column correlate strongly, and yet differ in shape."""
-    clean_share: float = 0.3
+    clean_share: float = 0.35
     """Where the rules leave less of the deviance, more search pays. On a noisier table it only overfits."""
     first_noise: float = 0.6
     """The first rules are sought as if they left this share, or none might pay for its length."""
@@ -136,13 +121,54 @@ class Tuning:
     order_share: float = 0.1
     """Of that gain, by how much a ratio must beat its inverse, where that is the usual order."""
 
-    # Which label a rule speaks for
+    # The vote
 
-    rare_share: float = 0.25
-    widest_for_rare: float = 0.85
-    """A rule speaks for a rare label unless it would then count for more than this share of the rows."""
-    widest_rising: float = 0.65
-    """Steps rise unless they would then count for more than this share of the rows."""
+    voters: int = 10
+    voters_share: float = 0.6
+    voters_rows: int = 1400
+    """A voter gets that share of each label's rows, but of a large label only so many, or a 40th of the table."""
+    voters_rules: int = 20
+    voters_price: float = 0.35
+    voters_shrinkage: float = 2.0
+    """These two scale a voter's prices and its L2."""
+    slope_prior: float = 1.5
+    """The precision of the belief that the vote needs no calibration."""
+    sure_share: float = 0.2
+    """A voter that leaves less of the deviance of unseen rows shows that there is no noise to take out."""
+    combinations_share: float = 0.5
+    """Where combinations do more of the voters' work, one thorough fit is tried too."""
+    sure_lead: float = 1.5
+    """So it is where a combination's rows have log-odds this far above the vote's."""
+    thorough_share: float = 0.6
+    """The thorough fit wins for sure if it leaves no more than this share of what the vote leaves."""
+    rules_per_label: int = 8
+    """The most rules of a thorough fit, unless `max_rules` says otherwise."""
+
+    # The front
+
+    size_price: float = 0.03
+    size_power: float = 0.35
+    """A condition of the default must save that factor times this power of what the vote saves."""
+    repeat_toll: float = 0.3
+    combination_toll: float = 2.0
+    """In those prices, what two rules on one column cost the reader, and what a rule on several columns does."""
+    reach: float = 2.0
+    """The largest set is this many times a voter's size."""
+    choice_share: float = 0.35
+    """How far the choice of rules follows the labels themselves, and not the vote."""
+    trusted_deviance: float = 20_000
+    """On a table of this deviance, the weights follow the labels and the vote equally."""
+    ripple_toll: float = 0.8
+    """What two rules on one column cost beside that on an ample table, or they would follow the vote's ripples.
+
+    It is twice as much if one has steps.
+    """
+    silence_toll: float = 2.0
+    silence_span: float = 8.0
+    strong_evidence: float = 50.0
+    """A column is trusted once its evidence, as -2 ln p, passes that span. Where none is this strong, all are."""
+    softening: float = 0.1
+    """The share by which the vote's probabilities are moved towards the mean, where they weigh the rows."""
 
 
 TUNING = Tuning()

@@ -1,9 +1,11 @@
 """Writes a scorecard as the rule set that people read."""
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 
 from evorules.methods.binning import BinnedTable, NumberBins
-from evorules.methods.decoding import Draft, assemble, decode
+from evorules.methods.decoding import Draft, assemble, decode, without_needless
 from evorules.methods.thresholds import round_threshold
 from evorules.methods.weighted.candidates import Candidate, Found
 from evorules.methods.weighted.params import WeightedParams
@@ -14,7 +16,16 @@ from evorules.rules.definition import Rule
 from evorules.rules.rule_set import RuleSet
 
 
-def write_rule_set(table: BinnedTable, card: Scorecard, params: WeightedParams) -> RuleSet:
+def write_rule_sets(table: BinnedTable, cards: Sequence[Scorecard], params: WeightedParams) -> list[RuleSet]:
+    """Returns a rule set for each scorecard. A rule that several of them have is put into words once."""
+    rules = dict.fromkeys(rule for card in cards for rule in card.rules if not rule.given)
+    conditions = {rule: without_needless(table, _conditions(table, rule.found)) for rule in rules}
+    return [_rule_set(table, card, conditions, params) for card in cards]
+
+
+def _rule_set(
+    table: BinnedTable, card: Scorecard, conditions: Mapping[Candidate, Sequence[Condition]], params: WeightedParams
+) -> RuleSet:
     """The rule that can add most comes first. Weights and bases have two decimals, and the lowest base is 0."""
     bases = card.bases.copy()
     drafts: list[Draft | Rule] = []
@@ -22,7 +33,7 @@ def write_rule_set(table: BinnedTable, card: Scorecard, params: WeightedParams) 
         rounded = _rounded(rule, weight)
         bases[rule.label] += (weight - rounded) * rule.times.mean()
         if isinstance(rule.source, Found):
-            drafts.append(Draft(rule.label, _conditions(table, rule.source), rounded))
+            drafts.append(Draft(rule.label, conditions[rule], rounded, is_tidy=True))
         else:
             drafts.append(rule.source.model_copy(update={"weight": rounded}))
     base = {label: round(float(value), 2) for label, value in zip(table.labels, bases - bases.min(), strict=True)}

@@ -1,5 +1,8 @@
 """The figures of a model's evaluation. An `evaluate` job shows most of them too."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 from evorules.evaluation.report import Evaluation, Fairness, Outcomes, Performance
 from evorules_service.cli.display.report_table import show_table
 from evorules_service.cli.display.terminal import count, heading, percent, say, styled
@@ -24,6 +27,12 @@ def show_evaluation(evaluation: Evaluation) -> None:
         show_trade_offs(evaluation)
     if evaluation.fairness:
         show_fairness(evaluation.fairness)
+
+
+def show_front(entries: Sequence[Mapping[str, Any]]) -> None:
+    heading("Other sizes")
+    show_table(tables.front(entries))
+    say(styled("For one of them, train again with -p max_size=N. With --json, each has its text.", "dim"))
 
 
 def show_labels(outcomes: Outcomes) -> None:

@@ -19,6 +19,10 @@ def show_model(model: Any) -> None:
     if model["changes"]:
         show_changes(model)
     show_figures(model)
+    if len(model["front"]) > 1:
+        from evorules_service.cli.display.figures import show_front
+
+        show_front(model["front"])
     show_warnings(model["warnings"])
 
 

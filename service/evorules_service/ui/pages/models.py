@@ -6,6 +6,7 @@ from fastapi import Request, Response
 
 from evorules.decisions.request import CutoffRequest
 from evorules.errors import InputError, LimitError
+from evorules.methods.registry import parse_params
 from evorules_service.keys.access import Calling
 from evorules_service.models import actions
 from evorules_service.models.schemas import DeriveRequest
@@ -75,10 +76,27 @@ def choose_cutoff(ref: str, form: Posted, resources: Uses) -> Response:
 @router.post("/models/{ref}/baselines")
 def add_baselines(ref: str, form: Posted, resources: Uses, caller: Calling) -> Response:
     """The same request gives the same rules, now with the baselines beside them."""
-    asked = specs.request_of(lookups.subject(resources.database, ref).row)
-    if asked is None:
+    return acting.start_job(
+        resources, validated(TrainJob, {**_request(resources, ref), "baselines": True}), form, caller
+    )
+
+
+@router.post("/models/{ref}/size")
+def train_another_size(ref: str, form: Posted, resources: Uses, caller: Calling) -> Response:
+    """The same request with an entry's `max_size` gives that entry of the front."""
+    asked = _request(resources, ref)
+    params = asked["params"] | {"max_size": form.text("params.max_size")}
+    size = parse_params(asked["method"], params).model_dump()["max_size"]
+    name = naming.with_remark(asked["name"], f"at most {numbers.counted(size, 'condition')}") if asked["name"] else None
+    return acting.start_job(
+        resources, validated(TrainJob, asked | {"params": params | {"max_size": size}, "name": name}), form, caller
+    )
+
+
+def _request(resources: Resources, ref: str) -> dict[str, Any]:
+    if (asked := specs.request_of(lookups.subject(resources.database, ref).row)) is None:
         raise InputError("This model was imported or edited, so it cannot be trained again.")
-    return acting.start_job(resources, validated(TrainJob, {**asked, "baselines": True}), form, caller)
+    return asked
 
 
 @router.post("/models/{ref}/fills")

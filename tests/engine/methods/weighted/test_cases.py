@@ -126,6 +126,14 @@ def test_a_small_sure_pattern_in_a_noisy_table_keeps_its_full_weight():
     assert model.predict_proba(table[pattern])[:, 1].mean() > 0.8
 
 
+def test_a_small_sure_pattern_keeps_its_full_weight_beside_stronger_plain_effects():
+    rng = np.random.default_rng(0)
+    table = rng.random((30_000, 6))
+    pattern = (table[:, 0] > 0.95) & (table[:, 1] > 0.95)
+    model = RuleClassifier().fit(table, pattern | (rng.logistic(size=30_000) < 3 * table[:, 2:5].sum(axis=1) - 8))
+    assert model.predict_proba(table[pattern])[:, 1].mean() > 0.8
+
+
 def test_many_labels_each_get_their_rule():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"x": rng.integers(0, 150, 1500), "u": rng.random(1500)})

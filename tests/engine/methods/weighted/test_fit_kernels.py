@@ -102,7 +102,7 @@ def test_a_small_sure_rule_starts_free_and_a_doubtful_one_shrunk():
 
 
 @given(seeds, row_counts)
-def test_residuals_hold_each_rows_gradient_and_curvature_and_their_sum_fits(seed, count):
+def test_residuals_hold_each_rows_gradient_and_hessian_and_their_sum_fits(seed, count):
     sheet = random_sheet(seed, count)
     chances = np.random.default_rng(seed).random(sheet.design.counts.shape[1])
     entries, unit = newton_residuals(sheet.patterns, sheet.y, sheet.row_weights, 1, sheet.design.counts, chances)
@@ -115,22 +115,21 @@ def test_residuals_hold_each_rows_gradient_and_curvature_and_their_sum_fits(seed
 @given(seeds, row_counts)
 def test_exact_residuals_are_the_loss_that_each_row_saves_by_matching(seed, count):
     sheet, rng = random_sheet(seed, count), np.random.default_rng(seed)
-    terms, now = rng.random(7), sheet.rules[1].times
-    inside = np.where(now > 0, now, rng.integers(0, 6, count, np.uint8))
+    terms = rng.random(7)
 
     def likelihoods(times):
-        design = sheet.design._replace(times=np.insert(np.delete(by_row(sheet), 1, 0), 1, times, 0))
+        design = sheet.design._replace(times=np.insert(np.delete(by_row(sheet), 2, 0), 2, times, 0))
         return np.log(twins.probabilities(design, terms)[sheet.y, np.arange(count)])
 
     chances = twins.probabilities(sheet.design, terms)[1].copy()
     rows = sheet.patterns, sheet.y, sheet.row_weights
-    entries, unit = exact_residuals(*rows, 1, chances, sheet.design.times[1], inside, terms[4])
-    saved = sheet.row_weights * (likelihoods(inside) - likelihoods(0))
+    entries, unit = exact_residuals(*rows, 1, chances, sheet.design.times[2], terms[5])
+    saved = sheet.row_weights * (likelihoods(1) - likelihoods(0))
     assert twins.halves(entries)[0] * unit == pytest.approx(saved, abs=unit + 1e-9)
 
 
 @given(seeds, st.integers(2, 40), st.integers(2, 4))
-def test_the_first_telling_cut_has_the_highest_chi_squared(seed, values, labels):
+def test_the_first_split_has_the_highest_chi_squared(seed, values, labels):
     totals = np.random.default_rng(seed).random((values, labels)) * 9
     scores = [twins.chi_squared(totals, cut) for cut in range(values - 1)]
     allowance = 2 * (labels - 2)

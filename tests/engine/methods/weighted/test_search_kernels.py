@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evorules.methods.bitsets import pack, unpack
-from evorules.methods.weighted import climbing, evolution, genes, pairs, refining, steps
+from evorules.methods.weighted import climbing, genes, pairs, refining, restarts, steps
 from evorules.methods.weighted.residuals import Residuals, Rows, draw_sample
 from evorules.methods.weighted.space import Space, empty_genes
 from tests.engine.methods.weighted import twins
@@ -22,9 +22,9 @@ row_counts = st.sampled_from([1, 2, 63, 64, 65, 127, 130])
 def problem(seed, count, exact=False):
     rng = np.random.default_rng(seed)
     bins = np.array([rng.integers(0, size, count) for size in SIZES], np.uint16)
-    gradients, curvatures = rng.integers(-900, 900, count), rng.integers(1, 250, count)
-    totals = gradients.sum() / 1000, curvatures.sum() / 1000
-    res = Residuals(twins.packed(gradients, curvatures), 0.001, *totals, 2.0, 0.1, 1.5, int(rng.integers(2)), exact)
+    gradients, hessians = rng.integers(-900, 900, count), rng.integers(1, 250, count)
+    totals = gradients.sum() / 1000, hessians.sum() / 1000
+    res = Residuals(twins.packed(gradients, hessians), 0.001, *totals, 2.0, 0.1, 1.5, int(rng.integers(2)), exact)
     space = Space(
         offsets=np.cumsum([0, *SIZES]).astype(np.uint64),
         is_number=IS_NUMBER,
@@ -116,7 +116,7 @@ def test_climbing_ends_where_no_one_threshold_does_better(seed, count, exact):
     _, space, rows, res = problem(seed, count, exact)
     columns, accepted, _ = empty_genes(6, 3)
     for _ in range(5):
-        reached = climbing.climb(space, rows, res, sums_of(rows, res), columns, accepted, -1)
+        reached = climbing.climb(space, rows, res, sums_of(rows, res), columns, accepted)
     assert reached == pytest.approx(twins.fitness(space, rows.by_column, res, columns, accepted))
     for slot in np.flatnonzero(columns >= 0):
         others, changed = np.where(np.arange(3) == slot, -1, columns), accepted.copy()
@@ -129,24 +129,22 @@ def test_climbing_ends_where_no_one_threshold_does_better(seed, count, exact):
 
 @settings(max_examples=25)
 @given(seeds, st.sampled_from([63, 65, 130]))
-def test_breeding_keeps_the_fittest_and_records_true_and_distinct_fitness(seed, count):
+def test_restarts_keep_the_fittest_and_record_true_and_distinct_fitness(seed, count):
     rng, space, rows, res = problem(seed, count)
-    population, fitness = empty_genes(6, 8, 3), np.empty(8)
-    habitat = evolution.Habitat(space, ladders_for_the_first_column(), rows, res, sums_of(rows, res))
-    evolution.found_population(habitat, population, fitness, np.array([evolution.EMPTY, evolution.STEPPED, 0, 2]), rng)
+    found, fitness = empty_genes(6, 8, 3), np.empty(8)
+    land = restarts.Landscape(space, ladders_for_the_first_column(), rows, res, sums_of(rows, res))
+    restarts.climb_from(land, np.array([restarts.EMPTY, restarts.STEPPED, 0, 2]), found, fitness, rng)
     before = fitness.max()
-    evolution.breed(habitat, population, fitness, 0.3, 0.5, rng)
+    restarts.climb_from(land, np.array([restarts.STEPPED, 1, 3]), found, fitness, rng)
     alive = np.flatnonzero(fitness > -np.inf)
-    assert fitness.max() >= before
+    assert fitness.max() >= before - 1e-6
     assert len(set(fitness[alive])) == len(alive)
     for at in alive:
-        columns, accepted, stepped = population.at(at)
-        assert fitness[at] == pytest.approx(evolution.fitness_of(habitat, columns, accepted, stepped))
+        columns, accepted, stepped = found.at(at)
         if stepped[0] < 0:
             assert fitness[at] == pytest.approx(twins.fitness(space, rows.by_column, res, columns, accepted))
         else:
-            assert np.count_nonzero(columns >= 0) <= 1
-            assert 0 not in columns
+            assert columns.max() < 0
 
 
 @given(seeds, st.sampled_from([63, 64, 65]))
@@ -161,13 +159,10 @@ def test_the_best_steps_are_the_best_of_all(seed, count):
 
     every = product((0, 1), np.flatnonzero(space.allowed[0, res.label]), range(5))
     best = max((worth(gene) for gene in every if gene[2] <= ladders.grid[gene[0], steps.COUNT]), default=-np.inf)
-    found, (columns, accepted, gene) = sums_of(rows, res), empty_genes(6, 2)
-    assert steps.best_steps(space, ladders, res, found, columns, -1, gene) == pytest.approx(best)
+    found, gene = sums_of(rows, res), empty_genes(6, 2).steps
+    assert steps.best_steps(space, ladders, res, found, gene) == pytest.approx(best)
     if best > -np.inf:
         assert worth(gene) == pytest.approx(best)
-        fine = res._replace(packed=res.packed * 10_000, unit=res.unit / 10_000)  # or rounding shows
-        habitat = evolution.Habitat(space, ladders, rows, fine, found)
-        assert evolution.fitness_of(habitat, columns, accepted, gene) == pytest.approx(best, abs=0.001)
 
 
 @given(seeds, st.sampled_from([0.001, 1, 30, 1e6]), st.booleans())

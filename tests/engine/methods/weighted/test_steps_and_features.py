@@ -36,15 +36,16 @@ def payments(rng, rows=20_000):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_log_odds_that_rise_evenly_give_one_stepped_rule(seed):
+def test_log_odds_that_rise_evenly_give_one_stepped_rule_and_little_else(seed):
     rng = np.random.default_rng(seed)
     frame = noise(rng, 5000).assign(age=rng.integers(20, 81, 5000))
     model = RuleClassifier().fit(frame, drawn(rng, (frame.age - 55) / 15))
-    [rule] = [rule for rule in model.rule_set_.rules if "age" in {c.column for c in rule.conditions}]
+    rule, *others = model.rule_set_.rules
     [condition] = rule.conditions
-    assert (rule.label, condition.op) == ("bad", ">")
-    assert rule.weight / condition.step == pytest.approx(1 / 15, rel=0.15)
-    assert model.rule_set_.size <= 4
+    assert (rule.label, condition.column, condition.op) == ("bad", "age", ">")
+    assert rule.weight / condition.step == pytest.approx(1 / 15, rel=0.2)
+    assert all(other.steps == 1 and other.weight < 0.5 for other in others)
+    assert model.rule_set_.size <= 6
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -5,8 +5,8 @@ from itertools import product
 import numpy as np
 
 
-def packed(gradients, curvatures):
-    return (np.asarray(gradients, np.int64) << 32) + np.asarray(curvatures, np.int64)
+def packed(gradients, hessians):
+    return (np.asarray(gradients, np.int64) << 32) + np.asarray(hessians, np.int64)
 
 
 def halves(entries):
@@ -20,11 +20,11 @@ def histogram(bins, sizes, entries, matched):
 
 
 def gain(entry, res):
-    gradient, curvature = (half * res.unit for half in halves(entry))
+    gradient, hessian = (half * res.unit for half in halves(entry))
     if res.exact:
         return 2 * gradient
-    excess = gradient - curvature / res.curvature * res.gradient
-    return np.sign(excess) * excess**2 / (curvature * (1 - curvature / res.curvature) + res.l2)
+    excess = gradient - hessian / res.hessian * res.gradient
+    return np.sign(excess) * excess**2 / (hessian * (1 - hessian / res.hessian) + res.l2)
 
 
 def threshold_choices(sums, allowed, missing_price):
@@ -40,10 +40,10 @@ def threshold_choices(sums, allowed, missing_price):
 
 def stepped_gain(times, res, scale):
     """Of a rule that counts so often for each row."""
-    gradients, curvatures = (half * res.unit for half in halves(res.packed))
-    mean = times @ curvatures / res.curvature
+    gradients, hessians = (half * res.unit for half in halves(res.packed))
+    mean = times @ hessians / res.hessian
     excess = times @ gradients - mean * res.gradient
-    return np.sign(excess) * excess**2 / (times**2 @ curvatures - mean**2 * res.curvature + res.l2 * scale**2)
+    return np.sign(excess) * excess**2 / (times**2 @ hessians - mean**2 * res.hessian + res.l2 * scale**2)
 
 
 def rule_rows(bins, columns, accepted):

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import chdtrc, xlogy
 
-from evorules.arrays import Floats
+from evorules.arrays import Codes, Floats
 from evorules.methods.binning import BinnedTable, ColumnBins, NumberBins, label_totals
 from evorules.methods.weighted.logistic import Penalty
 from evorules.methods.weighted.params import WeightedParams
@@ -19,7 +19,7 @@ from evorules.methods.weighted.tuning import Tuning
 
 
 @dataclass(frozen=True)
-class Restraint:
+class Regularisation:
     """What holds a scorecard back from large weights, long rules and rules that repeat another."""
 
     penalty: Penalty
@@ -39,16 +39,29 @@ class Prices:
     table: BinnedTable
     params: WeightedParams
     tuning: Tuning
-
-    @cached_property
-    def deviance(self) -> float:
-        """That of the model without rules."""
-        return float(-2 * _log_likelihood(np.bincount(self.table.y, self.table.weights).astype(np.float64)))
+    deviance: float
+    """That of the model without rules, on the rows that are searched."""
+    discount: float = 1.0
+    """What a voter's `price` was scaled by. Lucky categories stay in a list that the vote keeps, so lists get none."""
 
     @property
     def floor(self) -> float:
         """What each condition costs the reader, however many rows there are."""
         return self.params.price * self.tuning.least_share * self._deviance_per_label
+
+    @property
+    def labels_share(self) -> float:
+        """How far the weights follow the labels themselves, and not the vote. A large table's labels can be trusted."""
+        return self.deviance / (self.deviance + self.tuning.trusted_deviance)
+
+    def of_size(self, gain: float) -> float:
+        """Returns what each condition of the default must save of the deviance, of which the vote saves `gain`."""
+        return float(self.params.price * self.tuning.size_price * max(gain, 1e-9) ** self.tuning.size_power)
+
+    @property
+    def unproven_size(self) -> float:
+        """The conditions that a model may have though they gain no more than luck would."""
+        return self.tuning.unproven_conditions / math.sqrt(self.deviance) / self.params.price
 
     @property
     def of_missing(self) -> float:
@@ -57,7 +70,7 @@ class Prices:
     @cached_property
     def for_chance(self) -> float:
         """Scales the prices that stand for chance. On a small table, real effects gain as little as lucky ones."""
-        return self.params.price * self._smallness(self.tuning.small_table_power)
+        return self.params.price * self.smallness(self.tuning.small_table_power)
 
     @cached_property
     def evidence(self) -> Floats:
@@ -65,10 +78,25 @@ class Prices:
         table = self.table
         return np.array([_evidence(column, label_totals(table, at)) for at, column in enumerate(table.columns)])
 
-    def of_column(self, position: int, column: ColumnBins) -> Floats:
+    @cached_property
+    def for_reader(self) -> float:
+        """Scales the tolls that keep luck out of sight. A small table cannot tell luck from a weak effect."""
+        return self.params.price * self.smallness(1.5)
+
+    @cached_property
+    def of_silence(self) -> Floats:
+        """By column, what a rule on it costs the front if the column says nothing of the label on its own.
+
+        The voters share many rows, and so much of their luck. Where no column says much, silence tells little.
+        """
+        tuning, log_columns = self.tuning, math.log(len(self.evidence))
+        silence = (1 + log_columns) * np.clip(1 - (self.evidence - log_columns) / tuning.silence_span, 0, 1)
+        silence *= self.for_reader * tuning.silence_toll * min(self.evidence.max() / tuning.strong_evidence, 1)
+        return np.asarray(silence - silence.min())
+
+    def of_column(self, column: ColumnBins) -> Floats:
         """Entry k is the price of listing k categories, or of a threshold."""
-        doubt = self._doubts[position] if position < len(self._doubts) else 0.0
-        least = self.for_chance * (self.tuning.least_price + doubt + math.log(len(self.table.labels) - 1))
+        least = self.for_chance * (self.tuning.least_price + math.log(len(self.table.labels) - 1))
         filled = max(int(np.count_nonzero(column.counts)), 2)
         if isinstance(column, NumberBins):
             choice = self.tuning.price_per_log_thresholds * math.log(max(len(column.edges), 1))
@@ -76,7 +104,7 @@ class Prices:
         listed = np.arange(1, len(column.counts))
         log_subsets = np.append(0, np.log(np.maximum(filled + 1 - listed, 1) / listed).cumsum())
         choices = self.tuning.price_per_log_subsets * np.maximum(log_subsets - math.log(2), 0)
-        prices: Floats = least + self.params.price * choices
+        prices: Floats = least + self.params.price / self.discount * choices
         return prices
 
     def of_feature(self, pairs: int) -> float:
@@ -84,18 +112,18 @@ class Prices:
         chance = self.tuning.feature_price_per_log_pairs * math.log(pairs + 1)
         return self.params.price * (chance + self.tuning.feature_share * self._deviance_per_label)
 
-    def restraint(self, unexplained: float) -> Restraint:
+    def regularisation(self, unexplained: float) -> Regularisation:
         """`unexplained` is the share of the deviance that the rules leave, from 0 to 1.
 
         Noisy tables predict best with short, shrunken rules; clean ones with long rules at full weight.
         """
         tuning, noise = self.tuning, unexplained**2
-        l2 = tuning.l2_per_noise * noise * self.params.shrinkage * self._smallness(tuning.small_table_l2_power)
+        l2 = tuning.l2_per_noise * noise * self.params.shrinkage * self.smallness(tuning.small_table_l2_power)
         length_price = self.params.price * (tuning.least_length_price + tuning.length_price_per_noise * noise)
         penalty = Penalty(tuning.least_l2 + l2, tuning.least_l2, tuning.release_price)
         rule_price = self.params.price * tuning.clean_rule_price * (1 - unexplained) ** 2
         repeat_price = tuning.repeat_price * (self.for_chance + self.floor / 2)
-        return Restraint(
+        return Regularisation(
             penalty, length_price, rule_price, repeat_price, (tuning.near_copy, tuning.near_copy_with_steps)
         )
 
@@ -109,16 +137,14 @@ class Prices:
     def _deviance_per_label(self) -> float:
         return self.deviance / math.sqrt(max(len(self.table.labels) - 1, 1))
 
-    def _smallness(self, power: float) -> float:
+    def smallness(self, power: float) -> float:
+        """Returns 1 for an ample table, and less the smaller it is."""
         return math.pow(min(max(self.deviance, 0) / self.tuning.ample_deviance, 1), power)
 
-    @cached_property
-    def _doubts(self) -> Floats:
-        """A column that says nothing of the label on its own is likelier to be noise than one that does."""
-        tuning, log_columns = self.tuning, math.log(len(self.evidence))
-        doubts = (1 + log_columns) * np.clip(1 - (self.evidence - log_columns) / tuning.doubt_span, 0, 1)
-        doubts *= tuning.doubt_price * min(self.evidence.max() / tuning.strong_evidence, 1)
-        return np.asarray(doubts - doubts.min())
+
+def null_deviance(y: Codes, weights: Floats) -> float:
+    """Returns the deviance of the model without rules."""
+    return float(-2 * _log_likelihood(np.bincount(y, weights).astype(np.float64)))
 
 
 def _evidence(column: ColumnBins, totals: Floats) -> float:
