@@ -16,7 +16,7 @@ from evorules.methods.weighted.params import WeightedParams
 from evorules.methods.weighted.penalties import Prices, null_deviance
 from evorules.methods.weighted.scorecard import Scorecard, Sheet
 from evorules.methods.weighted.search import Search, binning_for
-from evorules.methods.weighted.starting import given_candidates
+from evorules.methods.weighted.starting import dearer_for_changes, given_candidates
 from evorules.methods.weighted.tuning import TUNING, Tuning
 from evorules.methods.weighted.voting import Vote, deviance_of, take_vote, voters_prices, with_bases_fitted
 from evorules.methods.weighted.writing import write_rule_sets
@@ -87,7 +87,7 @@ def _vote(
             # Quick voters cannot find the long, exact rules of a game, but they show that there may be some.
             if vote.in_combinations <= tuning.combinations_share and not vote.sure:
                 return voted
-    search = Search(prices, rng)
+    search = Search(dearer_for_changes(prices, given), rng)
     card = _thorough(search, given, rng, stage(progress, 0.5, 1))
     if voted:
         # It must win by more than luck would, or else by far: exact rules have many conditions, and little to lose.

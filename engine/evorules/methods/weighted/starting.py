@@ -1,5 +1,8 @@
 """Given rules as the learner holds them. They are tested on the rows' own values, so the bins do not touch them."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 
 from evorules.methods.examples import Examples
@@ -14,6 +17,8 @@ from evorules.rules.definition import Rule
 # `python -m benchmarks.retraining --shuffle 1` measures another choice, on a shuffle that is not reported on.
 CHANGE_PRICE = 1.0
 CHANGE_FLOORS = 1.0
+# How much dearer a new condition is beside a whole model, which is taken to be one of so many rules or more.
+ADDITION_PRICE, WHOLE_MODEL = 1.0, 8
 
 
 def given_candidates(prices: Prices) -> list[Candidate]:
@@ -28,6 +33,12 @@ def given_candidates(prices: Prices) -> list[Candidate]:
         return Candidate(label, rule, times, length, price, 0, typical_times(times), rule.steps, locked=locked)
 
     return [candidate(rule) for rule in given.rules if rule.label in table.labels]
+
+
+def dearer_for_changes(prices: Prices, given: Sequence[Candidate]) -> Prices:
+    """Returns the prices of new rules. Beside a whole model, those that barely pay are luck that its vote left out."""
+    factor = 1 + ADDITION_PRICE * min(len(given) / WHOLE_MODEL, 1) ** 2
+    return replace(prices, params=prices.params.model_copy(update={"price": prices.params.price * factor}))
 
 
 def _times(rule: Rule, examples: Examples) -> Times:
