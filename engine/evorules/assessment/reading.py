@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 
 from evorules.arrays import Codes, Floats, Indices
-from evorules.assessment.checks import Roles
+from evorules.assessment.checks import NO_ROLES, Roles
 from evorules.errors import InputError
 from evorules.evaluation.population import expanded
 from evorules.progress import Progress, Step
@@ -43,7 +43,7 @@ class Readable:
         return np.ones(len(self.y)) if self.weights is None else self.weights
 
 
-def read_for(rule_sets: Sequence[RuleSet], dataset: "Dataset", progress: Progress, roles: Roles) -> Readable:
+def read_for(rule_sets: Sequence[RuleSet], dataset: "Dataset", progress: Progress, roles: Roles = NO_ROLES) -> Readable:
     """A line with a count comes that often, and one with a weight of 0, or none, does not come."""
     readers = [FileReader(lower(rule_set)) for rule_set in rule_sets]
     readable, columns = np.ones(dataset.profile.rows, np.bool_), []
