@@ -29,13 +29,14 @@ def to_derived_row(model: DecidedModel, parent: Model) -> Model:
 
 def from_row(row: Model) -> DecidedModel:
     """Call it within the session, which loads the evidence only now."""
+    rule_set = models.to_rule_set(row)
     return DecidedModel(
-        rule_set=models.to_rule_set(row),
+        rule_set=rule_set,
         evaluation=Evaluation.model_validate(row.evaluation) if row.evaluation else None,
         warnings=[DataWarning.model_validate(warning) for warning in row.warnings],
         reference=references.of_training(row),
-        decision=specs.decision_of(row),
+        decision=specs.decision_of(row, rule_set),
         evidence=Evidence.model_validate(row.evidence) if row.evidence else None,
         given_reference=references.in_force(row) if row.given_reference else None,
-        positive_is_toss_up=specs.spec_of(row).positive_is == "a toss-up",
+        positive_is_toss_up=specs.as_stored(row).positive_is == "a toss-up",
     )

@@ -76,9 +76,9 @@ class DecidedModel:
     @property
     def tables(self) -> Evidence:
         """Its evidence, together with the patterns of its training rows."""
-        patterns = self.reference and self.reference.patterns
+        patterns = self.reference.patterns if self.reference else None
         evidence = self.evidence or Evidence(rule_set=self.rule_set)
-        return evidence.model_copy(update={"training": patterns and (self.rule_set, patterns)})
+        return evidence.with_training(self.rule_set, patterns)
 
     @property
     def lift(self) -> dict[str, float]:

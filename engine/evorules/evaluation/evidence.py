@@ -43,6 +43,10 @@ class Evidence(BaseModel):
     def to_dict(self) -> dict[str, Any]:
         return {**self.model_dump(mode="json", exclude={"rule_set"}), "rule_set": self.rule_set.to_dict()}
 
+    def with_training(self, rule_set: RuleSet, patterns: PatternTable | None) -> Self:
+        """Returns it with the patterns of the training rows, if there are any, and the rule set that they are of."""
+        return self.model_copy(update={"training": patterns and (rule_set, patterns)})
+
     def bounded(self, rule_set: RuleSet) -> Self:
         """Returns it small enough to store. It stays exact at this decision, and at cut-offs of two digits."""
 

@@ -138,7 +138,7 @@ def finish_model(fitted: FittedModel, rows: TrainingRows, evidence: Evidence | N
         coverage = coverage_of(rule_set, rows.columns, y)
     else:
         patterns, coverage = PatternTable.of(rule_set, rows.columns, y, examples.weights)
-        evidence = (evidence or Evidence(rule_set=rule_set)).model_copy(update={"training": (rule_set, patterns)})
+        evidence = (evidence or Evidence(rule_set=rule_set)).with_training(rule_set, patterns)
         rule_set = apply_decision(rule_set, cutoff, evidence)
         warnings = outvoted_warnings(rule_set, patterns, examples.given.locked) if cutoff.cutoff else []
     unsupported = unsupported_warnings(fitted.learned.rule_set.with_coverage(coverage), examples, rows.plan.params)

@@ -30,9 +30,7 @@ def hold_out(dataset: Dataset, rows: TrainingRows, rng: np.random.Generator) -> 
     if isinstance(scheme, NoEvaluation):
         return HeldOut([], units, [])
     if rows.plan.group is not None:
-        codes = dataset.labels(rows.plan.group).codes[rows.positions]
-        # A row without a group is one by itself.
-        groups, units = np.where(codes >= 0, codes, -1 - np.arange(len(rows))), units_of(codes)
+        groups = units = units_of(dataset.labels(rows.plan.group).codes[rows.positions])
     # A model in use meets later copies of its rows too, so a test by time does not look for them.
     if not isinstance(scheme, TimeSplit) and (original := find_copies(examples)) is not None:
         joined = joined_with(original, units)

@@ -12,7 +12,7 @@ from evorules.training.given import Locked, StartFrom
 from evorules.training.schemes import CrossValidation, Scheme, TimeSplit
 
 
-class Roles(BaseModel):
+class ColumnOptions(BaseModel):
     """What is predicted, from which columns, and what the other columns are for."""
 
     target: str = Field(description="The column that holds the labels.")
@@ -69,7 +69,7 @@ class Validation(BaseModel):
         return scheme
 
 
-class TrainingOptions(Decision, Validation, Learner, Roles):
+class TrainingOptions(Decision, Validation, Learner, ColumnOptions):
     """The fields that a request and a model's spec have in common."""
 
     @property

@@ -91,7 +91,7 @@ def train(
     seen = rows if spec.refit else _rows_of(fits.folds[0], rows)
     model = finish_model(fits.final, seen, evidence)
     rule_set, evidence = model.rule_set, evidence.bounded(model.rule_set)
-    tables = evidence.model_copy(update={"training": (rule_set, model.patterns)})
+    tables = evidence.with_training(rule_set, model.patterns)
     evaluation = evaluation_at(tables, rule_set, by_share=spec.asked.by_share)
 
     used = {column.name for column in rule_set.columns}

@@ -98,7 +98,7 @@ class Model(_Identity):
             "text": str(rule_set),
             "lift": lifts(rule_set, references.of_training(row)),
             "risks": risks(rule_set),
-            "decision": specs.decision_of(row),
+            "decision": specs.decision_of(row, rule_set),
         }
         model = cls.model_validate(row)
         return model.model_copy(update={**worked_out, "fairness": model.evaluation and model.evaluation.fairness})

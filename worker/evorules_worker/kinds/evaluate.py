@@ -82,7 +82,7 @@ class EvaluateJob(JobRequest):
 
     def _roles(self, model: Model | None, against: Model | None) -> Roles:
         """Returns the roles in the model's training, or else in its rival's, which may have other labels."""
-        own, rival = (specs.spec_of(row) if row else None for row in (model, against))
+        own, rival = (specs.as_stored(row) if row else None for row in (model, against))
         if not (spec := own if own and own.trained else rival):
             return Roles(self.favourable)
         labels = (model.rule_set if model else self.rule_set or {}).get("labels", ())

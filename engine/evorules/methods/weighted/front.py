@@ -43,16 +43,22 @@ def evolve_front(
         elites.members[budget], elites.fitness[budget] = True, np.inf
     default = int((elites.fitness - price * np.arange(budget + 1)).argmax())
     sizes = sorted(_sizes(elites, default), key=lambda size: (abs(size - default), size))
-    cards = {}
+    cards: dict[int, Scorecard] = {}
+
+    def fit_once(size: int) -> None:
+        if size not in cards:
+            cards[size] = fitter.fitted(np.flatnonzero(elites.members[size]).tolist())
+
     for at, size in enumerate(sizes):
         progress(Step(0.5 + 0.5 * at / len(sizes)))
-        cards[size] = fitter.fitted(np.flatnonzero(elites.members[size]).tolist())
+        fit_once(size)
     proven = (size for size in sorted(sizes, reverse=True) if size <= default and _is_proven(cards[size], prices))
     chosen = next(proven, _best_within(elites, min(int(prices.unproven_size), default)))
-    # A size that is asked for comes last, so that it changes none of the others.
-    for size in [chosen] if prices.params.max_size is None else [chosen, _best_within(elites, prices.params.max_size)]:
-        cards[size] = cards.get(size) or fitter.fitted(np.flatnonzero(elites.members[size]).tolist())
-    return dict(sorted(cards.items())), size
+    fit_once(chosen)
+    if prices.params.max_size is not None:  # it is fitted last, so that it changes none of the others
+        chosen = _best_within(elites, prices.params.max_size)
+        fit_once(chosen)
+    return dict(sorted(cards.items())), chosen
 
 
 def _evolved(problem: Problem, budget: int, prices: Prices, rng: np.random.Generator, progress: Progress) -> Elites:
@@ -86,7 +92,8 @@ def _sizes(elites: Elites, default: int) -> set[int]:
 class _Fitter:
     """Fits the weights of sets from a pool, by the exact loss on all rows.
 
-    A rule gets its round thresholds in the first set that has it, and keeps them in all others.
+    A rule gets its round thresholds in the first set that has it, and keeps them in all others. `nudged` has
+    the probabilities that the choice of rules follows: the vote's, moved a little towards the labels.
     """
 
     def __init__(self, search: Search, prices: Prices, vote: Vote, pool: Sequence[Candidate]) -> None:
@@ -131,15 +138,14 @@ class _Fitter:
         rounded = search.candidate(rule.label, rule.found.genes.copy(), residuals)
         return rounded if rounded.speaks_for_its_label(search.y, search.weights) else rule
 
+    def _distinct(self, members: list[int]) -> list[int]:
+        """Returns one of any found rules that rounding has given the same label and rows. Given rules all stay."""
+        rules = ((at, self._ready[at]) for at in members)
+        return list({at if rule.given else (rule.label, rule.times.tobytes()): at for at, rule in rules}.values())
+
     def _fitted(self, members: list[int]) -> Scorecard:
         """Starts from the weights that the rules had in the last set. A set with a sure rule follows the labels."""
-        # Rounding can make two rules the same.
-        members = list(
-            {
-                (self._ready[at].label, self._ready[at].times.tobytes(), at if self._ready[at].given else -1): at
-                for at in members
-            }.values()
-        )
+        members = self._distinct(members)
         search, rules = self._search, [self._ready[at] for at in members]
         sheet, regularisation = Sheet.of(search.y, search.weights, rules), self._on_labels
         if self._sure.isdisjoint(members):

@@ -30,6 +30,7 @@ def sample_rows(search: Search, vote: Vote, rng: np.random.Generator) -> tuple[I
     if len(y) <= most:
         return np.arange(len(y)), weights
     chances = vote.chances
+    # A row's gradient and hessian, and 0.02 more so that every row has a chance.
     pull = weights * (1.02 - chances[y, np.arange(len(y))] + 1 - np.square(chances).sum(axis=0))
     share = np.minimum(pull * most / pull.sum(), 1)
     rows = np.flatnonzero(np.diff(np.floor(share.cumsum() + rng.random()), prepend=0))
@@ -41,7 +42,7 @@ def plainer_forms(search: Search, rules: Sequence[Candidate], weights: Floats) -
 
     Of two forms with the same rows the plainer is kept, and none that speaks against its own label.
     """
-    forms = {(label, genes.key): genes for label, genes in _forms(search, rules)}
+    forms = {(label, genes.key): genes for label, genes in (*_parts(search, rules), *_stepped_forms(search, rules))}
     pool, seen, two = [], set(), len(search.table.labels) == 2
     for (label, _), genes in forms.items():
         rule = search.candidate(label, genes)
@@ -53,33 +54,38 @@ def plainer_forms(search: Search, rules: Sequence[Candidate], weights: Floats) -
     return pool
 
 
-def _forms(search: Search, rules: Sequence[Candidate]) -> Iterator[tuple[int, Genes]]:
-    """Yields each form with its label, the shortest first."""
-    table, ladders, space = search.table, search.ladders, search.space
-    directions: dict[tuple[int, int, bool], float] = {}
+def _parts(search: Search, rules: Sequence[Candidate]) -> Iterator[tuple[int, Genes]]:
+    """Yields each rule, each of its conditions alone, and the rule less each condition. The shortest come first."""
     for length in range(1, search.prices.params.max_conditions + 1):
         for rule in rules:
-            genes, steps = rule.found.genes, rule.found.steps
+            genes = rule.found.genes
             slots = np.flatnonzero(genes.columns >= 0).tolist()
-            if steps and length == 1:
-                directions[rule.label, steps.column, steps.above] = steps.missing / rule.most_times
+            if rule.found.steps and length == 1:
                 yield rule.label, genes
             for kept in combinations(slots, length) if length in (1, len(slots) - 1, len(slots)) else ():
                 columns = np.full_like(genes.columns, -1)
                 columns[list(kept)] = genes.columns[list(kept)]
                 yield rule.label, genes._replace(columns=columns)
-            if length == len(slots) == 1 and space.is_number[column := genes.columns[slots[0]]]:
-                accepted, bins = genes.accepted[slots[0]], len(table.columns[column].counts)
-                missing = float(accepted[bins - 1] and space.missing_prices[column] < np.inf)
-                directions.setdefault((rule.label, column, not accepted[0]), missing)
-    empty = search.no_genes()
+
+
+def _stepped_forms(search: Search, rules: Sequence[Candidate]) -> Iterator[tuple[int, Genes]]:
+    """Yields every range of steps on each number column that has a rule to itself, in that rule's direction."""
+    ladders, space, empty = search.ladders, search.space, search.no_genes()
+    # By label, column and direction, the share of the steps that a missing value gets.
+    directions: dict[tuple[int, int, bool], float] = {}
+    for rule in rules:
+        genes, column = rule.found.genes, rule.sole_column
+        if steps := rule.found.steps:
+            directions[rule.label, steps.column, steps.above] = steps.missing / rule.most_times
+        elif column is not None and space.is_number[column]:
+            accepted, bins = genes.accepted[genes.columns.argmax()], len(search.table.columns[column].counts)
+            missing = float(accepted[bins - 1] and space.missing_prices[column] < np.inf)
+            directions.setdefault((rule.label, column, not accepted[0]), missing)
     for (label, column, above), missing in directions.items():
         if space.allowed[column, min(label, 1), int(above)]:
             for ladder in np.flatnonzero(ladders.columns == column).tolist():
-                yield (
-                    label,
-                    empty._replace(steps=np.array([ladder, above, round(missing * ladders.grid[ladder, COUNT])])),
-                )
+                gene = np.array([ladder, above, round(missing * ladders.grid[ladder, COUNT])])
+                yield label, empty._replace(steps=gene)
 
 
 def least_squares(
@@ -95,6 +101,7 @@ def least_squares(
     tuning, labels, chances = prices.tuning, len(scores), softmax(scores, axis=0)
     # Rows that the vote is sure of would count for nothing, though a set could still get them wrong.
     soft = chances + tuning.softening * (np.average(chances, axis=1, weights=weights)[:, None] - chances)
+    # With these for counts, the gradient at weights of 0 is the right-hand side of a Newton step from the vote.
     working = soft + soft * (scores - (soft * scores).sum(axis=0)) + target - chances
     of_rules = [np.array([getattr(rule, name) for rule in pool]) for name in ("times", "label", "scale", "locked")]
     design = Design(of_rules[0], working * weights, *of_rules[1:])
@@ -115,10 +122,9 @@ def least_squares(
 def _tolls(pool: Sequence[Candidate], gram: Floats, search: Search, prices: Prices, price: float) -> Floats:
     """Returns what each rule costs a reader beyond its size, on the diagonal, and what each two cost together."""
     tuning, table, silence = prices.tuning, search.table, prices.of_silence
-    position, (tests, reads) = (
-        {own.spec.name: at for at, own in enumerate(table.columns)},
-        np.zeros((2, len(pool), len(table.columns)), np.float32),
-    )
+    position = {own.spec.name: at for at, own in enumerate(table.columns)}
+    # Rules by columns. A rule that tests a feature reads that feature's inputs too.
+    tests, reads = np.zeros((2, len(pool), len(table.columns)), np.float32)
     for at, rule in enumerate(pool):
         inputs = (name for column in rule.columns if (feature := table.feature_at(column)) for name in feature.of)
         tests[at, list(rule.columns)] = 1

@@ -123,7 +123,7 @@ def _apply(action: str, position: str, draft: Draft, form: Form, model: lookups.
 def _columns(draft: Draft, model: lookups.Subject) -> list[Spec]:
     options = ReadOptions.model_validate(model.dataset.options if model.dataset else {})
     # One that an override tests is among the rule set's columns, and still no rule may use it.
-    barred = set(specs.spec_of(model.row).protected) - {
+    barred = set(specs.as_stored(model.row).protected) - {
         name for rule in draft.rule_set.rules for name in by_column(rule.conditions)
     }
     return [spec for spec in usable_columns(draft.rule_set, model.profile, options) if spec.name not in barred]

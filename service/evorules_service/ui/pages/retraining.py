@@ -63,6 +63,6 @@ def _draw(
 ) -> Response:
     with resources.database.read() as session:
         datasets = lookups.dataset_choices(session, model)
-    spec = specs.spec_of(model.row)
+    spec = specs.as_stored(model.row)
     shown = {"model": model, "form": form, "datasets": datasets, "spec": spec, "method": method_after(spec)}
     return page(request, "retrain.html", error, 200, **shown)
