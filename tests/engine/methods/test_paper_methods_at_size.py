@@ -4,6 +4,7 @@ import numba
 import numpy as np
 import pytest
 
+from evorules.scoring.scorer import predict
 from tests.engine.methods.paper_tables import accuracy, examples_of, fitted
 
 __test__ = not numba.config.DISABLE_JIT  # uncompiled, these would take many minutes
@@ -34,3 +35,12 @@ def test_a_hundred_labels_are_told_apart(method):
     examples = examples_of(kinds, kind=[f"k{kind}" for kind in kinds])
     params = {"entropy": {"rules": 100, "generations": 30}, "covering": {}}[method]
     assert accuracy(fitted(examples, method, **params).rule_set, examples) > 0.7
+
+
+def test_a_label_that_is_hard_to_tell_apart_can_still_be_given(method):
+    rng = np.random.default_rng(0)
+    kinds = np.arange(1400) % 9
+    columns = {f"x{kind}": (kinds == kind) + rng.normal(0, 0.1 if kind < 4 else 1, 1400) for kind in range(9)}
+    examples = examples_of(kinds, **columns)
+    answers = predict(fitted(examples, method).rule_set, examples.by_name, 1400)
+    assert len(set(answers.shares.argmax(axis=1))) == 9

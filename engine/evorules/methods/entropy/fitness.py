@@ -14,6 +14,8 @@ from evorules.methods.entropy.votes import count_votes
 from evorules.methods.jit import kernel
 
 TERMS = ("error_rate", "entropy", "inconsistency", "hole_ratio")
+# A label is rare if it has less than this share of the rows that it would have if all labels had as many.
+RARE_SHARE = 0.5
 # A child shares most rules with its parents, so each place in an individual remembers this many recent rules.
 SLOTS = 31
 # At most this many words are handled between two chances to cancel: a fraction of a second.
@@ -43,12 +45,20 @@ def inconsistency_table(rules: int, unmatched: float) -> Floats:
     return table
 
 
+def _labels_that_need_a_rule(label_rows: Indices) -> Indices:
+    """Returns, of three labels or more, those that are not rare. The first is the commonest, and needs no vote."""
+    is_common = label_rows * len(label_rows) >= RARE_SHARE * label_rows.sum()
+    return np.flatnonzero(is_common & (len(label_rows) > 2))[1:]
+
+
 class Scorer:
     """Scores populations. What it remembers of earlier rules saves time, and never changes a result."""
 
     def __init__(self, encoding: Encoding, params: EntropyParams) -> None:
         (bits, words), rules, labels = encoding.value_rows.shape, params.rules, len(encoding.label_rows)
         self._weights = np.array(params.term_weights)
+        self._needed = _labels_that_need_a_rule(encoding.label_rows)
+        self._needed_shares = encoding.label_rows[self._needed] / encoding.label_rows.sum()
         self._batch = max(1, WORK_AT_ONCE // (rules * (bits * words + 2 * rules * (words + 16 * labels))))
         self._settings = inconsistency_table(rules, params.unmatched_inconsistency), params.min_support
         self._columns = encoding.starts, encoding.ordered, encoding.value_rows
@@ -79,7 +89,9 @@ class Scorer:
             part = slice(start, start + self._batch)
             out = terms[part], labels[part], lengths[part]
             _score(population[part], self._columns, self._rows, self._settings, self._memory, self._scratch, out)
-        return Scores((terms * self._weights).sum(axis=1), terms, labels, lengths)
+        # The four terms can be lowest with no rule for a label that is hard to tell apart, which is then never given.
+        lacking = (labels[:, :, None] != self._needed).all(axis=1) @ self._needed_shares
+        return Scores((terms * self._weights).sum(axis=1) + lacking * self._weights.sum(), terms, labels, lengths)
 
 
 @kernel

@@ -1,5 +1,6 @@
 """A rule as the learner holds it: what it says, and how often it counts for each training row."""
 
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass
 
@@ -45,6 +46,14 @@ class Candidate:
         """Whether its label is commoner in its rows than in all, so that it does not exist only to correct others."""
         own, matched = weights * (y == self.label), self.times > 0
         return bool((own * matched).sum() * weights.sum() > own.sum() * (weights * matched).sum() * (1 + 1e-9))
+
+    def repeats(self, other: "Candidate", limit: float) -> bool:
+        """Whether two plain rules have one label and the same columns, and correlate by more than `limit`."""
+        if self.label != other.label or self.most_times + other.most_times > 2 or self.columns != other.columns:
+            return False
+        own, others, both = (int(times.sum()) for times in (self.times, other.times, self.times & other.times))
+        rows = len(self.times)
+        return bool(both * rows - own * others >= limit * math.sqrt(own * (rows - own) * others * (rows - others)))
 
     @property
     def found(self) -> Found:

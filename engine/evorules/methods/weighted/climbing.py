@@ -96,11 +96,3 @@ def sum_of_rows(packed: Packed, matched: Bitset) -> int:
             total += packed[64 * word + lowest_bit(bits)]
             bits &= bits - np.uint64(1)
     return total
-
-
-@kernel
-def measure(space: Space, rows: Rows, res: Residuals, columns: Indices, accepted: Flags) -> float:
-    """The fitness of a rule's plain conditions as they stand."""
-    total = sum_of_rows(res.packed, rule_rows(rows, columns, accepted))
-    found = gain(total, res.unit, res.gradient, res.hessian, res.l2, res.exact)
-    return found - rule_price(space, columns, accepted, res.noise, res.length_price)

@@ -4,26 +4,27 @@ import numpy as np
 
 from evorules.arrays import Flags, Floats, Indices
 from evorules.methods.binning import NumberBins
-from evorules.methods.weighted.pairs import DIFFERENCE, RATIO, Pairing, breed_pairs, pair_fitness, promise
+from evorules.methods.weighted.pairs import DIFFERENCE, RATIO, Pairing, pair_fitness, promise
 from evorules.methods.weighted.penalties import Prices
 from evorules.methods.weighted.residuals import Residuals
 from evorules.methods.weighted.tuning import Tuning
 from evorules.rules.features import Feature, FeatureOp, feature_name
 
 _SAMPLE_ROWS = 1000
-_POPULATION, _CHILDREN = 8, 16
+_SHORTLIST = 12
 _LARGEST = 1e15  # beyond which squares overflow in single precision
 
 
 class FeatureSearch:
-    """The population lives on from one search to the next. A feature is proposed once."""
+    """Proposes each feature once."""
 
-    def __init__(self, prices: Prices, rng: np.random.Generator) -> None:
-        self._params, self._tuning, self._rng = prices.params, prices.tuning, rng
+    def __init__(self, prices: Prices) -> None:
+        self._tuning = prices.tuning
         self._names = set(prices.table.examples.by_name)
         self._columns = _paired_columns(prices)
         self._usable, self._divisor_ranks = _usable_pairs(self._columns, prices.tuning)
-        self._population: Indices = np.empty((0, 3), np.int64)
+        self.prices: dict[str, float] = {}
+        """By the name of each proposed feature, what a condition on it costs beyond the usual."""
         self._price, self._discount = prices.of_feature(int(self._usable.sum())), prices.discount
 
     @property
@@ -34,27 +35,22 @@ class FeatureSearch:
         """The fittest features that pay their price, from pairs with no column in common. `res` is of the `rows`."""
         values = np.array([column.values.take(rows) for column in self._columns])
         pairing = Pairing(values, self._usable, res, np.full(len(values), np.nan), self._tuning.feature_margin)
-        size = _POPULATION
-        best = np.argsort(-promise(pairing), axis=None, kind="stable")[:size]
-        founders = np.vstack([self._population[: size // 2], np.transpose(np.unravel_index(best, self._usable.shape))])
-        population, fitness = np.zeros((size, 3), np.int64), np.full(size, -np.inf)
-        breed_pairs(pairing, np.ascontiguousarray(founders), population, fitness, _CHILDREN, self._rng)
-        order = np.argsort(-fitness, kind="stable")
-        self._population = population[order]
+        best = np.argsort(-promise(pairing), axis=None, kind="stable")[: min(_SHORTLIST, self._usable.sum())]
+        shortlist = np.transpose(np.unravel_index(best, self._usable.shape)).tolist()
         features: list[Feature] = []
         taken: set[int] = set()
-        # A difference is easily just two effects added up, so a voter gets no discount on it.
-        prices = res.noise * self._price / np.where(self._population[:, 0] == DIFFERENCE, self._discount, 1)
-        for operation, *pair in self._population[fitness[order] > prices].tolist():
-            if taken.isdisjoint(pair):
+        price = res.noise * self._price
+        fitness = {tuple(own): pair_fitness(pairing, *own) for own in shortlist}
+        for operation, *pair in sorted(fitness, key=fitness.__getitem__, reverse=True):
+            gain = fitness[operation, *pair]
+            # A difference is easily just two effects added up, so a voter gets no discount on it.
+            is_clear = gain > price / self._discount
+            if (is_clear or (operation == RATIO and gain > price)) and taken.isdisjoint(pair):
                 taken.update(pair)
                 # A ratio above 1 is a difference above 0, which is plainer and never missing.
-                features += self._new(DIFFERENCE, *sorted(pair))
+                features += self._new(DIFFERENCE, *sorted(pair)) if is_clear else []
                 features += self._new(RATIO, *self._ratio_order(pairing, *pair)) if operation == RATIO else []
         return features
-
-    def price_of(self, feature: Feature) -> float:
-        return self._price + (feature.op == "ratio") * self._params.price * self._tuning.ratio_price
 
     def _ratio_order(self, pairing: Pairing, first: int, second: int) -> tuple[int, int]:
         """A threshold says the same of either order, so the usual one is kept unless steps do clearly better."""
@@ -70,9 +66,9 @@ class FeatureSearch:
         of = self._columns[first].spec.name, self._columns[second].spec.name
         name, usable = feature_name(op, of), self._usable[operation, first, second]
         self._usable[operation, first, second] = False
-        if not usable or name in self._names:
+        if not usable or name in self._names or name in self.prices:
             return []
-        self._names.add(name)
+        self.prices[name] = self._price
         self._usable[operation, second, first] = False
         return [Feature(name=name, op=op, of=of)]
 

@@ -67,7 +67,7 @@ def _evolved(problem: Problem, budget: int, prices: Prices, rng: np.random.Gener
     most_rules = min(params.max_rules or pool, pool, budget)
     elites = found_elites(problem, budget, most_rules)
     for generation in range(params.generations + 1):
-        if generation:
+        if generation and not problem.locked.all():
             breed(problem, elites, params.population, most_rules, rng)
         shares = np.maximum.accumulate(elites.fitness.clip(0, prices.deviance)) / prices.deviance
         rules = int(elites.members[elites.fitness.argmax()].sum())
@@ -119,7 +119,7 @@ class _Fitter:
         self._ready |= new
         card, moved = self._fitted(members), False
         for at, rule in new.items():
-            if rule in card.rules and not rule.found.steps and search.space.is_number[list(rule.columns)].any():
+            if rule in card.rules and not rule.found.steps:
                 self._ready[at] = self._rounded(card, rule)
                 moved |= not np.array_equal(self._ready[at].times, rule.times)
         for at in self._sure.intersection(new):  # its thresholds were set for too low a weight
@@ -130,7 +130,7 @@ class _Fitter:
         return replace(card, sheet=replace(card.sheet, rules=tuple(self._ready[at] for at in members)))
 
     def _rounded(self, card: Scorecard, rule: Candidate) -> Candidate:
-        """Returns the rule with each threshold at the roundest value that does about as well on the labels."""
+        """Returns the rule with its lists checked against the labels, and the roundest thresholds that do as well."""
         if rule not in card.rules:
             return rule
         search = self._search
@@ -139,9 +139,13 @@ class _Fitter:
         return rounded if rounded.speaks_for_its_label(search.y, search.weights) else rule
 
     def _distinct(self, members: list[int]) -> list[int]:
-        """Returns one of any found rules that rounding has given the same label and rows. Given rules all stay."""
-        rules = ((at, self._ready[at]) for at in members)
-        return list({at if rule.given else (rule.label, rule.times.tobytes()): at for at, rule in rules}.values())
+        """Returns one of any found rules that rounding has made near copies. Given rules all stay."""
+        kept: list[int] = []
+        for at in members:
+            rule, limit = self._ready[at], self._search.prices.tuning.near_copy
+            if rule.given or not any(rule.repeats(self._ready[other], limit) for other in kept):
+                kept.append(at)
+        return kept
 
     def _fitted(self, members: list[int]) -> Scorecard:
         """Starts from the weights that the rules had in the last set. A set with a sure rule follows the labels."""
@@ -151,7 +155,7 @@ class _Fitter:
         if self._sure.isdisjoint(members):
             sheet, regularisation = sheet.against(self._target), self._on_target
         weights, (times, counts, labels, *_) = np.array([self._weights.get(at, 0.0) for at in members]), sheet.design
-        means = weights * (times * counts.sum(axis=0)).sum(axis=1) / counts.sum()
+        means = weights * np.einsum("rp,p", times, counts.sum(axis=0)) / counts.sum()
         bases = np.log(counts.sum(axis=1)) - totals_of(labels, means, len(counts))
         card = Scorecard.fitted(sheet, regularisation, np.append(bases, weights))
         self._weights |= {members[rules.index(rule)]: own for rule, own in zip(card.rules, card.weights, strict=True)}

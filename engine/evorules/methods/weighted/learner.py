@@ -104,9 +104,9 @@ def _thorough(search: Search, given: Sequence[Candidate], rng: np.random.Generat
     most = prices.params.max_rules or max(prices.tuning.rules_per_label * labels, len(given))
     if labels > prices.tuning.many_labels:
         return _label_by_label(prices, given, most, rng, progress)
-    search.focus(None, 2 * prices.tuning.finalists)
     builder = Builder(search, given, range(labels), most, progress)
-    builder.grow(wary=True)
+    # Where given rules fill the limit, one that is out of date must compete with a new one, or it bends the rest.
+    builder.grow(max(len(given) + 1 - most, 0) * any(not rule.locked for rule in given), wary=True)
     builder.revise_while_it_pays()
     builder.regularise()
     builder.polish()

@@ -1,4 +1,4 @@
-"""Fits bases and weights by Newton steps on the patterns of `patterns.py`.
+"""Fits bases and weights by penalised maximum likelihood, on the patterns of `patterns.py`.
 
 `terms` holds each label's base, and then each rule's weight.
 """
@@ -15,6 +15,7 @@ from evorules.methods.weighted.patterns import Times, weighed_sum
 LEAST_WEIGHT = 0.01
 """Weights are printed to two decimals, and must be positive."""
 _LEAST_PIVOT = 1e-6
+_MOST_NEWTON_TERMS = 100
 
 
 class Penalty(NamedTuple):
@@ -61,22 +62,45 @@ def first_weight(design: Design, chances: Floats, parents: Codes, penalty: Penal
     return float((shrunk if penalty.l2 * free * shrunk < penalty.release_price else free) / scale)
 
 
-@kernel
-def fit_terms(design: Design, terms: Floats, penalty: Penalty) -> tuple[float, Floats, bool]:
+def fit_terms(design: Design, terms: Floats, penalty: Penalty) -> tuple[float, Floats]:
     """Minimises the deviance plus the penalty, from `terms` on, which it changes. A locked rule keeps LEAST_WEIGHT.
 
-    Returns that loss, the probabilities as labels by patterns, and whether any other rule's weight is lower.
+    Returns that loss, and the probabilities as labels by patterns.
     """
+    is_large = len(terms) > _MOST_NEWTON_TERMS and len(design.times) > 10 * len(design.counts)
+    return (fit_by_gradients if is_large else _fit_by_newton)(design, terms, penalty)
+
+
+def fit_by_gradients(design: Design, terms: Floats, penalty: Penalty) -> tuple[float, Floats]:
+    """L-BFGS-B, whose time grows in step with the rules, where that of a Hessian grows with their square."""
+    from scipy.optimize import Bounds, minimize  # slow to import, and seldom needed
+
+    bases, sizes, probabilities = len(design.counts), design.counts.sum(axis=0), np.empty(design.counts.shape)
+    # It needs far fewer steps if all terms move the loss about equally.
+    scales = np.sqrt([sizes.sum()] * bases + [weighed_sum(sizes * own, own) + 1 for own in design.times])
+
+    def loss_and_gradient(scaled: Floats) -> tuple[float, Floats]:
+        terms[:], gradient = scaled / scales, np.empty(len(terms))
+        loss = penalised_deviance(design, terms, penalty, probabilities)
+        derivatives(design, np.zeros(len(terms), np.bool_), terms, penalty, probabilities, gradient, np.empty((0, 0)))
+        return loss, -2 * gradient / scales
+
+    bounds = Bounds(np.where(np.append(np.zeros(bases), design.locked), LEAST_WEIGHT * scales, -np.inf))
+    best = minimize(loss_and_gradient, terms * scales, method="L-BFGS-B", jac=True, bounds=bounds, tol=1e-6).x
+    return loss_and_gradient(best)[0], probabilities
+
+
+@kernel
+def _fit_by_newton(design: Design, terms: Floats, penalty: Penalty) -> tuple[float, Floats]:
     bases, held = len(design.counts), _first_base(terms)
     while True:
         loss, probabilities = _minimise(design, held, terms, penalty)
-        weak = raised = False
+        raised = False
         for rule in range(len(design.locked)):
-            weak |= terms[bases + rule] < LEAST_WEIGHT and not design.locked[rule]
             if terms[bases + rule] < LEAST_WEIGHT and design.locked[rule]:
                 terms[bases + rule], held[bases + rule], raised = LEAST_WEIGHT, True, True
         if not raised:
-            return loss, probabilities, weak
+            return loss, probabilities
 
 
 @kernel
@@ -167,7 +191,7 @@ def derivatives(
     gradient: Floats,
     hessian: Floats,
 ) -> None:
-    """The downhill gradient, and the lower triangle of the Hessian, of half the loss."""
+    """The downhill gradient of half the loss, and the lower triangle of its Hessian unless that has no room."""
     times, counts, labels = design.times, design.counts, design.labels
     bases, patterns = counts.shape
     sizes, always = np.zeros(patterns), np.ones(patterns, np.uint8)
@@ -183,7 +207,7 @@ def derivatives(
         for at in range(patterns):
             excess += counts[label, at] * own[at] - expected[at]
         gradient[term] = excess
-        for other in range(min(term + 1, bases)):
+        for other in range(min(term + 1, bases, len(hessian))):
             same, total = 1.0 * (other == label), 0.0
             for at in range(patterns):
                 shared[at] = expected[at] * (same - probabilities[other, at])
@@ -198,7 +222,8 @@ def derivatives(
             released = (penalty.l2 - penalty.least_l2) * (terms[term] * scale) ** 2 > penalty.release_price
             l2 = (penalty.least_l2 if released else penalty.l2) * scale**2
             gradient[term] -= l2 * terms[term]
-            hessian[term, term] += l2
+            if len(hessian):
+                hessian[term, term] += l2
     for term in range(len(terms)):
         if held[term]:
             for other in range(len(terms)):

@@ -1,20 +1,15 @@
-"""The genetic search for a ratio or a difference of two columns. An individual is an operation and two columns.
-
-Its fitness is what a rule on it would gain beyond what rules on its two columns would.
-"""
+"""Measures ratios and differences of two columns: all of them roughly, and the few that promise most exactly."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from evorules.arrays import Flags, Floats, Indices
+from evorules.arrays import Flags, Floats
 from evorules.methods.jit import kernel, summing_kernel
-from evorules.methods.selection import tournament
 from evorules.methods.weighted.genes import gain
 from evorules.methods.weighted.patterns import weighed_sum
 from evorules.methods.weighted.residuals import Packed, Residuals, gradient_of, hessian_of
-from evorules.methods.weighted.restarts import place_for
 
 RATIO, DIFFERENCE = 0, 1
 _BINS = 16
@@ -22,7 +17,7 @@ _ROWS_PER_BIN = 4  # in the sample that places their edges
 
 
 class Pairing(NamedTuple):
-    """What a population is measured on."""
+    """What pairs are measured on."""
 
     values: Floats  # columns by rows
     usable: Flags  # by operation, first column and second column
@@ -86,6 +81,7 @@ def _line_gain(heights: Floats, sums: Packed, total: int, res: Residuals) -> flo
 
 @kernel
 def pair_fitness(pairing: Pairing, operation: int, first: int, second: int) -> float:
+    """Returns what a rule on the pair would gain beyond what rules on its two columns would."""
     values, alone = pairing.values, pairing.alone
     for column in (first, second):
         if np.isnan(alone[column]):
@@ -149,39 +145,3 @@ def _straighten(values: Floats, logarithm: bool, res: Residuals, roots: Floats, 
     for row in range(len(values)):
         slope += (plain[row] - centre) * gradient_of(res.packed[row])
     return slope * res.unit
-
-
-@kernel
-def breed_pairs(
-    pairing: Pairing, founders: Indices, population: Indices, fitness: Floats, children: int, rng: np.random.Generator
-) -> None:
-    """Fills the population from `founders`, rows of an operation and two columns, and then breeds so many children."""
-    tried = np.zeros(pairing.usable.shape, np.bool_)
-    for at in range(len(founders)):
-        _try_pair(pairing, tried, population, fitness, founders[at, 0], founders[at, 1], founders[at, 2])
-    for _ in range(8 * children):  # many children are unusable, or not new
-        mother, father = tournament(fitness, 2, rng), tournament(fitness, 2, rng)
-        first = population[mother, int(1 + 2 * rng.random())]
-        crossed, mutated = population[father, int(1 + 2 * rng.random())], int(rng.random() * len(pairing.values))
-        second = crossed if rng.random() < 0.5 else mutated
-        operation = population[mother, 0] if rng.random() < 0.7 else 1 - population[mother, 0]
-        children -= _try_pair(pairing, tried, population, fitness, operation, first, second)
-        if not children:
-            break
-
-
-@kernel
-def _try_pair(
-    pairing: Pairing, tried: Flags, population: Indices, fitness: Floats, operation: int, one: int, other: int
-) -> bool:
-    """Lets a pair compete, in whichever order is usable. False if there is none, or it has been tried."""
-    first = one if pairing.usable[operation, one, other] else other
-    second = one + other - first
-    if tried[operation, first, second] or not pairing.usable[operation, first, second]:
-        return False
-    tried[operation, first, second] = True
-    reached = pair_fitness(pairing, operation, first, second)
-    at = place_for(fitness, reached)
-    if at >= 0:
-        fitness[at], population[at, 0], population[at, 1], population[at, 2] = reached, operation, first, second
-    return True

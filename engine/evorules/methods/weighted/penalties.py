@@ -20,12 +20,11 @@ from evorules.methods.weighted.tuning import Tuning
 
 @dataclass(frozen=True)
 class Regularisation:
-    """What holds a scorecard back from large weights, long rules and rules that repeat another."""
+    """What holds a scorecard back from large weights, long rules and near copies."""
 
     penalty: Penalty
     length_price: float  # for each of a rule's conditions after its first
     rule_price: float
-    repeat_price: float  # for each further rule on nothing but a column that has a stepped rule
     near_copy: tuple[float, float]  # the most that two plain rules may correlate, and two of which one has steps
 
     def price_of(self, price: float, further_conditions: int) -> float:
@@ -94,17 +93,21 @@ class Prices:
         silence *= self.for_reader * tuning.silence_toll * min(self.evidence.max() / tuning.strong_evidence, 1)
         return np.asarray(silence - silence.min())
 
+    @property
+    def of_label(self) -> float:
+        """What a condition costs for the choice of its label."""
+        return self.for_chance * math.log(len(self.table.labels) - 1)
+
     def of_column(self, column: ColumnBins) -> Floats:
         """Entry k is the price of listing k categories, or of a threshold."""
-        least = self.for_chance * (self.tuning.least_price + math.log(len(self.table.labels) - 1))
         filled = max(int(np.count_nonzero(column.counts)), 2)
         if isinstance(column, NumberBins):
             choice = self.tuning.price_per_log_thresholds * math.log(max(len(column.edges), 1))
-            return np.full(len(column.counts), least + self.for_chance * choice)
+            return np.full(len(column.counts), self.of_label + self.for_chance * choice)
         listed = np.arange(1, len(column.counts))
         log_subsets = np.append(0, np.log(np.maximum(filled + 1 - listed, 1) / listed).cumsum())
         choices = self.tuning.price_per_log_subsets * np.maximum(log_subsets - math.log(2), 0)
-        prices: Floats = least + self.params.price / self.discount * choices
+        prices: Floats = self.of_label + self.params.price / self.discount * choices
         return prices
 
     def of_feature(self, pairs: int) -> float:
@@ -118,14 +121,11 @@ class Prices:
         Noisy tables predict best with short, shrunken rules; clean ones with long rules at full weight.
         """
         tuning, noise = self.tuning, unexplained**2
-        l2 = tuning.l2_per_noise * noise * self.params.shrinkage * self.smallness(tuning.small_table_l2_power)
+        l2 = tuning.l2_per_noise * noise * self.params.shrinkage
         length_price = self.params.price * (tuning.least_length_price + tuning.length_price_per_noise * noise)
         penalty = Penalty(tuning.least_l2 + l2, tuning.least_l2, tuning.release_price)
         rule_price = self.params.price * tuning.clean_rule_price * (1 - unexplained) ** 2
-        repeat_price = tuning.repeat_price * (self.for_chance + self.floor / 2)
-        return Regularisation(
-            penalty, length_price, rule_price, repeat_price, (tuning.near_copy, tuning.near_copy_with_steps)
-        )
+        return Regularisation(penalty, length_price, rule_price, (tuning.near_copy, tuning.near_copy_with_steps))
 
     def luck(self, rules: int, further_conditions: int) -> float:
         """What the best rules of this size seldom gain when the labels are random. Long ones have more choice."""

@@ -99,15 +99,13 @@ def least_squares(
 ) -> Problem:
     """Returns the problem of choosing from the pool, near the vote's `scores`. `target` is what is to be followed."""
     tuning, labels, chances = prices.tuning, len(scores), softmax(scores, axis=0)
-    # Rows that the vote is sure of would count for nothing, though a set could still get them wrong.
-    soft = chances + tuning.softening * (np.average(chances, axis=1, weights=weights)[:, None] - chances)
     # With these for counts, the gradient at weights of 0 is the right-hand side of a Newton step from the vote.
-    working = soft + soft * (scores - (soft * scores).sum(axis=0)) + target - chances
+    working = chances * (scores - (chances * scores).sum(axis=0)) + target
     of_rules = [np.array([getattr(rule, name) for rule in pool]) for name in ("times", "label", "scale", "locked")]
     design = Design(of_rules[0], working * weights, *of_rules[1:])
     terms = labels + len(pool)
     pull, gram, held = np.empty(terms), np.zeros((terms, terms)), np.arange(terms) == 0
-    derivatives(design, held, np.zeros(terms), Penalty(tuning.least_l2, tuning.least_l2, 0.0), soft, pull, gram)
+    derivatives(design, held, np.zeros(terms), Penalty(tuning.least_l2, tuning.least_l2, 0.0), chances, pull, gram)
     gram += np.tril(gram, -1).T
     for base in range(labels):  # every set has the bases, so their part is taken out once
         pull, gram = (
@@ -131,9 +129,7 @@ def _tolls(pool: Sequence[Candidate], gram: Floats, search: Search, prices: Pric
         reads[at, [*rule.columns, *(position[name] for name in inputs if name in position)]] = 1
     stepped, is_found = np.array([[rule.most_times > 1, not rule.given] for rule in pool]).T
     with_steps, spread = stepped[:, None] | stepped, np.sqrt(gram.diagonal())
-    tolls = (reads @ reads.T > 0) * (
-        price * tuning.repeat_toll + prices.for_reader * tuning.ripple_toll * (1 + with_steps)
-    )
+    tolls = (reads @ reads.T > 0) * prices.for_reader * tuning.repeat_toll * (1 + with_steps)
     tolls[(tests @ tests.T > 0) & stepped[:, None] & stepped] = np.inf  # a column has one staircase at most
     limits = np.where(with_steps, tuning.near_copy_with_steps, tuning.near_copy) * np.outer(spread, spread)
     tolls[(gram > limits) & (is_found[:, None] | is_found)] = np.inf

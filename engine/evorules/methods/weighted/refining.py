@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from evorules.arrays import Bins, Bitset, Flags, Floats, Indices
-from evorules.methods.binning import BinnedTable, NumberBins
-from evorules.methods.bitsets import lowest_bit, pack
+from evorules.methods.binning import BinnedTable, ColumnBins, NumberBins
+from evorules.methods.bitsets import lowest_bit, pack, unpack
 from evorules.methods.jit import kernel
 from evorules.methods.thresholds import shortest_between
 from evorules.methods.weighted.climbing import intersect, sum_of_rows
@@ -19,6 +19,10 @@ def cut_of(column: NumberBins, accepted: Flags) -> int | None:
     """The last bin below a number gene's threshold, or None if the gene only asks whether a value is missing."""
     of_values = accepted[: len(column.edges) + 1].tolist()
     return None if of_values[0] == of_values[-1] else of_values.index(of_values[-1]) - 1
+
+
+_SURE_GAIN = 12.0
+"""Chance gives one category in two thousand this much deviance."""
 
 
 def passing_rows(table: BinnedTable, genes: Genes) -> Bitset:
@@ -56,11 +60,17 @@ def _thresholds(
     thresholds = {}
     for slot, at in enumerate(genes.columns.tolist()):
         column, accepted = table.columns[at], genes.accepted[slot]
-        if at < 0 or not isinstance(column, NumberBins) or (cut := cut_of(column, accepted)) is None:
+        if at < 0:
             continue
         others = genes.columns.copy()
         others[slot] = -1
         intersect(passing, others, rows, matched)
+        if not isinstance(column, NumberBins):
+            _correct_list(column, table.bins[at], accepted, np.flatnonzero(unpack(matched, rows)), res)
+            passing[slot] = pack(accepted[table.bins[at]])
+            continue
+        if (cut := cut_of(column, accepted)) is None:
+            continue
         values, gains = near_cut(table.bins[at], column.values, len(column.edges) + 1, cut, matched, res.packed)
         if len(values) < 2:
             continue
@@ -73,6 +83,13 @@ def _thresholds(
         passes = column.values <= threshold if accepted[0] else column.values > threshold
         passing[slot] = pack(passes | np.isnan(column.values) if accepted[len(column.edges) + 1] else passes)
     return thresholds, passing
+
+
+def _correct_list(column: ColumnBins, bins: Bins, accepted: Flags, rows: Indices, res: Residuals) -> None:
+    """Moves to the other side each category whose `rows` surely belong there. A voter saw too few of them to tell."""
+    listed = accepted[: len(column.counts) - 1]
+    saved = 2 * res.unit * np.bincount(bins[rows], res.packed[rows] >> 32, len(column.counts))[:-1]
+    listed ^= np.where(listed, -saved, saved) > _SURE_GAIN
 
 
 @kernel

@@ -6,7 +6,7 @@ import numpy as np
 
 from evorules.arrays import Flags, Floats, Indices
 from evorules.methods.jit import kernel
-from evorules.methods.weighted.climbing import climb, measure
+from evorules.methods.weighted.climbing import climb
 from evorules.methods.weighted.residuals import Packed, Residuals, Rows, gradient_of
 from evorules.methods.weighted.space import Genes, Space
 from evorules.methods.weighted.steps import Ladders, best_steps
@@ -27,35 +27,18 @@ class Landscape(NamedTuple):
 
 @kernel
 def climb_from(land: Landscape, starts: Indices, found: Genes, fitness: Floats, rng: np.random.Generator) -> None:
-    """Keeps the fittest rules in `found`, of those that earlier searches left there and those that the starts lead to.
+    """Writes to `found`, which has no conditions yet, the rule that each start leads to, and its `fitness`.
 
-    Each of `starts` is EMPTY, STEPPED, or the column of a random first condition. A rule with steps has no other
-    condition, and is not kept from one search to the next, as the best is found at once.
+    Each of `starts` is EMPTY, STEPPED, or the column of a random first condition.
     """
     space, ladders, rows, res, whole = land
-    for at in range(len(fitness)):
-        is_plain = found.steps[at, 0] < 0 and found.columns[at].max() >= 0
-        fitness[at] = measure(space, rows, res, found.columns[at], found.accepted[at]) if is_plain else -np.inf
-    columns, accepted, steps = found.columns[0].copy(), found.accepted[0].copy(), found.steps[0].copy()
-    for start in starts:
-        steps[0] = -1
-        for slot in range(len(columns)):
-            columns[slot] = -1
+    for at, start in enumerate(starts):
         if start == STEPPED:
-            reached = best_steps(space, ladders, res, whole, steps)
-        else:
-            if start >= 0 and random_gene(space, rows, res, start, accepted[0], rng):
-                columns[0] = start
-            reached = climb(space, rows, res, whole, columns, accepted)
-        at = place_for(fitness, reached)
-        if at >= 0:
-            fitness[at] = reached
-            for part in range(len(steps)):
-                found.steps[at, part] = steps[part]
-            for slot in range(len(columns)):
-                found.columns[at, slot] = columns[slot]
-                for place in range(accepted.shape[1]):  # slice assignment would double the time to compile
-                    found.accepted[at, slot, place] = accepted[slot, place]
+            fitness[at] = best_steps(space, ladders, res, whole, found.steps[at])
+            continue
+        if start >= 0 and random_gene(space, rows, res, start, found.accepted[at, 0], rng):
+            found.columns[at, 0] = start
+        fitness[at] = climb(space, rows, res, whole, found.columns[at], found.accepted[at])
 
 
 @kernel
@@ -80,15 +63,3 @@ def random_gene(
             accepted[at] = (at > cut) == above
         return bool(may_fall or may_rise)
     return bool(own < bins - 1 or space.missing_prices[column] < np.inf)
-
-
-@kernel
-def place_for(fitness: Floats, reached: float) -> int:
-    """The least fit individual, if a new one is fitter; -1 if not, or if one as fit, and so a copy, is there."""
-    worst = 0
-    for at in range(len(fitness)):
-        if abs(fitness[at] - reached) < 1e-6:
-            return -1
-        if fitness[at] < fitness[worst]:
-            worst = at
-    return worst if reached > fitness[worst] else -1

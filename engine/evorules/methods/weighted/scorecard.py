@@ -75,14 +75,11 @@ class Scorecard:
         if start is None:
             start = np.append(np.log(sheet.design.counts.sum(axis=1)), np.zeros(len(sheet.rules)))
         terms = start.copy()
-        loss, probabilities, weak = fit_terms(sheet.design, terms, regularisation.penalty)
+        loss, probabilities = fit_terms(sheet.design, terms, regularisation.penalty)
         cost = loss + sum([regularisation.price_of(rule.price, rule.further_conditions) for rule in sheet.rules])
-        stepped = {rule.sole_column for rule in sheet.rules if rule.most_times > 1} - {None}
-        cost += regularisation.repeat_price * (
-            sum([rule.sole_column in stepped for rule in sheet.rules]) - len(stepped)
-        )
         card = Scorecard(sheet, regularisation, terms, probabilities, loss, cost)
-        return card.dropping(*np.flatnonzero(card.weights < LEAST_WEIGHT).tolist()) if weak else card
+        weak = np.flatnonzero((card.weights < LEAST_WEIGHT) & ~sheet.design.locked).tolist()
+        return card.dropping(*weak) if weak else card
 
     @property
     def rules(self) -> tuple[Candidate, ...]:
@@ -123,6 +120,8 @@ class Scorecard:
 
     def weakest(self) -> list[int]:
         """The positions of the rules that may go, from the one that seems to earn least."""
+        if self.sheet.design.locked.all():
+            return []
         return [at for at in np.argsort(self.earnings(), kind="stable").tolist() if not self.rules[at].locked]
 
     def regularised(self, regularisation: Regularisation) -> "Scorecard":

@@ -1,6 +1,6 @@
 """Proposes changes to a scorecard: a new rule, or a better form of a rule that it has."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
@@ -38,22 +38,17 @@ class Search:
 
     def __init__(self, prices: Prices, rng: np.random.Generator) -> None:
         self.prices, self._tuning, self._rng = prices, prices.tuning, rng
-        self._features = FeatureSearch(prices, rng)
+        self._features = FeatureSearch(prices)
         self._searches: Counter[int] = Counter()
-        self._surcharges: dict[str, float] = {}
         self.plain_columns = len(prices.table.columns) - len(prices.table.features)
         self._focus: Indices | None = None
         self._open(prices.table, None)
-        self.focus(None)
 
-    def focus(self, rows: Indices | None, kept: int = 2) -> None:
-        """Turns to these rows, or to all. So many of each label's runners-up are `kept` from one search to the next."""
-        if rows is not None or self._focus is not None:
-            self._focus = rows
-            self._take_rows()
-        taken = slice(None) if rows is None else rows
+    def focus(self, rows: Indices | None) -> None:
+        """Turns to these rows, or to all."""
+        self._focus, taken = rows, slice(None) if rows is None else rows
         self.y, self.weights = self.table.y[taken], self.table.weights[taken]
-        self._found: dict[int, Genes] = defaultdict(lambda: self.no_genes(kept))
+        self._rows = self._all_rows if rows is None else _taken(self._all_rows, rows)
 
     def seek_features(self, card: Scorecard) -> None:
         """Adds the features that promise most beside a scorecard of the rows in focus."""
@@ -73,12 +68,10 @@ class Search:
         Beside the best single conditions, it climbs from so many random `starts`. Many of them find columns that
         matter only together, as in XOR.
         """
-        fitness, least = self._climb(card, label, starts), -np.inf
-        for at in np.argsort(-fitness, kind="stable").tolist():
-            if fitness[at] > least and (trial := card.adding(self.candidate(label, self._found[label].at(at)))):
-                # Fitness overrates a rule that is all but pure, so the bar is set by its trial where that gained less.
-                gained = min(fitness[at], card.cost - trial.cost)
-                least = max(least, self._tuning.finalist_share * gained - self._tuning.finalist_slack)
+        found, fitness = self._climb(card, label, starts)
+        # Starts that end equally fit have reached the same rule.
+        for at in np.unique(-fitness.round(6), return_index=True)[1].tolist():
+            if fitness[at] > -np.inf and (trial := card.adding(self.candidate(label, found.at(at)))):
                 yield trial
 
     def polish(self, card: Scorecard, rule: Candidate) -> Scorecard:
@@ -128,20 +121,17 @@ class Search:
 
     def _open(self, table: BinnedTable, ladders: Ladders | None) -> None:
         params = self.prices.params
-        self.table, self.space = table, search_space(table, self.prices, self._surcharges)
+        self.table, self.space = table, search_space(table, self.prices, self._features.prices)
         stepped = table.columns if params.steps and params.max_conditions > 1 else ()
         # Each step of a checklist's rule is worth a point at least.
         most = min(self._tuning.most_steps, params.max_points or self._tuning.most_steps)
-        self.ladders = ladders_of(stepped, self.prices.for_chance, self._tuning, most, ladders)
+        self.ladders = ladders_of(stepped, self._tuning, most, ladders)
         self._most_bins = max(self.ladders.passed.shape[1] + 2, *(len(column.counts) for column in table.columns))
         self._usable = np.flatnonzero([np.count_nonzero(column.counts) > 1 for column in table.columns])
         self._all_rows = Rows(table.bins, np.ascontiguousarray(table.bins.T))
-        self._take_rows()
+        self.focus(self._focus)
 
-    def _take_rows(self) -> None:
-        self._rows = self._all_rows if self._focus is None else _taken(self._all_rows, self._focus)
-
-    def _climb(self, card: Scorecard, label: int, starts: int) -> Floats:
+    def _climb(self, card: Scorecard, label: int, starts: int) -> tuple[Genes, Floats]:
         chosen, res = self._sample(self._newton_residuals(card, label))
         self._searches[label] += 1
         # Residuals change most with the first rules, so features are sought in a label's searches 1, 2, 4, 8 and so on.
@@ -149,16 +139,16 @@ class Search:
         is_due = starts >= self._tuning.wide_starts or self._searches[label].bit_count() == 1
         if is_due and (label or len(self.table.labels) > 2) and not self._features.exhausted:
             self._add_features(chosen, res)
-        rows, found = self._rows if len(chosen) == len(self.y) else _taken(self._rows, chosen), self._found[label]
-        whole, fitness = np.empty(len(self.space.filled), np.int64), np.empty(len(found.columns))
+        rows = self._rows if len(chosen) == len(self.y) else _taken(self._rows, chosen)
+        whole = np.empty(len(self.space.filled), np.int64)
         histogram(rows.by_row, self.space.offsets, res.packed, pack(np.ones(len(chosen), np.bool_)), _NO_SUMS, whole)
         columns = np.append([EMPTY, STEPPED], self._rng.permutation(self._usable)[:starts])
+        found, fitness = self.no_genes(len(columns)), np.empty(len(columns))
         climb_from(Landscape(self.space, self.ladders, rows, res, whole), columns, found, fitness, self._rng)
-        return fitness
+        return found, fitness
 
     def _add_features(self, rows: Indices, res: Residuals) -> None:
         if features := self._features.propose(rows if self._focus is None else self._focus[rows], res):
-            self._surcharges |= {feature.name: self._features.price_of(feature) for feature in features}
             self._open(with_features(self.table, features, binning_for(self._tuning)), self.ladders)
 
     def _sample(self, res: Residuals) -> tuple[Indices, Residuals]:
@@ -166,7 +156,7 @@ class Search:
             return np.arange(len(res.packed)), res
         size = max(self._tuning.sample_rows, int(len(res.packed) * self._tuning.sample_share))
         chosen, packed, noise = draw_sample(res.packed, size, self._rng.random())
-        return chosen, _with_totals(res._replace(packed=packed, noise=noise**self._tuning.sample_noise_power))
+        return chosen, _with_totals(res._replace(packed=packed, noise=noise))
 
     def _newton_residuals(self, card: Scorecard, label: int) -> Residuals:
         sheet, chances = card.sheet, card.probabilities[label]

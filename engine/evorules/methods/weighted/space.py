@@ -23,6 +23,7 @@ class Space(NamedTuple):
     filled: Flags  # the bins that hold a training row
     allowed: Flags  # by column and label (0, or any other), whether a rule may say `<=`, and whether `>`
     prices: Floats  # as `Prices.of_column` gives them
+    step_prices: Floats  # by column, for a stepped condition, whose thresholds are not chosen
     missing_prices: Floats  # by column, for letting a missing value pass; infinite where that is not to be tested
     floor: float
     smoothing: float
@@ -59,16 +60,14 @@ def search_space(table: BinnedTable, prices: Prices, surcharges: Mapping[str, fl
     columns, places = table.columns, range(len(table.columns))
     monotone = prices.params.monotone or {}
     rising = {name: 2 * table.labels.index(label) - 1 for name, label in monotone.items() if label in table.labels}
-    by_column = [
-        prices.of_column(column) + surcharges.get(column.spec.name, 0) + prices.floor * bool(table.feature_at(at))
-        for at, column in enumerate(columns)
-    ]
+    extras = [surcharges.get(columns[at].spec.name, 0) + prices.floor * bool(table.feature_at(at)) for at in places]
     return Space(
         offsets=np.cumsum([0, *(len(column.counts) for column in columns)]).astype(np.uint64),
         is_number=np.array([isinstance(column, NumberBins) for column in columns]),
         filled=np.concatenate([column.counts > 0 for column in columns]),
         allowed=np.array([_allowed(table, at, rising) for at in places]),
-        prices=np.concatenate(by_column),
+        prices=np.concatenate([prices.of_column(columns[at]) + extras[at] for at in places]),
+        step_prices=prices.of_label + np.array(extras),
         missing_prices=np.array(
             [prices.of_missing if _tests_missing(table, at, rising) else math.inf for at in places]
         ),

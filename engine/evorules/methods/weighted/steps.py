@@ -47,21 +47,16 @@ class Ladders(NamedTuple):
     grid: Indices
     passed: Floats  # by ladder and bin, how many thresholds the bin's mean row is above
     scales: Floats  # by ladder, for `<=` and for `>`
-    prices: Floats  # in place of the part of the column's price that is for choosing a threshold
 
     def steps(self, gene: Indices) -> Steps:
         ladder, above, missing = gene.tolist()
         return Steps(int(self.columns[ladder]), bool(above), missing, tuple(self.grid[ladder].tolist()))
 
 
-def ladders_of(
-    columns: Sequence[ColumnBins], for_chance: float, tuning: Tuning, most: int, known: Ladders | None
-) -> Ladders:
+def ladders_of(columns: Sequence[ColumnBins], tuning: Tuning, most: int, known: Ladders | None) -> Ladders:
     """Returns each number column's ladders, of at `most` so many steps. Those that are `known` are kept."""
     width, ranges = tuning.even_bins + tuning.chi_square_splits + 8, np.array(tuning.step_ranges)
-    empty = Ladders(
-        np.empty(0, np.int64), np.empty((0, 4), np.int64), np.empty((0, width)), np.empty((0, 2)), np.empty(0)
-    )
+    empty = Ladders(np.empty(0, np.int64), np.empty((0, 4), np.int64), np.empty((0, width)), np.empty((0, 2)))
     parts = [known or empty]
     for at in range(int(parts[0].columns.max(initial=-1)) + 1, len(columns)):
         column = columns[at]
@@ -71,9 +66,7 @@ def ladders_of(
         sample = sample[: np.count_nonzero(~np.isnan(sample))]
         grid = round_ladders(sample, ranges, most)
         passed, scales = passed_by_bin(sample, column.edges, grid, width)
-        prices = tuning.part_range_price * (np.arange(len(grid)) > 0)
-        prices = for_chance * (prices - tuning.price_per_log_thresholds * math.log(len(column.edges)))
-        parts.append(Ladders(np.full(len(grid), at), grid, passed, scales, prices))
+        parts.append(Ladders(np.full(len(grid), at), grid, passed, scales))
     return Ladders(*map(np.concatenate, zip(*parts, strict=True)))
 
 
@@ -154,7 +147,7 @@ def times_passed(values: Floats, thresholds: Floats, above: bool, missing: int) 
 @kernel
 def steps_price(space: Space, ladders: Ladders, steps: Indices) -> float:
     column = ladders.columns[steps[0]]
-    price = space.prices[space.offsets[column]] + ladders.prices[steps[0]]
+    price = space.step_prices[column]
     return float(price + (space.missing_prices[column] if steps[2] else 0.0) + 2 * space.floor)
 
 
@@ -179,7 +172,7 @@ def best_steps(space: Space, ladders: Ladders, res: Residuals, sums: Packed, ste
                 pull, weight = count * gradient_of(total) - pull, count * hessian_of(total) - weight
             if not space.allowed[column, min(res.label, 1), above]:
                 continue
-            price = res.noise * (space.prices[space.offsets[column]] + ladders.prices[ladder]) + 2 * space.floor
+            price = res.noise * space.step_prices[column] + 2 * space.floor
             for times in range(count + 1 if missing and space.missing_prices[column] < np.inf else 1):
                 share = (weight + times * hessian_of(missing)) * res.unit / res.hessian
                 excess = (pull + times * gradient_of(missing)) * res.unit - share * res.gradient

@@ -24,15 +24,11 @@ class Tuning:
 
     # What a condition must gain
 
-    least_price: float = 0.2
     price_per_log_thresholds: float = 0.7
     price_per_log_subsets: float = 1.7
-    part_range_price: float = 1.5
-    """For steps over less than the whole column."""
     missing_price: float = 3.0
     """For letting a missing value pass."""
     feature_price_per_log_pairs: float = 2.5
-    ratio_price: float = 2.0
     feature_share: float = 0.001
     """The share of the deviance that a feature must explain beyond its inputs."""
     least_share: float = 0.00017
@@ -42,8 +38,6 @@ class Tuning:
     small_table_power: float = 0.5
     clean_rule_price: float = 3.0
     """Where rules leave little of the deviance, one more mends few rows, however small the table."""
-    repeat_price: float = 2.0
-    """For a further rule on a column that has a stepped rule."""
     least_length_price: float = 1.5
     length_price_per_noise: float = 16.0
 
@@ -51,7 +45,6 @@ class Tuning:
 
     least_l2: float = 0.5
     l2_per_noise: float = 12.0
-    small_table_l2_power: float = 0.2
     release_price: float = 18.0
     """What a weight must save to be held by `least_l2` alone."""
     search_l2: float = 3.0
@@ -75,8 +68,6 @@ class Tuning:
     sample_rows: int = 4096
     sample_share: float = 1 / 16
     """A larger table needs a larger sample to show the narrow rules that it can afford."""
-    sample_noise_power: float = 0.6
-    """Prices rise with a sample's noise, but less than in step, as part of them is not for chance."""
     quick_starts: int = 1
     starts: int = 20
     wide_starts: int = 64
@@ -86,9 +77,6 @@ class Tuning:
     finalists: int = 4
     many_patterns: int = 50_000
     """With more, a trial takes most of the time, and the rows are enough for an estimate to pick the one rule."""
-    finalist_share: float = 0.6
-    finalist_slack: float = 5.0
-    """Of the gain of the fittest rule that can be read, what a runner-up must promise, less the slack, for a trial."""
     digit_price: float = 1.0
     """A threshold gets another digit only where that tells rows apart."""
     near_copy: float = 0.8
@@ -125,10 +113,10 @@ class Tuning:
 
     voters: int = 10
     voters_share: float = 0.6
-    voters_rows: int = 1400
+    voters_rows: int = 1200
     """A voter gets that share of each label's rows, but of a large label only so many, or a 40th of the table."""
     voters_rules: int = 20
-    voters_price: float = 0.35
+    voters_price: float = 0.28
     voters_shrinkage: float = 2.0
     """These two scale a voter's prices and its L2."""
     slope_prior: float = 1.5
@@ -146,29 +134,23 @@ class Tuning:
 
     # The front
 
-    size_price: float = 0.03
-    size_power: float = 0.35
+    size_price: float = 0.02
+    size_power: float = 0.44
     """A condition of the default must save that factor times this power of what the vote saves."""
-    repeat_toll: float = 0.3
     combination_toll: float = 2.0
-    """In those prices, what two rules on one column cost the reader, and what a rule on several columns does."""
+    """In those prices, what a rule on several columns costs the reader."""
     reach: float = 2.0
     """The largest set is this many times a voter's size."""
     choice_share: float = 0.35
     """How far the choice of rules follows the labels themselves, and not the vote."""
     trusted_deviance: float = 20_000
     """On a table of this deviance, the weights follow the labels and the vote equally."""
-    ripple_toll: float = 0.8
-    """What two rules on one column cost beside that on an ample table, or they would follow the vote's ripples.
-
-    It is twice as much if one has steps.
-    """
-    silence_toll: float = 2.0
+    repeat_toll: float = 0.6
+    """What two rules on one column cost on an ample table, and twice that with steps, or they follow its ripples."""
+    silence_toll: float = 3.0
     silence_span: float = 8.0
     strong_evidence: float = 50.0
     """A column is trusted once its evidence, as -2 ln p, passes that span. Where none is this strong, all are."""
-    softening: float = 0.1
-    """The share by which the vote's probabilities are moved towards the mean, where they weigh the rows."""
 
 
 TUNING = Tuning()

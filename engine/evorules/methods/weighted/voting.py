@@ -64,62 +64,77 @@ def voters_prices(prices: Prices) -> Prices:
 
 def take_vote(search: Search, rng: np.random.Generator, progress: Progress) -> Vote | None:
     """Returns None as soon as a voter leaves so little unexplained that there is no noise to take out."""
-    table, tuning = search.table, search.prices.tuning
-    labels, totals = range(len(table.labels)), totals_of(table.y, table.weights)
+    table, tuning, labels = search.table, search.prices.tuning, range(len(search.table.labels))
     scores, unseen_scores = np.zeros((2, len(labels), len(table.y)))
-    rules, sizes, uses, unseen_by = dict[Hashable, Candidate](), [], Counter[int](), np.zeros(len(table.y))
-    worths, matched = np.full(2, 1e-9), dict[Hashable, tuple[int, Indices]]()
+    cards: list[Scorecard] = []
+    unseen_by = np.zeros(len(table.y))
+    in_all_rows: dict[Hashable, Candidate] = {}
     # The plainest features show best in all rows.
     search.seek_features(Builder(search, (), labels, 0, progress).card)
     for at, rows in enumerate(_subsamples(search.prices, rng)):
-        search.focus(rows)
         if at < _VOTERS_FOR_FEATURES:
             search.seek_features_anew()
-        report = stage(progress, at / tuning.voters, (at + 1) / tuning.voters)
-        builder = Builder(search, (), labels, tuning.voters_rules + 5 * (len(labels) - 2), report, quick=True)
-        builder.grow(wary=True)
-        builder.regularise()
-        builder.grow()
-        card = builder.card
-        # A subsample has more than its share of a rare label, which moves only the bases.
-        own = np.repeat((card.bases + np.log(totals / np.bincount(search.y, search.weights)))[:, None], len(table.y), 1)
-        search.focus(None)
-        for rule, weight in zip(card.rules, card.weights.tolist(), strict=True):
-            times = search.candidate(rule.label, rule.found.genes).times
-            own[rule.label] += weight * times
-            if len(rule.columns) > 1:
-                matched[rule.key] = rule.label, np.flatnonzero(times)
-            rules.setdefault(rule.key, rule)
-        unseen = np.ones(len(table.y))
-        unseen[rows] = 0
-        if builder.unexplained <= 2 * tuning.clean_share and _unexplained(own, table, unseen) <= tuning.sure_share:
+        voter = _voter(search, rows, stage(progress, at / tuning.voters, (at + 1) / tuning.voters))
+        cards.append(voter.card)
+        own, unseen = _scores(search, voter.card, in_all_rows), np.bincount(rows, minlength=len(table.y)) == 0
+        if voter.unexplained <= 2 * tuning.clean_share and _unexplained(own, table, unseen) <= tuning.sure_share:
             return None
-        scores, unseen_scores, unseen_by = scores + own, unseen_scores + own * unseen, unseen_by + unseen
-        sizes.append(card.size)
-        worths += np.bincount([len(rule.columns) > 1 for rule in card.rules], card.worth(), 2) if card.rules else 0
-        uses.update(set().union(*(rule.columns for rule in card.rules)))
-    asked = len(search.prices.table.columns)
-    doubtful = {column for column, voters in uses.items() if column >= asked and 2 * voters <= tuning.voters}
-    kept = [rule for rule in rules.values() if doubtful.isdisjoint(rule.columns)]
+        scores += own
+        unseen_scores += own * unseen
+        unseen_by += unseen
     slope = _slope(unseen_scores / unseen_by.clip(min=1), table, unseen_by > 0, tuning.slope_prior)
-    scores = with_bases_fitted(slope * scores / tuning.voters, totals, table.weights)
-    chances = softmax(scores, axis=0)
-    sure = frozenset(
-        key
-        for key, (label, rows) in matched.items()
-        if _is_sure(chances[label, rows], table.y[rows] == label, table.weights[rows], tuning)
-    )
-    return Vote(scores, kept, float(np.mean(sizes)), worths[1] / worths.sum(), sure)
+    scores = with_bases_fitted(slope * scores / tuning.voters, totals_of(table.y, table.weights), table.weights)
+    chances, combinations = softmax(scores, axis=0), [rule for rule in in_all_rows.values() if len(rule.columns) > 1]
+    sure = frozenset(rule.key for rule in combinations if _is_sure(rule, chances, table, tuning))
+    rules = _with_common_features(list(in_all_rows.values()), cards, len(search.prices.table.columns))
+    return Vote(scores, rules, float(np.mean([card.size for card in cards])), _share_in_combinations(cards), sure)
 
 
-def _is_sure(chances: Floats, hits: Flags, weights: Floats, tuning: Tuning) -> bool:
+def _voter(search: Search, rows: Indices, progress: Progress) -> Builder:
+    """Returns a builder that has fitted a quick scorecard to these rows."""
+    labels = len(search.table.labels)
+    search.focus(rows)
+    most = search.prices.tuning.voters_rules + 5 * (labels - 2)
+    builder = Builder(search, (), range(labels), most, progress, quick=True)
+    builder.grow(wary=True)
+    builder.regularise()
+    builder.grow()
+    search.focus(None)
+    return builder
+
+
+def _scores(search: Search, card: Scorecard, in_all_rows: dict[Hashable, Candidate]) -> Floats:
+    """Returns a voter's scores for all rows. `in_all_rows` remembers its rules by key, as voters find many alike."""
+    # A subsample has more than its share of a rare label, which moves only the bases.
+    bases = card.bases + np.log(totals_of(search.y, search.weights) / card.sheet.design.counts.sum(axis=1))
+    scores = np.repeat(bases[:, None], len(search.y), 1)
+    for rule, weight in zip(card.rules, card.weights.tolist(), strict=True):
+        if (key := rule.key) not in in_all_rows:
+            in_all_rows[key] = search.candidate(rule.label, rule.found.genes)
+        scores[rule.label] += weight * in_all_rows[key].times
+    return scores
+
+
+def _with_common_features(rules: list[Candidate], cards: list[Scorecard], first_found: int) -> list[Candidate]:
+    """Returns those of the rules that test no found feature which only half of the voters use, or fewer."""
+    uses = Counter(column for card in cards for column in set().union(*(rule.columns for rule in card.rules)))
+    return [rule for rule in rules if all(at < first_found or 2 * uses[at] > len(cards) for at in rule.columns)]
+
+
+def _share_in_combinations(cards: list[Scorecard]) -> float:
+    worths = np.concatenate([card.worth() for card in cards])
+    return float(worths @ [len(rule.columns) > 1 for card in cards for rule in card.rules] / (worths.sum() + 1e-9))
+
+
+def _is_sure(rule: Candidate, chances: Floats, table: BinnedTable, tuning: Tuning) -> bool:
     """Whether a rule's rows have its label far more often than their `chances` say, and beyond doubt.
 
     A voter sees too few rows to tell a small pattern that is nearly always right from one that often is.
     """
-    seen, expected = (
-        np.array([(weights * own).sum(), (weights * (1 - own)).sum()]) + 0.5 for own in (hits * 1.0, chances)
-    )
+    rows = np.flatnonzero(rule.times)
+    weights = table.weights[rows]
+    hits = np.array([(weights * own).sum() for own in (table.y[rows] == rule.label, chances[rule.label, rows])])
+    seen, expected = np.column_stack([hits, weights.sum() - hits]) + 0.5
     ratios = np.log(seen / expected)
     return bool(ratios[0] - ratios[1] > tuning.sure_lead and 2 * (seen * ratios).sum() > tuning.release_price)
 
@@ -168,7 +183,7 @@ def _subsamples(prices: Prices, rng: np.random.Generator) -> Iterator[Indices]:
         yield np.sort(np.concatenate(parts))
 
 
-def _unexplained(scores: Floats, table: BinnedTable, unseen: Floats) -> float:
+def _unexplained(scores: Floats, table: BinnedTable, unseen: Flags) -> float:
     """Returns the share of the deviance that a voter leaves in the rows that it has not seen."""
     weights = table.weights * unseen
     null = null_deviance(table.y, weights)

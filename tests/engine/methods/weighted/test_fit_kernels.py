@@ -9,7 +9,15 @@ from evorules.methods.chi_square import chi_square_splits
 from evorules.methods.thresholds import shortest_between
 from evorules.methods.weighted.candidates import Candidate
 from evorules.methods.weighted.cuts import choose_cuts, even_cuts
-from evorules.methods.weighted.logistic import LEAST_WEIGHT, Design, Penalty, first_weight, fit_terms, worth_of_rules
+from evorules.methods.weighted.logistic import (
+    LEAST_WEIGHT,
+    Design,
+    Penalty,
+    first_weight,
+    fit_by_gradients,
+    fit_terms,
+    worth_of_rules,
+)
 from evorules.methods.weighted.patterns import readable
 from evorules.methods.weighted.refining import best_gap, near_cut
 from evorules.methods.weighted.residuals import exact_residuals, newton_residuals
@@ -67,25 +75,25 @@ def test_a_rule_is_readable_if_its_label_is_commoner_in_its_rows_and_it_repeats_
     assert readable(design.times, design.counts, rule_labels, limits) == expected
 
 
+@pytest.mark.parametrize("fit", [fit_terms, fit_by_gradients])
 @settings(max_examples=9)
 @given(seeds, st.sampled_from([2, 3, 12]), st.booleans())
-def test_newton_finds_what_a_general_optimiser_finds(seed, labels, locked):
+def test_both_fits_find_what_a_general_optimiser_finds(fit, seed, labels, locked):
     design = random_sheet(seed, 300, labels).design._replace(locked=np.full(4, locked))
     terms, bounds = np.zeros(labels + 4), [(None, None)] * labels + [(LEAST_WEIGHT if locked else None, None)] * 4
     best = minimize(twins.loss, terms, (design, PENALTY), bounds=bounds)
-    loss, probabilities, weak = fit_terms(design, terms, PENALTY)
+    loss, probabilities = fit(design, terms, PENALTY)
     assert loss == pytest.approx(twins.loss(terms, design, PENALTY))
     assert probabilities == pytest.approx(twins.probabilities(design, terms))
     assert loss == pytest.approx(best.fun, abs=0.03 * labels)
-    assert weak == (terms[labels:].min() < LEAST_WEIGHT)
-    assert not (weak and locked)
+    assert not locked or terms[labels:].min() >= LEAST_WEIGHT - 1e-12
 
 
 @settings(max_examples=15)
 @given(seeds)
 def test_a_rules_worth_is_near_what_dropping_it_loses(seed):
     sheet, terms = random_sheet(seed, 2000), np.zeros(7)
-    loss, probabilities, _ = fit_terms(sheet.design, terms, PENALTY)
+    loss, probabilities = fit_terms(sheet.design, terms, PENALTY)
     for at, worth in enumerate(worth_of_rules(sheet.design, terms, PENALTY, probabilities)):
         rest, *_ = fit_terms(sheet.keeping([other for other in range(4) if other != at]).design, np.zeros(6), PENALTY)
         assert worth == pytest.approx(rest - loss, rel=0.1, abs=0.5)

@@ -31,6 +31,7 @@ def problem(seed, count, exact=False):
         filled=np.concatenate([np.bincount(c, minlength=size) > 0 for c, size in zip(bins, SIZES, strict=True)]),
         allowed=np.array([rng.random((2, 2)) < 0.7, *np.ones((3, 2, 2), bool)]),
         prices=np.concatenate([np.linspace(0.1, 0.3, size) for size in SIZES]),
+        step_prices=np.full(4, 0.15),
         missing_prices=np.array([0.2, 0.2, 0.2, np.inf]),
         floor=0.05,
         smoothing=3.0,
@@ -42,7 +43,7 @@ def ladders_for_the_first_column():
     """Its bins stand for the values 0 to 4, and the thresholds are 0 to 3, or 1 and 2."""
     passed = np.array([[0.0, 1, 2, 3, 4], [0, 0, 1, 2, 2]])
     grid, scales = np.array([[0, 1, 0, 4], [1, 1, 0, 2]]), np.array([[3, 3], [1.8, 1.8]])
-    return steps.Ladders(np.zeros(2, np.int64), grid, passed, scales, np.array([0.0, 0.1]))
+    return steps.Ladders(np.zeros(2, np.int64), grid, passed, scales)
 
 
 def sums_of(rows, res):
@@ -103,13 +104,6 @@ def test_at_a_fixed_weight_the_best_categories_are_the_best_of_all_sets(seed, si
     assert worth(accepted) == pytest.approx(best)
 
 
-@given(seeds, row_counts, st.booleans())
-def test_fitness_is_gain_less_price(seed, count, exact):
-    rng, space, rows, res = problem(seed, count, exact)
-    rule = rng.integers(-1, 4, 3), rng.random((3, 6)) < 0.7
-    assert climbing.measure(space, rows, res, *rule) == pytest.approx(twins.fitness(space, rows.by_column, res, *rule))
-
-
 @settings(max_examples=25)
 @given(seeds, st.sampled_from([63, 65, 130]), st.booleans())
 def test_climbing_ends_where_no_one_threshold_does_better(seed, count, exact):
@@ -129,17 +123,12 @@ def test_climbing_ends_where_no_one_threshold_does_better(seed, count, exact):
 
 @settings(max_examples=25)
 @given(seeds, st.sampled_from([63, 65, 130]))
-def test_restarts_keep_the_fittest_and_record_true_and_distinct_fitness(seed, count):
+def test_each_start_records_its_rule_and_that_rules_true_fitness(seed, count):
     rng, space, rows, res = problem(seed, count)
-    found, fitness = empty_genes(6, 8, 3), np.empty(8)
+    found, fitness = empty_genes(6, 5, 3), np.empty(5)
     land = restarts.Landscape(space, ladders_for_the_first_column(), rows, res, sums_of(rows, res))
-    restarts.climb_from(land, np.array([restarts.EMPTY, restarts.STEPPED, 0, 2]), found, fitness, rng)
-    before = fitness.max()
-    restarts.climb_from(land, np.array([restarts.STEPPED, 1, 3]), found, fitness, rng)
-    alive = np.flatnonzero(fitness > -np.inf)
-    assert fitness.max() >= before - 1e-6
-    assert len(set(fitness[alive])) == len(alive)
-    for at in alive:
+    restarts.climb_from(land, np.array([restarts.EMPTY, restarts.STEPPED, 0, 2, 3]), found, fitness, rng)
+    for at in np.flatnonzero(fitness > -np.inf):
         columns, accepted, stepped = found.at(at)
         if stepped[0] < 0:
             assert fitness[at] == pytest.approx(twins.fitness(space, rows.by_column, res, columns, accepted))
@@ -154,7 +143,7 @@ def test_the_best_steps_are_the_best_of_all(seed, count):
 
     def worth(gene):
         times = ladders.steps(np.array(gene)).times(values).astype(float)
-        price = space.prices[0] + ladders.prices[gene[0]] + space.missing_prices[0] * (gene[2] > 0)
+        price = space.step_prices[0] + space.missing_prices[0] * (gene[2] > 0)
         return twins.stepped_gain(times, res, ladders.scales[gene[0], gene[1]]) - res.noise * price - 2 * space.floor
 
     every = product((0, 1), np.flatnonzero(space.allowed[0, res.label]), range(5))
@@ -213,17 +202,11 @@ def test_a_values_gain_is_that_of_its_best_threshold_or_of_a_line(seed):
 
 @settings(max_examples=10)
 @given(seeds)
-def test_the_pair_that_decides_has_most_promise_and_children_are_new_and_usable(seed):
-    rng, pairing = pairing_for(seed)
+def test_the_pair_that_decides_has_most_promise(seed):
+    _, pairing = pairing_for(seed)
     promise = pairs.promise(pairing)
     assert np.unravel_index(promise.argmax(), promise.shape)[1:] == (1, 3)
     assert (np.isfinite(promise) == pairing.usable).all()
-    population, fitness = np.zeros((20, 3), np.int64), np.full(20, -np.inf)
-    pairs.breed_pairs(pairing, np.array([[0, 0, 1], [1, 3, 4]]), population, fitness, 18, rng)
-    bred = population[fitness > -np.inf].tolist()
-    assert len({tuple(pair) for pair in bred}) == len(bred) > 10
-    assert all(pairing.usable[tuple(pair)] for pair in bred)
-    assert fitness[fitness > -np.inf].tolist() == [pairs.pair_fitness(pairing, *pair) for pair in bred]
 
 
 def test_a_sample_keeps_every_heavy_row_and_its_sums_are_unbiased():
