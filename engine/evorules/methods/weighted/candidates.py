@@ -3,9 +3,10 @@
 import math
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import cached_property
 
 from evorules.arrays import Codes, Floats
-from evorules.methods.weighted.patterns import Times
+from evorules.methods.weighted.patterns import Times, is_commoner
 from evorules.methods.weighted.space import Genes
 from evorules.methods.weighted.steps import Steps
 from evorules.rules.definition import Rule
@@ -44,8 +45,7 @@ class Candidate:
 
     def speaks_for_its_label(self, y: Codes, weights: Floats) -> bool:
         """Whether its label is commoner in its rows than in all, so that it does not exist only to correct others."""
-        own, matched = weights * (y == self.label), self.times > 0
-        return bool((own * matched).sum() * weights.sum() > own.sum() * (weights * matched).sum() * (1 + 1e-9))
+        return is_commoner(self.label, self.times, y, weights)
 
     def repeats(self, other: "Candidate", limit: float) -> bool:
         """Whether two plain rules have one label and the same columns, and correlate by more than `limit`."""
@@ -60,12 +60,12 @@ class Candidate:
         assert isinstance(self.source, Found)
         return self.source
 
-    @property
+    @cached_property
     def key(self) -> Hashable:
         """Equal for two found rules of one label, if they have the same conditions."""
         return self.label, self.found.genes.key
 
-    @property
+    @cached_property
     def columns(self) -> set[int]:
         """The positions of those that a found rule tests."""
         if not isinstance(found := self.source, Found):

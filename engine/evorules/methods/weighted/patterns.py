@@ -76,6 +76,17 @@ def weighed_sum(weights: Floats, times: Times | Floats) -> float:
 
 
 @summing_kernel
+def is_commoner(label: int, times: Times, y: Codes, weights: Floats) -> bool:
+    """Whether a label has a larger share of the rows for which a rule counts than of all rows."""
+    total = own = matched = hits = 0.0
+    for row in range(len(y)):
+        weight, of_label = weights[row], weights[row] * (y[row] == label)
+        total, own = total + weight, own + of_label
+        matched, hits = matched + weight * (times[row] > 0), hits + of_label * (times[row] > 0)
+    return hits * total > own * matched * (1 + 1e-9)
+
+
+@summing_kernel
 def readable(times: Times, counts: Floats, labels: Indices, limits: Floats) -> bool:
     """Whether the last rule can be defended alone: its label is commoner in its rows, and it repeats no other.
 

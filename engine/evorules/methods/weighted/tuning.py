@@ -65,7 +65,7 @@ class Tuning:
 
     # The search
 
-    sample_rows: int = 4096
+    sample_rows: int = 3000
     sample_share: float = 1 / 16
     """A larger table needs a larger sample to show the narrow rules that it can afford."""
     quick_starts: int = 1
@@ -115,7 +115,7 @@ class Tuning:
     voters_share: float = 0.6
     voters_rows: int = 1200
     """A voter gets that share of each label's rows, but of a large label only so many, or a 40th of the table."""
-    voters_rules: int = 20
+    voters_rules: int = 15
     voters_price: float = 0.28
     voters_shrinkage: float = 2.0
     """These two scale a voter's prices and its L2."""

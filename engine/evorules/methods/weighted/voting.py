@@ -131,7 +131,7 @@ def _is_sure(rule: Candidate, chances: Floats, table: BinnedTable, tuning: Tunin
 
     A voter sees too few rows to tell a small pattern that is nearly always right from one that often is.
     """
-    rows = np.flatnonzero(rule.times)
+    rows = np.flatnonzero(rule.times > 0)  # much quicker on flags
     weights = table.weights[rows]
     hits = np.array([(weights * own).sum() for own in (table.y[rows] == rule.label, chances[rule.label, rows])])
     seen, expected = np.column_stack([hits, weights.sum() - hits]) + 0.5
