@@ -7,12 +7,23 @@ if TYPE_CHECKING:
     from evorules.decisions.deriving import Derivation, derive
     from evorules.estimator.classifier import RuleClassifier
     from evorules.exports.formats import export
+    from evorules.rules.language.reading import read_rules
     from evorules.rules.rule_set import RuleSet
     from evorules.tables.reading import read_dataset
     from evorules.training.request import TrainingRequest
     from evorules.training.run import train
 
-__all__ = ["Derivation", "RuleClassifier", "RuleSet", "TrainingRequest", "derive", "export", "read_dataset", "train"]
+__all__ = [
+    "Derivation",
+    "RuleClassifier",
+    "RuleSet",
+    "TrainingRequest",
+    "derive",
+    "export",
+    "read_dataset",
+    "read_rules",
+    "train",
+]
 
 _HOMES = {
     "Derivation": "decisions.deriving",
@@ -22,6 +33,7 @@ _HOMES = {
     "derive": "decisions.deriving",
     "export": "exports.formats",
     "read_dataset": "tables.reading",
+    "read_rules": "rules.language.reading",
     "train": "training.run",
 }
 

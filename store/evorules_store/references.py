@@ -2,6 +2,7 @@
 
 from evorules.monitoring.inheritance import inherited
 from evorules.monitoring.reference import Reference
+from evorules.rules.rule_set import RuleSet
 from evorules_store.queries import models
 from evorules_store.tables import Model
 
@@ -21,3 +22,9 @@ def hand_down(parent: Model, child: Model) -> None:
     if parent.given_reference:
         kept = inherited(in_force(parent), models.to_rule_set(parent), models.to_rule_set(child))
         child.given_reference = kept.model_dump(mode="json") if kept else None
+
+
+def counted_rule_set(model: Model) -> RuleSet:
+    """Returns its rule set with the counts of its training rows, which its card shows."""
+    rule_set, reference = models.to_rule_set(model), of_training(model)
+    return rule_set.with_counts(reference.for_card) if reference else rule_set

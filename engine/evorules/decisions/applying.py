@@ -8,7 +8,7 @@ from evorules.decisions.solving import solve
 from evorules.errors import InputError
 from evorules.evaluation.evidence import Evidence
 from evorules.rules.definition import Band, Calibration, ColumnWording, Override
-from evorules.rules.features import Feature, is_feature_name
+from evorules.rules.features import Feature, feature_named, features_named
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.scale import probability_of, signed_worth
 from evorules.rules.spelling import spelled, with_new_values
@@ -35,7 +35,7 @@ def apply_decision(
     check_decision(
         decision, rule_set.target, rule_set.labels, (*rule_set.features, *features), weighted=rule_set.weighted
     )
-    given, coverage, before = decision.model_fields_set, rule_set.coverage, rule_set
+    given, before = decision.model_fields_set, rule_set
     overrides = (decision.overrides or ()) if "overrides" in given else rule_set.overrides
     # Each part is checked against the others as it is added, so those that will change are taken out first.
     if "cutoff" in given:
@@ -55,7 +55,7 @@ def apply_decision(
         rule_set = _replace(rule_set, "cutoff", costs=costs)
     if "column_wording" in given:
         rule_set = _replace(rule_set, "column_wording", column_wording=_reworded(rule_set, decision.column_wording))
-    return rule_set if coverage is None else rule_set.with_coverage(coverage)
+    return rule_set.counted_as(before)
 
 
 def check_decision(
@@ -95,7 +95,7 @@ def neither_is_rare(weights: Collection[float]) -> bool:
 def check_worded(decision: Decision, columns: Collection[str]) -> None:
     """Refuses a wording for what is none of the `columns`, nor a feature of them under its usual name."""
     for name, wording in (decision.column_wording or {}).items():
-        if wording and name not in columns and not is_feature_name(name, columns):
+        if wording and name not in columns and not feature_named(name, columns):
             raise InputError(no_such_column(name, list(columns)).fact, field="column_wording")
 
 
@@ -120,8 +120,7 @@ def towards(rule_set: RuleSet, positive: str | None) -> RuleSet:
             "calibration": Calibration(intercept=-calibration.intercept, per_point=calibration.per_point),
             "rules": [rule.model_copy(update={"points": -(rule.points or 0)}) for rule in rule_set.rules],
         }
-    turned = rule_set.replace(**fields)
-    return turned if rule_set.coverage is None else turned.with_coverage(rule_set.coverage)
+    return rule_set.replace(**fields).counted_as(rule_set)
 
 
 def _on_scale(rule_set: RuleSet, wanted: LenderScale | None, evidence: Evidence | None) -> RuleSet:
@@ -166,9 +165,10 @@ def _with_overrides(
     specs = {spec.name: spec for spec in rule_set.columns}
     for spec in columns:
         specs[spec.name] = _widened(specs.get(spec.name, spec), spec)
-    tested = {condition.column for override in overrides for condition in override.conditions}
+    tested = dict.fromkeys(condition.column for override in overrides for condition in override.conditions)
     made = list(rule_set.features)
     made += (each for each in features if each.name in tested and each.anew() not in map(Feature.anew, made))
+    made += features_named([name for name in tested if all(name != each.name for each in made)], specs)
     known = {*specs, *(feature.name for feature in made)}
     overrides = [
         each.model_copy(update={"conditions": tuple(spelled(condition, specs)[0] for condition in each.conditions)})

@@ -121,21 +121,26 @@ def as_derived(parent: M, rule_set: RuleSet) -> M | None:
 
 
 def lifts(rule_set: RuleSet, reference: Reference | None) -> dict[str, float]:
-    """Returns each trained rule's precision in training over its label's share."""
+    """Returns each trained rule's precision in training over its label's share.
+
+    A rule with steps matches nearly every row, so its lift is that of the rows that pass most of them.
+    """
     if reference is None:
         return {}
-    rows, trained = sum(reference.actual.values()), rule_set.coverage or {}
-    return {
-        rule.id: reference.correct[rule.id] / reference.labelled[rule.id] * rows / reference.actual[rule.label]
-        for rule in rule_set.rules
-        if rule.id in trained and reference.labelled.get(rule.id) and reference.actual.get(rule.label)
-    }
+    rows, trained, found = sum(reference.actual.values()), rule_set.coverage or {}, {}
+    for rule in rule_set.rules:
+        if rule.id in trained and reference.labelled.get(rule.id) and reference.actual.get(rule.label):
+            split = reference.by_label.by_step(rule, rule_set.fills) if rule.steps > 1 else None
+            rates = [rate for rate in split.rates(rule.label) if rate is not None] if split else []
+            precision = rates[-1] if rates else reference.correct[rule.id] / reference.labelled[rule.id]
+            found[rule.id] = precision * rows / reference.actual[rule.label]
+    return found
 
 
 def _inheriting(parent: M, rule_set: RuleSet, asked: Asked) -> M:
     """Returns the parent with another rule set of the same rules, and all that follows from its decision."""
     evaluation = evaluation_at(parent.tables, rule_set, by_share=asked.by_share)
-    reference, coverage = inherited(parent.reference, parent.rule_set, rule_set), parent.rule_set.coverage
+    reference = inherited(parent.reference, parent.rule_set, rule_set)
     patterns = reference.patterns if reference else None
     warnings = at_decision(parent.warnings, rule_set, evaluation, patterns)
     if asked.by_share and (ids := patterns.uncounted if patterns else parent.tables.uncounted_overrides(rule_set)):
@@ -143,7 +148,7 @@ def _inheriting(parent: M, rule_set: RuleSet, asked: Asked) -> M:
         warnings.append(DataWarning.of(LEFT_OUT, fact))
     return replace(
         parent,
-        rule_set=rule_set if coverage is None else rule_set.with_coverage(coverage),
+        rule_set=rule_set.counted_as(parent.rule_set),
         evaluation=evaluation,
         warnings=warnings,
         reference=reference,

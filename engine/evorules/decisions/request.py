@@ -2,9 +2,10 @@
 
 import math
 from contextlib import suppress
+from functools import partial
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_serializer, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_serializer, model_validator
 
 from evorules.rules.definition import (
     MAX_BANDS,
@@ -16,6 +17,7 @@ from evorules.rules.definition import (
     Cost,
     Override,
 )
+from evorules.rules.language.lists import typed_lines
 from evorules.rules.rule_set import RuleSet
 
 ModelName = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f]+$")]
@@ -91,7 +93,13 @@ class LenderScale(_Asked):
 
 
 Bands = Annotated[list[Band], Field(max_length=MAX_BANDS)]
-Overrides = Annotated[list[Override], Field(max_length=MAX_OVERRIDES)]
+Overrides = Annotated[
+    list[Override],
+    Field(max_length=MAX_OVERRIDES),
+    BeforeValidator(
+        partial(typed_lines, kind="override", most=MAX_OVERRIDES), json_schema_input_type=list[Override | str] | str
+    ),
+]
 ColumnWordings = Annotated[
     dict[str, ColumnWording | None],
     Field(max_length=10_000, description="By column or feature, the code and reason of its factors."),

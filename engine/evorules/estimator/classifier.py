@@ -4,19 +4,23 @@ import copy
 import warnings
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 from joblib import effective_n_jobs
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags
+from sklearn.utils import Tags, estimator_html_repr
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evorules.arrays import Floats, Indices
 from evorules.estimator.frame_table import FrameTable, as_table
 from evorules.estimator.options import request_for
-from evorules.methods.registry import DEFAULT_METHOD
+from evorules.methods.registry import DEFAULT_METHOD, METHODS, params_type
+from evorules.rules.card.table import FIELDS, importances
 from evorules.scoring.answers import Prediction
 from evorules.scoring.features import Columns
 from evorules.scoring.findings import check_answerable
@@ -56,11 +60,12 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         As in a training request, such as `{"share": 0.01}` and `{"points": 600, "odds": 50, "double": 20}`.
         A precision or a recall is refused, as no rows are held out.
     bands, overrides : list of dict, optional
-        As in a rule set. `explain` gives each row's band.
+        As in a rule set. An override may be a line such as `IF age < 18 THEN bad`. `explain` gives each row's band.
     column_wording : dict, optional
         By column, the code and reason of its factors, such as `{"income": {"code": "D1", "reason": "Low income"}}`.
-    start_from : RuleSet, dict or list of dict, optional
-        Rules to start from. A rule set's label of interest, costs, points, bands and overrides carry over.
+    start_from : RuleSet, dict, str or list, optional
+        Rules to start from, perhaps as text. A rule set's label of interest, costs, points, bands and overrides
+        carry over.
     locked : list of str or "all", optional
         The ids of those that must stay. One that the data does not support gives a UserWarning.
     random_state : int, Generator, RandomState or None, default=0
@@ -73,7 +78,12 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     Attributes
     ----------
     rule_set_ : RuleSet
-        The whole model. Print it, or call its `to_dict`.
+        The whole model. A notebook shows its card, `print` gives its rules, and `to_dict` its JSON.
+    card_ : data frame
+        With `weighted` and two labels, each column's ranges with their points, rows, rate and weight of evidence.
+        It is polars' if `X` was, or if pandas is not installed.
+    feature_importances_ : ndarray
+        Each column's share of how far the rules move the scores of the training rows.
     front_ : list of dict
         With `weighted`, the best rule set at each of several sizes: its `size`, its `text`, and its `params`.
     history_ : list of dict
@@ -119,23 +129,29 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.locked = locked
         self.random_state = random_state
         self.n_jobs = n_jobs
-        self._params = params
+        self.__dict__.update(params)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {**super().get_params(deep), **self._params}
+        return {**super().get_params(deep), **self._method_params()}
 
     def set_params(self, **params: Any) -> Self:
         """A name that the method does not take is refused by `fit`, since `method` may change too."""
-        named = super().get_params()
-        for name, value in params.items():
-            if name in named:
-                setattr(self, name, value)
-            else:
-                self._params = {**self._params, name: value}
+        self.__dict__.update(params)
         return self
 
+    def __getattr__(self, name: str) -> Any:
+        """A parameter of the method that was not given has its default."""
+        method = str(vars(self).get("method"))
+        if method in METHODS and name in (fields := params_type(method).model_fields):
+            return fields[name].default
+        return object.__getattribute__(self, name)  # raises, with a property's own reason
+
+    def _method_params(self) -> dict[str, Any]:
+        named = super().get_params(deep=False)
+        return {name: own for name, own in vars(self).items() if name not in named and name.strip("_") == name}
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Rows of weight 0 are left out. Every column is used, so drop identifiers first.
+        """Rows of weight 0 are left out. Every column is used, and an identifier or free text gets a warning.
 
         A fit that fails leaves the estimator as it was.
         """
@@ -151,15 +167,40 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         validate_data(self, X, y, skip_check_array=True)
         table = FrameTable(X, y, sample_weight)
         options = {name: value for name, value in super().get_params(deep=False).items() if name not in _NOT_OPTIONS}
-        request, parent = request_for(table, options, self._params)
+        request, parent = request_for(table, options, self._method_params())
         rows = read_rows(table, resolve(request, table.schema, parent))
         fitted = fit_model(rows, np.random.default_rng(self.random_state), threads=effective_n_jobs(self.n_jobs))
         model = finish_model(fitted, rows)
         self.classes_, self.rule_set_, self.history_ = table.classes, model.rule_set, fitted.learned.history
         self.front_ = [entry.model_dump() for entry in front_entries(fitted.learned.front, rows.plan.spec)]
-        self._column_names = table.names
+        self._column_names, self._is_polars = table.names, isinstance(X, pl.DataFrame)
         # Scikit-learn's users give a weight of 0 on purpose.
-        return [warning for warning in rows.plan.warnings if warning.code != "weightless_rows"] + model.warnings
+        found = [warning for warning in rows.plan.warnings if warning.code != "weightless_rows"]
+        return [*table.warnings(), *found, *model.warnings]
+
+    @property
+    def card_(self) -> Any:
+        check_is_fitted(self)
+        if (card := self.rule_set_.card) is None:
+            raise AttributeError("Only a model with weights and two labels has a card. Print rule_set_ instead.")
+        columns = dict(zip(FIELDS, map(list, zip(*card.flat(), strict=True)), strict=True))
+        if self._is_polars or not find_spec("pandas"):
+            return pl.DataFrame(columns, strict=False)
+        return import_module("pandas").DataFrame(columns).astype({"rows": "Int64"})
+
+    @property
+    def feature_importances_(self) -> Floats:
+        check_is_fitted(self)
+        shares = importances(self.rule_set_, self.rule_set_.counts)
+        return np.array([shares.get(name, 0.0) for name in self._column_names])
+
+    def _repr_html_(self) -> str:
+        return self.rule_set_._repr_html_() if self.__sklearn_is_fitted__() else str(estimator_html_repr(self))
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        """What a notebook shows: the card, once there is one."""
+        shown = self.rule_set_ if self.__sklearn_is_fitted__() else self
+        return {"text/plain": repr(shown), "text/html": self._repr_html_()}
 
     def predict(self, X: Any) -> NDArray[Any]:
         parts = self._decide(X)

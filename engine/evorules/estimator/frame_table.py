@@ -11,9 +11,12 @@ from sklearn.utils import check_array, column_or_1d
 from evorules.arrays import Codes, Floats
 from evorules.errors import InputError
 from evorules.tables.frames import columns_from
-from evorules.tables.profile.schema import MAX_LISTED_LABELS, ColumnProfile, Schema
+from evorules.tables.profile.left_out import LEFT_OUT
+from evorules.tables.profile.roles import text_role
+from evorules.tables.profile.schema import MAX_LISTED_LABELS, ColumnProfile, LeftOut, Schema
 from evorules.tables.values.columns import CategoryColumn, CategorySpec, Column, DateColumn, NumberColumn, NumberSpec
 from evorules.training.roles import LARGEST_WEIGHT
+from evorules.warnings import DataWarning
 
 
 class FrameTable:
@@ -49,6 +52,16 @@ class FrameTable:
             profiles.append(_profile(column).model_copy(update={"min": weights.min(), "max": weights.max()}))
         self.schema = Schema(rows=len(codes), columns=tuple(profiles))
 
+    def warnings(self) -> list[DataWarning]:
+        """Returns a warning for each column of text that a job would leave out."""
+        found = []
+        for column in map(self._columns.__getitem__, self.names):
+            if isinstance(column, CategoryColumn) and (why := _not_a_category(column)):
+                code, reason = LEFT_OUT[why]
+                fact = f"{column.spec.name!r} {reason}, but is taken for a category. Drop it, unless it is one."
+                found.append(DataWarning.of(code, fact, column=column.spec.name))
+        return found
+
     def label(self, value: Any) -> str:
         """Returns a value of `y` as the text that rules and requests name it by."""
         return self._label_of.get(value, str(value))
@@ -78,6 +91,12 @@ def _profile(column: Column | DateColumn) -> ColumnProfile:
         left_out="date" if spec.type == "date" else None,
         labels=counts,
     )
+
+
+def _not_a_category(column: CategoryColumn) -> LeftOut | None:
+    values = column.spec.values
+    sample = values[:: 1 + len(values) // 60]
+    return text_role(column.spec.name, sample, len(values), int(np.count_nonzero(column.codes >= 0)))
 
 
 def _unused(name: str, taken: Container[str]) -> str:

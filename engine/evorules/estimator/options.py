@@ -31,8 +31,8 @@ def request_for(
 
 
 def _parent(start: Any) -> Parent | None:
-    if isinstance(start, str) or hasattr(start, "fit"):
-        raise InputError("Give a rule set, such as a fitted `rule_set_`, or a list of rules.", field="start_from")
+    if hasattr(start, "fit") or (isinstance(start, str) and len(start.split()) < 2):
+        raise InputError("Give a rule set, such as a fitted `rule_set_`, or some rules.", field="start_from")
     start = RuleSet.from_dict(start) if isinstance(start, Mapping) else start
     return Parent.imported(start) if isinstance(start, RuleSet) else None
 

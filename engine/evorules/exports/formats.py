@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from evorules.errors import InputError
+from evorules.exports.card import card_csv
 from evorules.exports.pmml.document import pmml_document
 from evorules.exports.python import python_module
 from evorules.exports.sql.dialects import DIALECTS
@@ -13,7 +14,7 @@ from evorules.exports.sql.query import sql_query
 from evorules.rules.rule_set import RuleSet
 from evorules.scoring.outputs import Output
 
-Format = Literal["text", "json", "sql", "pmml", "python"]
+Format = Literal["text", "card", "json", "sql", "pmml", "python"]
 Dialect = Literal["postgresql", "sqlite", "duckdb"]
 
 
@@ -42,6 +43,8 @@ def export(
     match format:
         case "text":
             return Export(f"{rule_set}\n", "text/plain; charset=utf-8", ".txt")
+        case "card":
+            return Export(card_csv(rule_set), "text/csv; charset=utf-8", ".csv")
         case "json":
             content = json.dumps(rule_set.to_dict(), indent=2, ensure_ascii=False)
             return Export(f"{content}\n", "application/json", ".json")

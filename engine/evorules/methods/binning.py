@@ -13,7 +13,7 @@ from evorules.methods.examples import Examples
 from evorules.methods.features import offered_features, with_columns_of
 from evorules.methods.jit import kernel
 from evorules.rules.features import Feature
-from evorules.scoring.typical import enough_rows
+from evorules.tables.specs import enough_rows
 from evorules.tables.values.columns import CategoryColumn, CategorySpec, Column, NumberColumn, NumberSpec
 
 Cutter = Callable[[Floats], Indices]

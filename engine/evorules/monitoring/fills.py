@@ -11,7 +11,8 @@ from evorules.rules.checks import ValueTest
 from evorules.rules.gaps import fillable
 from evorules.rules.rule_set import RuleSet
 from evorules.scoring.lowering import lower
-from evorules.scoring.typical import enough_rows, with_fills_and_means
+from evorules.scoring.typical import with_fills_and_means
+from evorules.tables.specs import enough_rows
 
 
 def with_fills_from(rule_set: RuleSet, references: Sequence[Reference]) -> RuleSet:

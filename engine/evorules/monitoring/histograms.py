@@ -9,16 +9,13 @@ from pydantic import BaseModel
 
 from evorules.arrays import Floats
 from evorules.methods.thresholds import shortest_between
+from evorules.rules.card.counts import ColumnSplit
 from evorules.rules.checks import ValueTest
 from evorules.scoring.formulas import ABOVE_ALL
 from evorules.tables.values.columns import (
-    MISSING,
     UNLISTED,
     CategoryColumn,
-    CategorySpec,
     Column,
-    NumberColumn,
-    NumberSpec,
 )
 
 Key = TypeVar("Key")
@@ -69,15 +66,13 @@ class Histogram(BaseModel, frozen=True):
 
     def passing(self, tests: Sequence[ValueTest]) -> int:
         """The rows that pass all these tests, whose edges are among the edges."""
-        one_each: Column
+        split = self.as_split()
+        return int(np.dot(split.rows, np.logical_and.reduce([test.passes(split.one_of_each()) for test in tests])))
+
+    def as_split(self) -> ColumnSplit:
         if self.numbers:
-            one_each = NumberColumn(NumberSpec(name="bin"), np.array([*self.edges, np.inf, np.nan]))
-            counts = [*self.numbers, self.missing]
-        else:
-            codes = np.array([*range(len(self.categories)), UNLISTED, MISSING], np.int32)
-            one_each = CategoryColumn(CategorySpec(name="bin", values=tuple(self.categories)), codes)
-            counts = [*self.categories.values(), self.unseen, self.missing]
-        return int(np.dot(counts, np.logical_and.reduce([test.passes(one_each) for test in tests])))
+            return ColumnSplit(edges=self.edges, rows=(*self.numbers, self.missing))
+        return ColumnSplit(values=tuple(self.categories), rows=(*self.categories.values(), self.unseen, self.missing))
 
     def __add__(self, other: "Histogram") -> "Histogram":
         ours, theirs = self.within(other), other.within(self)

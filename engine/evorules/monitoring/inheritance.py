@@ -31,7 +31,7 @@ def inherited(reference: Reference | None, parent: RuleSet, child: RuleSet) -> R
     if not any(kept.values()):
         return None
     if parent.target == child.target and set(parent.labels) == set(child.labels):
-        kept["actual"] = reference.actual
+        kept |= {"actual": reference.actual, "by_label": reference.by_label.within(shared)}
     positive = child.positive or (reference.positive if reference.positive in child.labels else None)
     return Reference(rows=reference.rows, positive=positive, **kept)
 

@@ -10,6 +10,7 @@ from evorules.evaluation.patterns import PatternTable
 from evorules.evaluation.population import apportioned, representative
 from evorules.monitoring.counts import Counts, Edges, count, count_decisions, thresholds, watched
 from evorules.monitoring.histograms import edges_for
+from evorules.rules.card.counts import TrainingCounts
 from evorules.rules.rule_set import RuleSet
 from evorules.scoring.features import Columns
 from evorules.scoring.lowering import lower
@@ -21,6 +22,13 @@ class Reference(Counts, frozen=True):
 
     positive: str | None = None
     patterns: PatternTable | None = None
+    by_label: TrainingCounts = TrainingCounts()
+
+    @property
+    def for_card(self) -> TrainingCounts:
+        """A column that was not counted by label still has the rows of its histogram."""
+        splits = {name: histogram.as_split() for name, histogram in self.columns.items()}
+        return self.by_label.model_copy(update={"columns": splits | self.by_label.columns})
 
     @property
     def edges(self) -> Edges:

@@ -43,7 +43,7 @@ def check(rule_set: Definition) -> None:
         where = f"{type(part).__name__.lower()} {part.id}"
         _check_label(rule_set, where, part.label)
         for number, condition in enumerate(part.conditions, 1):
-            if fault := _condition_fault(condition, types, listed):
+            if fault := condition_fault(condition, types, listed):
                 raise ValueError(f"{where}, condition {number}: {fault}")
         if stepped := sum(map(is_stepped, part.conditions)):
             if isinstance(part, Override) or not rule_set.weighted:
@@ -204,7 +204,7 @@ def _listed(spec: CategorySpec) -> set[str]:
     return listed
 
 
-def _condition_fault(condition: Condition, types: Mapping[str, str], listed: Mapping[str, set[str]]) -> str | None:
+def condition_fault(condition: Condition, types: Mapping[str, str], listed: Mapping[str, set[str]]) -> str | None:
     name = condition.column
     if name not in types:
         return f"the column {name!r} is not in columns, which has {list(types)[:30]}"

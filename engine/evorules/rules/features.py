@@ -1,6 +1,6 @@
 """Number columns that a model works out from those of a record."""
 
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
@@ -69,15 +69,20 @@ def feature_name(op: FeatureOp, of: Sequence[str]) -> str:
     return KINDS[op].name.format(*of)
 
 
-def is_feature_name(name: str, columns: Container[str]) -> bool:
-    """Whether it is what `feature_name` calls some feature of these columns."""
-    for kind in KINDS.values():
+def feature_named(name: str, columns: Container[str]) -> Feature | None:
+    """Returns the feature of these columns that `feature_name` calls so, if there is one."""
+    for op, kind in KINDS.items():
         opening, joint, *_ = kind.name.format("\0", "\0").split("\0")
         rest = name.removeprefix(opening)
         parts = rest.split(joint) if joint else [rest]
         pairs = ((joint.join(parts[:at]), joint.join(parts[at:])) for at in range(1, len(parts[:100])))
-        if name.startswith(opening) and any(
-            all(part in columns for part in of) for of in (pairs if joint else [parts])
-        ):
-            return True
-    return False
+        for of in (pairs if joint else [tuple(parts)]) if name.startswith(opening) else ():
+            if all(part in columns for part in of):
+                return Feature(name=name, op=op, of=of)
+    return None
+
+
+def features_named(names: Iterable[str], columns: Container[str]) -> list[Feature]:
+    """Returns the features that those of the names stand for which are no column's, such as `debt / income`."""
+    found = (feature_named(name, columns) for name in dict.fromkeys(names) if name not in columns)
+    return [feature for feature in found if feature]

@@ -1,7 +1,7 @@
 """The rules that a method starts from."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import count
 
@@ -44,3 +44,8 @@ class Given:
 def last_number(ids: Iterable[str]) -> int:
     """The highest among ids such as `r7`, or 0."""
     return max((int(found[1]) for found in map(_NUMBERED.fullmatch, ids) if found), default=0)
+
+
+def override_ids(taken: Container[object]) -> Iterator[str]:
+    """Yields those of `k1`, `k2` and so on that are free."""
+    return (name for name in map("k{}".format, count(1)) if name not in taken)

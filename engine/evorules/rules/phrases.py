@@ -8,17 +8,22 @@ from collections.abc import Mapping, Sequence
 Cut = tuple[float, bool]
 """A threshold, and whether it belongs to the numbers below it, as with `<=` and `>`."""
 
+KEYWORDS = "if|and|or|then|else|in|is|not|are|as"
+"""The words that end a name without quotes, in any letter case."""
+
 _BARE = re.compile(r"\w([\w .+/%-]*[\w%])?")
-_KEYWORDS = re.compile(r"\b(IF|AND|OR|THEN|ELSE|in|is|not|or)\b|^missing$| \+|  ")  # ` +` starts a weight
-_NUMERAL = re.compile(r"[\d.]+(e[+-]?\d+)?")
+_RESERVED = re.compile(rf"\b({KEYWORDS})\b|^missing$| \+| -[\d.]|  ", re.IGNORECASE)  # a sign starts a weight
+_NUMERAL = re.compile(r"[\d.]+(e[+-]?\d+)?", re.IGNORECASE)
 # A reason must fit into a letter, and a call may have 40,000 of them.
 _LONGEST_NAME, _MOST_FACTS = 100, 4
 
 
 def name_text(name: str) -> str:
     """A column, value or label; in quotes where it could be taken for part of the rule's own wording."""
-    if _BARE.fullmatch(name) and not _KEYWORDS.search(name):
-        return name
+    return name if _BARE.fullmatch(name) and not _RESERVED.search(name) else quoted_text(name)
+
+
+def quoted_text(name: str) -> str:
     quoted = json.dumps(name, ensure_ascii=False)
     return "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in quoted)
 
@@ -30,6 +35,11 @@ def column_text(name: str) -> str:
 def number_text(number: float) -> str:
     """The shortest text that reads back as exactly this number."""
     return repr(number + 0.0).removesuffix(".0")
+
+
+def signed_text(points: float) -> str:
+    """Points to the thousandth, in which scores are added, with a sign unless they are 0."""
+    return f"{'+' * (round(points, 3) > 0)}{number_text(round(points, 3))}"
 
 
 def facts_text(facts: Sequence[tuple[str, float | str | None, Sequence[Cut]]], fills: Mapping[str, float | str]) -> str:

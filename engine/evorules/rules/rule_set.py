@@ -8,6 +8,9 @@ from pydantic import PrivateAttr, ValidationError, model_validator
 
 from evorules.errors import InputError
 from evorules.faults import describe
+from evorules.rules.card.counts import TrainingCounts
+from evorules.rules.card.display import card_html, card_lines, closing_lines, rules_html
+from evorules.rules.card.table import Card, card_of
 from evorules.rules.consistency import check, check_bands_on_scale, implied_by_points
 from evorules.rules.definition import Calibration, Coverage, Definition
 from evorules.rules.scale import Scale, scale_of
@@ -18,8 +21,9 @@ from evorules.rules.upgrading import upgraded
 class RuleSet(Definition):
     """The whole model. `labels` run from the commonest down, and a tie goes to the earlier one."""
 
-    # Shown in the text, but no part of the JSON: an edited copy must not carry its parent's figures.
+    # Shown in the text and the card, but no part of the JSON: an edited copy must not carry its parent's figures.
     _coverage: Mapping[str, Coverage] | None = PrivateAttr(default=None)
+    _counts: TrainingCounts = PrivateAttr(default=TrainingCounts())
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
@@ -76,6 +80,27 @@ class RuleSet(Definition):
         copy._coverage = coverage
         return copy
 
+    def with_counts(self, counts: TrainingCounts) -> Self:
+        """A copy whose card gives the rows and the rates of these counts."""
+        copy = self.model_copy()
+        copy._counts = counts
+        return copy
+
+    def counted_as(self, other: "RuleSet") -> Self:
+        """A copy with the coverage and the counts of a rule set that has the same rules."""
+        copy = self.with_counts(other._counts)
+        copy._coverage = other._coverage
+        return copy
+
+    @property
+    def counts(self) -> TrainingCounts:
+        return self._counts
+
+    @property
+    def card(self) -> Card | None:
+        """None unless it has weights and two labels."""
+        return card_of(self, self._counts)
+
     @property
     def coverage(self) -> Mapping[str, Coverage] | None:
         return self._coverage
@@ -86,6 +111,15 @@ class RuleSet(Definition):
 
     def __str__(self) -> str:
         return str(self.listing())
+
+    def __repr__(self) -> str:
+        if card := self.card:
+            return "\n".join([*card_lines(card, self), *closing_lines(self, listing(self, None))])
+        return str(self)
+
+    def _repr_html_(self) -> str:
+        card = self.card
+        return card_html(card, self, listing(self, None)) if card else rules_html(self, self.listing(), self._counts)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, RuleSet) and self.__dict__ == other.__dict__

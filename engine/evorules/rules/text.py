@@ -1,21 +1,20 @@
-"""A rule set in words, from which a reader can work out every prediction."""
+"""A rule set in words, from which a reader can work out every prediction. `language/` reads it back."""
 
-from collections import defaultdict
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from evorules.rules.checks import COMPARISONS, Check
-from evorules.rules.conditions import Comparison, Condition
+from evorules.rules.conditions import Comparison, Condition, is_stepped
 from evorules.rules.consistency import disagreement
 from evorules.rules.definition import Coverage, Definition, Override, Rule
 from evorules.rules.features import Feature
 from evorules.rules.gaps import has_means, unfilled
-from evorules.rules.phrases import column_text, name_text, number_text, value_text
+from evorules.rules.phrases import column_text, name_text, number_text, quoted_text, signed_text
 from evorules.rules.scale import Scale, risks, scale_of, signed_worth
 
-AGAIN = {">": "above", ">=": "at or above", "<": "below", "<=": "at or below"}
-"""How each comparison is said of a rule's further thresholds."""
-_IF_MISSING = {"refuse": "there is no answer", "match": "that counts as a match", "pass": "that is no match"}
+IF_MISSING = {"refuse": "there is no answer", "match": "that counts as a match", "pass": "that is no match"}
+_SENTENCE_OPENING = re.compile("(a|any|for|of|reasons|scores|the|there) ", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -57,17 +56,32 @@ def condition_text(condition: Condition) -> str:
 
 
 def feature_text(feature: Feature) -> str:
-    return f"{column_text(feature.name)} is {feature.meaning(column_text)}."
+    return f"{_opening(feature.name)} is {feature.meaning(_one_word)}."
+
+
+def steps_text(condition: Comparison, spell: Callable[[float], str] = number_text) -> str:
+    """Returns what follows a comparison with steps, as in `, and again every 5 up to 50`."""
+    step, last = spell(condition.step or 0), spell(condition.last or 0)
+    missing = f"; a missing value counts {condition.missing_steps} times" if condition.missing_steps > 1 else ""
+    return f", and again every {step} {'up' if condition.rising else 'down'} to {last}{missing}"
 
 
 def rule_line(rule: Rule, rule_set: Definition, coverage: Coverage | None = None) -> RuleLine:
     outcome, worth = name_text(rule.label), signed_worth(rule, rule_set)
     if rule_set.weighted:
-        outcome += f" {'+' * (worth > 0)}{number_text(worth)}" + "".join(map(_again, rule.conditions))
+        outcome += f" {signed_text(worth)}"
+    conditions = [*map(condition_text, rule.conditions)]
+    for at, condition in enumerate(rule.conditions):
+        if not (isinstance(condition, Comparison) and is_stepped(condition)):
+            continue
+        if at == len(conditions) - 1:
+            outcome += steps_text(condition)
+        else:  # after the outcome, the steps would be taken for the last condition's
+            bare = conditions[at][1:-1] if condition.missing_steps else conditions[at]
+            conditions[at] = f"({bare}{steps_text(condition)})"
     counts = f"[{coverage.correct:,} of {coverage.matched:,}]" if coverage else ""
     remarks = (_remark("", rule.code, rule.reason), _remark("if missed, ", rule.missed_code, rule.missed_reason))
-    conditions = [*map(condition_text, rule.conditions)]
-    return RuleLine(name_text(rule.id), conditions, outcome, counts, " ".join(filter(None, remarks)))
+    return RuleLine(_opening(rule.id), conditions, outcome, counts, " ".join(filter(None, remarks)))
 
 
 def override_line(override: Override, rule_set: Definition) -> RuleLine:
@@ -77,7 +91,7 @@ def override_line(override: Override, rule_set: Definition) -> RuleLine:
     if said := missing_text(override, column_text):
         outcome += f"; {said}"
     remark = _remark("", override.code, override.reason)
-    return RuleLine(name_text(override.id), [*map(condition_text, override.conditions)], outcome, remark=remark)
+    return RuleLine(_opening(override.id), [*map(condition_text, override.conditions)], outcome, remark=remark)
 
 
 def further_bands_text(override: Override, rule_set: Definition) -> str:
@@ -91,14 +105,19 @@ def further_bands_text(override: Override, rule_set: Definition) -> str:
 def missing_text(override: Override, spell: Callable[[str], str] = str) -> str:
     """What a missing value does to an override. Empty where its conditions say so themselves."""
     names = " or ".join(map(spell, override.silent_columns))
-    return names and f"if {names} is missing, {_IF_MISSING[override.missing]}"
+    return names and f"if {names} is missing, {IF_MISSING[override.missing]}"
 
 
 def blank_notes(rule_set: Definition) -> list[str]:
     """Sentences on what the rules make of a missing value."""
     tested, notes = {condition.column for rule in rule_set.rules for condition in rule.conditions}, []
     read = tested.union(*map(rule_set.inputs_of, tested))
-    if fills := [f"{column_text(name)} as {value_text(fill)}" for name, fill in rule_set.fills.items() if name in read]:
+    fills = [
+        f"{column_text(name)} as {name_text(fill) if isinstance(fill, str) else number_text(fill)}"
+        for name, fill in rule_set.fills.items()
+        if name in read
+    ]
+    if fills:
         notes.append(f"The rules read a missing {_listed(fills)}.")
     if tested - rule_set.fills.keys():
         notes.append(f"{'Any other' if fills else 'A'} missing value passes only a condition that says missing.")
@@ -151,31 +170,17 @@ def listing(rule_set: Definition, coverage: Mapping[str, Coverage] | None) -> Li
     notes += [*blank_notes(rule_set), *caveats(rule_set)]
     for name, wording in rule_set.column_wording.items():
         if remark := _remark("", wording.code, wording.reason):
-            notes.append(f"As a reason, {column_text(name)} is called {remark[1:-1]}.")
+            notes.append(f"As a reason, {column_text(name)} is worded {remark}.")
     if coverage:
         verb = "decides" if rule_set.ordered else "matches"
         notes.append(f"[a of b]: the rule {verb} b training rows, and a of them have its label.")
-    lines = []
-    for rule, votes in distinct_rules(rule_set):
-        line = rule_line(rule, rule_set, coverage[rule.id] if coverage else None)
-        lines.append(line if votes == 1 else replace(line, outcome=f"{line.outcome}, with {votes} votes"))
-    return Listing(
-        _heading(rule_set, scale), lines + [override_line(each, rule_set) for each in rule_set.overrides], notes
-    )
-
-
-def distinct_rules(rule_set: Definition) -> list[tuple[Rule, int]]:
-    """Each rule with its votes. Where rules vote, the first stands for all that differ from it only in their ids."""
-    if rule_set.weighted or rule_set.ordered:
-        return [(rule, 1) for rule in rule_set.rules]
-    copies = defaultdict(list)
-    for rule in rule_set.rules:
-        copies[rule.model_copy(update={"id": ""})].append(rule)
-    return [(rules[0], len(rules)) for rules in copies.values()]
+    lines = [rule_line(rule, rule_set, coverage[rule.id] if coverage else None) for rule in rule_set.rules]
+    lines += [override_line(each, rule_set) for each in rule_set.overrides]
+    return Listing(_heading(rule_set, scale), lines, notes)
 
 
 def _heading(rule_set: Definition, scale: Scale | None) -> list[str]:
-    target = name_text(rule_set.target)
+    target = _opening(rule_set.target)
     if rule_set.ordered:
         return [f"{target}: the first matching rule decides."]
     if not rule_set.weighted:
@@ -211,15 +216,19 @@ def _scale_notes(rule_set: Definition, scale: Scale) -> list[str]:
     return notes
 
 
-def _again(condition: Condition) -> str:
-    if not isinstance(condition, Comparison) or not (further := condition.thresholds[1:]):
-        return ""
-    missing = f" (a missing value counts {condition.missing_steps} times)" if condition.missing_steps > 1 else ""
-    return f", and again {AGAIN[condition.op]} {_listed([*map(number_text, further)])}{missing}"
+def _opening(name: str) -> str:
+    """Returns a name for the start of a line, where it must not be taken for the start of a sentence."""
+    return quoted_text(name) if _SENTENCE_OPENING.match(name) else name_text(name)
+
+
+def _one_word(name: str) -> str:
+    """Returns a name for a place where any word could end it, such as `over` or `to`."""
+    return column_text(name) if re.fullmatch(r"\w+", name) else quoted_text(name)
 
 
 def _remark(opening: str, code: str | None, reason: str | None) -> str:
-    return f"({opening}{': '.join(map(name_text, filter(None, (code, reason))))})" if code or reason else ""
+    parts = filter(None, (code and f"code {name_text(code)}", reason and f"reason {quoted_text(reason)}"))
+    return f"({opening}{', '.join(parts)})" if code or reason else ""
 
 
 def _listed(words: Sequence[str]) -> str:
@@ -228,7 +237,7 @@ def _listed(words: Sequence[str]) -> str:
 
 def _by_label(rule_set: Definition, thousandths: list[int]) -> str:
     pairs = zip(rule_set.labels, thousandths, strict=True)
-    return ", ".join(f"{name_text(label)} {number_text(value / 1000)}" for label, value in pairs)
+    return ", ".join(f"{name_text(label)} {signed_text(value / 1000) if value else '+0'}" for label, value in pairs)
 
 
 def _option_text(column: str, option: tuple[Check, ...]) -> str:

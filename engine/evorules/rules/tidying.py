@@ -1,6 +1,7 @@
 """Holds rule sets that people wrote or edited to the promises that learned ones keep."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import TypeVar
 
 import numpy as np
@@ -27,7 +28,7 @@ def tidy(rule_set: RuleSet) -> tuple[RuleSet, list[DataWarning]]:
     warnings = [_never_missing(name) for name in rule_set.fills if name in spoken_for]
 
     def tidied(part: _Part) -> _Part:
-        needless = _needless(part, specs)
+        needless = needless_conditions(part, specs)
         warnings.extend(_dropped(part, part.conditions[at]) for at in sorted(needless))
         kept = tuple(condition for at, condition in enumerate(part.conditions) if at not in needless)
         return part.model_copy(update={"conditions": kept})
@@ -56,7 +57,8 @@ def needed(passes: list[Flags]) -> list[int]:
     return kept[::-1]
 
 
-def _needless(rule: Rule | Override, specs: dict[str, NumberSpec | CategorySpec]) -> set[int]:
+def needless_conditions(rule: Rule | Override, specs: Mapping[str, NumberSpec | CategorySpec]) -> set[int]:
+    """Returns their positions. Raises InputError if the rule can never match."""
     tested = rule.tested_conditions if isinstance(rule, Override) else rule.conditions
     places = defaultdict(list)
     for at, condition in enumerate(tested):

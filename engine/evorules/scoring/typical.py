@@ -15,7 +15,7 @@ from evorules.rules.rule_set import RuleSet
 from evorules.scoring.features import Columns, formula_of, work_out
 from evorules.scoring.formulas import ABOVE_ALL
 from evorules.scoring.lowering import lower_conditions
-from evorules.tables.profile.schema import ColumnProfile
+from evorules.tables.specs import enough_rows
 from evorules.tables.values.columns import (
     CategoryColumn,
     CategorySpec,
@@ -29,11 +29,6 @@ from evorules.tables.values.columns import (
 _Filled = TypeVar("_Filled", bound=Spec | Feature)
 
 
-def enough_rows(rows: int) -> int:
-    """How many of a table's rows must lack a value for a method to learn from that."""
-    return min(max(rows // 50, 3), 5)
-
-
 def fill_of(column: Column, weights: Floats | None) -> float | str | None:
     """The median or the commonest category, by weight. None where there are enough gaps to learn from, or no values."""
     missing = column.missing()
@@ -45,17 +40,6 @@ def fill_of(column: Column, weights: Floats | None) -> float | str | None:
         return min((column.spec.values[at] for at in np.flatnonzero(totals == totals.max())), default=None)
     present = ~missing if gaps else slice(None)
     return _median(capped(column.values)[present], None if weights is None else weights[present])
-
-
-def as_profiled(spec: Spec, column: ColumnProfile, rows: int) -> Spec:
-    """With the fill and the range that a dataset's profile tells, for a column that is added to a model by hand."""
-    is_whole = column.missing < enough_rows(rows)
-    if isinstance(spec, CategorySpec):
-        return spec.model_copy(update={"fill": spec.values[0], "had_missing": False}) if is_whole else spec
-    if isinstance(spec, DateSpec) or column.min is None:
-        return spec
-    filled = {"fill": column.median, "had_missing": False} if is_whole else {}
-    return spec.model_copy(update={"range": (column.min, column.max), **filled})
 
 
 def capped(values: Floats, least: float = -np.inf) -> Floats:

@@ -5,7 +5,7 @@ Only a category's spec needs the cells, to merge their spellings: `values/catego
 
 from evorules.errors import InputError
 from evorules.tables.options import ReadOptions
-from evorules.tables.profile.schema import ColumnProfile, Schema
+from evorules.tables.profile.schema import ColumnProfile, Profile, Schema
 from evorules.tables.values.columns import CategorySpec, DateSpec, NumberSpec, Spec
 from evorules.tables.values.scalars import category_key, loose_key
 
@@ -56,6 +56,37 @@ def listed_specs(schema: Schema) -> dict[str, Spec]:
         return CategorySpec(name=column.name, values=tuple(column.labels or ()))
 
     return {column.name: spec(column) for column in schema.columns}
+
+
+def profiled_specs(profile: Profile, options: ReadOptions) -> dict[str, Spec]:
+    """Returns the specs for columns that are added to a model by hand, with the fills and ranges that a profile tells.
+
+    A category with more values than a profile lists has none.
+    """
+    return {
+        column.name: _profiled_spec(column, profile, options)
+        for column in profile.columns
+        if not (column.type == "date" and column.date_fault)
+    }
+
+
+def _profiled_spec(column: ColumnProfile, profile: Profile, options: ReadOptions) -> Spec:
+    if column.type == "date":
+        return date_spec(column, options)
+    spec: Spec
+    if column.type == "number":
+        extent = None if column.min is None else (column.min, column.max)
+        spec = number_spec(column, options).model_copy(update={"fill": column.median, "range": extent})
+    else:
+        spec = listed_spec(column, profile.reading.missing, options)
+        spec = spec.model_copy(update={"fill": next(iter(spec.values), None)})
+    has_gaps = column.missing >= enough_rows(profile.rows)
+    return spec.model_copy(update={"fill": None} if has_gaps else {"had_missing": False})
+
+
+def enough_rows(rows: int) -> int:
+    """How many of a table's rows must lack a value for a method to learn from that."""
+    return min(max(rows // 50, 3), 5)
 
 
 def markers_of(column: ColumnProfile, in_file: tuple[str, ...], options: ReadOptions) -> tuple[str, ...]:

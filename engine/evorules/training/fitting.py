@@ -15,9 +15,11 @@ from evorules.methods.examples import Examples
 from evorules.methods.fitting import Fit, fit
 from evorules.monitoring.reference import positions_among
 from evorules.progress import Progress, Step, silent
+from evorules.rules.card.counts import TrainingCounts
 from evorules.rules.given import Given
 from evorules.rules.rule_set import RuleSet
-from evorules.scoring.features import Columns
+from evorules.scoring.features import Columns, with_features
+from evorules.scoring.lowering import lower
 from evorules.tables.values.columns import CategoryColumn, Column, DateColumn, NumberColumn
 from evorules.training.plan import Plan
 from evorules.training.start_warnings import outvoted_warnings, unsupported_warnings
@@ -142,4 +144,6 @@ def finish_model(fitted: FittedModel, rows: TrainingRows, evidence: Evidence | N
         rule_set = apply_decision(rule_set, cutoff, evidence)
         warnings = outvoted_warnings(rule_set, patterns, examples.given.locked) if cutoff.cutoff else []
     unsupported = unsupported_warnings(fitted.learned.rule_set.with_coverage(coverage), examples, rows.plan.params)
-    return FinishedModel(rule_set.with_coverage(coverage), patterns, unsupported + warnings)
+    read = with_features(lower(rule_set).features, rows.columns)
+    counts = TrainingCounts.of(rule_set, read, y, examples.weights)
+    return FinishedModel(rule_set.with_coverage(coverage).with_counts(counts), patterns, unsupported + warnings)

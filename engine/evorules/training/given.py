@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Field, TypeAdapter, WrapValidator, field_validator
+from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, WrapValidator, field_validator
 
 from evorules.rules.definition import Name, Rule
 from evorules.rules.given import Given, last_number
+from evorules.rules.language.lists import typed_lines
 from evorules.tables.labels import label_text
 
 MAX_GIVEN = 500
@@ -31,9 +32,19 @@ def _either(text: Any, items: Any) -> WrapValidator:
     return WrapValidator(lambda given, _: adapters[isinstance(given, str)].validate_python(given))
 
 
+def _with_lines_read(start: object) -> object:
+    """A model's id or alias is one word, and a rule has several."""
+    is_model = isinstance(start, str) and len(start.split(maxsplit=1)) < 2
+    return start if is_model else typed_lines(start, "rule", MAX_GIVEN)
+
+
 GivenRules = Annotated[list[GivenRule], Field(min_length=1, max_length=MAX_GIVEN)]
 _Ids = Annotated[list[Name], Field(max_length=MAX_GIVEN)]
-StartFrom = Annotated[Name | GivenRules, _either(Name, GivenRules)]
+StartFrom = Annotated[
+    Name | GivenRules,
+    _either(Name, GivenRules),
+    BeforeValidator(_with_lines_read, json_schema_input_type=str | list[GivenRule | str]),
+]
 Locked = Annotated[Literal["all"] | _Ids, _either(Literal["all"], _Ids)]
 
 

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from evorules.errors import InputError
 from evorules.methods.registry import DEFAULT_METHOD, declared
 from evorules.remedies import Remedy
-from evorules.rules.features import is_feature_name
+from evorules.rules.features import feature_named
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.spelling import spelled
 from evorules.tables.labels import find_label
@@ -146,7 +146,7 @@ def _overrides_and_wording(parent: Parent, whole: TrainingRequest, columns: Mapp
         {*columns, *(feature.name for feature in parent.rule_set.features)},
         parent.rule_set.column_wording,
     )
-    kept = {name: own for name, own in wordings.items() if name in known or is_feature_name(name, columns)}
+    kept = {name: own for name, own in wordings.items() if name in known or feature_named(name, columns)}
     return {"overrides": overrides or None, "column_wording": kept or None}
 
 

@@ -8,7 +8,8 @@ from evorules.decisions.applying import check_side, neither_is_rare
 from evorules.errors import InputError
 from evorules.methods.method import Params
 from evorules.methods.registry import parse_params
-from evorules.rules.features import Feature
+from evorules.rules.definition import Override, Rule
+from evorules.rules.features import Feature, features_named
 from evorules.tables.labels import named_label
 from evorules.tables.profile.schema import Profile, Schema
 from evorules.tables.specs import listed_specs
@@ -105,6 +106,8 @@ def _plan(spec: TrainingSpec, schema: Schema, parent: Parent | None) -> Plan:
     offered = () if features == "auto" else features
     inherited = [feature.anew() for feature in parent.rule_set.features] if parent else []
     known_features = tuple(dict.fromkeys((*offered, *inherited)))
+    named = _named_features(spec, schema, known_features)
+    known_features += named
     columns = [name for name, kind in roles.types.items() if kind != "date"]
     dates = [name for name, kind in roles.types.items() if kind == "date"]
     dates = [name for name in dates if features == "auto" or any(name in each.of for each in known_features)]
@@ -112,7 +115,7 @@ def _plan(spec: TrainingSpec, schema: Schema, parent: Parent | None) -> Plan:
         raise nothing_left(spec, schema)
     labels = tuple(schema.column(spec.target).labels or ())
     params.check(labels, {name: "number" if roles.types[name] == "number" else "category" for name in columns})
-    start = plan_start(spec, parent, _rule_schema(spec, schema, roles, offered), params.constraints)
+    start = plan_start(spec, parent, _rule_schema(spec, schema, roles, (*offered, *named)), params.constraints)
     check_side(spec.decision, is_toss_up=spec.positive_is == "a toss-up")
     return Plan(
         spec=spec.model_copy(update={"last_number": start.given.last_number}) if start else spec,
@@ -125,6 +128,15 @@ def _plan(spec: TrainingSpec, schema: Schema, parent: Parent | None) -> Plan:
         policy=plan_policy(spec, schema, params.constraints, known_features, parent),
         warnings=list(start.warnings) if start else [],
     )
+
+
+def _named_features(spec: TrainingSpec, schema: Schema, known: Sequence[Feature]) -> tuple[Feature, ...]:
+    """Returns the features that given rules and overrides test under their usual names, such as `debt / income`."""
+    parts: list[Rule | Override] = [*(spec.start_from if isinstance(spec.start_from, list) else ())]
+    parts += spec.overrides or ()
+    names = {feature.name for feature in known}
+    tested = (each.column for part in parts for each in part.conditions if each.column not in names)
+    return tuple(features_named(tested, {column.name for column in schema.columns}))
 
 
 def _rule_schema(spec: TrainingSpec, schema: Schema, roles: ColumnRoles, features: Sequence[Feature]) -> RuleSchema:

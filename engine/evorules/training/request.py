@@ -44,8 +44,8 @@ class Learner(BaseModel):
     seed: int = Field(default=0, ge=0, le=2**32 - 1, description="The same table and seed give the same rules.")
     start_from: StartFrom | None = Field(
         default=None,
-        description="A list of rules, or a model's id or alias. A rule stays unless a change clearly pays. A model's"
-        " options carry over, unless they are named here.",
+        description="Rules, as lines of text or as a list; or a model's id or alias. A rule stays unless a change"
+        " clearly pays. A model's options carry over, unless they are named here.",
     )
     locked: Locked | None = Field(default=None, description="The ids of the start's rules that must stay, or `all`.")
 

@@ -109,7 +109,7 @@ def train(
         rule_set=rule_set,
         evaluation=evaluation,
         warnings=at_decision(warnings, rule_set, evaluation, model.patterns),
-        reference=reference,
+        reference=reference.model_copy(update={"by_label": rule_set.counts}),
         decision=spec.asked,
         evidence=evidence,
         positive_is_toss_up=spec.positive_is == "a toss-up",

@@ -1,6 +1,7 @@
 """The options that choose a decision, and evorules derive"""
 
 import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -34,7 +35,9 @@ class Deciding:
             "--band",
         ),
     ] = None
-    overrides: Annotated[str | None, _deciding("JSON", "A list of overrides, or a file that holds one.")] = None
+    overrides: Annotated[
+        str | None, _deciding("RULES", "Lines such as 'IF age < 18 THEN bad', or JSON, or a file of either.")
+    ] = None
     column_wording: Annotated[
         str | None,
         _deciding("JSON", 'Reasons by column, such as {"income": {"code": "D1"}}, or a file that holds them.'),
@@ -45,7 +48,8 @@ class Deciding:
         """Those that were given, with None for `none`."""
         readers: dict[str, Callable[[Any], Any]]
         readers = {"cutoff": _cutoff, "scale": _scale, "bands": _bands, "name": str}
-        readers |= {name: partial(document, option=name.replace("_", "-")) for name in ("overrides", "column_wording")}
+        readers["overrides"] = partial(rules_in, option="overrides")
+        readers["column_wording"] = partial(document, option="column-wording")
         given = {name: text for name, text in vars(self).items() if text is not None}
         return {name: None if text in ("none", ["none"]) else readers[name](text) for name, text in given.items()}
 
@@ -111,6 +115,20 @@ def _number(text: str, option: str) -> float:
 
 def document(text: str, option: str) -> Any:
     return _json(text if text.lstrip().startswith(("[", "{")) else Path(text).read_bytes(), option)
+
+
+def are_rules(text: str) -> bool:
+    """Whether an argument holds rules itself, and does not name a file or a model."""
+    return text.lstrip().startswith("[") or bool(re.search(r"\bif\b.*\bthen\b", text, re.IGNORECASE | re.DOTALL))
+
+
+def rules_in(argument: str, option: str) -> Any:
+    """Returns the rules of an argument or of the file that it names: as text, or as the JSON that they are."""
+    try:
+        text = argument if are_rules(argument) else Path(argument).read_text("utf-8-sig")
+    except UnicodeDecodeError:
+        raise typer.BadParameter("save this file as UTF-8.", param_hint=f"--{option}") from None
+    return _json(text, option) if text.lstrip().startswith(("[", "{")) else text
 
 
 def _json(content: str | bytes, option: str) -> Any:

@@ -14,7 +14,7 @@ from evorules_service.cli.client.jobs import wait_for
 from evorules_service.cli.display.details import size_of
 from evorules_service.cli.display.models import show_figures, show_predictions
 from evorules_service.cli.display.rules import show_rule_set
-from evorules_service.cli.display.terminal import say
+from evorules_service.cli.display.terminal import heading, say
 from evorules_service.cli.exits import fail
 
 _COLUMNS = ("island", "bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g", "sex", "year")
@@ -36,10 +36,13 @@ def demo() -> None:
             dataset = client.upload("penguins.csv", table, {})
         say(f"Uploaded penguins.csv: {size_of(dataset)}.")
 
-        job = client.submit({"dataset_id": dataset["id"], "target": "species"})
-        say("A worker is evolving rules for species. The first run also compiles.", "")
-        model = client.get("models", wait_for(client, job)["model_id"])
-        show_rule_set(model)
+        say("A worker is evolving a card that tells a penguin's sex. The first run also compiles.", "")
+        for target in ("sex", "species"):
+            job = client.submit({"dataset_id": dataset["id"], "target": target})
+            model = client.get("models", wait_for(client, job)["model_id"])
+            if not model["card"]:
+                heading("With three labels, each has its own rules")
+            show_rule_set(model)
         show_figures(model)
 
         records = [dict(zip(_COLUMNS, bird, strict=True)) for bird in _NEW_BIRDS]

@@ -12,10 +12,18 @@ from evorules_service.cli.display.terminal import answer, deliver, note
 from evorules_service.cli.exits import fail
 from evorules_service.cli.options import DEFAULT_URL, AsJson, Model, Output, Outputs, Url, connect, listed
 
-Format = Literal["text", "json", "sql", "pmml", "python"]
+Format = Literal["text", "card", "json", "sql", "pmml", "python"]
 Dialect = Literal["postgresql", "sqlite", "duckdb"]
 
-_SUFFIXES = {".txt": "text", ".json": "json", ".sql": "sql", ".pmml": "pmml", ".xml": "pmml", ".py": "python"}
+_SUFFIXES = {
+    ".txt": "text",
+    ".csv": "card",
+    ".json": "json",
+    ".sql": "sql",
+    ".pmml": "pmml",
+    ".xml": "pmml",
+    ".py": "python",
+}
 
 
 def export(
@@ -26,7 +34,7 @@ def export(
             "--format",
             "-f",
             metavar="FORMAT",
-            help="text, json, sql, pmml or python. By default, what the suffix of --output says, or json.",
+            help="text, card, json, sql, pmml or python. By default, what the suffix of --output says, or json.",
         ),
     ] = None,
     output: Output = None,
@@ -37,7 +45,7 @@ def export(
     outputs: Outputs = None,
     url: Url = DEFAULT_URL,
 ) -> None:
-    """Write a model as text, JSON, SQL, PMML or Python."""
+    """Write a model as text, JSON, SQL, PMML or Python, or its card as CSV."""
     for_sql = {name: value for name, value in (("dialect", dialect), ("table", table)) if value is not None}
     chosen = format or _SUFFIXES.get(output.suffix.lower() if output else "", "sql" if for_sql else "json")
     if for_sql and chosen != "sql":
@@ -52,25 +60,34 @@ def export(
 def import_(
     file: Annotated[
         typer.FileBinaryRead,
-        typer.Argument(metavar="FILE", help="A rule set as `export` writes it, or - for standard input."),
+        typer.Argument(metavar="FILE", help="Rules as text or JSON, as `export` writes them, or - for standard input."),
     ],
     parent: Annotated[str | None, typer.Option(metavar="MODEL", help="The model that it is an edit of.")] = None,
+    dataset: Annotated[
+        str | None, typer.Option(metavar="ID", help="For text without a parent: the dataset that has its columns.")
+    ] = None,
+    target: Annotated[str | None, typer.Option(metavar="COLUMN", help="For text that does not name it.")] = None,
     name: Annotated[str | None, typer.Option(metavar="TEXT", help="What to call the model.")] = None,
     as_json: AsJson = False,
     url: Url = DEFAULT_URL,
 ) -> None:
     """Store a rule set that you edited or wrote, as a new model."""
-    rule_set = _rule_set(file)
+    rules = _rules(file)
+    if "text" in rules and not (parent or dataset):
+        fail("text takes its columns from a model or from a dataset. Add --parent MODEL or --dataset ID.")
     client = connect(url)
     parent_id = None if parent is None else client.get("models", parent)["id"]
-    body = {"rule_set": rule_set, "parent_id": parent_id, "name": name}
+    body = {**rules, "parent_id": parent_id, "dataset_id": dataset, "target": target, "name": name}
     answer(client.send("POST", "models", body=body), as_json, show_model)
 
 
-def _rule_set(file: typer.FileBinaryRead) -> Any:
-    """It may also be inside a model, as `show --json` prints one."""
+def _rules(file: typer.FileBinaryRead) -> dict[str, Any]:
+    """Returns the request's field for them. JSON may also be a whole model, as `show --json` prints one."""
     try:
-        document = json.load(file)
+        text = file.read().decode("utf-8-sig")
+        if not text.lstrip().startswith(("{", "[")):
+            return {"text": text}
+        document = json.loads(text)
     except (ValueError, RecursionError) as error:
-        fail(f"{Path(file.name).name} is not JSON: {error}. Start from `evorules export MODEL --format json`.")
-    return document.get("rule_set", document) if isinstance(document, dict) else document
+        fail(f"{Path(file.name).name} is not JSON, nor text in UTF-8: {error}. Start from `evorules export MODEL`.")
+    return {"rule_set": document.get("rule_set", document) if isinstance(document, dict) else document}

@@ -49,6 +49,9 @@ class Learning:
         list[str] | None,
         _learning("NAME=VALUE", "A parameter of the method, such as max_rules=5. May be repeated.", "--param", "-p"),
     ] = None
+    max_size: Annotated[
+        int | None, _learning("N", "Take the best rules of at most this many conditions, from the front.")
+    ] = None
     seed: Annotated[int | None, _learning("N", "The same table and seed give the same rules.")] = None
     exclude: Annotated[list[str] | None, _learning("COLUMN", "Keep it out of the rules. May be repeated.")] = None
     include: Annotated[
@@ -67,7 +70,8 @@ class Learning:
 
     def fields(self) -> dict[str, Any]:
         features = self.features if self.features in (None, "auto", "none") else document(self.features, "features")
-        return _given(vars(self) | {"params": dict(map(_parameter, self.params or ())), "features": features})
+        params = dict(map(_parameter, self.params or ())) | _given({"max_size": self.max_size})
+        return _given(vars(self) | {"params": params, "features": features, "max_size": None})
 
 
 @dataclass(frozen=True)

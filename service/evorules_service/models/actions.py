@@ -3,15 +3,21 @@
 from dataclasses import replace
 
 from evorules.decisions import deriving
+from evorules.errors import InputError
 from evorules.exports import formats
 from evorules.monitoring.inheritance import inherited
+from evorules.rules.features import features_named
+from evorules.rules.rule_set import RuleSet
+from evorules.tables.options import ReadOptions
+from evorules.tables.profile.schema import Profile
+from evorules.tables.specs import profiled_specs
 from evorules_service.models.schemas import DeriveRequest, ExportRequest
 from evorules_service.resources import Resources
 from evorules_store import decided, references, specs
 from evorules_store.database import Database
 from evorules_store.errors import ConflictError
 from evorules_store.importing import check_limits, read_rule_set
-from evorules_store.queries import models
+from evorules_store.queries import datasets, models
 from evorules_store.tables import Dataset, Model
 
 
@@ -30,11 +36,49 @@ def import_rule_set(resources: Resources, given: object, parent: str | None = No
     return _store(resources.database, model, row.id, name)
 
 
+def read_text(
+    resources: Resources, text: str, parent: str | RuleSet | None, dataset_id: str | None, target: str | None = None
+) -> RuleSet:
+    """Returns the rule set of a text. Without a dataset, that of its parent's training lends further columns."""
+    from evorules.rules.language.reading import read_rules  # the parser is slow to import
+
+    with resources.database.read() as session:
+        dataset = datasets.get(session, dataset_id) if dataset_id else None
+        if isinstance(parent, str):
+            row = models.get(session, parent)
+            parent, dataset = models.to_rule_set(row), dataset or models.training_dataset(session, row)
+    profile, options = _reading_of(dataset)
+    try:
+        return read_rules(text, parent, profile, options, target, resources.settings.max_rules)
+    except InputError as error:
+        raise type(error)(error.fact, field=error.field or "text") from None
+
+
+def _reading_of(dataset: Dataset | None) -> tuple[Profile | None, ReadOptions]:
+    if dataset is None:
+        return None, ReadOptions()
+    return Profile.model_validate(dataset.profile), ReadOptions.model_validate(dataset.options)
+
+
 def derive(resources: Resources, ref: str, request: DeriveRequest) -> Model:
     row, known = load(resources.database, ref)
+    request = _with_table_columns(resources.database, row, known.rule_set, request)
     model = decided.to_derived_row(deriving.derive(known, request), row)
     check_limits(model.rule_set, resources.settings)
     return _store(resources.database, model, row.id, request.name if "name" in request.model_fields_set else row.name)
+
+
+def _with_table_columns(database: Database, row: Model, rule_set: RuleSet, request: DeriveRequest) -> DeriveRequest:
+    """Returns the request with the columns that only its overrides test, as far as the training dataset has them."""
+    tested = {condition.column for override in request.overrides or () for condition in override.conditions}
+    tested -= {each.name for each in (*rule_set.columns, *rule_set.features, *(request.columns or ()))}
+    with database.read() as session:
+        profile, options = _reading_of(models.training_dataset(session, row) if tested else None)
+    table = profiled_specs(profile, options) if profile else {}
+    tested.update(*(feature.of for feature in features_named(tested, table)))
+    # As in training, a column that only an override tests gets no fill.
+    added = [spec.model_copy(update={"fill": None}) for name, spec in table.items() if name in tested]
+    return request.model_copy(update={"columns": [*(request.columns or ()), *added]}) if added else request
 
 
 def load(database: Database, ref: str) -> tuple[Model, deriving.DecidedModel]:
@@ -65,7 +109,7 @@ def export(database: Database, ref: str, request: ExportRequest) -> tuple[str, f
     """The model's id, and its file."""
     with database.read() as session:
         model = models.get(session, ref)
-    return model.id, formats.export(models.to_rule_set(model), **dict(request))
+    return model.id, formats.export(references.counted_rule_set(model), **dict(request))
 
 
 def remove(resources: Resources, ref: str) -> None:

@@ -20,6 +20,10 @@ RULE_SET = {
 }
 REQUESTS = {
     "import": Example(summary="A rule set of one rule", value={"rule_set": RULE_SET}),
+    "text": Example(
+        summary="Rules as text, with a dataset's columns",
+        value={"text": "IF months > 24 THEN bad +1.2", "dataset_id": DATASET_ID},
+    ),
     "edit": Example(summary="An edit of a stored model", value={"rule_set": RULE_SET, "parent_id": MODEL_ID}),
 }
 DECISIONS = {
@@ -38,6 +42,7 @@ DECISIONS = {
 _RULE_SET = RuleSet.from_dict(RULE_SET)
 EXPORTS = {
     "text/plain": {"example": export(_RULE_SET, "text").content},
+    "text/csv": {"example": export(_RULE_SET, "card").content},
     "application/json": {"schema": {"type": "object"}, "example": RULE_SET},
     "application/sql": {"example": export(_RULE_SET, "sql").content},
     "application/xml": {"example": export(_RULE_SET, "pmml").content},

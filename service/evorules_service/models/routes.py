@@ -23,8 +23,11 @@ Ref = Annotated[str, Path(description="A model's id, or an alias.", examples=[MO
 def import_model(
     body: Annotated[ModelImport, Body(openapi_examples=examples.REQUESTS)], response: Response, resources: Uses
 ) -> Model:
-    """Stores a rule set that was written, edited or exported. A needless condition is dropped, with a warning."""
-    model = actions.import_rule_set(resources, body.rule_set, body.parent_id, body.name)
+    """Stores rules that were written, edited or exported, as JSON or as text. A needless condition is dropped."""
+    given: object = body.rule_set
+    if body.text is not None:
+        given = actions.read_text(resources, body.text, body.parent_id, body.dataset_id, body.target).to_dict()
+    model = actions.import_rule_set(resources, given, body.parent_id, body.name)
     response.headers["Location"] = f"/v1/models/{model.id}"
     return Model.of(model)
 
@@ -58,7 +61,7 @@ def get_model(ref: Ref, resources: Uses) -> Model:
 
 @router.get("/{ref}/export", response_class=Response, responses={200: {"content": examples.EXPORTS}})
 def export_model(ref: Ref, query: Annotated[ExportRequest, Query()], resources: Uses) -> Response:
-    """The rules as a file. SQL, PMML and Python predict as the API does."""
+    """The rules as a file, or the card as CSV. SQL, PMML and Python predict as the API does."""
     model_id, file = actions.export(resources.database, ref, query)
     headers = {"Content-Disposition": f'attachment; filename="{model_id}{file.suffix}"'}
     return Response(file.content, headers=headers, media_type=file.media_type)

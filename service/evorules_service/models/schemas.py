@@ -2,12 +2,14 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import Field, SkipValidation, ValidationInfo, field_validator
+from pydantic import Field, SkipValidation, ValidationInfo, field_validator, model_validator
 
 from evorules.decisions.deriving import Derivation, lifts
 from evorules.decisions.request import Asked, ModelName
 from evorules.evaluation.report import Evaluation, Fairness
 from evorules.exports.formats import Dialect, Format
+from evorules.rules.card.counts import StepCount, step_counts
+from evorules.rules.card.table import Card
 from evorules.rules.definition import Coverage, Policy
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.scale import risks
@@ -17,14 +19,28 @@ from evorules.training.front import FrontEntry
 from evorules.warnings import DataWarning
 from evorules_service.http.shapes import Shown, Strict, Time
 from evorules_store import references, specs, tables
-from evorules_store.queries import models
 
 
 class ModelImport(Strict):
+    """Give `rule_set`; or `text`, with a `parent_id` or a `dataset_id` for its columns and labels."""
+
     # Typed for /docs alone. It stays JSON until its size has been checked.
-    rule_set: Annotated[RuleSet, SkipValidation]
+    rule_set: Annotated[RuleSet | None, SkipValidation] = None
+    text: str | None = Field(default=None, description="A model's `text`, or some lines of rules.")
     parent_id: str | None = Field(default=None, description="The model that this one is an edit of.")
+    dataset_id: str | None = Field(default=None, description="For `text`: a dataset with the columns that it names.")
+    target: str | None = Field(default=None, description="For `text`, if neither it nor its labels tell the target.")
     name: ModelName | None = None
+
+    @model_validator(mode="after")
+    def _has_one_form(self) -> Self:
+        if (self.rule_set is None) == (self.text is None):
+            raise ValueError("give the rules as 'rule_set' or as 'text', and not as both")
+        if self.text is None and (self.dataset_id or self.target):
+            raise ValueError("'dataset_id' and 'target' are for 'text': a 'rule_set' has its own columns and target")
+        if self.text is not None and not (self.parent_id or self.dataset_id):
+            raise ValueError("'text' needs a 'parent_id' or a 'dataset_id', for its columns and labels")
+        return self
 
 
 class DeriveRequest(Derivation):
@@ -75,7 +91,11 @@ class Model(_Identity):
     """Only a model with its parent's rules and weights has figures without having been trained."""
 
     rule_set: dict[str, Any] = Field(description="The whole model, as POST /v1/models takes it.")
-    text: str
+    text: str = Field(description="The rules in words. POST /v1/models reads them back.")
+    card: Card | None = Field(default=None, description="With weights and two labels: a table for each column.")
+    by_step: dict[str, list[StepCount]] = Field(
+        default={}, description="By the id of a rule with steps, the training rows that pass none, one, and so on."
+    )
     coverage: dict[str, Coverage] | None = Field(description="By rule id, counted on the training rows.")
     lift: dict[str, float] = Field(default={}, description="By rule id, its precision in training over chance.")
     risks: dict[int, float] = Field(default={}, description="For a checklist, the probability at each total.")
@@ -92,10 +112,12 @@ class Model(_Identity):
 
     @classmethod
     def of(cls, row: tables.Model) -> Self:
-        rule_set = models.to_rule_set(row)
+        rule_set = references.counted_rule_set(row)
         worked_out = {
             "rule_set": rule_set.to_dict(),
             "text": str(rule_set),
+            "card": rule_set.card,
+            "by_step": step_counts(rule_set, rule_set.counts),
             "lift": lifts(rule_set, references.of_training(row)),
             "risks": risks(rule_set),
             "decision": specs.decision_of(row, rule_set),

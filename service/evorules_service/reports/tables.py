@@ -64,14 +64,14 @@ def _scores(name: str, own: Outcomes, others: Sequence[tuple[str, Scores]]) -> R
     return table_of("Figures", rows, [Column("Classifier", classifier, "name"), *columns], " ".join(notes))
 
 
-def front(entries: Sequence[Mapping[str, Any]]) -> ReportTable:
+def front(entries: Sequence[Mapping[str, Any]], *, with_option: bool = False) -> ReportTable:
     """The rule sets that a model was chosen from, as the API gives them."""
     columns: list[Column[Mapping[str, Any]]] = [
-        Column("Conditions", lambda row: Cell(str(row["size"]), "this model" * row["chosen"]), "name"),
+        Column("Size", lambda row: Cell(str(row["size"]), "this model" * row["chosen"]), "name"),
         Column("Rules", lambda row: str(row["rules"])),
         Column("Columns", lambda row: str(row["columns"])),
         Column("AUC", lambda row: _figure(row["auc"] and Figure(**row["auc"]), fixed), shown=entries[0]["auc"]),
-        Column("max_size", lambda row: str(row["params"]["max_size"]), minor=True),
+        Column("--max-size", lambda row: str(row["params"]["max_size"]), shown=with_option),
     ]
     return table_of("Sizes", entries, columns)
 

@@ -9,25 +9,17 @@ from typing import Self
 
 from evorules.errors import InputError
 from evorules.rules.definition import MAX_POINTS, MAX_SCORE
-from evorules.rules.features import KINDS, Feature, FeatureOp
+from evorules.rules.features import KINDS, Feature, feature_name
 from evorules.rules.gaps import tested_for_missing
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.tidying import tidy
-from evorules.scoring.typical import as_profiled, without_fills
+from evorules.scoring.typical import without_fills
 from evorules.tables.options import ReadOptions
 from evorules.tables.profile.schema import Profile
-from evorules.tables.specs import date_spec, listed_spec, number_spec
-from evorules.tables.values.columns import NumberSpec, Spec
+from evorules.tables.specs import profiled_specs
+from evorules.tables.values.columns import CategorySpec, NumberSpec, Spec
 from evorules_service.ui.forms import Form, item_at, number, whole_number
 from evorules_service.ui.open_rules import OpenCondition, OpenRule, Tested, subjects
-
-FEATURE_NAMES: dict[FeatureOp, str] = {
-    "ratio": "{} / {}",
-    "difference": "{} - {}",
-    "hour": "hour of {}",
-    "weekday": "weekday of {}",
-    "days_between": "days from {} to {}",
-}
 
 
 @dataclass
@@ -56,7 +48,7 @@ class Draft:
 
     def add_feature(self, form: Form, columns: list[Spec]) -> None:
         """Adds a condition on it. A feature that the rule set has already keeps its name."""
-        op = item_at(form.text("feature.op"), list(FEATURE_NAMES))
+        op = item_at(form.text("feature.op"), list(KINDS))
         inputs = []
         for control, takes in zip(("feature.first", "feature.second"), KINDS[op].takes, strict=False):
             spec = form.choice(control, columns)
@@ -66,7 +58,7 @@ class Draft:
         of, rule_set = tuple(spec.name for spec in inputs), self.rule_set
         feature = next((known for known in rule_set.features if (known.op, known.of) == (op, of)), None)
         if feature is None:
-            name = FEATURE_NAMES[op].format(*of)
+            name = feature_name(op, of)
             while name in {rule_set.target, *(spec.name for spec in (*columns, *subjects(rule_set)))}:
                 name += " (worked out)"
             feature = Feature(name=name, op=op, of=of)
@@ -135,19 +127,13 @@ class Draft:
 
 def usable_columns(rule_set: RuleSet, profile: Profile | None, options: ReadOptions) -> list[Spec]:
     """The rule set's columns and those of its dataset, by name: an order that adding one does not change."""
-    specs: dict[str, Spec] = {}
     taken = {rule_set.target, *(feature.name for feature in rule_set.features)}
-    for column in profile.columns if profile else ():
-        if column.left_out not in (None, "date") or column.name in taken:
-            continue
-        if column.type == "date":
-            specs |= {} if column.date_fault else {column.name: date_spec(column, options)}
-        elif column.type == "number":
-            specs[column.name] = number_spec(column, options)
-        elif profile and column.labels:
-            specs[column.name] = listed_spec(column, profile.reading.missing, options)
-        if profile and column.name in specs:
-            specs[column.name] = as_profiled(specs[column.name], column, profile.rows)
+    taken |= {column.name for column in (profile.columns if profile else ()) if column.left_out not in (None, "date")}
+    specs = {
+        name: spec
+        for name, spec in (profiled_specs(profile, options) if profile else {}).items()
+        if name not in taken and not (isinstance(spec, CategorySpec) and not spec.values)
+    }
     specs |= {spec.name: spec for spec in rule_set.columns}
     return sorted(specs.values(), key=lambda spec: (spec.name.casefold(), spec.name))
 

@@ -11,6 +11,7 @@ from evorules_service.models.schemas import ModelSummary
 from evorules_service.ui import naming
 from evorules_store.database import Database
 from evorules_store.queries import aliases, datasets, models
+from evorules_store.references import counted_rule_set
 from evorules_store.tables import Dataset, Model
 
 PAGE_ROWS = 25
@@ -26,6 +27,10 @@ class Subject:
     aliases: list[str]
     dataset: Dataset | None
     parent: Model | None
+
+    @property
+    def dataset_id(self) -> str | None:
+        return None if self.dataset is None else self.dataset.id
 
     @property
     def profile(self) -> Profile | None:
@@ -46,7 +51,7 @@ def subject(database: Database, ref: str) -> Subject:
         model = models.get(session, ref)
         names = aliases.names_by_model(session, [model.id])[model.id]
         parent = next(iter(models.with_ids(session, filter(None, [model.parent_id]))), None)
-        return Subject(model, models.to_rule_set(model), names, models.training_dataset(session, model), parent)
+        return Subject(model, counted_rule_set(model), names, models.training_dataset(session, model), parent)
 
 
 def listed_models(session: Session, rows: list[Model]) -> list[ListedModel]:
@@ -68,9 +73,9 @@ def models_by_id(session: Session, ids: Iterable[str]) -> dict[str, ListedModel]
     return {listed.row.id: listed for listed in listed_models(session, models.with_ids(session, ids))}
 
 
-def dataset_choices(session: Session, model: Subject) -> list[Dataset]:
+def dataset_choices(session: Session, model: Subject | None = None) -> list[Dataset]:
     """The newest first, and last the model's own, which would flatter it."""
-    own = [] if model.dataset is None else [model.dataset]
+    own = [] if model is None or model.dataset is None else [model.dataset]
     rows = {row.id: row for row in (*datasets.newest(session, _CHOICES).items, *own)}.values()
     return sorted(rows, key=lambda row: any(row.sha256 == trained.sha256 for trained in own))
 

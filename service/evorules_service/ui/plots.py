@@ -96,6 +96,22 @@ def calibration(figures: Performance) -> Plot:
     return Plot(_shares("Predicted probability"), _shares("Observed rate"), [perfect, found])
 
 
+def front(entries: Sequence[Mapping[str, Any]]) -> Plot | None:
+    """The AUC against the size, with each interval as an upright line. None without a test."""
+    if not all(entry["auc"] for entry in entries):
+        return None
+    points = [(entry["size"], entry["auc"]["mean"]) for entry in entries]
+    ends = [[(own["size"], own["auc"][end] or own["auc"]["mean"]) for end in ("low", "high")] for own in entries]
+    chosen = [point for point, entry in zip(points, entries, strict=True) if entry["chosen"]]
+    lines = [
+        *(Line("95% interval", "faint", own) for own in ends),
+        Line("Each size", "main", points),
+        Line("This model", "second", chosen, [(6, f"Size {size}: {auc:.3f}") for size, auc in chosen]),
+    ]
+    aucs = [auc for own in ends for _, auc in own]
+    return Plot(round_axis("Size", 0, max(points[-1][0], 5)), round_axis("AUC", min(aucs), max(aucs)), lines)
+
+
 def fitness(steps: Sequence[Mapping[str, Any]], method: str) -> Plot | None:
     """The latest fit's best and mean fitness, before the best of each earlier fold. None until there is a line."""
     steps = [step for step in steps if step.get("best_fitness") is not None and step.get("mean_fitness") is not None]

@@ -12,9 +12,11 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from evorules.evaluation.changes import in_words
+from evorules.rules.card.counts import step_counts
+from evorules.rules.card.display import by_label
 from evorules.rules.gaps import has_means, unfilled
 from evorules.rules.scale import risks, signed_worth
-from evorules.rules.text import blank_notes, caveats, distinct_rules, further_bands_text, missing_text
+from evorules.rules.text import blank_notes, caveats, further_bands_text, missing_text
 from evorules_service.http.guard import GuardedRoute
 from evorules_service.http.problems import STATUSES
 from evorules_service.keys.access import caller_of, needs
@@ -37,7 +39,7 @@ _TEMPLATES.filters.update(wording.FILTERS)
 _TEMPLATES.globals.update(messages=messages, naming=naming, options=options, plots=plots, wording=wording)
 _TEMPLATES.globals.update(numbers=numbers, tables=tables, kinds=KINDS, token=secrets.token_hex)
 _TEMPLATES.globals.update(scales=scales, signed_worth=signed_worth, risks_of=risks, in_words=in_words)
-_TEMPLATES.globals.update(distinct_rules=distinct_rules, blank_notes=blank_notes, caveats=caveats)
+_TEMPLATES.globals.update(rules_by_label=by_label, step_counts=step_counts, blank_notes=blank_notes, caveats=caveats)
 _TEMPLATES.globals.update(further_bands_text=further_bands_text, missing_text=missing_text)
 _TEMPLATES.globals.update(has_means=has_means, unfilled=unfilled)
 

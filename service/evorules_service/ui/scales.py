@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
+from evorules.rules.card.counts import StepCount
 from evorules.rules.conditions import Comparison, by_column, is_stepped
 from evorules.rules.definition import Rule
 from evorules.rules.rule_set import RuleSet
@@ -21,6 +23,7 @@ class Stair:
     edge: str
     worth: float
     height: float
+    count: StepCount | None
 
 
 @dataclass(frozen=True)
@@ -42,14 +45,15 @@ def heaviest(rule_set: RuleSet) -> float:
     return max((abs(most(rule, rule_set)) for rule in rule_set.rules), default=0) if rule_set.weighted else 0
 
 
-def staircase(rule: Rule, rule_set: RuleSet) -> list[Stair]:
+def staircase(rule: Rule, rule_set: RuleSet, counts: Sequence[StepCount] = ()) -> list[Stair]:
     """From the low numbers to the high. Empty without steps."""
     stepped = next((each for each in rule.conditions if isinstance(each, Comparison) and is_stepped(each)), None)
     if stepped is None:
         return []
     passed, failed = tuple(_SIGNS[stepped.op])
     edges = [f"{failed} {exact(stepped.value)}", *(f"{passed} {exact(edge)}" for edge in stepped.thresholds)]
-    stairs = [Stair(edge, at * signed_worth(rule, rule_set), at / rule.steps) for at, edge in enumerate(edges)]
+    worth, parts = signed_worth(rule, rule_set), enumerate(zip_longest(edges, counts))
+    stairs = [Stair(edge, at * worth, at / rule.steps, count) for at, (edge, count) in parts]
     return stairs if stepped.rising else stairs[::-1]
 
 

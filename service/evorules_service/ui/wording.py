@@ -10,7 +10,6 @@ from evorules.rules.checks import RISING, Check
 from evorules.rules.conditions import Comparison, Condition, is_stepped
 from evorules.rules.definition import thousandths
 from evorules.rules.phrases import number_text
-from evorules.rules.text import AGAIN
 from evorules_service.reports.numbers import amount, counted, exact, fixed, percent
 
 _COMPARED = {">": "above ", ">=": "at least ", "<": "below ", "<=": "at most "}
@@ -74,10 +73,8 @@ def clauses(conditions: Sequence[Condition]) -> list[Clause]:
 
 
 def _further(condition: Comparison) -> list[str]:
-    further = condition.thresholds[1:]
-    opening = f", and again {AGAIN[condition.op]} "
-    joints = (opening if at == 1 else " and " if at == len(further) else ", " for at in range(1, len(further) + 1))
-    return [word for joint, threshold in zip(joints, further, strict=True) for word in (joint, exact(threshold))]
+    way = "up" if condition.rising else "down"
+    return [", and again every ", exact(condition.step or 0), f" {way} to ", exact(condition.thresholds[-1])]
 
 
 def _words(options: Sequence[tuple[Check, ...]]) -> list[str]:

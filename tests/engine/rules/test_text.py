@@ -1,5 +1,4 @@
 import json
-import re
 
 import pytest
 from hypothesis import given
@@ -29,8 +28,8 @@ def test_weighted_rules_are_printed_with_all_that_decides():
 def test_more_labels_have_a_score_each():
     assert str(credit(labels=["good", "bad", "late"], costs={"bad": 2})).splitlines()[:5] == [
         "risk: each matching rule adds its weight to its label's score, and the highest score wins.",
-        "Scores start at: good 0.9, bad 0, late 0.",
-        "For the decision alone, costs add: good 0, bad 0.693, late 0.",
+        "Scores start at: good +0.9, bad +0, late +0.",
+        "For the decision alone, costs add: good +0, bad +0.693, late +0.",
         "r1  IF months > 24 AND purpose in {car, study, missing} THEN bad +1.2",
         "A tie goes to the first of: good, bad, late.",
     ]
@@ -40,10 +39,10 @@ def test_a_lenders_scale_is_printed_with_its_steps_bands_and_overrides():
     assert str(loans()).splitlines() == [
         "risk: each matching rule adds its points to the score.",
         "The score starts at 600.",
-        'r1  IF amount / income > 4 THEN bad -30, and again above 6, 8 and 10  (D4: "The loan is large")',
-        "r2  IF age > 40 AND purpose != tv THEN good +25  (if missed, A1)",
+        'r1  IF amount / income > 4 THEN bad -30, and again every 2 up to 10  (code D4, reason "The loan is large")',
+        "r2  IF age > 40 AND purpose != tv THEN good +25  (if missed, code A1)",
         "k1  IF age <= 17 THEN bad in the band decline, whatever the rules say; if age is missing, there is no answer"
-        "  (Under 18)",
+        '  (reason "Under 18")',
         "The answer is bad if the score is at most 518, and otherwise good.",
         "The band is approve, but refer if it is at most 550, and decline if it is at most 518.",
         "The log-odds of bad are 16.8824 - 0.0346574 times the score.",
@@ -126,8 +125,7 @@ def test_a_printed_number_is_exact(number):
 
 
 @given(rule_sets())
-def test_each_rule_takes_one_line_or_a_vote_of_its_twins(rule_set):
+def test_each_rule_takes_one_line(rule_set):
     lines = str(rule_set).splitlines()
     assert all(line.isprintable() for line in lines)
-    votes = [re.search(r", with (\d+) votes$", line) for line in lines if "  IF " in line and " THEN " in line]
-    assert sum(int(repeated[1]) if repeated else 1 for repeated in votes) == len(rule_set.rules)
+    assert sum("  IF " in line and " THEN " in line for line in lines) == len(rule_set.rules)

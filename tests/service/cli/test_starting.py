@@ -42,3 +42,19 @@ def test_a_test_by_time_and_the_features_carry_over(shell):
     again = shell.json(*train, "--start-from", first["id"])
     assert (again["evaluation"]["kind"], again["request"]["features"]) == ("time", features)
     assert shell.json(*train, "--start-from", first["id"], "--folds", "2")["evaluation"]["kind"] == "cv"
+
+
+def test_rules_come_from_a_text_file_and_a_models_text_is_imported(shell):
+    shell.write("rules.txt", "\ufeffIF flipper_length_mm >= 207 THEN Gentoo\r\nIF island = Dream THEN Chinstrap\r\n")
+    model = shell.json(*TRAIN, "--start-from", "rules.txt", "--weights-only")
+    assert len(model["rule_set"]["rules"]) == 2
+    shell.write("edited.txt", model["text"].replace(">= 207", ">= 210"))
+    assert "flipper_length_mm >= 210" in shell.out("import", "edited.txt", "--parent", model["id"])
+    assert "--parent" in shell.error("import", "edited.txt")
+
+
+def test_the_card_comes_first_and_a_size_can_be_chosen(shell):
+    shell.write("loans.csv", pd.DataFrame(loans()).to_csv(index=False))
+    printed = shell.out("train", "loans.csv", "--target", "risk", "--max-size", "1", "--folds", "2")
+    assert printed.index("\n  over 30 ") < printed.index("IF months > 30") < printed.index("Other sizes")
+    assert printed.count(" THEN ") == 1

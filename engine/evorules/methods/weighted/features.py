@@ -43,9 +43,9 @@ class FeatureSearch:
         fitness = {tuple(own): pair_fitness(pairing, *own) for own in shortlist}
         for operation, *pair in sorted(fitness, key=fitness.__getitem__, reverse=True):
             gain = fitness[operation, *pair]
-            # A difference is easily just two effects added up, so a voter gets no discount on it.
+            # A difference is easily just two effects added up, so a voter gets no discount on it, and half on a ratio.
             is_clear = gain > price / self._discount
-            if (is_clear or (operation == RATIO and gain > price)) and taken.isdisjoint(pair):
+            if (is_clear or (operation == RATIO and gain > price / self._discount**0.5)) and taken.isdisjoint(pair):
                 taken.update(pair)
                 # A ratio above 1 is a difference above 0, which is plainer and never missing.
                 features += self._new(DIFFERENCE, *sorted(pair)) if is_clear else []

@@ -26,10 +26,14 @@ def write_rule_sets(table: BinnedTable, cards: Sequence[Scorecard], params: Weig
 def _rule_set(
     table: BinnedTable, card: Scorecard, conditions: Mapping[Candidate, Sequence[Condition]], params: WeightedParams
 ) -> RuleSet:
-    """The rule that can add most comes first. Weights and bases have two decimals, and the lowest base is 0."""
+    """The rule that can add most comes first, and with over two labels first among its label's.
+
+    Weights and bases have two decimals, and the lowest base is 0.
+    """
     bases = card.bases.copy()
     drafts: list[Draft | Rule] = []
-    for rule, weight in sorted(zip(card.rules, card.weights.tolist(), strict=True), key=_most_added, reverse=True):
+    weighed = sorted(zip(card.rules, card.weights.tolist(), strict=True), key=_most_added, reverse=True)
+    for rule, weight in sorted(weighed, key=lambda pair: pair[0].label * (len(table.labels) > 2)):
         rounded = _rounded(rule, weight)
         bases[rule.label] += (weight - rounded) * rule.times.mean()
         if isinstance(rule.source, Found):

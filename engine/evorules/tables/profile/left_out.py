@@ -7,14 +7,14 @@ from evorules.remedies import Remedy
 from evorules.tables.profile.schema import ColumnProfile, LeftOut
 from evorules.warnings import DataWarning
 
-_LEFT_OUT = {
+LEFT_OUT = {
     "identifier": ("identifier", "looks like an identifier"),
     "group": ("repeated_identifier", "looks like an identifier whose values repeat"),
     "date": ("date", "holds dates"),
     "text": ("free_text", "looks like free text"),
     "empty": ("empty_column", "has no values"),
 }
-LEFT_OUT_CODES = frozenset({*(code for code, _ in _LEFT_OUT.values()), "nested_values"})
+LEFT_OUT_CODES = frozenset({*(code for code, _ in LEFT_OUT.values()), "nested_values"})
 """The warnings that hold only of a job that leaves the column out for that reason."""
 _PERSON = re.compile("applicant|borrower|client|cust|employee|member|patient|person|student|subject|user", re.I)
 _HELD = re.compile("acc(oun)?t|card|contract|household|loan|policy", re.I)
@@ -22,7 +22,7 @@ _ROWS_FOR_EACH_VALUE = 4
 
 
 def left_out_warning(name: str, why: LeftOut) -> DataWarning:
-    code, reason = _LEFT_OUT[why]
+    code, reason = LEFT_OUT[why]
     remedies = [] if why == "empty" else [Remedy("To keep it", "include", column=name)]
     if why == "date":
         remedies.insert(0, Remedy("To test on the latest rows by it", "evaluation.column"))

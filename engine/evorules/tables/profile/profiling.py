@@ -301,11 +301,9 @@ class _Profiler:
             return "empty"
         if given in ("category", "text"):
             return "text" if given == "text" else None
-        if given or roles.names_rows(name, distinct, present) or roles.holds_tokens(cells, distinct):
+        if given:
             return "identifier" if distinct == present else "group"
-        if roles.holds_prose(cells, distinct, present):
-            return "text"
-        return "identifier" if present >= 10 and distinct >= 0.95 * present else None
+        return roles.text_role(name, [text for text, _ in cells.sample(60)], distinct, present)
 
 
 def _check_markers(options: ReadOptions, notations: Iterable[Notation]) -> None:

@@ -1,11 +1,12 @@
 """Tells the columns that name or describe a row, which a model would learn by heart, from those that measure it."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
 from evorules.arrays import Floats
-from evorules.tables.values.cells import Cells
+from evorules.tables.profile.schema import LeftOut
 
 _ID = frozenset({"id", "uuid", "guid", "identifier", "pk", "rowid", "ssn", "mrn", "iban", "email"})
 _SUFFIXES = frozenset({"no", "nr", "nbr", "num", "number", "key", "code", "ref", "name"})
@@ -81,16 +82,21 @@ def holds_dates(name: str, lowest: float, highest: float) -> bool:
     return any(start <= lowest and highest <= end for start, end in ranges)
 
 
-def holds_tokens(cells: Cells, distinct: int) -> bool:
-    """Whether the texts are many, and are UUIDs, hashes or e-mail addresses."""
-    return distinct > 60 and all(len(text) < 200 and _TOKEN.fullmatch(text) for text, _ in cells.sample(10))
+def text_role(name: str, sample: Sequence[str], distinct: int, present: int) -> LeftOut | None:
+    """Returns why a column of text is no category, if it is not. `sample` has some dozens of its texts."""
+    are_tokens = distinct > 60 and all(len(text) < 200 and _TOKEN.fullmatch(text) for text in sample[:10])
+    if are_tokens or names_rows(name, distinct, present):
+        return "identifier" if distinct == present else "group"
+    if _is_prose(sample, distinct, present):
+        return "text"
+    return "identifier" if present >= 10 and distinct >= 0.95 * present else None
 
 
-def holds_prose(cells: Cells, distinct: int, present: int) -> bool:
+def _is_prose(sample: Sequence[str], distinct: int, present: int) -> bool:
     """Whether the texts are several words long and seldom repeat."""
     if distinct < 10 or (2 * distinct < present and distinct <= 200):
         return False
-    words = np.mean([len(text[:1000].split()) for text, _ in cells.sample(60)] or [0])
+    words = np.mean([len(text[:1000].split()) for text in sample] or [0])
     return bool(words >= (3 if 2 * distinct >= present else 6))
 
 

@@ -31,8 +31,8 @@ def show_evaluation(evaluation: Evaluation) -> None:
 
 def show_front(entries: Sequence[Mapping[str, Any]]) -> None:
     heading("Other sizes")
-    show_table(tables.front(entries))
-    say(styled("For one of them, train again with -p max_size=N. With --json, each has its text.", "dim"))
+    show_table(tables.front(entries, with_option=True))
+    say(styled("For one of them, train again with --max-size N. With --json, each has its text.", "dim"))
 
 
 def show_labels(outcomes: Outcomes) -> None:

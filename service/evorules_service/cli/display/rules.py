@@ -1,22 +1,43 @@
-"""Rules as the engine words them, with their keywords and their answers set off."""
+"""A card, and rules as the engine words them, with their keywords and their answers set off."""
 
 from typing import TYPE_CHECKING, Any
 
 from rich.text import Text
 
-from evorules_service.cli.display.terminal import fits, say, styled
+from evorules_service.cli.display.terminal import fits, heading, say, styled
 
 if TYPE_CHECKING:
-    from evorules.rules.text import Listing, RuleLine
+    from evorules.rules.text import RuleLine
 
 _INDENT = "  "
 
 
 def show_rule_set(model: Any) -> None:
-    listing = _listing(model["rule_set"], model["coverage"])
+    """Shows the card, if the model has one, and then the rules."""
+    from evorules.rules.card.counts import StepCount  # only now, as the engine takes a while to import
+    from evorules.rules.card.display import by_label, card_lines, step_counts_text
+    from evorules.rules.card.table import Card
+    from evorules.rules.definition import Coverage
+    from evorules.rules.rule_set import RuleSet
+
+    rule_set = RuleSet.from_dict(model["rule_set"])
+    coverage = {rule: Coverage(**counted) for rule, counted in (model["coverage"] or {}).items()}
+    listing = rule_set.with_coverage(coverage).listing()
+    if model["card"]:
+        for text in card_lines(Card.model_validate(model["card"]), rule_set):
+            say(styled(text, "" if text.startswith(" ") else "bold"), hang=4)
+        heading("The same as rules")
     say(*listing.heading)
-    width = max((len(line.id) for line in listing.rules), default=0)
-    for line in listing.rules:
+    lines = dict(zip(rule_set.rules, listing.rules, strict=False))
+    width = max((len(own.id) for own in listing.rules), default=0)
+    for label, rules in by_label(rule_set):
+        say(*[styled(f"For {label}", "bold")] * (label is not None))
+        for rule in rules:
+            show_rule(styled(f"{lines[rule].id:<{width}}  "), lines[rule])
+            counts = [StepCount(**own) for own in model["by_step"].get(rule.id, ())]
+            if steps := step_counts_text(rule, counts) * (model["card"] is None):
+                say(styled(f"{'':<{width}}  {_INDENT}{steps}", "dim"), hang=width + 6)
+    for line in listing.rules[len(rule_set.rules) :]:
         show_rule(styled(f"{line.id:<{width}}  "), line)
     say(*(styled(note, "dim") for note in listing.notes))
 
@@ -26,7 +47,7 @@ def lines_by_id(rule_set: Any) -> dict[str, "RuleLine"]:
     from evorules.rules.text import rule_line
 
     typed = RuleSet.from_dict(rule_set)
-    return {rule.id: rule_line(rule, typed) for rule in typed.rules}  # a listing has one line for a rule's repeats
+    return {rule.id: rule_line(rule, typed) for rule in typed.rules}
 
 
 def show_rule(margin: Text, rule: "RuleLine") -> None:
@@ -43,11 +64,3 @@ def show_rule(margin: Text, rule: "RuleLine") -> None:
         else:
             lines.append(Text.assemble(" " * margin.cell_len, _INDENT, clause))
     say(*lines, hang=margin.cell_len + 2 * len(_INDENT))
-
-
-def _listing(rule_set: Any, coverage: Any) -> "Listing":
-    from evorules.rules.definition import Coverage  # only now, as the engine takes a while to import
-    from evorules.rules.rule_set import RuleSet
-
-    counts = {rule: Coverage(**counted) for rule, counted in (coverage or {}).items()}
-    return RuleSet.from_dict(rule_set).with_coverage(counts).listing()

@@ -7,14 +7,16 @@ from fastapi import Request, Response
 
 from evorules.errors import InputError
 from evorules.rules.conditions import by_column
+from evorules.rules.features import KINDS
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.tidying import tidy
 from evorules.tables.options import ReadOptions
 from evorules.tables.values.columns import Spec
 from evorules_service.keys.access import Calling
+from evorules_service.models import actions as model_actions
 from evorules_service.resources import Resources, Uses
 from evorules_service.ui import acting, lookups, naming
-from evorules_service.ui.drafts import FEATURE_NAMES, Draft, usable_columns
+from evorules_service.ui.drafts import Draft, usable_columns
 from evorules_service.ui.forms import Form, Posted, item_at, json_of
 from evorules_service.ui.open_rules import subjects
 from evorules_service.ui.rendering import REFUSALS, page, page_router
@@ -49,11 +51,14 @@ def edit(ref: str, request: Request, form: Posted, resources: Uses, caller: Call
         draft = Draft(_rule_set_in(form.values["earlier"].pop(), resources))
         return _draw(request, resources, model, draft, _without_start(form))
     draft = Draft.posted(form, before := _rule_set_in(form.text("draft"), resources))
-    refusal = None
+    refusal, typed = None, _typed_text(form, before)
     try:
         if action == "restart":
-            draft, form = Draft(model.rule_set), _without_start(form)
+            draft, form, typed = Draft(model.rule_set), _without_start(form), None
         elif action != "resume":
+            if typed is not None:  # a rule's own button would now mean another rule
+                draft = Draft(model_actions.read_text(resources, typed, before, model.dataset_id))
+                form, typed, action = _without_start(form), None, "done" if position else action
             _apply(action, position, draft, form, model)
         if action in ("measure", "save") and tidy(draft.rule_set)[0] == model.rule_set:
             raise InputError("Nothing has changed yet. Edit, add or remove a rule first.")
@@ -67,12 +72,18 @@ def edit(ref: str, request: Request, form: Posted, resources: Uses, caller: Call
         refusal = error
     if tidy(draft.rule_set)[0] != tidy(before)[0]:
         _remember(form)
-    return _draw(request, resources, model, draft, form, refusal)
+    return _draw(request, resources, model, draft, form, refusal, typed=typed)
 
 
 @router.post("/jobs/{id}/save")
 def save_measured_edit(id: str, form: Posted, resources: Uses) -> Response:
     return _save(resources, *_measured_edit(resources, id), form)
+
+
+def _typed_text(form: Form, draft: RuleSet) -> str | None:
+    """Returns what is in the text box, unless that is still the draft's own text."""
+    text = form.text("text").replace("\r\n", "\n")
+    return text if text and text != str(draft) else None
 
 
 def _rule_set_in(text: str, resources: Resources) -> RuleSet:
@@ -155,10 +166,11 @@ def _draw(
     form: Form,
     error: Exception | None = None,
     given: bool = False,
+    typed: str | None = None,
 ) -> Response:
-    """`given` has the draft take the place of the one that the browser has kept."""
+    """`given` has the draft take the place of the one that the browser has kept. `typed` is text not yet applied."""
     columns = _columns(draft, model)
-    is_changed = draft.open is not None or draft.rule_set != model.rule_set or error is not None
+    is_changed = draft.open is not None or draft.rule_set != model.rule_set or error is not None or bool(typed)
     form = _only(form, lambda name: name.startswith(_OF_THE_PAGE))
     with resources.database.read() as session:
         choices = lookups.dataset_choices(session, model)
@@ -169,11 +181,12 @@ def _draw(
         model=model,
         draft=draft,
         draft_json=json.dumps(draft.rule_set.to_dict()),  # in ASCII and on one line, which a browser leaves alone
+        text=typed or str(draft.rule_set.with_coverage({})),
         originals={rule.id: rule for rule in model.rule_set.rules},
         columns=columns,
         subjects=subjects(draft.rule_set),
         new_subjects=subjects(draft.rule_set, columns),
-        feature_names=FEATURE_NAMES,
+        feature_names={op: kind.name for op, kind in KINDS.items()},
         datasets=choices,
         form=form,
         state="given" if given else "changed" if is_changed else "unchanged",

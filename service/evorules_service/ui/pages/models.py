@@ -7,6 +7,7 @@ from fastapi import Request, Response
 from evorules.decisions.request import CutoffRequest
 from evorules.errors import InputError, LimitError
 from evorules.methods.registry import parse_params
+from evorules.rules.scale import risks
 from evorules_service.keys.access import Calling
 from evorules_service.models import actions
 from evorules_service.models.schemas import DeriveRequest
@@ -16,6 +17,7 @@ from evorules_service.ui import acting, lookups, naming, reports
 from evorules_service.ui.forms import Form, Posted, item_at, json_of, validated
 from evorules_service.ui.rendering import page, page_router
 from evorules_store import specs
+from evorules_store.errors import NotFoundError
 from evorules_store.queries import aliases, jobs, models
 from evorules_store.tables import Job
 from evorules_worker.kinds import TrainJob
@@ -23,8 +25,8 @@ from evorules_worker.kinds import TrainJob
 router = page_router()
 
 _NO_RULE_SET = (
-    "This file holds no model that can be imported. Only the JSON export can be: open the model, and under “Use”"
-    " download it as JSON. A table of cases is uploaded on the first page."
+    "This file holds no model that can be imported. Take a model's JSON export, or its text together with a dataset"
+    " that has its columns. A table of cases is uploaded on the first page."
 )
 
 
@@ -58,6 +60,14 @@ def report_page(ref: str, request: Request, resources: Uses) -> Response:
         has_job=has_job,
         rollbacks=rollbacks,
     )
+
+
+@router.get("/models/{ref}/checklist")
+def checklist_page(ref: str, request: Request, resources: Uses) -> Response:
+    model = lookups.subject(resources.database, ref)
+    if not risks(model.rule_set):
+        raise NotFoundError("This model is no checklist. Train one with whole points.")
+    return page(request, "checklist.html", model=model)
 
 
 @router.post("/models/{ref}/cutoff")
@@ -115,8 +125,12 @@ def _rule_set_in(form: Form, resources: Resources) -> tuple[dict[str, Any], str]
     """The rule set and a name for it, from an export or from the API's JSON of a whole model."""
     if form.file is None:
         raise InputError("Choose a file.")
+    content = form.file.file.read()
+    if form.text("dataset_id") and not content.lstrip().startswith(b"{"):
+        read = actions.read_text(resources, content.decode(errors="replace"), None, form.text("dataset_id"))
+        return read.to_dict(), (form.file.filename or "")[: naming.LONGEST_NAME]
     try:
-        given = json_of(form.file.file.read(), resources.settings)
+        given = json_of(content, resources.settings)
     except LimitError:
         raise
     except InputError:
@@ -133,5 +147,5 @@ def _list(
 ) -> Response:
     with resources.database.read() as session:
         listing = models.newest(session, lookups.PAGE_ROWS, cursor)
-        listed = lookups.listed_models(session, listing.items)
-    return page(request, "models.html", error, form=form, listing=listing, models=listed)
+        listed, tables = lookups.listed_models(session, listing.items), lookups.dataset_choices(session)
+    return page(request, "models.html", error, form=form, listing=listing, models=listed, datasets=tables)
