@@ -61,7 +61,12 @@ def test_all_that_was_stored_is_there(restored):
 
 
 def rule_lines(text):
-    return [line for line in text.splitlines() if re.match(r"r\d+ ", line)]
+    return [without_steps(line) for line in text.splitlines() if re.match(r"r\d+ ", line)]
+
+
+def without_steps(line):
+    """Steps were listed one by one, and now take one phrase. The last of them stays."""
+    return re.sub(r"and again .*? (\S+)(?=  |$)", r"and again \1", line)
 
 
 def test_every_model_and_the_alias_predict_as_they_did(restored):
@@ -103,7 +108,9 @@ def test_the_stored_file_is_read_as_it_was(restored):
     request = {"kind": "evaluate", "model": "production", "dataset_id": dataset["id"]}
     job = answer(api.post("/v1/jobs", json=request), 202)
     attempt(api.site.database, api.site.settings, "here", job["id"])
-    assert_holds(answer(api.get(f"/v1/jobs/{job['id']}/result"))["rules"], then["rules"], "rules")
+    now = answer(api.get(f"/v1/jobs/{job['id']}/result"))
+    found, kept = ([own | {"text": without_steps(own["text"])} for own in each["rules"]] for each in (now, then))
+    assert_holds(found, kept, "rules")
 
 
 def test_deriving_gives_what_the_stored_figures_allow(restored):

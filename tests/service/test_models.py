@@ -71,7 +71,7 @@ def test_a_needless_condition_is_dropped_with_a_warning(api):
         ({"rule_set": with_condition(column="purpose", op="in", value=["cra"])}, 422, "'cra' is not among the values"),
         ({"rule_set": [1]}, 422, "rule_set"),
         ({"rule_set": RULE_SET, "parent_id": "mdl_none"}, 404, "mdl_none"),
-        (RULE_SET, 422, "rule_set: is required"),
+        (RULE_SET, 422, "format: is not a known field"),
     ],
 )
 def test_a_bad_rule_set_is_refused_with_its_cause(api, body, status, cause):

@@ -1,5 +1,7 @@
 """The card, and rules as text, through the API."""
 
+import csv
+
 import pandas as pd
 import pytest
 
@@ -66,4 +68,5 @@ def test_the_card_is_exported_as_csv(api, model):
     response = api.get(f"/v1/models/{model['id']}/export", params={"format": "card"})
     first = model["card"]["columns"][0]["ranges"][0]
     assert response.headers["content-type"].startswith("text/csv")
-    assert response.text.splitlines()[2].startswith(f"months,{first['text']},{first['points']},{first['rows']},")
+    row = list(csv.reader(response.text.splitlines()))[2]
+    assert row[:4] == ["months", first["text"], str(first["points"]), str(first["rows"])]

@@ -129,26 +129,39 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.locked = locked
         self.random_state = random_state
         self.n_jobs = n_jobs
-        self.__dict__.update(params)
+        self._params = params
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {**super().get_params(deep), **self._method_params()}
+        return {**super().get_params(deep), **self._params}
 
     def set_params(self, **params: Any) -> Self:
         """A name that the method does not take is refused by `fit`, since `method` may change too."""
-        self.__dict__.update(params)
+        named = super().get_params(deep=False)
+        for name, value in params.items():
+            if name in named:
+                setattr(self, name, value)
+            else:
+                self._params = {**self._params, name: value}
         return self
 
     def __getattr__(self, name: str) -> Any:
-        """A parameter of the method that was not given has its default."""
-        method = str(vars(self).get("method"))
-        if method in METHODS and name in (fields := params_type(method).model_fields):
-            return fields[name].default
+        """The method's parameters are attributes too, though scikit-learn allows only those of the signature."""
+        if name in (params := self._all_params()):
+            return params[name]
         return object.__getattribute__(self, name)  # raises, with a property's own reason
 
-    def _method_params(self) -> dict[str, Any]:
-        named = super().get_params(deep=False)
-        return {name: own for name, own in vars(self).items() if name not in named and name.strip("_") == name}
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name not in vars(self) and name in self._all_params():
+            name, value = "_params", {**self._params, name: value}
+        super().__setattr__(name, value)
+
+    def _all_params(self) -> dict[str, Any]:
+        """Returns the keywords that were given, and the defaults of the method's other parameters."""
+        method, given = str(vars(self).get("method")), vars(self).get("_params")
+        if given is None:  # not yet initialised
+            return {}
+        fields = params_type(method).model_fields if method in METHODS else {}
+        return {**{name: field.default for name, field in fields.items()}, **given}
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Rows of weight 0 are left out. Every column is used, and an identifier or free text gets a warning.
@@ -167,7 +180,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         validate_data(self, X, y, skip_check_array=True)
         table = FrameTable(X, y, sample_weight)
         options = {name: value for name, value in super().get_params(deep=False).items() if name not in _NOT_OPTIONS}
-        request, parent = request_for(table, options, self._method_params())
+        request, parent = request_for(table, options, self._params)
         rows = read_rows(table, resolve(request, table.schema, parent))
         fitted = fit_model(rows, np.random.default_rng(self.random_state), threads=effective_n_jobs(self.n_jobs))
         model = finish_model(fitted, rows)

@@ -8,19 +8,16 @@ from collections.abc import Mapping, Sequence
 Cut = tuple[float, bool]
 """A threshold, and whether it belongs to the numbers below it, as with `<=` and `>`."""
 
-KEYWORDS = "if|and|or|then|else|in|is|not|are|as"
-"""The words that end a name without quotes, in any letter case."""
-
 _BARE = re.compile(r"\w([\w .+/%-]*[\w%])?")
-_RESERVED = re.compile(rf"\b({KEYWORDS})\b|^missing$| \+| -[\d.]|  ", re.IGNORECASE)  # a sign starts a weight
-_NUMERAL = re.compile(r"[\d.]+(e[+-]?\d+)?", re.IGNORECASE)
+_JOINTS = re.compile(r"\b(IF|AND|OR|THEN|ELSE|in|is|not|or)\b|^missing$| \+|  ")
+_NUMERAL = re.compile(r"[\d.]+(e[+-]?\d+)?")
 # A reason must fit into a letter, and a call may have 40,000 of them.
 _LONGEST_NAME, _MOST_FACTS = 100, 4
 
 
 def name_text(name: str) -> str:
-    """A column, value or label; in quotes where it could be taken for part of the rule's own wording."""
-    return name if _BARE.fullmatch(name) and not _RESERVED.search(name) else quoted_text(name)
+    """A column, value or label; in quotes where a reader could take it for a part of the sentence."""
+    return name if _BARE.fullmatch(name) and not _JOINTS.search(name) else quoted_text(name)
 
 
 def quoted_text(name: str) -> str:

@@ -14,6 +14,9 @@ from evorules.rules.phrases import column_text, name_text, number_text, quoted_t
 from evorules.rules.scale import Scale, risks, scale_of, signed_worth
 
 IF_MISSING = {"refuse": "there is no answer", "match": "that counts as a match", "pass": "that is no match"}
+KEYWORDS = "if|and|or|then|else|in|is|not|are|as"
+"""The words that end a name without quotes, in any letter case."""
+_RESERVED = re.compile(rf"\b({KEYWORDS})\b|^missing$| -[\d.]|^[\d.]+e[-+]?\d+$", re.IGNORECASE)
 _SENTENCE_OPENING = re.compile("(a|any|for|of|reasons|scores|the|there) ", re.IGNORECASE)
 
 
@@ -47,10 +50,10 @@ class Listing:
 
 
 def condition_text(condition: Condition) -> str:
-    column = column_text(condition.column)
+    column = _name_of_column(condition.column)
     first, *others = condition.test.options
     if first[0].op == "in" and others:
-        return f"{column} in {{{', '.join(map(name_text, first[0].values))}, missing}}"
+        return f"{column} in {{{', '.join(map(_name, first[0].values))}, missing}}"
     options = ["missing" if option[0].op == "missing" else _option_text(column, option) for option in others]
     return f"({' or '.join([_option_text(column, first), *options])})" if options else _option_text(column, first)
 
@@ -67,7 +70,7 @@ def steps_text(condition: Comparison, spell: Callable[[float], str] = number_tex
 
 
 def rule_line(rule: Rule, rule_set: Definition, coverage: Coverage | None = None) -> RuleLine:
-    outcome, worth = name_text(rule.label), signed_worth(rule, rule_set)
+    outcome, worth = _name(rule.label), signed_worth(rule, rule_set)
     if rule_set.weighted:
         outcome += f" {signed_text(worth)}"
     conditions = [*map(condition_text, rule.conditions)]
@@ -86,9 +89,9 @@ def rule_line(rule: Rule, rule_set: Definition, coverage: Coverage | None = None
 
 def override_line(override: Override, rule_set: Definition) -> RuleLine:
     band = rule_set.band_of(override)
-    outcome = name_text(override.label) + (f" in the band {name_text(band)}" if band else "")
+    outcome = _name(override.label) + (f" in the band {_name(band)}" if band else "")
     outcome += f"{further_bands_text(override, rule_set)}, whatever the rules say"
-    if said := missing_text(override, column_text):
+    if said := missing_text(override, _name_of_column):
         outcome += f"; {said}"
     remark = _remark("", override.code, override.reason)
     return RuleLine(_opening(override.id), [*map(condition_text, override.conditions)], outcome, remark=remark)
@@ -113,7 +116,7 @@ def blank_notes(rule_set: Definition) -> list[str]:
     tested, notes = {condition.column for rule in rule_set.rules for condition in rule.conditions}, []
     read = tested.union(*map(rule_set.inputs_of, tested))
     fills = [
-        f"{column_text(name)} as {name_text(fill) if isinstance(fill, str) else number_text(fill)}"
+        f"{_name_of_column(name)} as {_name(fill) if isinstance(fill, str) else number_text(fill)}"
         for name, fill in rule_set.fills.items()
         if name in read
     ]
@@ -123,7 +126,7 @@ def blank_notes(rule_set: Definition) -> list[str]:
         notes.append(f"{'Any other' if fills else 'A'} missing value passes only a condition that says missing.")
     if lacking := unfilled(rule_set):
         notes.append(
-            f"There is no fill for {_listed([*map(column_text, lacking)])}, though training had too few missing values"
+            f"There is no fill for {_listed([*map(_name_of_column, lacking)])}, though training had too few missing values"
             " to learn from."
         )
     return notes
@@ -160,17 +163,17 @@ def listing(rule_set: Definition, coverage: Mapping[str, Coverage] | None) -> Li
     scale = scale_of(rule_set)
     notes = _scale_notes(rule_set, scale) if scale else []
     if not rule_set.weighted:
-        notes.append(f"If no rule matches: {name_text(rule_set.fallback)}.")
+        notes.append(f"If no rule matches: {_name(rule_set.fallback)}.")
     if not rule_set.ordered and not scale:
-        notes.append(f"A tie goes to the first of: {', '.join(map(name_text, rule_set.labels))}.")
+        notes.append(f"A tie goes to the first of: {', '.join(map(_name, rule_set.labels))}.")
     if len(rule_set.overrides) > 1:
-        ids = _listed([name_text(each.id) for each in rule_set.overrides])
+        ids = _listed([_name(each.id) for each in rule_set.overrides])
         notes.append(f"Of {ids}, the first that matches gives the label.")
     notes += map(feature_text, rule_set.features)
     notes += [*blank_notes(rule_set), *caveats(rule_set)]
     for name, wording in rule_set.column_wording.items():
         if remark := _remark("", wording.code, wording.reason):
-            notes.append(f"As a reason, {column_text(name)} is worded {remark}.")
+            notes.append(f"As a reason, {_name_of_column(name)} is worded {remark}.")
     if coverage:
         verb = "decides" if rule_set.ordered else "matches"
         notes.append(f"[a of b]: the rule {verb} b training rows, and a of them have its label.")
@@ -186,7 +189,7 @@ def _heading(rule_set: Definition, scale: Scale | None) -> list[str]:
     if not rule_set.weighted:
         return [f"{target}: each matching rule gives one vote, and the label with the most votes wins."]
     if scale:
-        odds = f"weight to the score, which is the log-odds of {name_text(rule_set.labels[scale.positive])}"
+        odds = f"weight to the score, which is the log-odds of {_name(rule_set.labels[scale.positive])}"
         return [
             f"{target}: each matching rule adds its {'points to the score' if scale.has_points else odds}.",
             f"The score starts at {number_text(scale.score(scale.start))}.",
@@ -201,13 +204,13 @@ def _heading(rule_set: Definition, scale: Scale | None) -> list[str]:
 
 
 def _scale_notes(rule_set: Definition, scale: Scale) -> list[str]:
-    positive, other = (name_text(rule_set.labels[at]) for at in (scale.positive, 1 - scale.positive))
+    positive, other = (_name(rule_set.labels[at]) for at in (scale.positive, 1 - scale.positive))
     notes = [f"The answer is {positive} if the score is {cut_text(scale)}, and otherwise {other}."]
     if rule_set.bands:
         first, *later = rule_set.bands
         leads = zip(later, scale.band_leads, strict=True)
-        starts = (f"{name_text(band.name)} if it is {reach_text(scale, lead)}" for band, lead in leads)
-        notes.append(f"The band is {', but '.join([name_text(first.name), ', and '.join(starts)][: 1 + bool(later)])}.")
+        starts = (f"{_name(band.name)} if it is {reach_text(scale, lead)}" for band, lead in leads)
+        notes.append(f"The band is {', but '.join([_name(first.name), ', and '.join(starts)][: 1 + bool(later)])}.")
     if calibration := rule_set.calibration:
         slope = f"{'+' if scale.sign > 0 else '-'} {abs(calibration.per_point):.6g}"
         notes.append(f"The log-odds of {positive} are {calibration.intercept:.6g} {slope} times the score.")
@@ -216,18 +219,27 @@ def _scale_notes(rule_set: Definition, scale: Scale) -> list[str]:
     return notes
 
 
+def _name(name: str) -> str:
+    """Returns a name that reads back, which takes quotes more often than a reader would need them."""
+    return quoted_text(name) if _RESERVED.search(name) else name_text(name)
+
+
+def _name_of_column(name: str) -> str:
+    return quoted_text(name) if _RESERVED.search(name) else column_text(name)
+
+
 def _opening(name: str) -> str:
     """Returns a name for the start of a line, where it must not be taken for the start of a sentence."""
-    return quoted_text(name) if _SENTENCE_OPENING.match(name) else name_text(name)
+    return quoted_text(name) if _SENTENCE_OPENING.match(name) else _name(name)
 
 
 def _one_word(name: str) -> str:
     """Returns a name for a place where any word could end it, such as `over` or `to`."""
-    return column_text(name) if re.fullmatch(r"\w+", name) else quoted_text(name)
+    return _name_of_column(name) if re.fullmatch(r"\w+", name) else quoted_text(name)
 
 
 def _remark(opening: str, code: str | None, reason: str | None) -> str:
-    parts = filter(None, (code and f"code {name_text(code)}", reason and f"reason {quoted_text(reason)}"))
+    parts = filter(None, (code and f"code {_name(code)}", reason and f"reason {quoted_text(reason)}"))
     return f"({opening}{', '.join(parts)})" if code or reason else ""
 
 
@@ -237,7 +249,7 @@ def _listed(words: Sequence[str]) -> str:
 
 def _by_label(rule_set: Definition, thousandths: list[int]) -> str:
     pairs = zip(rule_set.labels, thousandths, strict=True)
-    return ", ".join(f"{name_text(label)} {signed_text(value / 1000) if value else '+0'}" for label, value in pairs)
+    return ", ".join(f"{_name(label)} {signed_text(value / 1000) if value else '+0'}" for label, value in pairs)
 
 
 def _option_text(column: str, option: tuple[Check, ...]) -> str:
@@ -245,5 +257,5 @@ def _option_text(column: str, option: tuple[Check, ...]) -> str:
     if op in COMPARISONS:
         return "".join(f"{number_text(low.threshold)} < " for low in start) + f"{column} {op} {number_text(threshold)}"
     if len(values) == 1:
-        return f"{column} {'=' if op == 'in' else '!='} {name_text(values[0])}"
-    return f"{column} {op} {{{', '.join(map(name_text, values))}}}" if values else f"{column} is {op}"
+        return f"{column} {'=' if op == 'in' else '!='} {_name(values[0])}"
+    return f"{column} {op} {{{', '.join(map(_name, values))}}}" if values else f"{column} is {op}"

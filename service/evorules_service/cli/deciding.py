@@ -12,6 +12,7 @@ import typer
 
 from evorules_service.cli.display.models import show_model
 from evorules_service.cli.display.terminal import answer
+from evorules_service.cli.exits import fail
 from evorules_service.cli.options import DEFAULT_URL, AsJson, Model, Url, connect, grouped, panel
 
 _deciding = panel("Deciding")
@@ -124,11 +125,16 @@ def are_rules(text: str) -> bool:
 
 def rules_in(argument: str, option: str) -> Any:
     """Returns the rules of an argument or of the file that it names: as text, or as the JSON that they are."""
-    try:
-        text = argument if are_rules(argument) else Path(argument).read_text("utf-8-sig")
-    except UnicodeDecodeError:
-        raise typer.BadParameter("save this file as UTF-8.", param_hint=f"--{option}") from None
+    text = argument if are_rules(argument) else decoded(Path(argument).read_bytes())
     return _json(text, option) if text.lstrip().startswith(("[", "{")) else text
+
+
+def decoded(content: bytes) -> str:
+    """Returns a file's text, from UTF-8 or from the UTF-16 that PowerShell writes."""
+    try:
+        return content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError:
+        fail("the file is not in UTF-8. Save it as that.")
 
 
 def _json(content: str | bytes, option: str) -> Any:

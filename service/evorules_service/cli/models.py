@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from evorules_service.cli.deciding import decoded
 from evorules_service.cli.display.models import show_model
 from evorules_service.cli.display.terminal import answer, deliver, note
 from evorules_service.cli.exits import fail
@@ -83,11 +84,10 @@ def import_(
 
 def _rules(file: typer.FileBinaryRead) -> dict[str, Any]:
     """Returns the request's field for them. JSON may also be a whole model, as `show --json` prints one."""
+    if not (text := decoded(file.read())).lstrip().startswith(("{", "[")):
+        return {"text": text}
     try:
-        text = file.read().decode("utf-8-sig")
-        if not text.lstrip().startswith(("{", "[")):
-            return {"text": text}
         document = json.loads(text)
     except (ValueError, RecursionError) as error:
-        fail(f"{Path(file.name).name} is not JSON, nor text in UTF-8: {error}. Start from `evorules export MODEL`.")
+        fail(f"{Path(file.name).name} is not JSON: {error}. Start from `evorules export MODEL`.")
     return {"rule_set": document.get("rule_set", document) if isinstance(document, dict) else document}

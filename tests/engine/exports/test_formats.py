@@ -23,12 +23,21 @@ def test_a_reviewer_finds_the_rules_in_words(format):
 
 
 def test_each_format_has_its_suffix():
-    assert [export(credit(), name).suffix for name in get_args(Format)] == [".txt", ".json", ".sql", ".pmml", ".py"]
+    assert [export(credit(), name).suffix for name in get_args(Format)] == [
+        ".txt",
+        ".csv",
+        ".json",
+        ".sql",
+        ".pmml",
+        ".py",
+    ]
     assert get_args(Dialect) == tuple(DIALECTS)
 
 
 def test_an_unknown_format_or_dialect_is_refused_with_the_known_ones():
-    with pytest.raises(InputError, match=r"'onnx' is not a format\. Choose one of: text, json, sql, pmml, python"):
+    with pytest.raises(
+        InputError, match=r"'onnx' is not a format\. Choose one of: text, card, json, sql, pmml, python"
+    ):
         export(credit(), "onnx")
     with pytest.raises(InputError, match=r"'mysql' is not a dialect\. Choose one of: postgresql, sqlite, duckdb"):
         export(credit(), "sql", "mysql")

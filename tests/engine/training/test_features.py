@@ -65,10 +65,8 @@ def test_a_label_that_no_row_gets_is_named_with_a_remedy(method, option):
     assert [remedy.option for remedy in warning.remedies] == [option]
 
 
-def test_a_repeated_rule_is_printed_once_with_its_votes():
+def test_a_repeated_rule_has_a_line_for_each_vote():
     table = {"kind": ["a", "b"] * 50, "risk": ["good", "bad"] * 50}
     result = trained(table, evaluation=UNTESTED, method="entropy", params={"generations": 5})
-    lines = result.rule_set.listing().rules
-    votes = [int(line.outcome.split()[-2]) if line.outcome.endswith("votes") else 1 for line in lines]
-    assert len(lines) <= 2 < len(result.rule_set.rules) == sum(votes)
+    assert len(result.rule_set.listing().rules) == len(result.rule_set.rules) > 2
     assert "label_never_given" not in codes(result)

@@ -18,7 +18,8 @@ def test_train_prints_the_stored_rules_figures_and_warnings(shell, api):
     printed = shell.out("train", "birds.csv", "--target", "species")
     model = answer(api.get(f"/v1/models/{re.search(r'mdl_[0-9a-f]+', printed)[0]}"))
     evaluation = model["evaluation"]
-    assert model["text"] in printed
+    assert set(model["text"].splitlines()) <= set(printed.splitlines())
+    assert printed.index("For Adelie") < printed.index("For Gentoo")
     assert re.search(
         rf"^These rules +{evaluation['accuracy']['mean']:.1%} .* {evaluation['auc']['mean']:.3f}", printed, re.M
     )

@@ -53,7 +53,7 @@ def test_a_new_rule_may_test_a_column_that_the_model_did_not_use(page, api, scor
 def test_points_and_steps_are_edited_and_the_policy_is_kept(page, api):
     original = api.import_model(loans_json())
     page.goto(f"/models/{original['id']}/edit")
-    says(page, "amount / income is above 4, and again above 6, 8 and 10")
+    says(page, "amount / income is above 4, and again every 2 up to 10")
     expect(page.locator("#kept")).to_contain_text("Under 18")
     submit(page, "Edit r1")
     page.get_by_label("Last threshold").fill("2")

@@ -71,12 +71,12 @@ def test_a_running_job_shows_a_growing_curve_and_can_be_cancelled(page, api, pen
         api.post(f"/v1/jobs/{job['id']}/cancel")
 
 
-def test_the_report_has_the_rules_first_and_then_the_figures(page, scorecard):
+def test_the_report_has_the_card_first_and_then_the_figures(page, scorecard):
     page.goto(f"/models/{scorecard['id']}")
     rules, evaluation = scorecard["rule_set"]["rules"], scorecard["evaluation"]
 
     headings = page.locator("h2").all_inner_texts()
-    assert headings[0].startswith(f"{len(rules)} rules")
+    assert headings[0].startswith("The card")
     assert headings[1:7] == [
         "How well it predicts",
         "Confusion matrix",
@@ -87,7 +87,7 @@ def test_the_report_has_the_rules_first_and_then_the_figures(page, scorecard):
     ]
     steps = [rule.steps for rule in RuleSet.from_dict(scorecard["rule_set"]).rules]
     heaviest = max(rule["weight"] * times for rule, times in zip(rules, steps, strict=True))
-    for rule, times, row in zip(rules, steps, page.locator("#rules tbody tr").all(), strict=True):
+    for rule, times, row in zip(rules, steps, page.locator("#scorecard tbody tr:not(.steps-row)").all(), strict=True):
         matched = scorecard["coverage"][rule["id"]]["matched"]
         expect(row).to_contain_text(f"{'+' if rule['label'] == 'bad' else MINUS}{rule['weight']:g}")
         expect(row).to_contain_text(f"{matched} rows")
@@ -200,7 +200,7 @@ def test_a_model_is_exported_and_imported_again(page, api, scorecard):
     exported = download(page, "button", "Download")
     follow(page, "Models")
     unfold(page, "Import a model")
-    page.get_by_label("A rule set").set_input_files(file(exported.encode(), "rules.json"))
+    page.get_by_label("Rules, as JSON").set_input_files(file(exported.encode(), "rules.json"))
     submit(page, "Import")
     assert answer(api.get(f"/v1/models/{id_in(page)}"))["rule_set"] == scorecard["rule_set"]
     says(page, "No figures yet")

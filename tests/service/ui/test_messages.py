@@ -94,7 +94,7 @@ def test_a_column_to_split_by_is_refused_beside_its_field(page, loans, scorecard
 
 def test_an_import_takes_a_whole_model_and_says_what_else_it_cannot(page, api, scorecard):
     def bring(content, name):
-        page.get_by_label("A rule set").set_input_files(file(content, name))
+        page.get_by_label("Rules, as JSON").set_input_files(file(content, name))
         submit(page, "Import")
 
     page.goto("/")

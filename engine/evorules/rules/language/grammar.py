@@ -6,8 +6,7 @@ from functools import cache
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 
 from evorules.errors import InputError
-from evorules.rules.phrases import KEYWORDS
-from evorules.rules.text import IF_MISSING
+from evorules.rules.text import IF_MISSING, KEYWORDS
 
 # What stands in single quotes is read in any letter case, with any space between its words. ` is an apostrophe.
 _RULES = r"""

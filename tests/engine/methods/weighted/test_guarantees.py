@@ -67,8 +67,9 @@ def test_rules_are_fit_to_be_read(seed, labels):
     rule_set = RuleClassifier().fit(frame, y).rule_set_
     columns, seen = columns_as(frame, rule_set.columns), set()
     columns = with_features(rule_set.features, columns)
-    weights = [rule.weight * rule.steps for rule in rule_set.rules]
-    assert weights == sorted(weights, reverse=True)
+    places = {label: at * (len(rule_set.labels) > 2) for at, label in enumerate(rule_set.labels)}
+    order = [(places[rule.label], -rule.weight * rule.steps) for rule in rule_set.rules]
+    assert order == sorted(order)
     for rule in rule_set.rules:
         matched, counts = match(rule.conditions, columns), rule_set.coverage[rule.id]
         assert (counts.matched, counts.correct) == (matched.sum(), (y[matched] == rule.label).sum())
