@@ -128,6 +128,7 @@ def categories(values, spellings, **options):
     return lambda cell: found[code(cell)]
 '''
 
+_NOT_FOR_READING = {"name", "had_missing", "fill", "range", "bounds"}
 _READERS = {"number": "read_numbers", "category": "categories", "date": "read_dates"}
 
 
@@ -153,7 +154,7 @@ def _shared_source() -> tuple[str, str]:
     bodies = []
     for source in map(inspect.getsource, (scalars, phrases, formulas, factors)):
         own = [node for node in ast.parse(source).body if isinstance(node, ast.Import | ast.ImportFrom)]
-        imports += map(ast.unparse, own)
+        imports += (line for line in map(ast.unparse, own) if not line.startswith("from evorules"))
         bodies.append("\n".join(source.split("\n")[own[-1].end_lineno :]).strip())
     return "\n".join(dict.fromkeys(imports)), "\n\n\n".join(bodies)
 
@@ -231,7 +232,7 @@ def _check(check: Check) -> str:
 
 
 def _reader(spec: Spec) -> str:
-    options = spec.model_dump(mode="json", exclude_defaults=True, exclude={"name", "had_missing", "fill", "range"})
+    options = spec.model_dump(mode="json", exclude_defaults=True, exclude=_NOT_FOR_READING)
     if isinstance(spec, CategorySpec):
         options.setdefault("spellings", {})
     return f"{_READERS[spec.type]}({', '.join(f'{name}={value!r}' for name, value in options.items())})"

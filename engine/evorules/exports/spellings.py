@@ -21,8 +21,8 @@ SPACES = "".join(char for char in map(chr, range(0x3001)) if char.isspace())
 SPACE = "[\t-\r\x1c- \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]"
 """The same, as a pattern."""
 
-ISO_TAIL = "([.,][0-9]+)? ?(Z|[-+][0-9]{2}(:?[0-9]{2})?)?"
-"""What may follow an ISO time, and plays no part in the time as written: a fraction of a second, and a zone."""
+ISO_TAIL = "([.,][0-9]+)? ?(Z|[-+]([01][0-9]|2[0-3])(:?[0-5][0-9])?)?"
+"""What may follow an ISO time: a fraction of a second, and a zone."""
 
 # Every mix of case is listed for up to this many letters outside ASCII. Each more would double the list.
 _MIXED_LETTERS = 3

@@ -13,6 +13,7 @@ from evorules.rules.definition import Policy, Rule
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.tidying import needed
 from evorules.tables.values.columns import CategorySpec, Column, Spec
+from evorules.tables.values.scalars import LEAST_SIZE, just_past
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,9 @@ def assemble(
             continue
         conditions = tuple(draft.conditions) if draft.is_tidy else without_needless(table, draft.conditions)
         label = table.labels[draft.label]
-        rules.append(Rule(id=next(ids), label=label, weight=draft.weight, conditions=conditions))
+        rules.append(
+            Rule(id=next(ids), label=label, weight=draft.weight, conditions=tuple(map(_at_its_bound, conditions)))
+        )
     used = {condition.column for rule in rules for condition in rule.conditions}
     features = tuple(feature for feature in table.features if feature.name in used)
     used = used.union(*(feature.of for feature in features)) - {feature.name for feature in features}
@@ -90,6 +93,16 @@ def without_needless(table: BinnedTable, conditions: Sequence[Condition]) -> tup
     columns = {column.spec.name: column for column in table.examples.columns}
     kept = needed([holds(condition, columns[condition.column]) for condition in conditions])
     return tuple(each for at, each in enumerate(conditions) if at in kept)
+
+
+def _at_its_bound(condition: Condition) -> Condition:
+    """A cut between the values `<5` and 5 lies a hair under 5, and is written `< 5` or `>= 5`."""
+    if not isinstance(condition, Comparison) or condition.step:
+        return condition
+    bound = float(f"{condition.value:.14g}") if abs(condition.value) > LEAST_SIZE else 0.0
+    if not just_past(bound, -1) <= condition.value < bound:
+        return condition
+    return condition.model_copy(update={"op": ">=" if condition.rising else "<", "value": bound})
 
 
 def _listing(spec: Spec, rules: Sequence[Rule], columns: Mapping[str, Column]) -> Spec:

@@ -51,6 +51,9 @@ class Feature(FeatureDefinition):
     rounded: StrictBool = Field(
         default=True, description="Whether a ratio or a difference is rounded, so that 1.1 - 0.7 is 0.4."
     )
+    as_written: StrictBool = Field(
+        default=False, description="Whether a date with no time is at midnight, and the days between pass over zones."
+    )
 
     def anew(self) -> "Feature":
         """The feature as a new model gets it: with today's arithmetic, and no fill yet."""

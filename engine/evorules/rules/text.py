@@ -126,8 +126,8 @@ def blank_notes(rule_set: Definition) -> list[str]:
         notes.append(f"{'Any other' if fills else 'A'} missing value passes only a condition that says missing.")
     if lacking := unfilled(rule_set):
         notes.append(
-            f"There is no fill for {_listed([*map(_name_of_column, lacking)])}, though training had too few missing values"
-            " to learn from."
+            f"There is no fill for {_listed([*map(_name_of_column, lacking)])}, though training had too few missing"
+            " values to learn from."
         )
     return notes
 

@@ -25,9 +25,10 @@ def upgraded(rule_set: Definition) -> dict[str, Any]:
 
 
 def _with_its_arithmetic(feature: Feature) -> Feature:
-    """Ratios and differences were not rounded, and any number over 0 was missing."""
-    changes = {"ratio": {"rounded": False, "over_zero": "missing"}, "difference": {"rounded": False}}
-    return feature.model_copy(update=changes.get(feature.op))  # type: ignore[arg-type]
+    """Ratios and differences were not rounded, and any number over 0 was missing. Dates were as written."""
+    changes: dict[str, dict[str, Any]] = {"ratio": {"rounded": False, "over_zero": "missing"}}
+    changes |= {"difference": {"rounded": False}, "hour": {"as_written": True}, "days_between": {"as_written": True}}
+    return feature.model_copy(update=changes.get(feature.op))
 
 
 def _with_its_choice(override: Override, rule_set: Definition) -> Override:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from evorules.errors import InputError
 from evorules.rules.rule_set import RuleSet
 from evorules.tables.profile.schema import ColumnProfile, Profile, closest_name
-from evorules.tables.specs import unknown_scale
+from evorules.tables.specs import fractions_for_percentages, unknown_scale
 from evorules.tables.values.columns import CategorySpec, NumberSpec
 from evorules.warnings import DataWarning
 
@@ -66,6 +66,9 @@ def scale_warnings(rule_set: RuleSet, profile: Profile) -> list[DataWarning]:
     ]
     columns = (column for column in profile.columns if column.name in specs and column.type == "number")
     mixed = {warning.column for warning in warnings if warning.code == "mixed_units"}  # Their rows fail one by one.
+    for name in filter(None, mixed):
+        if specs[name].percent == profile.column(name).percent == "whole":
+            raise fractions_for_percentages(name)
     percents = (_percent_warning(specs[column.name], column) for column in columns if column.name not in mixed)
     return [*warnings, *filter(None, percents)]
 

@@ -47,7 +47,9 @@ class _Arrays:
 def formula_of(feature: Feature, fills: Mapping[str, float | str] | None = None) -> Formula:
     """`fills` has, by column, what to read for a missing input. Without it, the feature is then missing."""
     own = tuple(float(fills[name]) if fills and name in fills else None for name in feature.of)
-    return Formula(feature.name, feature.op, feature.of, own, feature.over_zero == "above", feature.rounded)
+    return Formula(
+        feature.name, feature.op, feature.of, own, feature.over_zero == "above", feature.rounded, feature.as_written
+    )
 
 
 def feature_values(formula: Formula, inputs: Sequence[Floats]) -> Floats:
@@ -58,10 +60,10 @@ def feature_values(formula: Formula, inputs: Sequence[Floats]) -> Floats:
 
 
 def array_of(column: Column | DateColumn) -> NDArray[Any]:
-    """Its numbers, its categories' codes or its dates' seconds."""
+    """Its numbers, its categories' codes or its dates' moments."""
     if isinstance(column, CategoryColumn):
         return column.codes
-    return column.seconds if isinstance(column, DateColumn) else column.values
+    return column.moments if isinstance(column, DateColumn) else column.values
 
 
 def work_out(feature: Feature | Formula, columns: Columns) -> NumberColumn:

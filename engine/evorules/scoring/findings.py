@@ -1,8 +1,9 @@
 """What the scorer notices of the values that it is given, and the one wording of each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from evorules.rules.phrases import number_text
 from evorules.scoring.features import Columns, array_of, with_features
 from evorules.scoring.lowering import Program
 from evorules.tables.values.columns import MISSING, UNLISTED, CategoryColumn, CategorySpec, Column, NumberSpec
+from evorules.tables.values.scalars import MARK, NO_TIME
 from evorules.warnings import DataWarning
 
 if TYPE_CHECKING:  # the service predicts records without polars
@@ -22,6 +24,8 @@ Code = Literal[
     "unseen_category",
     "out_of_range",
     "override_input_missing",
+    "no_time",
+    "percent",
     "unreadable_number",
     "unreadable_date",
     "refused_rows",
@@ -34,6 +38,9 @@ _WORDING: dict[Code, str] = {
     "unseen_category": "{name!r} has a value that was unseen or rare in training in {where}, such as {cell!r}.",
     "out_of_range": "{name!r} has a value unlike those of training in {where}, such as {cell!r}.",
     "override_input_missing": "{name!r} is missing in {where}, so an override that tests it could not apply.",
+    "no_time": "{name!r} has a date with no time in {where}, such as {cell!r}, so its hour is missing.",
+    "percent": "{name!r} had percentages in training, where 12% was 12. It has a plain number of at most 1 in {where},"
+    " such as {cell!r}, which was taken on that scale. If it is a fraction, send it as a percentage.",
     "unreadable_number": "{name!r} holds no number in {where}, such as {cell!r}. Such a row has no prediction.",
     "unreadable_date": "{name!r} holds no date in {where}, such as {cell!r}. Such a row has no prediction.",
     "refused_rows": "{name!r} is missing in {where}, and an override needs it. Such a row has no prediction.",
@@ -72,16 +79,23 @@ def surprises(program: Program) -> list[tuple[str, Code, int]]:
     return [*found, *((name, "override_input_missing", MISSING) for name in program.passed_by)]
 
 
-def plausible_ranges(program: Program) -> Iterator[tuple[str, float, float]]:
-    """Each number column's name, and the lowest and highest value that is not `out_of_range`.
+def odd_values(program: Program) -> Iterator[tuple[str, Code, Callable[[Any], Any]]]:
+    """Yields a column's name, a finding's code, and a test of one value or of an array for whether it deserves that.
 
-    A value may lie beyond the training range by that range's width, but not be negative where none was.
+    A number may lie beyond the training range by that range's width, but not be negative where none was.
     """
+    for name in dict.fromkeys(each.of[0] for each in program.features if each.op == "hour" and not each.as_written):
+        yield name, "no_time", lambda moment: moment % 1 == NO_TIME * MARK
     for spec in program.inputs:
         if isinstance(spec, NumberSpec) and spec.range:
             lowest, highest = spec.range
             least = lowest - (highest - lowest)
-            yield spec.name, least if lowest < 0 else max(least, 0), highest + (highest - lowest)
+            least, most = least if lowest < 0 else max(least, 0), highest + (highest - lowest)
+            yield spec.name, "out_of_range", partial(_is_outside, least, most)
+
+
+def _is_outside(least: float, most: float, value: Any) -> Any:
+    return (value < least) | (value > most)
 
 
 def remark(program: Program, code: Code, name: str) -> str:
@@ -148,9 +162,8 @@ class FileReader:
         for name, code, kind in surprises(self._program):
             column = columns[name]
             yield name, code, column.codes == kind if isinstance(column, CategoryColumn) else column.missing()
-        for name, lowest, highest in plausible_ranges(self._program):
-            values = array_of(columns[name])
-            yield name, "out_of_range", (values < lowest) | (values > highest)
+        for name, code, is_odd in odd_values(self._program):
+            yield name, code, is_odd(array_of(columns[name]))
 
     def _note(self, code: Code, name: str, found: Sequence[int], rows: "Rows") -> None:
         if found and (code, name) not in self.findings:

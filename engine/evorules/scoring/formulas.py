@@ -1,6 +1,6 @@
 """The formula of each feature, written once for the scorers and every export.
 
-Only the standard library is used: the Python export embeds this.
+The Python export embeds this, so it uses only the standard library and what else is embedded.
 """
 
 import math
@@ -9,6 +9,8 @@ import sys
 from bisect import bisect_right
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, Protocol, TypeVar
+
+from evorules.tables.values.scalars import MARK, NO_TIME
 
 Value = TypeVar("Value")
 Sign = Literal["+", "-", "*", "/"]
@@ -19,7 +21,7 @@ ABOVE_ALL = sys.float_info.max
 SIZES = (1e-6, 1e-3, 1.0, 1e3, 1e6, 1e9, 1e12)
 SCALES = (1e21, 1e18, 1e15, 1e12, 1e9, 1e6, 1e3, 1.0)
 """A number below the i-th of the SIZES is rounded to whole parts of the i-th of these, which keeps 12 to 15 digits."""
-STEPS = ("unrounded", "size", "scale")
+STEPS = ("in its hour", "mark", "unrounded", "size", "scale")
 """The values that a formula may keep on its way. Each may use those before it."""
 # Adding this and taking it away again rounds a double to a whole number, in every language alike.
 _ROUNDER = 1.5 * 2.0**52
@@ -34,6 +36,7 @@ class Formula(NamedTuple):
     fills: tuple[float | None, ...]
     above_over_zero: bool
     rounded: bool
+    as_written: bool
 
 
 class Arithmetic(Protocol[Value]):
@@ -62,7 +65,7 @@ class Arithmetic(Protocol[Value]):
 
 
 def work_out_formula(formula: Formula, inputs: Sequence[Value], arithmetic: Arithmetic[Value]) -> Value:
-    """A date is its seconds since 1970, which began on a Thursday."""
+    """A date is a moment, counted from 1970, which began on a Thursday."""
     number, apply = arithmetic.number, arithmetic.apply
 
     def whole(amount: Value, size: int) -> Value:
@@ -76,6 +79,10 @@ def work_out_formula(formula: Formula, inputs: Sequence[Value], arithmetic: Arit
         scale = arithmetic.kept("scale", arithmetic.scale(size))
         parts = apply("-", apply("+", apply("*", amount, scale), number(_ROUNDER)), number(_ROUNDER))
         return apply("/", parts, scale)
+
+    def mark_of(moment: Value) -> Value:
+        within = arithmetic.kept("in its hour", rest(moment, 3600))  # small enough for any language's floor
+        return arithmetic.kept("mark", apply("/", apply("-", within, arithmetic.floor(within)), number(MARK)))
 
     pairs = zip(inputs, formula.fills, strict=True)
     read = [value if fill is None else arithmetic.filled(value, number(fill)) for value, fill in pairs]
@@ -92,10 +99,18 @@ def work_out_formula(formula: Formula, inputs: Sequence[Value], arithmetic: Arit
             return difference
         return rounded(difference, arithmetic.kept("size", apply("+", arithmetic.size(first), arithmetic.size(last))))
     if formula.op == "hour":
-        return rest(whole(first, 3600), 24)
+        hour = rest(whole(first, 3600), 24)
+        if formula.as_written:
+            return hour
+        return arithmetic.when(arithmetic.size(apply("-", mark_of(first), number(NO_TIME))), ">", hour)
     if formula.op == "weekday":
         return apply("+", rest(apply("+", whole(first, 86_400), number(3)), 7), number(1))
-    return whole(apply("-", last, first), 86_400)
+    marks = mark_of(first), mark_of(last)
+    seconds = apply("-", apply("-", last, first), apply("*", apply("-", marks[1], marks[0]), number(MARK)))
+    if not formula.as_written:  # Where both have a zone, it is the time that has passed.
+        start, end = (arithmetic.when(apply("-", mark, number(NO_TIME)), ">", mark) for mark in marks)
+        seconds = apply("-", seconds, arithmetic.filled(apply("*", apply("-", end, start), number(60)), number(0)))
+    return whole(seconds, 86_400)
 
 
 class _Floats:

@@ -1,7 +1,7 @@
 """Predicts and explains records, such as those of a JSON call, through look-up tables."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from operator import and_, itemgetter
@@ -18,7 +18,7 @@ from evorules.rules.rule_set import RuleSet
 from evorules.scoring.answers import Answer, Factor, Prediction, explained, unexplained
 from evorules.scoring.factors import Found
 from evorules.scoring.features import Columns, array_of, feature_values
-from evorules.scoring.findings import Code, Finding, plausible_ranges, refusal_text, remark, surprises
+from evorules.scoring.findings import Code, Finding, odd_values, refusal_text, remark, surprises
 from evorules.scoring.formulas import feature_value
 from evorules.scoring.lookups import lookup_for
 from evorules.scoring.lowering import cuts, lower
@@ -79,7 +79,8 @@ class RecordScorer:
         self.lookups = [lookup_for(spec, on_column[spec.name], self._every) for spec in specs]
         self._position = {spec.name: at for at, spec in enumerate(specs)}
         self._surprises = [(self._position[name], code, segment) for name, code, segment in surprises(program)]
-        self._ranges = [(self._position[name], low, high) for name, low, high in plausible_ranges(program)]
+        self._odd = [(self._position[name], code, is_odd) for name, code, is_odd in odd_values(program)]
+        self._percents = [at for at, spec in enumerate(specs) if getattr(spec, "percent", None) == "whole"]
         self._required = [self._position[name] for name in program.required]
         self._inputs = [[self._position[name] for name in feature.of] for feature in program.features]
         self._readers = [(lookup, itemgetter(lookup.spec.name)) for lookup in self.lookups[: len(program.inputs)]]
@@ -109,9 +110,13 @@ class RecordScorer:
             if segment in segments[at]:
                 first, rows = segments[at].index(segment), segments[at].count(segment)
                 findings.append(self._finding(code, at, records, first, rows))
-        for at, lowest, highest in self._ranges:
-            if len(beyond := _beyond(values[at], lowest, highest)):
-                findings.append(self._finding("out_of_range", at, records, beyond[0], len(beyond)))
+        for at, code, is_odd in self._odd:
+            if odd := _where(is_odd, values[at]):
+                findings.append(self._finding(code, at, records, odd[0], len(odd)))
+        for at in self._percents:
+            small, name = _where(lambda value: (value > 0) & (value <= 1), values[at]), self.lookups[at].spec.name
+            if plain := [row for row in small if "%" not in str(records[row][name])]:
+                findings.append(self._finding("percent", at, records, plain[0], len(plain)))
         return Scored(self._answers(segments, masks), findings, values)
 
     def can_answer(self, record: Record) -> bool:
@@ -229,8 +234,7 @@ class RecordScorer:
                     raise InputError(f"records[{at}], column {spec.name!r}: {error}") from None
 
 
-def _beyond(values: list[float] | Floats, lowest: float, highest: float) -> Sequence[int]:
-    """The positions of the values outside a range. A missing one is not."""
+def _where(holds: Callable[[Any], Any], values: list[float] | Floats) -> list[int]:
     if isinstance(values, list):
-        return [at for at, value in enumerate(values) if value < lowest or value > highest]
-    return np.flatnonzero((values < lowest) | (values > highest)).tolist()
+        return [at for at, value in enumerate(values) if holds(value)]
+    return list(np.flatnonzero(holds(values)).tolist())

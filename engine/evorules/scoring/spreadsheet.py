@@ -5,15 +5,10 @@ import io
 import numpy as np
 import polars as pl
 
-_SIGN = r"[-=+@\x{FF0B}\x{FF0D}\x{FF1D}\x{FF20}]"  # East Asian spreadsheets take the full-width signs too
-_FORMULA = rf"^(?:[\t\r]|[\s\x00-\x1f]*{_SIGN})"
-_HARMLESS = r"^ *[-+](?:[$€£]?[.,]?[0-9][0-9.,]*(?:[eE][-+]?[0-9]+)?(?: ?[%$€£])?)? *$"  # a number, or a lone sign
+from evorules.scoring.formula_signs import FORMULA, HARMLESS, INNER, INNER_CALL, SIGN
 
-# Where cells are parted by semicolons, a spreadsheet ignores this file's quotes and starts a cell at each of these.
-_INNER = rf'([;\t\r\n])([ "]*{_SIGN})'
-_INNER_CALL = rf"(?s){_INNER}.*[(|!]"  # it takes a call or a link to do harm, so a list with dashes is left alone
 # In CSV: a sign where a cell may start, unless it is the minus of a plain number that is all of a cell.
-_SUSPECT = rf'[;"\s\x00-\x1f--\n]{_SIGN}|(?:^|[,\n])(?:[{_SIGN}--\-]|-(?:[0-9][0-9.]*[^0-9.,\n]|[^0-9,\n]))'
+_SUSPECT = rf'[;"\s\x00-\x1f--\n]{SIGN}|(?:^|[,\n])(?:[{SIGN}--\-]|-(?:[0-9][0-9.]*[^0-9.,\n]|[^0-9,\n]))'
 
 
 def safe_csv(columns: list[pl.Series]) -> tuple[bytes, int]:
@@ -27,12 +22,12 @@ def safe_csv(columns: list[pl.Series]) -> tuple[bytes, int]:
 
 def as_text(cells: pl.Series) -> tuple[pl.Series, int]:
     """The cells, with an apostrophe before each would-be formula, and how many of them were changed."""
-    starts = cells.str.contains(_FORMULA)
+    starts = cells.str.contains(FORMULA)
     if starts.any():
-        starts &= ~cells.str.contains(_HARMLESS)
-    inner = cells.str.contains(_INNER_CALL)
+        starts &= ~cells.str.contains(HARMLESS)
+    inner = cells.str.contains(INNER_CALL)
     if inner.any():
-        cells = cells.str.replace_all(_INNER, "${1}'${2}").zip_with(inner.fill_null(False), cells)
+        cells = cells.str.replace_all(INNER, "${1}'${2}").zip_with(inner.fill_null(False), cells)
     if starts.any():
         cells = ("'" + cells).zip_with(starts.fill_null(False), cells)
     return cells, int((starts | inner).sum())

@@ -24,10 +24,11 @@ from evorules.tables.values.columns import (
     NumberSpec,
     Spec,
 )
-from evorules.tables.values.dates import find_dates, given_order, read_date_texts
+from evorules.tables.values.dates import Dates, counted_dates, find_dates, given_order, read_date_texts
 from evorules.tables.values.numeric import read_texts
 from evorules.tables.values.readers import reader
-from evorules.tables.values.scalars import shifted
+from evorules.tables.values.scalars import LAST_YEAR, MARK, NO_TIME, moment, shifted, zone_mark
+from evorules.tables.values.signs import BOUNDED
 
 
 class Rows:
@@ -73,10 +74,23 @@ class Rows:
                 values = np.array([shifted(value, 2) for value in values.tolist()])
             return NumberColumn(spec, cells.by_row(values)), _faults(numbers, cells, refused)
         order = column.date_order or given_order(self._options.types.get(spec.name)) or spec.order
-        dates = DateSpec(name=spec.name, order=order, missing_markers=(*spec.missing_markers, *self._markers(column)))
-        seconds = read_date_texts(cells.texts, dates)
-        refused = np.isinf(seconds)
-        return DateColumn(spec, cells.by_row(np.where(refused, np.nan, seconds))), _faults(dates, cells, refused)
+        markers = (*spec.missing_markers, *self._markers(column))
+        last_year = spec.last_year if column.last_year == LAST_YEAR else column.last_year
+        unit = column.date_unit or spec.unit
+        own = {"order": order, "unit": unit, "last_year": last_year, "missing_markers": markers}
+        dates = spec.model_copy(update=own)
+        moments = self._moments(dates, column)
+        refused = np.isinf(moments)
+        return DateColumn(spec, cells.by_row(np.where(refused, np.nan, moments))), _faults(dates, cells, refused)
+
+    def _moments(self, spec: DateSpec, column: ColumnProfile) -> Floats:
+        """Returns those of the column's texts, and infinity for one that is no date."""
+        moments = read_date_texts(self._columns[spec.name].texts, spec)
+        # A workbook's reader gives midnight as a bare date. Its times have no zone, so a column with one is text.
+        if column.has_times and not column.date_zone and self.profile.reading.format == "xlsx":
+            is_midnight = moments - np.floor(moments.clip(max=1e18)) == NO_TIME * MARK
+            moments[is_midnight] = moment(np.floor(moments[is_midnight]), 0, zone_mark(spec.zone))
+        return moments
 
     def _in_this_file(self, spec: NumberSpec, column: ColumnProfile) -> NumberSpec:
         decimal, thousands = spec.decimal, spec.thousands
@@ -106,7 +120,10 @@ class Dataset(Rows):
         if column.type != "number":
             return self.labels(name)
         spec, cells = number_spec(column, self._options), self._columns[name]
-        return NumberColumn(spec, cells.by_row(read_texts(cells.texts, spec).values))
+        values = read_texts(cells.texts, spec).values
+        if column.bounds is None and column.missing:
+            values[cells.texts.str.contains(BOUNDED).to_numpy()] = np.nan
+        return NumberColumn(spec, cells.by_row(values))
 
     def labels(self, name: str) -> CategoryColumn:
         """Any column as categories, spelled as in the file: `07` and `7` are two, but `7` and `7.0` are one."""
@@ -119,23 +136,28 @@ class Dataset(Rows):
         column, cells = self.profile.column(name), self._columns[name]
         if column.type != "date" or column.date_fault:
             return None
-        found = find_dates(name, cells, self._options.types.get(name))
+        found = self._instants(column)
         if not found.settled:
             return None
         spec = date_spec(column.model_copy(update={"date_order": found.order}), self._options)
-        seconds = read_date_texts(cells.texts, spec)
-        return DateColumn(spec, cells.by_row(np.where(np.isinf(seconds), np.nan, seconds)))
+        moments = self._moments(spec, column)
+        return DateColumn(spec, cells.by_row(np.where(np.isinf(moments), np.nan, moments)))
 
     def times(self, name: str) -> Floats:
         """Numbers that rise with time, NaN where missing. An InputError says why a column cannot give them."""
         if fault := self.profile.column(name).time_fault:
             raise fault
         if self.profile.column(name).type == "date":
-            cells = self._columns[name]
-            return cells.by_row(find_dates(name, cells, self._options.types.get(name)).instants)
+            return self._columns[name].by_row(self._instants(self.profile.column(name)).instants)
         column = self.column(name)
         assert isinstance(column, NumberColumn)
         return column.values
+
+    def _instants(self, column: ColumnProfile) -> Dates:
+        cells = self._columns[column.name]
+        if column.date_unit:
+            return counted_dates(cells, column.date_unit)
+        return find_dates(column.name, cells, self._options.types.get(column.name), column.last_year)
 
 
 def _faults(spec: NumberSpec | DateSpec, cells: Cells, refused: Flags) -> dict[int, str]:

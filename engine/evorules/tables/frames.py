@@ -1,4 +1,4 @@
-"""Typed columns from pandas and polars frames and NumPy arrays. Types are taken as they are, not guessed from text."""
+"""Typed columns from pandas and polars frames and NumPy arrays. Types are taken as they are."""
 
 from collections.abc import Iterable, Sequence
 from datetime import date
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from evorules.arrays import Floats
 from evorules.errors import InputError
 from evorules.tables.profile.schema import ColumnProfile, no_such_column
-from evorules.tables.specs import NO_CATEGORY, number_spec
+from evorules.tables.specs import NO_CATEGORY, fractions_for_percentages, number_spec
 from evorules.tables.values.categories import find_categories
 from evorules.tables.values.cells import Cells, coded_type
 from evorules.tables.values.columns import (
@@ -25,8 +25,12 @@ from evorules.tables.values.columns import (
     NumberSpec,
     Spec,
 )
+from evorules.tables.values.dates import commonest_zone
+from evorules.tables.values.notation import settle
+from evorules.tables.values.numeric import find_marks, number_share, read_texts
 from evorules.tables.values.readers import reader
-from evorules.tables.values.scalars import cell_text
+from evorules.tables.values.scalars import CURRENCY, MARK, NO_TIME, UTC, cell_text, moment, zone_mark
+from evorules.tables.values.signs import BOUNDED, Signs
 
 _Coded = tuple[Sequence[object], NDArray[Any]]
 """Distinct cells, and each row's position among them. The last cell is None, so -1 is a missing value."""
@@ -48,8 +52,8 @@ def columns_from(table: Any) -> tuple[Column, ...]: ...
 @overload
 def columns_from(table: Any, *, dates: bool) -> tuple[Column | DateColumn, ...]: ...
 def columns_from(table: Any, *, dates: bool = False) -> tuple[Column | DateColumn, ...]:
-    """Numbers stay numbers. Text, booleans and categoricals are categories, whose spellings are merged as a file's
-    are; a categorical's values stay apart.
+    """Numbers stay numbers. So does text of numbers with signs. Other text, booleans and categoricals are categories,
+    whose spellings are merged as a file's are; a categorical's values stay apart.
 
     Missing are None, NaN, pandas' NA, empty text and `?`. Infinities and other objects raise an InputError, and so do
     dates unless `dates` asks for them.
@@ -89,16 +93,18 @@ def _series(table: Any, at: int) -> Any:
 
 
 def _learn(name: str, series: Any, dates: bool) -> Column | DateColumn:
-    if dates and (seconds := _seconds(series)) is not None:
-        return DateColumn(DateSpec(name=name, had_missing=bool(np.isnan(seconds).any())), seconds)
+    if dates and (clock := _clock(series)) is not None:
+        return _learn_dates(name, *clock)
     values = _numbers(series)
     if values is None:
         distinct, positions = _code(name, series)
         if dates and any(isinstance(cell, date) for cell in distinct):
-            return _read(DateSpec(name=name, had_missing=bool((positions < 0).any())), series)
+            moments = _read_each(DateSpec(name=name), distinct)[positions]
+            return _learn_dates(name, np.floor(moments), np.nan_to_num(moments % 1 / MARK))
         declared = isinstance(series.dtype, pl.Categorical | pl.Enum) or str(series.dtype) == "category"
         if declared or not all(cell is None or _is_number(cell) for cell in distinct):
-            return _learn_categories(name, distinct, positions, declared)
+            cells = _cells(name, distinct, positions)
+            return (None if declared else _learn_amounts(name, cells)) or _learn_categories(name, cells, declared)
         values = np.array([np.nan if cell is None else cell for cell in distinct], np.float64)[positions]
     gaps = np.isnan(_finite(name, values))
     known = values[~gaps]
@@ -107,7 +113,32 @@ def _learn(name: str, series: Any, dates: bool) -> Column | DateColumn:
     return NumberColumn(number_spec(column), values)
 
 
-def _learn_categories(name: str, distinct: Sequence[object], positions: NDArray[Any], declared: bool) -> CategoryColumn:
+def _learn_dates(name: str, seconds: Floats, marks: Floats) -> DateColumn:
+    gaps = np.isnan(seconds)
+    found, counts = np.unique(marks[~gaps].astype(np.int64), return_counts=True)
+    zone = commonest_zone(dict(zip(found.tolist(), counts.tolist(), strict=True)))
+    spec = DateSpec(name=name, zone=zone, had_missing=bool(gaps.any()))
+    return DateColumn(spec, moment(seconds, marks, zone_mark(zone)))
+
+
+def _learn_amounts(name: str, cells: Cells) -> NumberColumn | None:
+    """Returns text as numbers if all of it is, and some has a sign, as `<5` and `90%` do. Plain digits are codes."""
+    if not cells.texts.str.contains(f"{BOUNDED}|%|{CURRENCY}").any() or number_share(cells, ()) < 1:
+        return None
+    notation = settle(name, find_marks(cells.texts), None, None, None)
+    spec = NumberSpec(name=name, decimal=notation.decimal, thousands=notation.thousands)
+    numbers = read_texts(cells.texts, spec)
+    signs, values = Signs.of(cells.texts, numbers), cells.by_row(numbers.values)
+    if numbers.refused.any() or signs.bounded == np.count_nonzero(~np.isnan(numbers.values)):
+        return None
+    if mixture := signs.mixture(name):
+        raise InputError(f"{mixture} Convert them to one.")
+    known: dict[str, object] = {"percent": "whole" if "%" in signs.units else "unseen", "currency": signs.currency}
+    known |= {"bounds": signs.bounded > 0, "had_missing": bool(np.isnan(values).any())}
+    return NumberColumn(spec.model_copy(update=known), values)
+
+
+def _cells(name: str, distinct: Sequence[object], positions: NDArray[Any]) -> Cells:
     codes = (positions.astype(np.intp) % len(distinct)).astype(np.uint32)
     counts = np.bincount(codes, minlength=len(distinct))
     try:
@@ -115,41 +146,62 @@ def _learn_categories(name: str, distinct: Sequence[object], positions: NDArray[
     except InputError as error:
         raise InputError(f"Column {name!r}: {error}.") from None
     known = pl.Series(texts, dtype=pl.String)
-    cells = Cells(known, known, codes, counts)
+    return Cells(known, known, codes, counts)
+
+
+def _learn_categories(name: str, cells: Cells, declared: bool) -> CategoryColumn:
     found = find_categories(name, cells, NO_CATEGORY, None)
     return (find_categories(name, cells, NO_CATEGORY, True) if declared and found.merged else found).column
 
 
 def _read(spec: Spec, series: Any) -> Column | DateColumn:
-    if isinstance(spec, DateSpec) and (seconds := _seconds(series)) is not None:
-        return DateColumn(spec, seconds)
+    if isinstance(spec, DateSpec) and (clock := _clock(series)) is not None:
+        return DateColumn(spec, moment(*clock, zone_mark(spec.zone)))
     if isinstance(spec, NumberSpec) and not spec.missing_markers and (values := _numbers(series)) is not None:
+        if spec.percent == "whole" and (values % 1 > 0).any() and np.nanmax(np.abs(values)) <= 1:
+            raise fractions_for_percentages(spec.name)
         return NumberColumn(spec, _finite(spec.name, values))
     distinct, positions = _code(spec.name, series)
     if isinstance(spec, NumberSpec):  # pandas and NumPy turn one into the other unasked, as when a dummy is filled
         distinct = [int(cell) if isinstance(cell, bool) else cell for cell in distinct]
-    try:
-        values = np.array(list(map(reader(spec), distinct)))
-    except InputError as error:
-        raise InputError(f"Column {spec.name!r}: {error}.") from None
+    values = _read_each(spec, distinct)
     if isinstance(spec, CategorySpec):
         return CategoryColumn(spec, values.astype(np.int32)[positions])
     values = values[positions]
     return NumberColumn(spec, values) if isinstance(spec, NumberSpec) else DateColumn(spec, values)
 
 
-def _seconds(series: Any) -> Floats | None:
-    """The whole seconds, in its own zone, of a column whose type is a date's or a timestamp's."""
+def _read_each(spec: Spec, cells: Sequence[object]) -> NDArray[Any]:
+    try:
+        return np.array(list(map(reader(spec), cells)))
+    except InputError as error:
+        raise InputError(f"Column {spec.name!r}: {error}.") from None
+
+
+def _clock(series: Any) -> tuple[Floats, Floats] | None:
+    """Returns the whole seconds as written, and the marks, of a column whose type is a date's or a timestamp's."""
+    in_utc = None
     if isinstance(series, pl.Series):
         if series.dtype not in (pl.Date, pl.Datetime):
             return None
-        series = series.dt.replace_time_zone(None) if series.dtype == pl.Datetime else series
+        has_time = isinstance(series.dtype, pl.Datetime)
+        if getattr(series.dtype, "time_zone", None):
+            series, in_utc = (own.dt.replace_time_zone(None) for own in (series, series.dt.convert_time_zone("UTC")))
     elif getattr(series.dtype, "kind", "O") != "M":
         return None
-    elif not isinstance(series, np.ndarray):
-        zoned = getattr(getattr(series.dtype, "pyarrow_dtype", series.dtype), "tz", None)
-        series = (series.dt.tz_localize(None) if zoned else series).astype("datetime64[us]")
-    return np.asarray((np.asarray(series).astype("datetime64[s]") - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
+    else:
+        has_time = not str(series.dtype).startswith(("date32", "date64", "datetime64[D]"))
+        if getattr(getattr(series.dtype, "pyarrow_dtype", series.dtype), "tz", None):
+            series, in_utc = (own.dt.tz_localize(None) for own in (series, series.dt.tz_convert("UTC")))
+    seconds = _seconds(series)
+    if in_utc is None:
+        return seconds, np.full(len(seconds), 0.0 if has_time else NO_TIME)
+    return seconds, UTC + np.nan_to_num(seconds - _seconds(in_utc)) // 60
+
+
+def _seconds(series: Any) -> Floats:
+    times = np.asarray(series if isinstance(series, pl.Series | np.ndarray) else series.astype("datetime64[us]"))
+    return np.asarray((times.astype("datetime64[s]") - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
 
 
 def _numbers(series: Any) -> Floats | None:

@@ -21,6 +21,8 @@ def number_spec(column: ColumnProfile, options: ReadOptions = _GUESS) -> NumberS
         thousands=column.thousands,
         percent=column.percent,
         binary=bool(column.whole) and column.min in (0, 1) and column.max in (0, 1),
+        currency=column.currency,
+        bounds=bool(column.bounds),
         missing_markers=options.missing or (),
         had_missing=column.missing > 0,
     )
@@ -28,8 +30,15 @@ def number_spec(column: ColumnProfile, options: ReadOptions = _GUESS) -> NumberS
 
 def date_spec(column: ColumnProfile, options: ReadOptions) -> DateSpec:
     """For a date column without a `date_fault`."""
-    markers = options.missing or ()
-    return DateSpec(name=column.name, order=column.date_order, missing_markers=markers, had_missing=column.missing > 0)
+    return DateSpec(
+        name=column.name,
+        order=column.date_order,
+        zone=column.date_zone,
+        unit=column.date_unit,
+        last_year=column.last_year,
+        missing_markers=options.missing or (),
+        had_missing=column.missing > 0,
+    )
 
 
 def listed_spec(column: ColumnProfile, in_file: tuple[str, ...], options: ReadOptions) -> CategorySpec:
@@ -100,4 +109,11 @@ def unknown_scale(name: str) -> InputError:
     return InputError(
         f"{name!r} has percentages here, but had plain numbers in training, so it cannot be told whether 12% is 12 or"
         " 0.12 to the model. Write them as plain numbers, on the scale of training."
+    )
+
+
+def fractions_for_percentages(name: str) -> InputError:
+    return InputError(
+        f"{name!r} had percentages in training, where 12% was 12, and has plain numbers of at most 1 here. Their scale"
+        " cannot be told. Write them as percentages, such as 12%."
     )

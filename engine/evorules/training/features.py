@@ -1,6 +1,6 @@
 """What a request's `features` means for one table. The service and the estimator both come here."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Annotated, Literal, Self
 
 from pydantic import ConfigDict, Discriminator, Field, Tag, model_validator
@@ -9,6 +9,7 @@ from evorules.errors import InputError
 from evorules.methods.registry import DEFAULT_METHOD, declared
 from evorules.rules.features import KINDS, Feature, FeatureDefinition, feature_name
 from evorules.tables.labels import listed
+from evorules.tables.profile.schema import Schema
 
 MAX_FEATURES = 200
 
@@ -35,11 +36,11 @@ FeatureChoice = Annotated[
 
 
 def chosen_features(
-    choice: FeatureChoice | None, method: str, types: Mapping[str, str], names: Sequence[str]
+    choice: FeatureChoice | None, method: str, types: Mapping[str, str], schema: Schema
 ) -> tuple[Feature, ...] | Literal["auto"]:
     """Returns the features that the rules may use, or `auto` if the method is to find its own.
 
-    `types` has the type of each column that a feature may use, and `names` all columns of the table.
+    `types` has the type of each column that a feature may use.
     """
     finds_features = declared(method).finds_features
     if choice == "auto" and not finds_features:
@@ -49,12 +50,15 @@ def chosen_features(
     features = tuple(
         Feature(name=each.name or feature_name(each.op, each.of), op=each.op, of=each.of) for each in choice
     )
-    taken = set(names)
+    taken = {column.name for column in schema.columns}
+    faults = {column.name: column.time_fault for column in schema.columns if column.date_fault}
     for feature in features:
         if feature.name in taken:
             raise InputError(f"The name {feature.name!r} is taken. Give the feature another.", field="features")
         taken.add(feature.name)
         for name, kind in zip(feature.of, KINDS[feature.op].takes, strict=True):
+            if fault := faults.get(name):
+                raise InputError(fault.fact, *fault.remedies, field="features")
             if types.get(name) != kind:
                 usable = listed([other for other in types if types[other] == kind]) or "none"
                 fact = f"{feature.name!r} needs {name!r} as a {kind} column in training. Those are: {usable}."

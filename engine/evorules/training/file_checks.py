@@ -1,8 +1,10 @@
 """What only a file can get wrong or need a word about. A data frame's columns come with their types."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from evorules.errors import InputError
+from evorules.remedies import Remedy
 from evorules.rules.rule_set import RuleSet
 from evorules.scoring.checks import scale_warnings
 from evorules.tables.profile.left_out import LEFT_OUT_CODES, as_group, left_out_warning, never_repeats
@@ -24,10 +26,14 @@ def file_warnings(
 ) -> list[DataWarning]:
     """Returns the file's warnings that hold for this training, and those about its target and its included `columns`.
 
-    Raises InputError if the file has percentages on another scale than the parent's.
+    Raises InputError if a column mixes units, or has percentages on another scale than the parent's.
     """
     named = {*named_roles(spec, profile), *spec.include, *({*spec.exclude, *spec.protected} - {group})}
     used = set(columns)
+    for warning in profile.warnings:
+        if warning.code == "mixed_units" and warning.column in used - set(spec.include):
+            remedies = (Remedy("To leave it out", "exclude"), Remedy("To take the numbers as they are", "include"))
+            raise InputError(warning.fact, *(replace(each, column=warning.column) for each in remedies))
     texts = [each for each in profile.columns if each.name in used and each.left_out and each.type != "number"]
     return [
         *_dataset_warnings(profile, named, group),

@@ -23,6 +23,7 @@ from evorules.scoring.lowering import lower
 from evorules.tables.values.columns import CategoryColumn, Column, DateColumn, NumberColumn
 from evorules.training.plan import Plan
 from evorules.training.start_warnings import outvoted_warnings, unsupported_warnings
+from evorules.training.warnings import identifier_warnings
 from evorules.warnings import DataWarning
 
 
@@ -146,4 +147,5 @@ def finish_model(fitted: FittedModel, rows: TrainingRows, evidence: Evidence | N
     unsupported = unsupported_warnings(fitted.learned.rule_set.with_coverage(coverage), examples, rows.plan.params)
     read = with_features(lower(rule_set).features, rows.columns)
     counts = TrainingCounts.of(rule_set, read, y, examples.weights)
-    return FinishedModel(rule_set.with_coverage(coverage).with_counts(counts), patterns, unsupported + warnings)
+    warnings = [*unsupported, *warnings, *identifier_warnings(rule_set, read, rows.plan.spec.include)]
+    return FinishedModel(rule_set.with_coverage(coverage).with_counts(counts), patterns, warnings)

@@ -102,7 +102,7 @@ def _with_rarer_label(spec: TrainingSpec, weights: Mapping[str, float]) -> Train
 
 def _plan(spec: TrainingSpec, schema: Schema, parent: Parent | None) -> Plan:
     params, roles = parse_params(spec.method, spec.params), column_roles(spec, schema)
-    features = chosen_features(spec.features, spec.method, roles.types, [column.name for column in schema.columns])
+    features = chosen_features(spec.features, spec.method, roles.types, schema)
     offered = () if features == "auto" else features
     inherited = [feature.anew() for feature in parent.rule_set.features] if parent else []
     known_features = tuple(dict.fromkeys((*offered, *inherited)))

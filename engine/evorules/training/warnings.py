@@ -1,14 +1,18 @@
 """Warnings about how far a model and its evaluation can be trusted."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 
 import numpy as np
 
 from evorules.arrays import Indices
 from evorules.evaluation.report import Evaluation
 from evorules.methods.examples import Examples
+from evorules.remedies import Remedy
+from evorules.rules.rule_set import RuleSet
 from evorules.tables.labels import listed
+from evorules.tables.profile.roles import may_number_rows
+from evorules.tables.values.columns import Column, NumberColumn
 from evorules.training.schemes import CrossValidation, Scheme, TimeSplit
 from evorules.training.splits import Split
 from evorules.warnings import DataWarning
@@ -87,3 +91,21 @@ def _auc_error(examples: Examples, rows: Indices) -> float:
     inside, outside = sums**2 / squares, (sums.sum() - sums) ** 2 / (squares.sum() - squares)
     variances = (inside + outside + 1) / (12 * inside * outside)
     return math.sqrt(variances.mean() / (len(variances) - 1))
+
+
+def identifier_warnings(rule_set: RuleSet, columns: Mapping[str, Column], include: Container[str]) -> list[DataWarning]:
+    """Warns of each column in the rules whose numbers may only name the rows, unless it was included on purpose."""
+    tested = (name for rule in rule_set.rules for each in rule.conditions for name in rule_set.inputs_of(each.column))
+    return [
+        DataWarning.of(
+            "possible_identifier",
+            f"The rules use {name!r}, whose whole numbers look like those that customers are given. If it is no"
+            " amount, they have learned when a number was given out, which will not hold.",
+            Remedy("To leave it out", "exclude", column=name),
+            column=name,
+        )
+        for name in dict.fromkeys(tested)
+        if name not in include
+        and isinstance(own := columns.get(name), NumberColumn)
+        and may_number_rows(name, own.values)
+    ]

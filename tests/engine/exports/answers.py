@@ -85,6 +85,14 @@ ISO_DATES = [
 NO_DATES = ["2023-02-29", "1900-02-29", "2024-04-31", "2024-13-01", "2024-01-31 25:00", "2024-01-31x", "12:30", "now"]
 WHEN = DateSpec(name="at", missing_markers=("never",))
 
+_ZONED = ["2024-01-31", "2024-01-31 23:30", "2024-02-01T04:30Z", "2040-01-31T02:30:05.5+05:30", "1960-01-31 02:30-0330"]
+CLOCKS = [
+    (DateSpec(name="x", zone="-05:00"), _ZONED),
+    (DateSpec(name="x", unit="excel"), ["45322", "45322.75", "12000.0416666666", "1700000000", *_ZONED]),
+    (DateSpec(name="x", unit="seconds", zone="+00:00"), ["1700000000", "2.5e9", "-86401.5", "45322", *_ZONED]),
+    (DateSpec(name="x", unit="milliseconds", zone="+01:00"), ["1700000000999", "1700000000"]),
+]
+
 
 def seconds(cells):
     return [None if math.isnan(found) else found for found in map(reader(WHEN), cells)]

@@ -8,8 +8,10 @@ from evorules.exports.formats import export
 from evorules.exports.pmml.elements import element, ref, typed, xml_text
 from evorules.exports.pmml.reading import data_field, read_date
 from evorules.names import Names
+from evorules.tables.values.readers import read_each
 from tests.engine.exports.answers import (
     AWKWARD_CATEGORIES,
+    CLOCKS,
     ISO_DATES,
     NO_DATES,
     WHEN,
@@ -78,25 +80,41 @@ def test_what_is_no_number_is_an_error(evaluator, cell):
         evaluator.predict(banding(0), [{"x": cell}])
 
 
-def test_a_date_is_the_time_as_written(evaluator):
-    reading = read_date(WHEN, Names(["at"]))
+def date_reading(evaluator, spec):
+    """A function that gives what a document reads from one cell."""
+    reading = read_date(spec, Names([spec.name]))
     output = element("OutputField", ref(reading.name), name="seconds", feature="transformedValue", **typed("double"))
     model = element(
         "RegressionModel",
-        element("MiningSchema", element("MiningField", name="at")),
+        element("MiningSchema", element("MiningField", name=spec.name)),
         element("Output", output),
         element("LocalTransformations", *reading.fields),
         element("RegressionTable", intercept="0"),
         functionName="regression",
     )
-    parts = (element("Header"), element("DataDictionary", data_field(WHEN)), model)
+    parts = (element("Header"), element("DataDictionary", data_field(spec)), model)
     opened = evaluator.open(
         xml_text(element("PMML", *parts, xmlns="http://www.dmg.org/PMML-4_4", version="4.4")).encode()
     )
-    assert [opened.evaluate({"at": cell})["seconds"] for cell in ISO_DATES] == seconds(ISO_DATES)
+    return lambda cell: opened.evaluate({spec.name: cell})["seconds"]
+
+
+def test_a_date_is_the_time_as_written(evaluator):
+    read = date_reading(evaluator, WHEN)
+    assert list(map(read, ISO_DATES)) == seconds(ISO_DATES)
     for cell in NO_DATES:
         with pytest.raises(Exception, match=cell[:5]):
-            opened.evaluate({"at": cell})
+            read(cell)
+
+
+@pytest.mark.parametrize(("spec", "cells"), CLOCKS)
+def test_zones_and_counts_of_days_are_read_as_in_the_api(evaluator, spec, cells):
+    for cell, expected in zip(cells, read_each(spec, cells), strict=True):
+        if math.isinf(expected):
+            with pytest.raises(Exception, match=cell):
+                date_reading(evaluator, spec)(cell)
+        else:
+            assert date_reading(evaluator, spec)(cell) == expected
 
 
 def test_the_schema_check_can_fail(evaluator):

@@ -29,16 +29,30 @@ CELLS = {
     "late": {"1": True, "0": False},
     "city": {"New York": "NEW  YORK.", "Malmö": " malmö", "St. Paul": "St. Paul", "?": "?"},
     "at": {
-        "2024-02-29T23:59:59+05:30": datetime(2024, 2, 29, 23, 59, 59),
+        "2024-02-29T23:59:59": datetime(2024, 2, 29, 23, 59, 59),
         "1969-07-20 02:56": datetime(1969, 7, 20, 2, 56),
-        "2040-01-02": datetime(2040, 1, 2),
-        "2023-11-04 13:00:00.250Z": datetime(2023, 11, 4, 13, 0, 0, 250_000),
+        "2040-01-02 00:00": datetime(2040, 1, 2),
+        "2023-11-04 13:00:00.250": datetime(2023, 11, 4, 13, 0, 0, 250_000),
     },
+    "sent": {
+        "2024-03-01T20:00-05:00": "2024-03-02T01:00:00Z",
+        "2024-02-28T02:10-05:00": "2024-02-28T12:40:00+05:30",
+        "2023-11-05T13:00-05:00": "2023-11-05 13:00",
+        "2024-03-04": "2024-03-04",
+    },
+    "order_date": {"45351": "2024-02-29 00:00", "45355.5625": "2024-03-04T13:30", "14000.1": "1938-04-30 02:24"},
+    "lab": {"<5": "< 5", "5": "5.0", "5.1": "5.10", "100": "1e2", ">100": ">100.0", "<=100": "100"},
 }
 FRACTIONS = {7.0: 0.07, 0.7: 0.007, 12.0: 0.12, 14.1: 0.141, 57.0: 0.57, 110.0: 1.1, None: None}
 NAMES = list(CELLS)
-SQL_TYPES = ["REAL", "NUMERIC(8, 4)", "INTEGER", "REAL", "INTEGER", "BOOLEAN", "TEXT", "TIMESTAMP"]
-CLOCK = {"hour": [0, 2, 13], "weekday": [1, 4, 6]}  # each feature's thresholds
+SQL_TYPES = ["REAL", "NUMERIC(8, 4)", "INTEGER", "REAL", "INTEGER", "BOOLEAN", "TEXT", "TIMESTAMP", *["TEXT"] * 3]
+DATES = ["at", "sent", "order_date"]
+CLOCK = {"hour": [0, 2, 13], "weekday": [1, 4, 6], "days_between": [-2, 0, 3]}  # each feature's thresholds
+FEATURES = [
+    {"name": f"{op} {name}", "op": op, "of": [name, DATES[at - 1]][: 1 + (op == "days_between")]}
+    for op in CLOCK
+    for at, name in enumerate(DATES)
+]
 
 each_case = pytest.mark.parametrize(("seed", "trained_on"), [(0, "csv"), (1, "xlsx"), (2, "csv"), (3, "xlsx")])
 
@@ -68,8 +82,9 @@ def case(seed, trained_on):
         scaled = [row | {"rate": FRACTIONS[row["rate"]]} for row in typed]
 
     def condition(name):
-        if name == "at":
-            return when(op := draw.choice(list(CLOCK)), draw.choice([">", "<="]), draw.choice(CLOCK[op]))
+        if name in DATES:
+            op = draw.choice(list(CLOCK))
+            return when(f"{op} {name}", draw.choice([">", "<="]), draw.choice(CLOCK[op]))
         value = draw.choice(values(columns[name]))  # so a threshold is always some row's very value
         if value is None:
             return when(name, "missing")
@@ -78,8 +93,7 @@ def case(seed, trained_on):
     rules = numbered(*((f"label {at}", None, *map(condition, draw.sample(NAMES, 3))) for at in range(40)))
     specs = [column.spec.model_dump() for column in columns.values()]
     data = {"policy": "first_match", "target": "y", "labels": ["none", *(rule["label"] for rule in rules)]}
-    features = [{"name": op, "op": op, "of": ["at"]} for op in CLOCK]
-    rule_set = RuleSet.from_dict(data | {"columns": specs, "features": features, "rules": rules})
+    rule_set = RuleSet.from_dict(data | {"columns": specs, "features": FEATURES, "rules": rules})
     expected = answered(rule_set, columns, len(texts))
     assert len(set(expected)) > 10
     return rule_set, texts, typed, scaled, expected

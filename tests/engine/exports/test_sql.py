@@ -14,11 +14,12 @@ from evorules.exports.sql.amounts import FRAMES
 from evorules.exports.sql.dialects import DIALECTS
 from evorules.exports.sql.reading import read_date, read_number
 from evorules.rules.rule_set import RuleSet
-from evorules.tables.values.columns import NumberSpec
+from evorules.tables.values.columns import DateSpec, NumberSpec
 from evorules.tables.values.readers import read_each
 from evorules.tables.values.scalars import CURRENCIES
 from tests.engine.exports.answers import (
     AWKWARD_CATEGORIES,
+    CLOCKS,
     ISO_DATES,
     NO_DATES,
     WHEN,
@@ -154,15 +155,25 @@ NO_AMOUNTS = ["1,20,0", "1,200 000", "$", "$-", "--5", "-(5)", "$5 kg", "U5", "5
 
 @pytest.mark.parametrize(
     "fields",
-    [{}, {"percent": "fraction", "decimal": ","}, {"percent": "unseen", "decimal": ",", "thousands": "."}],
+    [
+        {},
+        {"percent": "fraction", "decimal": ","},
+        {"percent": "unseen", "decimal": ",", "thousands": "."},
+        *({"currency": sign} for sign in ("$", "€", "kr")),
+    ],
 )
 def test_amounts_in_text_are_the_numbers_of_the_api(engine, fields):
     draw, spec = random.Random(0), NumberSpec(name="x", **fields)
-    cells = [frame.replace("0", digits).replace("$", draw.choice(CURRENCIES)) for frame in FRAMES for digits in DIGITS]
+    cells = [
+        frame.replace("0", digits).replace("$", draw.choice(list(CURRENCIES))) for frame in FRAMES for digits in DIGITS
+    ]
     cells += ["\u22125", "5\xa0€", "$1,200", *NO_AMOUNTS]
+    cells += ["<5", "> 100", "<=5", "\u22655", "<0", ">0", "<-2", "<1,200", ">12%", "<$5", "<", "=5", "<<5", "<NA>"]
     expected, found = read_each(spec, cells).tolist(), read_column(engine, read_number, spec, "TEXT", cells)
     assert len(set(expected)) > 10
-    assert dict(zip(cells, found, strict=True)) == dict(zip(cells, expected, strict=True))
+    assert dict(zip(cells, found, strict=True)) == {
+        cell: None if math.isnan(own) else own for cell, own in zip(cells, expected, strict=True)
+    }
 
 
 def test_an_amount_gets_a_prediction(engine):
@@ -176,7 +187,7 @@ def test_a_column_of_ones_and_zeros_may_be_stored_as_booleans(engine, kind, cell
 
 def read_column(engine, read, spec, kind, cells):
     engine.load({"x": kind}, [(cell,) for cell in cells])
-    reading = read(spec, DIALECTS[engine.dialect], '"x"', "cell", "written")
+    reading = read(spec, DIALECTS[engine.dialect], '"x"', lambda part: f"x_{part}")
     inner = ", ".join(f"{' '.join(lines)} AS {alias}" for alias, lines in reading.cells.items())
     query = f"SELECT {' '.join(reading.value)} FROM (SELECT {inner} FROM records) AS cells"
     return [found for (found,) in engine.connection.execute(query).fetchall()]
@@ -190,6 +201,21 @@ def test_a_date_is_the_time_as_written(engine):
         engine.connection.execute("SET DateStyle = 'SQL, DMY'")
     for kind, cell in (("DATE", date(2024, 2, 1)), ("TIMESTAMP", datetime(1960, 2, 1, 3, 4, 5, 999_000))):
         assert read_column(engine, read_date, WHEN, kind, [str(cell), None]) == seconds([cell, None])
+
+
+@pytest.mark.parametrize(("spec", "cells"), CLOCKS)
+def test_zones_and_counts_of_days_are_read_as_in_the_api(engine, spec, cells):
+    assert read_column(engine, read_date, spec, "TEXT", cells) == read_each(spec, cells).tolist()
+
+
+@pytest.mark.parametrize("zone", [None, "-05:00"])
+def test_a_timestamp_with_a_zone_does_not_follow_the_connections(engine, zone):
+    if engine.dialect == "sqlite":
+        pytest.skip("SQLite has no such type")
+    spec, cell = DateSpec(name="x", zone=zone), "2024-07-01T02:30:00Z"
+    for own in ("Asia/Tokyo", "UTC"):
+        engine.connection.execute(f"SET TimeZone = '{own}'")
+        assert read_column(engine, read_date, spec, "TIMESTAMPTZ", [cell]) == read_each(spec, [cell]).tolist()
 
 
 @pytest.mark.parametrize("encoding", ["LATIN1", "SQL_ASCII"])

@@ -107,7 +107,7 @@ def test_a_date_column_keeps_the_time_as_written(rows):
     times = [datetime(2024, 3, 1, 2, 30) + timedelta(minutes=at) for at in range(rows)]
     text = "at,x\n" + "".join(f"{time:%Y-%m-%dT%H:%M:%S}.75+05:30,1\n" for time in times) + "NULL,2\n"
     column = read_dataset(text.encode(), "t.csv").dates("at")
-    assert column.spec == DateSpec(name="at")
+    assert column.spec == DateSpec(name="at", zone="+05:30")
     np.testing.assert_array_equal(column.seconds, [*(written(*time.timetuple()[:6]) for time in times), np.nan])
 
 
@@ -128,13 +128,14 @@ def test_frames_and_records_give_the_time_as_written():
     zoned = time.replace(tzinfo=ZoneInfo("Asia/Tokyo"))
     spec, seconds = DateSpec(name="at"), written(1969, 3, 1, 2, 30, 5)
     for cell, expected in ((time, seconds), (zoned, seconds), (time.date(), written(1969, 3, 1))):
-        assert reader(spec)(cell) == reader(spec)(cell.isoformat()) == expected
+        assert reader(spec)(cell) == reader(spec)(cell.isoformat())
         frame = pd.DataFrame({"at": [cell, None]})
         polars = pl.DataFrame({"at": [cell, None]})
         for table in (frame, polars, polars.to_pandas(use_pyarrow_extension_array=True)):
             for column in (columns_from(table, dates=True)[0], columns_as(table, [spec])["at"]):
-                assert column.spec == spec
+                assert column.spec.zone in (None, "+09:00")
                 np.testing.assert_array_equal(column.seconds, [expected, np.nan])
+                assert column.moments[0] == reader(column.spec)(cell)
 
 
 @pytest.mark.parametrize(
@@ -145,6 +146,6 @@ def test_a_long_column_is_read_as_its_cells_are_one_by_one(form):
     cells = [*(time.strftime(form) for time in times), "31 Jan 2024", "2024-01-31T10:00Z"]
     dataset = read_cells(cells)
     column = dataset.dates("x")
-    assert column.seconds.tolist() == list(map(reader(column.spec), cells))
+    assert column.moments.tolist() == list(map(reader(column.spec), cells))
     assert column.seconds.tolist() == dataset.times("x").tolist()
     assert column.seconds[12] // 86_400 == written(2020, 1, 13) // 86_400

@@ -78,7 +78,7 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(content):
     dataset = read(content)
     assert [column.name for column in dataset.profile.columns] == NAMES
     assert rows_of(dataset) == ROWS
-    assert codes(dataset) == ["guessed_encoding"] * (dataset.profile.reading.encoding == "cp1252")
+    assert codes(dataset) == ["guessed_encoding"] * dataset.profile.reading.encoding.startswith("cp")
 
 
 @pytest.mark.parametrize("content", SKIPPED.values(), ids=SKIPPED)
@@ -90,11 +90,11 @@ def test_rows_that_are_no_data_are_skipped_with_a_word(content):
 
 def test_the_dataset_says_how_it_was_read():
     content = "Kredite\n\n" + written(ROWS, number=german, missing="NULL", delimiter=";") + ";;;;\n"
-    reading = read(gzip.compress(content.encode("cp1252"))).profile.reading
+    reading = read(gzip.compress(content.encode("cp1250"))).profile.reading
     assert reading.model_dump(exclude_defaults=True) == {
         "format": "csv",
         "compression": "gzip",
-        "encoding": "cp1252",
+        "encoding": "cp1250",
         "delimiter": ";",
         "quote": '"',
         "decimal": ",",

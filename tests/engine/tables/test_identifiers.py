@@ -4,6 +4,7 @@ import pytest
 from evorules.training.plan import plan_training
 from evorules.training.request import TrainingRequest
 from tests.engine.tables.samples import codes, read, read_cells, written
+from tests.engine.training.datasets import trained
 
 
 def different(seed, low, high, count):
@@ -48,3 +49,37 @@ def test_of_two_identifiers_that_repeat_one_is_the_group_and_the_other_a_categor
     for fields in ({"group": "hour"}, {"evaluation": {"kind": "none"}}, {"include": ["card_id"]}):
         warnings = plan_training(TrainingRequest(target="fraud", **fields), profile).warnings
         assert not any("as the group" in each.message for each in warnings)
+
+
+CUSTOMERS = {
+    "two ranges": np.append(different(0, 100_000, 130_000, 500), different(1, 700_000, 720_000, 300)),
+    "from 41": different(2, 41, 59_970, 800),
+    "several rows each": np.repeat(different(3, 400_000, 480_000, 200), 4),
+}
+
+
+@pytest.mark.parametrize("name", ["Kundennummer", "N° client", "klantnr", "asiakas"])
+@pytest.mark.parametrize("numbers", CUSTOMERS.values(), ids=CUSTOMERS)
+def test_customer_numbers_are_left_out_under_any_name(name, numbers):
+    cells = np.random.default_rng(0).permutation(numbers).tolist()
+    assert read_cells(cells, name).profile.columns[0].left_out == ("identifier" if len(set(cells)) > 200 else "group")
+
+
+@pytest.mark.parametrize(
+    ("name", "request_", "warns"),
+    [("asiakas", {}, True), ("asiakas", {"include": ["asiakas"]}, False), ("income", {}, False)],
+)
+def test_a_rule_on_whole_numbers_that_never_repeat_gets_a_warning(name, request_, warns):
+    numbers = np.random.default_rng(0).permutation(
+        np.unique(np.random.default_rng(1).lognormal(13, 1, 800).astype(int))
+    )
+    table = {name: numbers, "risk": np.where(numbers > 600_000, "bad", "good")}
+    model = trained(table, evaluation={"kind": "none"}, **request_)
+    assert ("possible_identifier" in [each.code for each in model.warnings]) == warns
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"), [("country_code", "category"), ("Postcode", "category"), ("lines_of_code", "number")]
+)
+def test_a_few_codes_are_a_category(name, kind):
+    assert read_cells([31, 33, 44, 49, 1] * 20, name).profile.columns[0].type == kind

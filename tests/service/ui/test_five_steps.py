@@ -85,6 +85,7 @@ def test_the_report_has_the_card_first_and_then_the_figures(page, scorecard):
         "Calibration",
         "Cut-offs",
     ]
+    page.locator("#as-rules summary").click()
     steps = [rule.steps for rule in RuleSet.from_dict(scorecard["rule_set"]).rules]
     heaviest = max(rule["weight"] * times for rule, times in zip(rules, steps, strict=True))
     for rule, times, row in zip(rules, steps, page.locator("#scorecard tbody tr:not(.steps-row)").all(), strict=True):

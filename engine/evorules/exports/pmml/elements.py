@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, indent, tostring
 
 from evorules.rules.phrases import number_text
 
-DataType = Literal["boolean", "double", "string"]
+DataType = Literal["boolean", "double", "string", "dateTime"]
 
 _BEYOND_CDATA = re.compile(r"(\r)|(?<=\]\])(?=>)")
 _CONSTANT = re.compile(r"(<Constant [^>]*>)([^<\r]+)")
@@ -31,7 +31,8 @@ def element(tag: str, *children: Element, text: str | None = None, **attributes:
 
 
 def typed(data_type: DataType) -> dict[str, str]:
-    return {"optype": "continuous" if data_type == "double" else "categorical", "dataType": data_type}
+    optype = {"double": "continuous", "dateTime": "ordinal"}.get(data_type, "categorical")
+    return {"optype": optype, "dataType": data_type}
 
 
 def derived(name: str, data_type: DataType, expression: Element, shown: str | None = None) -> Element:
@@ -55,6 +56,11 @@ def constant(value: str | float) -> Element:
 
 def apply(function: str, *arguments: Element) -> Element:
     return element("Apply", *arguments, function=function)
+
+
+def unless_missing(value: Element, expression: Element) -> Element:
+    """Evaluators stop where a function other than + - * / meets a missing value."""
+    return apply("if", apply("isNotMissing", value), expression)
 
 
 def look_up(field: str, table: Mapping[str, str], other: str | None = None) -> Element:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import chain
 from xml.etree.ElementTree import Element
 
-from evorules.exports.pmml.elements import DataType, apply, combined, constant, ref
+from evorules.exports.pmml.elements import DataType, apply, combined, constant, ref, unless_missing
 from evorules.rules.checks import Check, ValueTest
 from evorules.scoring.formulas import SCALES, SIZES
 from evorules.scoring.lowering import Tests
@@ -77,30 +77,25 @@ class Doubles:
 
     def floor(self, value: Element) -> Element:
         # Evaluators make an integer of 32 bits from a floor, which holds the hours of 200,000 years.
-        return _unless_missing(value, apply("*", apply("floor", value), constant(1)))
+        return unless_missing(value, apply("*", apply("floor", value), constant(1)))
 
     def size(self, value: Element) -> Element:
-        return _unless_missing(value, apply("abs", value))
+        return unless_missing(value, apply("abs", value))
 
     def filled(self, value: Element, fill: Element) -> Element:
         return apply("if", apply("isMissing", value), fill, value)
 
     def when(self, value: Element, test: str, then: Element) -> Element:
-        return _unless_missing(value, apply("if", apply(_FUNCTIONS[test], value, constant(0)), then))
+        return unless_missing(value, apply("if", apply(_FUNCTIONS[test], value, constant(0)), then))
 
     def scale(self, size: Element) -> Element:
         chosen = constant(SCALES[-1])
         for limit, own in reversed(list(zip(SIZES, SCALES, strict=False))):
             chosen = apply("if", apply("lessThan", size, constant(limit)), constant(own), chosen)
-        return _unless_missing(size, chosen)
+        return unless_missing(size, chosen)
 
     def kept(self, step: str, value: Element) -> Element:
         return ref(self._derive(f"{self._name} ({step})", "double", value))
-
-
-def _unless_missing(value: Element, expression: Element) -> Element:
-    """Evaluators stop where a function other than + - * / meets a missing value."""
-    return apply("if", apply("isNotMissing", value), expression)
 
 
 def _passes(name: str, check: Check) -> Element:

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from evorules.exports.pmml.elements import DataType, apply, combined, constant, derived, element, look_up, ref, typed
 from evorules.exports.pmml.expressions import NO_TOKEN, Doubles, Expressions
-from evorules.exports.pmml.reading import read_category, read_date
+from evorules.exports.pmml.reading import read_bounded, read_category, read_date
 from evorules.exports.reasons import Slots
 from evorules.names import Names
 from evorules.scoring.factors import MOST_FACTORS
@@ -91,10 +91,10 @@ class Fields:
                 category = read_category(spec, self._program.named(spec.name), self._names)
                 self._values[spec.name], self._missing[spec.name] = category.name, category.missing
                 self.derived += category.fields
-            elif isinstance(spec, DateSpec):
-                date = read_date(spec, self._names)
-                self._values[spec.name] = date.name
-                self.derived += date.fields
+            elif isinstance(spec, DateSpec) or spec.bounds:
+                read = read_date(spec, self._names) if isinstance(spec, DateSpec) else read_bounded(spec, self._names)
+                self._values[spec.name] = read.name
+                self.derived += read.fields
         for feature in self._program.features:
             value = work_out_formula(
                 feature, [ref(self._values[name]) for name in feature.of], Doubles(feature.name, self._derive)

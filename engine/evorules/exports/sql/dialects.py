@@ -10,7 +10,9 @@ from itertools import groupby
 
 from evorules.exports.spellings import ISO_TAIL, SPACE, SPACES
 from evorules.rules.phrases import number_text
+from evorules.tables.values.scalars import BOUND
 
+_AT_MOST_OR_LEAST = "\u2264\u2265"
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 
 # PostgreSQL stops a query at a number beyond the range of floats, so exponents end at 299.
@@ -109,8 +111,12 @@ class SqlDialect(ABC):
         """Whether text is a plain number, such as -1.5 or 2e6."""
         return self.matches(text, _PLAIN_NUMBER)
 
+    def without_bound(self, text: str) -> str:
+        """The text after a sign such as < or >=, if it starts with one."""
+        return self.substitute(text, f"^{BOUND}", "")
+
     def date_text(self, cell: str) -> str:
-        """As `text`, with a date or a timestamp in ISO's form."""
+        """As `text`, with a date or a timestamp in ISO's form. One with a zone is in UTC, whatever the connection's."""
         return self.text(cell)
 
     def spells_date(self, text: str) -> str:
@@ -161,7 +167,9 @@ class PostgreSQL(SqlDialect):
         return self.string(re.sub("[^ -~]", lambda char: f"\\u{ord(char[0]):04x}", pattern))
 
     def date_text(self, cell: str) -> str:
-        return self.text(f"to_jsonb({cell}) #>> '{{}}'")  # A cast would follow the setting DateStyle.
+        iso = f"to_jsonb({cell}) #>> '{{}}'"  # A cast would follow the setting DateStyle.
+        in_utc = f"to_jsonb(CAST({iso} AS TIMESTAMPTZ) AT TIME ZONE 'UTC') #>> '{{}}' || 'Z'"
+        return self.text(f"CASE WHEN pg_typeof({cell}) = 'timestamptz'::regtype THEN {in_utc} ELSE {iso} END")
 
     def is_boolean(self, cell: str) -> str:
         return f"pg_typeof({cell}) = 'boolean'::regtype AND {cell} IS NOT NULL"
@@ -222,6 +230,10 @@ class SQLite(SqlDialect):
             text = f"replace({text}, {self.string(old)}, {self.string(new)})"
         return text
 
+    def without_bound(self, text: str) -> str:
+        is_one = f"substr({text}, 1, 1) IN {self.strings('<>' + _AT_MOST_OR_LEAST)}"
+        return f"iif({is_one}, ltrim(substr({text}, 2 + ({text} GLOB '[<>]=*'))), {text})"
+
     def single_spaced(self, text: str) -> str:
         return self.replace(text, ["\xa0", " " * 4, " " * 3, " " * 2], " ")  # enough for runs of ten
 
@@ -261,6 +273,11 @@ class DuckDB(SqlDialect):
 
     def pattern(self, pattern: str) -> str:
         return self.string("".join(char if char.isprintable() else f"\\x{{{ord(char):x}}}" for char in pattern))
+
+    def date_text(self, cell: str) -> str:
+        in_utc = f"CAST(make_timestamp(epoch_us(TRY_CAST(CAST({cell} AS TEXT) AS TIMESTAMPTZ))) AS TEXT) || 'Z'"
+        is_zoned = f"typeof({cell}) = 'TIMESTAMP WITH TIME ZONE'"
+        return self.text(f"CASE WHEN {is_zoned} THEN {in_utc} ELSE CAST({cell} AS TEXT) END")
 
     def is_boolean(self, cell: str) -> str:
         return f"typeof({cell}) = 'BOOLEAN' AND {cell} IS NOT NULL"

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from evorules.exports.reasons import STAGES, Slots
@@ -78,13 +79,13 @@ class Steps:
         values: Columns = {}
         for spec in program.inputs:
             # Unless a name is qualified, SQLite takes one that the table lacks for a string.
-            source, text = f"source.{quoted(spec.name)}", self._alias(f"{spec.name} (text)")
+            source, alias = f"source.{quoted(spec.name)}", partial(self._alias_of_part, spec.name)
             if isinstance(spec, CategorySpec):
-                reading = read_category(spec, program.named(spec.name), dialect, source, text)
+                reading = read_category(spec, program.named(spec.name), dialect, source, alias("text"))
             elif isinstance(spec, NumberSpec):
-                reading = read_number(spec, dialect, source, self._alias(f"{spec.name} (cell)"), text)
+                reading = read_number(spec, dialect, source, alias)
             else:
-                reading = read_date(spec, dialect, source, self._alias(f"{spec.name} (cell)"), text)
+                reading = read_date(spec, dialect, source, alias)
             cells |= reading.cells
             values[self._aliases[spec.name]] = reading.value
         for each in program.features:
@@ -224,6 +225,9 @@ class Steps:
 
     def _rule(self, term: Term) -> str:
         return _comment(self._program.rule_ids[term.rule])
+
+    def _alias_of_part(self, column: str, part: str) -> str:
+        return self._alias(f"{column} ({part})")
 
     def _alias(self, wish: str) -> str:
         printable = "".join(char if char.isprintable() else " " for char in wish)

@@ -16,13 +16,10 @@ from evorules.warnings import DataWarning
 NAME_THE_ENCODING = Remedy("If it is text in another encoding", "encoding")
 
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-# What Windows saves in. Each further one, such as Thai or Baltic, makes chardet misread more files in cp1252.
-_CODE_PAGES = (*(f"cp125{last}" for last in range(7)), "cp932", "gb18030", "cp949", "cp950")
-# cp1252 is the commonest by far, and a file whose only such characters are £ and € is in no language.
-_PREFERENCE = {"Windows-1252": 2}
-_PLAIN_CELLS = re.compile(rb"[\t-/:-?][\t-~]{3,}[\t-/:-?]")
+# What Windows saves in. Each further one, and most of all Big5, makes chardet misread more Western and Turkish files.
+_CODE_PAGES = (*(f"cp125{last}" for last in range(7)), "cp932", "gb18030", "cp949")
+_EXAMINED_BYTES = 8 << 20
 _FOREIGN_WORD = re.compile(r"\w{0,20}[^\0-\x7f]\w{0,20}")
-_START = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -42,14 +39,7 @@ class Text:
 
 def as_text(data: bytes, encoding: str | None) -> Text:
     if not encoding:
-        # chardet judges a language by the first 16 kB, which in a table are mostly figures and repeats.
-        *words, rest = _PLAIN_CELLS.split(data[:_START], maxsplit=5000)
-        later = memoryview(b"" if data.isascii() else data)[_START:]
-        telling = b"".join([b" ".join([*dict.fromkeys(words), rest]), later])
-        found = chardet.detect_all(
-            telling, ignore_threshold=True, include_encodings=_UNICODE + _CODE_PAGES, max_bytes=len(data)
-        )
-        encoding = max(found, key=lambda one: one["confidence"] * _PREFERENCE.get(one["encoding"] or "", 1))["encoding"]
+        encoding = chardet.detect(data, include_encodings=_UNICODE + _CODE_PAGES, max_bytes=_EXAMINED_BYTES)["encoding"]
     if encoding is None:
         raise InputError(
             "The file is neither text nor a table in a known format. Send CSV, xlsx, Parquet, ARFF, JSON or JSON"

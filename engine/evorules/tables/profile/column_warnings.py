@@ -2,11 +2,9 @@
 
 import re
 
-import polars as pl
-
 from evorules.remedies import Remedy
 from evorules.tables.values.categories import Categories
-from evorules.tables.values.scalars import CURRENCY
+from evorules.tables.values.signs import Signs
 from evorules.warnings import DataWarning
 
 _WITH_UNIT = re.compile(r"-?[0-9][0-9.,]* ?[^\W\d_]{1,12}\.?|-?[0-9][0-9.,]* ?°[CF]?")
@@ -51,21 +49,22 @@ def taken_as_missing(name: str, markers: tuple[str, ...], rows: int, bare: bool)
     return DataWarning.of("taken_as_missing", fact, Remedy("If it is a value", "missing"), column=name, rows=rows)
 
 
-def signs(name: str, dressed: pl.Series, numbers: int) -> DataWarning | None:
-    """For percentages, which other files hold as fractions, and for several currencies in one column.
-
-    `dressed` are those of the column's `numbers` texts that may have a sign.
-    """
-    found = dict(dressed.str.extract(f"(%|{CURRENCY})").drop_nulls().value_counts().rows())
-    bare = numbers - sum(found.values())
-    if len(found) > 1 or ("%" in found and bare):
-        kinds = [*sorted(found), *(["no sign"] if bare else [])]
-        message = f"The numbers in {name!r} have different signs ({', '.join(kinds)}). The signs were dropped, and"
-        return DataWarning(code="mixed_units", column=name, message=f"{message} nothing was converted.")
-    if "%" in found:
+def of_signs(name: str, signs: Signs) -> DataWarning | None:
+    """For several units in one column, and for percentages, which other files hold as fractions."""
+    if mixture := signs.mixture(name):
+        return DataWarning.of("mixed_units", f"{mixture} Convert them to one.", column=name)
+    if "%" in signs.units:
         message = f"The percent signs in {name!r} were dropped: 12% is 12, not 0.12. Send its values on that scale."
         return DataWarning(code="percent", column=name, message=message)
     return None
+
+
+def mixed_zones(name: str, zone: str) -> DataWarning:
+    fact = (
+        f"The times in {name!r} have several zones, so its hours and weekdays are all counted at {zone}. For each"
+        " row's local time, leave the zones out."
+    )
+    return DataWarning.of("mixed_zones", fact, column=name)
 
 
 def of_categories(name: str, found: Categories, suspects: list[str], typed: bool) -> list[DataWarning]:

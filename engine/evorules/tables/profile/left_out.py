@@ -23,9 +23,10 @@ _ROWS_FOR_EACH_VALUE = 4
 
 def left_out_warning(name: str, why: LeftOut) -> DataWarning:
     code, reason = LEFT_OUT[why]
-    remedies = [] if why == "empty" else [Remedy("To keep it", "include", column=name)]
     if why == "date":
-        remedies.insert(0, Remedy("To test on the latest rows by it", "evaluation.column"))
+        fact = f"{name!r} {reason}. No rule tests a date itself, but one may test a feature such as its weekday."
+        return DataWarning.of(code, fact, Remedy("To test on the latest rows by it", "evaluation.column"), column=name)
+    remedies = [] if why == "empty" else [Remedy("To keep it", "include", column=name)]
     return DataWarning.of(code, f"{name!r} {reason}, so it is left out of training.", *remedies, column=name)
 
 

@@ -25,10 +25,12 @@ from evorules.tables.profile.schema import (
 )
 from evorules.tables.values.categories import Categories, find_categories
 from evorules.tables.values.cells import Cells, column_threads
-from evorules.tables.values.columns import NumberSpec, Percent
-from evorules.tables.values.dates import date_share, find_dates
+from evorules.tables.values.columns import DateUnit, NumberSpec, Percent
+from evorules.tables.values.dates import commonest_zone, counted_dates, date_share, guess_dates, marks_of, unit_of
 from evorules.tables.values.notation import Notation, file_mark, settle, settle_typed
 from evorules.tables.values.numeric import Mark, Marks, find_marks, is_no_number, number_share, read_texts
+from evorules.tables.values.scalars import NO_TIME, parse_number
+from evorules.tables.values.signs import Signs
 from evorules.warnings import DataWarning
 
 _PREVIEW_ROWS, _PREVIEW_LENGTH, _COMMONEST = 10, 100, 5
@@ -90,6 +92,8 @@ class _Profiler:
     quotes_keep: set[str] = field(default_factory=set)
     shared: set[str] = field(default_factory=set)
     """The identifiers that are taken as categories."""
+    units: dict[str, DateUnit] = field(default_factory=dict)
+    """What the date columns that were first taken for numbers count."""
 
     def given(self, name: str) -> str | None:
         if name in self.shared:
@@ -129,7 +133,8 @@ class _Profiler:
         spec = NumberSpec(
             name=name, decimal=notation.decimal, thousands=notation.thousands, percent=percent, missing_markers=markers
         )
-        values, refused, dressed = read_texts(cells.texts, spec)
+        numbers = read_texts(cells.texts, spec)
+        (values, refused, _), signs = numbers, Signs.of(cells.texts, numbers)
         values += 0.0  # so that -0 is 0
         absent = np.isnan(values)
         distinct, counts = _tally(values[~absent], None if cells.codes is None else cells.counts[~absent])
@@ -140,7 +145,11 @@ class _Profiler:
                 if len(distinct) > 5 or 0 < slips == _kinds(cells, refused) <= present / 4:
                     self.warnings.append(warn.mostly_numbers(name, cells.cite(refused, self.row_numbers)))
                 return None
-            if whole and self._are_codes(name, cells, distinct, present):
+            are_groups = signs.bounded == np.count_nonzero(~absent)  # such as <30 and >30
+            if are_groups or (whole and self._are_codes(name, cells, distinct, present)):
+                return None
+            if not len(numbers.dressed) and roles.holds_dates(name, distinct[0], distinct[-1]):
+                self.units[name] = unit_of(distinct[len(distinct) // 2])
                 return None
         by_row = cells.by_row(values)
         left_out = None
@@ -154,10 +163,8 @@ class _Profiler:
             cited = cells.cite(refused, self.row_numbers)
             self.warnings.append(warn.not_numbers(name, int(cells.counts[refused].sum()), cited))
         if percent == "whole":
-            signed = cells.texts.gather(dressed)
-            percent = "whole" if signed.str.contains("[%\uff05]").any() else "unseen"
-            if len(signed) and (signs := warn.signs(name, signed, int((~absent).sum()))):
-                self.warnings.append(signs)
+            percent = "whole" if "%" in signs.units else "unseen"
+            self.warnings += filter(None, [warn.of_signs(name, signs)])
         used = cells.distinct(absent & ~refused)
         labels = None
         if len(distinct) <= MAX_LISTED_LABELS and np.count_nonzero(refused) <= 100 * MAX_LISTED_LABELS:
@@ -173,6 +180,8 @@ class _Profiler:
             median=distinct[counts.cumsum().searchsorted(present / 2)] if present else None,
             whole=whole,
             percent=percent,
+            currency=signs.currency,
+            bounds=signs.bounded > 0,
             missing_markers=used,
             **_labels(labels),
         )
@@ -184,9 +193,11 @@ class _Profiler:
         """None if the cells are no dates."""
         given = self.given(name)
         markers = (*markers, "NA", "NaT", "NULL", "\\N", "0000-00-00", "0000-00-00 00:00:00")
-        if not (given.startswith("date") if given else date_share(cells, markers) >= 0.8):
+        if not (given.startswith("date") if given else name in self.units or date_share(cells, markers) >= 0.8):
             return None
-        dates = find_dates(name, cells, given)
+        unit = self.units.get(name) or (_unit_of_counts(cells, markers) if given else None)
+        dates, marks = counted_dates(cells, unit) if unit else guess_dates(name, cells, given), marks_of(cells)
+        zone = "+00:00" if unit and unit != "excel" else commonest_zone(marks)
         dated = ~np.isnan(dates.instants)
         others = cells.distinct(~dated)
         used = tuple(text for text in others if text in markers or is_no_number(text))
@@ -198,7 +209,10 @@ class _Profiler:
         if refused.any():
             self.warnings.append(warn.not_dates(name, cells.cite(refused, self.row_numbers)))
         if dates.fault:
-            self.warnings.append(DataWarning.of("ambiguous_date", dates.fault, *order_remedies(name), column=name))
+            remedies = () if dates.settled else order_remedies(name)
+            self.warnings.append(DataWarning.of("ambiguous_date", dates.fault, *remedies, column=name))
+        if zone and sum(mark > NO_TIME for mark in marks) > 1:
+            self.warnings.append(warn.mixed_zones(name, zone))
         distinct = len(np.unique(dates.instants[dated]))
         ranged = present and not dates.fault
         few = distinct + len(others) <= MAX_LISTED_LABELS
@@ -212,6 +226,10 @@ class _Profiler:
             latest=min(cells.texts.filter(dates.instants == np.nanmax(dates.instants))) if ranged else None,
             missing_markers=used,
             date_order=dates.order,
+            date_zone=zone,
+            date_unit=unit,
+            has_times=2 * marks[NO_TIME] < marks.total(),
+            last_year=dates.last_year,
             date_fault=dates.fault if present else f"{name!r} holds no dates that can be read, such as 2024-01-31.",
             **_labels(find_categories(name, cells, used, self.options.case_sensitive) if few else None),
         )
@@ -262,7 +280,7 @@ class _Profiler:
 
     def _are_codes(self, name: str, cells: Cells, distinct: Floats, present: int) -> bool:
         """Whether whole numbers are better read as text."""
-        if roles.named_id(name) and not roles.names_rows(name, len(distinct), present):
+        if roles.named_code(name) and not roles.names_rows(name, len(distinct), present):
             return True
         if distinct[0] >= 19_000_101 and distinct[-1] <= 21_001_231 and date_share(cells, ()) == 1:
             return True
@@ -287,10 +305,8 @@ class _Profiler:
         unnamed_index = first and name in self.source.unnamed and len(distinct) == present >= 5
         if whole and (roles.names_rows(name, len(distinct), present) or unnamed_index or roles.counts_rows(by_row)):
             role = "identifier" if len(distinct) == present else "group"
-        elif roles.holds_dates(name, distinct[0], distinct[-1]):
-            role = "date"
         elif whole and roles.numbers_rows(name, distinct, present):
-            role = "identifier"
+            role = "identifier" if len(distinct) >= roles.NEARLY_ALL * present else "group"
         if role:
             self.warnings.append(left_out_warning(name, role))
         return role
@@ -304,6 +320,14 @@ class _Profiler:
         if given:
             return "identifier" if distinct == present else "group"
         return roles.text_role(name, [text for text, _ in cells.sample(60)], distinct, present)
+
+
+def _unit_of_counts(cells: Cells, markers: tuple[str, ...]) -> DateUnit | None:
+    """Returns what a column that is said to hold dates counts, if most of its cells are numbers and not 20240131."""
+    if date_share(cells, markers) >= 0.5 or number_share(cells, markers) < 0.5:
+        return None
+    numbers = (parse_number(text, "," if "," in text else ".") for text, _ in cells.sample(60))
+    return unit_of(float(np.median([abs(number) for number in numbers if number is not None])))
 
 
 def _check_markers(options: ReadOptions, notations: Iterable[Notation]) -> None:

@@ -8,7 +8,8 @@ from pydantic import BaseModel, ConfigDict
 from evorules.errors import InputError
 from evorules.remedies import Remedy
 from evorules.tables.options import ReadOptions
-from evorules.tables.values.columns import DateOrder, Percent
+from evorules.tables.values.columns import DateOrder, DateUnit, Percent
+from evorules.tables.values.scalars import LAST_YEAR
 from evorules.warnings import DataWarning
 
 MAX_LISTED_LABELS = 250
@@ -63,6 +64,18 @@ class ColumnProfile(_Frozen):
     """Whether neither the file nor the `decimal` field settles the decimal mark."""
     percent: Percent | None = None
     """What 12% is in a number column, as in its spec. None for a dataset that was stored before this was noted."""
+    currency: str | None = None
+    """The one sign that a number column's amounts have."""
+    bounds: bool | None = None
+    """Whether it has numbers such as `<5`. None for a dataset that was stored when those were read as missing."""
+    date_zone: str | None = None
+    """The zone that most of a date column's times have."""
+    date_unit: DateUnit | None = None
+    """What a date column counts, if it holds numbers."""
+    has_times: bool = False
+    """Whether most of a date column's cells have a time of day."""
+    last_year: int = LAST_YEAR
+    """The latest that a year of two digits is in a date column."""
     date_order: DateOrder | None = None
     """The order of day, month and year, where a date column shows one or `types` gives it."""
     date_fault: str | None = None
@@ -72,7 +85,7 @@ class ColumnProfile(_Frozen):
     def time_fault(self) -> InputError | None:
         """Why the column cannot put the rows in order of time, if it cannot."""
         if self.type in ("number", "date"):
-            remedies = order_remedies(self.name) if self.distinct else ()
+            remedies = order_remedies(self.name) if self.distinct and not self.date_order else ()
             return InputError(self.date_fault, *remedies) if self.date_fault else None
         remedy = Remedy("If it holds dates", "types", "date", self.name)
         return InputError(f"{self.name!r} holds neither dates nor numbers.", remedy)

@@ -5,9 +5,10 @@ from functools import cached_property
 from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from evorules.arrays import Codes, Flags, Floats, Indices
+from evorules.tables.values.scalars import CURRENCIES, LAST_YEAR
 
 MISSING = -1
 """The code of a missing category."""
@@ -16,7 +17,14 @@ UNLISTED = -2
 
 Percent = Literal["whole", "fraction", "unseen"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
+DateUnit = Literal["excel", "seconds", "milliseconds", "microseconds", "nanoseconds"]
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
+
+
+def _known_currency(sign: str) -> str:
+    if sign not in CURRENCIES:
+        raise ValueError(f"must be one of {', '.join(CURRENCIES)}")
+    return sign
 
 
 class _Spec(BaseModel):
@@ -30,6 +38,7 @@ class NumberSpec(_Spec):
 
     `percent` says what `12%` is: 12 (`whole`, and where it is not known), 0.12 (`fraction`, as in a workbook), or an
     error, since training had none to tell the scale by (`unseen`). A `binary` column takes true for 1, false for 0.
+    An amount in another `currency` is an error. `bounds` says that training had numbers such as `<5`.
 
     Rules read a missing value as `fill`, where there is one. `range` has the lowest and the highest training value.
     """
@@ -39,6 +48,8 @@ class NumberSpec(_Spec):
     thousands: Literal[".", ","] | None = None
     percent: Percent | None = None
     binary: bool = False
+    currency: Annotated[str, AfterValidator(_known_currency)] | None = None
+    bounds: bool = False
     missing_markers: tuple[str, ...] = ()
     had_missing: bool = True
     fill: Number | None = None
@@ -61,10 +72,17 @@ class CategorySpec(_Spec):
 
 
 class DateSpec(_Spec):
-    """How a date column is read. Without an `order` of day, month and year, a date must show it, as 2024-01-31 does."""
+    """How a date column is read. Without an `order` of day, month and year, a date must show it, as 2024-01-31 does.
+
+    A time with another zone is moved to the `zone`. A number is a count of the `unit`. A year of two digits is the
+    latest that ends in them, up to `last_year`.
+    """
 
     type: Literal["date"] = "date"
     order: DateOrder | None = None
+    zone: str | None = Field(default=None, pattern="^[-+]([01][0-9]|2[0-3]):[0-5][0-9]$")
+    unit: DateUnit | None = None
+    last_year: int = Field(default=LAST_YEAR, ge=1900, le=2200)
     missing_markers: tuple[str, ...] = ()
     had_missing: bool = True
 
@@ -106,16 +124,21 @@ class CategoryColumn:
 
 @dataclass(frozen=True, eq=False)
 class DateColumn:
-    """`seconds` are the whole seconds since 1970 of each time as written, with no change of zone; NaN where missing."""
+    """`moments` are as `scalars.moment` gives them, and NaN where missing."""
 
     spec: DateSpec
-    seconds: Floats
+    moments: Floats
+
+    @property
+    def seconds(self) -> Floats:
+        """The whole seconds since 1970 on the spec's clock."""
+        return np.floor(self.moments)
 
     def take(self, rows: Indices) -> "DateColumn":
-        return DateColumn(self.spec, self.seconds[rows])
+        return DateColumn(self.spec, self.moments[rows])
 
     def missing(self) -> Flags:
-        return np.isnan(self.seconds)
+        return np.isnan(self.moments)
 
 
 Column = NumberColumn | CategoryColumn

@@ -1,5 +1,6 @@
 """Reads a whole column as numbers, and tells which decimal mark its cells speak for."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -10,7 +11,7 @@ from evorules.arrays import Flags, Floats, Indices
 from evorules.tables.values.cells import Cells
 from evorules.tables.values.columns import NumberSpec
 from evorules.tables.values.readers import number_reader, read_each
-from evorules.tables.values.scalars import NO_NUMBER, parse_number
+from evorules.tables.values.scalars import CURRENCIES, NO_NUMBER, parse_number
 
 Mark = Literal[".", ","]
 
@@ -106,8 +107,10 @@ def _read_dressed(texts: pl.Series, spec: NumberSpec) -> Floats:
     fraction = f"(?:[{mark}][0-9]{{1,30}})"
     grouped = f"[1-9][0-9]{{0,2}}(?:[{other}][0-9]{{3}}){{1,9}}{fraction}"
     grouped += "?" if mark == "." or spec.thousands else ""
-    units, exponent = "$€£" + "%" * (spec.percent != "unseen"), "e-2" * (spec.percent == "fraction")
-    fits = texts.str.contains(f"^-?[$€£]?(?:[0-9]{{1,30}}{fraction}?|{grouped})(?: ?[{units}])?$").to_numpy()
+    signs = [re.escape(sign) for sign in "$€£" if not spec.currency or sign in CURRENCIES[spec.currency]]
+    before, after = "|".join(signs), "|".join([*signs, *"%" * (spec.percent != "unseen")])
+    exponent = "e-2" * (spec.percent == "fraction")
+    fits = texts.str.contains(f"^-?(?:{before})?(?:[0-9]{{1,30}}{fraction}?|{grouped})(?: ?(?:{after}))?$").to_numpy()
     bare = texts.str.replace_many([other, "$", "€", "£", "%", " ", mark], ["", "", "", "", exponent, "", "."])
     return np.where(fits, bare.cast(pl.Float64, strict=False).to_numpy(), np.nan)
 

@@ -12,7 +12,7 @@ from evorules.tables.values.scalars import read_categories, read_dates, read_num
 
 
 def reader(spec: Spec) -> Callable[[object], float]:
-    """The cell reader of any spec: it gives a number, a category's code or a date's seconds."""
+    """The cell reader of any spec: it gives a number, a category's code or a date's moment."""
     if isinstance(spec, CategorySpec):
         return category_reader(spec)
     return number_reader(spec) if isinstance(spec, NumberSpec) else date_reader(spec)
@@ -28,8 +28,8 @@ def read_each(spec: NumberSpec | DateSpec, cells: Sequence[object]) -> Floats:
 
 
 def date_reader(spec: DateSpec) -> Callable[[object], float]:
-    """A function from a cell (text, a date, a datetime or None) to `DateColumn.seconds`. It raises InputError."""
-    return read_dates(spec.order, spec.missing_markers, InputError)
+    """A function from a cell (text, a date, a datetime or None) to its moment. It raises InputError."""
+    return read_dates(spec.order, spec.missing_markers, InputError, spec.zone, spec.unit, spec.last_year)
 
 
 def number_reader(spec: NumberSpec) -> Callable[[object], float]:
@@ -37,12 +37,15 @@ def number_reader(spec: NumberSpec) -> Callable[[object], float]:
 
     1. Missing are None, NaN, and text that, trimmed, is empty, one of `missing_markers` or in `scalars.NO_NUMBER`.
     2. A number is itself. Text may have thousands separators and a currency sign; for `%` see `spec.percent`.
+       `<5` is the float just below 5, and `<=5` is 5.
     3. With `decimal` a comma, `1.5` is still 1.5, and `1.234` is 1234 only if `thousands` is a point.
     4. A number that equals a marker, such as -999, is missing however it is spelled.
 
     It raises InputError for anything else, infinities too; the caller adds the column and the row.
     """
-    return read_numbers(spec.decimal, spec.thousands, spec.missing_markers, InputError, spec.percent, spec.binary)
+    return read_numbers(
+        spec.decimal, spec.thousands, spec.missing_markers, InputError, spec.percent, spec.binary, spec.currency
+    )
 
 
 def category_reader(spec: CategorySpec) -> Callable[[object], int]:

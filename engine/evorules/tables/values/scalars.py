@@ -6,8 +6,9 @@ import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from datetime import date
 from decimal import Context, Decimal
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from numbers import Integral, Real
+from typing import Any
 
 NO_NUMBER = frozenset(
     {"", "?", "na", "n/a", "n.a.", "nan", "<na>", "null", "(null)", "none", "\\n", ".", "-", "--", "\u2013", "\u2014"}
@@ -15,11 +16,20 @@ NO_NUMBER = frozenset(
 )
 """In lower case, what programs write where a number is missing."""
 
-CURRENCIES = (
-    *("US$", "A$", "C$", "R$", *"$€£¥₹₩₽₺₪₫฿", "Kr.", "kr.", "Kr", "kr", "zł", "Kč"),
-    *("USD", "EUR", "GBP", "CHF", "SEK", "NOK", "DKK", "PLN", "CAD", "AUD", "JPY", "INR"),
+_SAME_CURRENCY = (
+    *(("US$", "$", "USD"), ("A$", "AUD"), ("C$", "CAD"), ("R$",), ("€", "EUR"), ("£", "GBP"), ("¥", "JPY")),
+    *(("₹", "INR"), ("Kr.", "kr.", "Kr", "kr"), ("zł", "PLN"), ("Kč",), *zip("₩₽₺₪₫฿")),
+    *zip(("CHF", "SEK", "NOK", "DKK")),
 )
+CURRENCIES = {sign: signs for signs in _SAME_CURRENCY for sign in signs}
+"""Each sign, with all that stand for the same currency."""
 CURRENCY = f"(?:{'|'.join(map(re.escape, CURRENCIES))})"
+_CURRENCY = re.compile(CURRENCY)
+BOUND = "(?:[<>]=?|[\u2264\u2265]) *"
+"""Starts a number that is only known to be past a bound, as a lab's `<5` is."""
+NEXT_FLOAT, LEAST_SIZE = 2.0**-53 * (1 + 2.0**-52), 1e-80
+"""A float plus or less this share of its size is its neighbour, in any language (Rump et al., 2009)."""
+_BOUND = re.compile(BOUND)
 _DRESSED = re.compile(
     rf"([-+]?)(?:{CURRENCY}\s*)?([-+]?)([0-9.,](?:[0-9.,' ]*[0-9.,])?)([eE][-+]?[0-9]+)?(-?)\s*(?:%|{CURRENCY})?"
 )
@@ -55,10 +65,15 @@ def cell_text(cell: object, error: type[ValueError] = ValueError) -> str:
 
 
 def parse_number(text: str, decimal: str) -> float | None:
-    """The number that trimmed text spells with this decimal mark, if it does. `12%` is 12; `(5)` and `5-` are -5."""
+    """The number that trimmed text spells with this decimal mark, if it does. `12%` is 12; `(5)` and `5-` are -5.
+
+    A bound such as `<5` gives its number.
+    """
     if len(text) > 400:
         return None
     text = text.translate(_TYPESET)
+    if bound := _BOUND.match(text):
+        text = text[bound.end() :]
     if bracketed := _BRACKETED.fullmatch(text):
         text = f"-{bracketed[1]}{bracketed[2].strip()}"
     if not (dressed := _DRESSED.fullmatch(text)) or not (digits := _DIGITS[decimal].fullmatch(dressed[3])):
@@ -75,6 +90,11 @@ def shifted(value: float, places: int) -> float:
     return float(Decimal(repr(value)).scaleb(places, Context(17)))
 
 
+def just_past(bound: float, side: int) -> float:
+    """The number next to a bound: below it for a `side` of -1, and above it for 1."""
+    return bound + side * (max(abs(bound), LEAST_SIZE) * NEXT_FLOAT)
+
+
 def read_numbers(
     decimal: str = ".",
     thousands: str | None = None,
@@ -82,6 +102,7 @@ def read_numbers(
     error: type[ValueError] = ValueError,
     percent: str | None = None,
     binary: bool = False,
+    currency: str | None = None,
 ) -> Callable[[object], float]:
     """A function from a cell to a finite number, or NaN where it is missing. It raises `error` for the rest."""
     markers = frozenset(missing_markers)
@@ -94,7 +115,20 @@ def read_numbers(
         value = parse_number(text, ".") if decimal == "." or "," not in text else None
         return parse_number(text, ",") if value is None and decimal == "," else value
 
-    sentinels = frozenset(value for value in map(parse, markers) if value is not None)
+    plain_markers = (marker for marker in markers if not _BOUND.match(marker))
+    sentinels = frozenset(value for value in map(parse, plain_markers) if value is not None)
+
+    def in_its_unit(value: float, text: str) -> float:
+        if "%" in text:
+            if percent == "unseen":
+                raise error(
+                    f"{text!r} could mean {value:g} or {value / 100:g}, since training had no percentages in this"
+                    " column; write it as a plain number, on the scale of training"
+                )
+            value = shifted(value, -2) if percent == "fraction" else value
+        elif currency and (sign := _CURRENCY.search(text)) and sign[0] not in CURRENCIES[currency]:
+            raise error(f"{text!r} is in {sign[0]}, and training was in {currency}; convert it")
+        return just_past(value, 1 if text[0] == ">" else -1) if text[0] in "<>" and text[1] != "=" else value
 
     def read(cell: object) -> float:
         if type(cell) is float:
@@ -106,13 +140,8 @@ def read_numbers(
             if text in markers or text.lower() in NO_NUMBER:
                 return math.nan
             value = parse(text)
-            if value is not None and ("%" in text or "\uff05" in text):
-                if percent == "unseen":
-                    raise error(
-                        f"{text!r} could mean {value:g} or {value / 100:g}, since training had no percentages in this"
-                        " column; write it as a plain number, on the scale of training"
-                    )
-                value = shifted(value, -2) if percent == "fraction" else value
+            if value is not None and not _PLAIN.fullmatch(text):
+                value = in_its_unit(value, text.translate(_TYPESET))
         else:
             text = cell_text(cell, error)
             value = math.nan if not text else float(text) if _PLAIN.fullmatch(text) else None
@@ -196,6 +225,24 @@ def read_categories(
 
 NO_DATE = NO_NUMBER | {"nat", "0000-00-00", "0000-00-00 00:00:00"}
 ORDERS = ("dmy", "mdy", "ymd")
+LAST_YEAR = 2068
+"""The latest that a year of two digits can be, unless a column shows otherwise. POSIX has it so."""
+
+# A moment is one float, so that every scorer and export can hold it: the whole seconds since 1970 on the model's clock,
+# and in the fraction, in steps of MARK, what else is known. That is nothing, or NO_TIME, or UTC plus a zone's minutes.
+MARK, NO_TIME, UTC = 2.0**-12, 1, 1442
+UNITS = {
+    "excel": (86_400.0, 1.0, -2_209_161_599.5),  # from 1900, and rounded, since a day's fraction is not exact
+    "seconds": (1.0, 1.0, 0.0),
+    "milliseconds": (1.0, 1e3, 0.0),
+    "microseconds": (1.0, 1e6, 0.0),
+    "nanoseconds": (1.0, 1e9, 0.0),
+}
+"""What a count is multiplied by, divided by, and then given, to make seconds since 1970."""
+COUNTED_SECONDS = -2.2e9, 7.3e9
+"""From 1900 to 2200. A count that gives another time is in another unit."""
+SMALL_COUNT = 5e6
+"""So is a Unix time in the first seconds up to this, as a count in a larger unit would be."""
 
 _MONTH_NAMES = (
     "jan january januar",
@@ -213,7 +260,8 @@ _MONTH_NAMES = (
 )
 _MONTHS = {name: month for month, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
 _CLOCK = re.compile(
-    r"(?:t|,? +|:)(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))? ?([ap]m)? ?(?:z|utc|gmt)? ?(?:([-+])(\d\d):?(\d\d)?)?$",
+    r"(?:t|,? +|:)(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))? ?([ap]m)? ?(z|utc|gmt)? ?"
+    r"(?:([-+])([01]\d|2[0-3]):?([0-5]\d)?)?$",
     re.ASCII,
 )
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +")
@@ -230,19 +278,31 @@ _NO_DATE = (math.nan,) * 3
 
 
 def read_dates(
-    order: str | None = None, missing_markers: Iterable[str] = (), error: type[ValueError] = ValueError
+    order: str | None = None,
+    missing_markers: Iterable[str] = (),
+    error: type[ValueError] = ValueError,
+    zone: str | None = None,
+    unit: str | None = None,
+    last_year: int = LAST_YEAR,
 ) -> Callable[[object], float]:
-    """A function from a cell to the whole seconds since 1970 of the time as written, or NaN where it is missing.
+    """A function from a cell to its moment, or NaN where it is missing. It raises `error` for the rest.
 
-    Without an `order`, a date must show which part is the day. It raises `error` for the rest.
+    Without an `order`, a date must show which part is the day. With a `unit`, a number is a count of that.
     """
-    markers = frozenset(missing_markers)
+    markers, own = frozenset(missing_markers), zone_mark(zone)
 
     def read(cell: object) -> float:
         text = str(cell) if isinstance(cell, date) else cell_text(cell, error).strip()
         if text in markers or text.lower() in NO_DATE:
             return math.nan
-        readings = date_readings(text)[:3]
+        if unit and _PLAIN.fullmatch(number := text.replace(",", ".")):
+            times, per, start = UNITS[unit]
+            seconds = float(number) * times / per + start
+            if not COUNTED_SECONDS[0] < seconds < COUNTED_SECONDS[1] or (not start and 0 <= seconds < SMALL_COUNT):
+                counts = "Excel's day numbers" if start else f"Unix times in {unit}"
+                raise error(f"{text[:100]!r} is not a date, as training had {counts}")
+            return float(moment(seconds // 1, 0 if start else UTC, own))
+        *readings, _, mark = date_readings(text, last_year)
         if not (found := {seconds for seconds in readings if seconds == seconds}):
             raise error(f"{text[:100]!r} is not a date")
         if order:
@@ -252,56 +312,75 @@ def read_dates(
         if seconds != seconds:
             fault = f"is not a date in the order {order}" if order else "does not show which part is the day"
             raise error(f"{text!r} {fault}; write it as in 2024-01-31")
-        return seconds
+        return float(moment(seconds, mark, own))
 
     return read
 
 
-def date_readings(text: str) -> tuple[float, ...]:
-    """The whole seconds as written in each of ORDERS, NaN where that gives no date. Last comes what makes an instant
-    of them: the fraction of a second, less the zone's offset."""
+def zone_mark(zone: str | None) -> int:
+    """The mark of a zone such as -05:00, or 0 for none."""
+    return int(date_readings(f"2000-01-01 00:00{zone}")[-1]) if zone else 0
+
+
+def moment(seconds: Any, mark: Any, own: int) -> Any:
+    """The moment of a time as written, or of an array of them, on the clock of the zone whose mark is `own`.
+
+    A time without a zone is taken to be in that one. If `own` is 0, every time stays as it is written.
+    """
+    if not own:
+        return seconds + mark * MARK
+    return seconds + (mark > NO_TIME) * (own - mark) * 60 + (own - (mark == NO_TIME) * (own - NO_TIME)) * MARK
+
+
+def date_readings(text: str, last_year: int = LAST_YEAR) -> tuple[float, ...]:
+    """The whole seconds as written in each of ORDERS, NaN where that gives no date.
+
+    Then comes what makes an instant of them (the fraction of a second, less the zone's offset), and last their mark.
+    """
     if not 6 <= len(text) <= 60:
-        return *_NO_DATE, 0
-    text, seconds, rest = text.lower(), 0, 0.0
+        return *_NO_DATE, 0, 0
+    text, seconds, rest, mark = text.lower(), 0, 0.0, NO_TIME
     if clock := _CLOCK.search(text):
         hour, minute, second = int(clock[1]), int(clock[2]), float((clock[3] or "0").replace(",", "."))
         if hour > (12 if clock[4] else 24) or minute > 59 or second >= 61:
-            return *_NO_DATE, 0
+            return *_NO_DATE, 0, 0
         if clock[4]:
             hour = hour % 12 + 12 * (clock[4] == "pm")
-        zone = (int(clock[6] or 0) * 60 + int(clock[7] or 0)) * (-60 if clock[5] == "-" else 60)
-        text, seconds, rest = text[: clock.start()], (hour * 60 + minute) * 60 + int(second), second % 1 - zone
-    dmy, mdy, ymd = _days(text)
-    return dmy + seconds, mdy + seconds, ymd + seconds, rest
+        zone = (int(clock[7] or 0) * 60 + int(clock[8] or 0)) * (-1 if clock[6] == "-" else 1)
+        text, seconds, rest = text[: clock.start()], (hour * 60 + minute) * 60 + int(second), second % 1 - zone * 60
+        mark = UTC + zone if clock[5] or clock[6] else 0
+    dmy, mdy, ymd = _days(text, last_year)
+    return dmy + seconds, mdy + seconds, ymd + seconds, rest, mark
 
 
 @lru_cache(maxsize=50_000)
-def _days(text: str) -> tuple[float, ...]:
+def _days(text: str, last_year: int) -> tuple[float, ...]:
+    midnight_of = partial(_midnight, last_year)
     text = _WEEKDAY.sub("", text).removesuffix(".0")  # 20240131 is a float in a column with gaps
     if parts := _YEAR_LAST.fullmatch(text):
         first, mark, second, last = parts.groups()
         if mark == "." and len(last) == 2 and len(first + second) < 4:
             return _NO_DATE  # a version, like 1.2.10
         year_first = mark == "-" and len(first + second + last) == 6
-        ymd = _midnight(first, second, last) if year_first else math.nan
-        return _midnight(last, second, first), _midnight(last, first, second), ymd
+        ymd = midnight_of(first, second, last) if year_first else math.nan
+        return midnight_of(last, second, first), midnight_of(last, first, second), ymd
     if parts := _YEAR_FIRST.fullmatch(text):
         month, day = parts[3] or parts[5] or parts[6], parts[4] or parts[7] or "1"
         sure = parts[2] or "1900" <= parts[1] <= "2100"
-        midnight = _midnight(parts[1], month, day) if sure else math.nan
+        midnight = midnight_of(parts[1], month, day) if sure else math.nan
     elif parts := _MONTH_YEAR.fullmatch(text):
-        midnight = _midnight(parts[2], parts[1], "1")
+        midnight = midnight_of(parts[2], parts[1], "1")
     elif (parts := _NAMED.fullmatch(text)) and parts[2] in _MONTHS and not (parts[1] and parts[3]):
         year, day = (parts[1], parts[4]) if len(parts[1] or "") == 4 else (parts[4], parts[1] or parts[3] or "1")
-        midnight = _midnight(year, str(_MONTHS[parts[2]]), day)
+        midnight = midnight_of(year, str(_MONTHS[parts[2]]), day)
     else:
         return _NO_DATE
     return midnight, midnight, midnight
 
 
-def _midnight(year: str, month: str, day: str) -> float:
-    century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000  # as POSIX has it
+def _midnight(last_year: int, year: str, month: str, day: str) -> float:
+    full_year = int(year) if len(year) == 4 else last_year - (last_year - int(year)) % 100
     try:
-        return (date(century + int(year), int(month), int(day)).toordinal() - _EPOCH) * 86_400.0
+        return (date(full_year, int(month), int(day)).toordinal() - _EPOCH) * 86_400.0
     except ValueError:
         return math.nan
