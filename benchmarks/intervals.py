@@ -127,7 +127,7 @@ def main(trials: int = 1000) -> None:
     def show(title: str, shares: Floats) -> None:
         print(f"| {title} | {' | '.join(f'{share:.1%}' for share in shares)} |", flush=True)
 
-    print(f"| case | {' | '.join(METRICS)} |\n|{'---|' * 7}")
+    print(f"| case | {' | '.join(METRICS)} |\n|{'---|' * (1 + len(METRICS))}")
     for title, case in CASES.items():
         show(title, coverage(case, trials))
     show("rules trained on 1,000 rows", trained_coverage(1000, 3 * trials // 10))

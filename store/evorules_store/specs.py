@@ -13,7 +13,8 @@ def as_stored(row: Model) -> TrainingSpec:
 
 def as_parent(row: Model) -> Parent:
     rule_set = RuleSet.from_dict(row.rule_set)
-    return Parent(rule_set, as_stored(row).describing(rule_set))
+    answers = (row.given_reference or row.reference or {}).get("predicted", {})
+    return Parent(rule_set, as_stored(row).describing(rule_set), answers)
 
 
 def spec_of(row: Model) -> TrainingSpec:

@@ -77,7 +77,8 @@ def succeed(session: Session, held: Claim, outcome: Outcome) -> bool:
         _move(session, Job.id == held.job_id, model_id=model.id)
     if outcome.reference is not None:
         measured = select(Job.model_id).where(Job.id == held.job_id).scalar_subquery()
-        session.execute(update(Model).where(Model.id == measured).values(given_reference=outcome.reference))
+        given = {"given_reference": outcome.reference, "references_given": Model.references_given + 1}
+        session.execute(update(Model).where(Model.id == measured).values(given))
     return True
 
 

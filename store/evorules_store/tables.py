@@ -132,6 +132,8 @@ class Model(Base):
     reference: Mapped[Document | None]
     given_reference: Mapped[Document | None]
     """The counts of a dataset that an evaluate job gave it. Nothing else of a model changes once it is stored."""
+    references_given: Mapped[int] = mapped_column(default=0, server_default="0")
+    """How often that was done, by which a service knows that its bins are out of date."""
     # Only a new decision needs the evidence, which is large.
     evidence: Mapped[Document | None] = mapped_column(deferred=True)
     spec: Mapped[Document] = mapped_column(nullable=True)

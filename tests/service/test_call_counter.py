@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 from sqlalchemy import exc
 
-from evorules.monitoring.calls import MOST_SHAPES, Calls
+from evorules.monitoring.calls import Calls
 from evorules.rules.rule_set import RuleSet
 from evorules_service.monitor import counter as counting
 from evorules_service.monitor.counter import CallCounter
@@ -88,7 +88,7 @@ def test_what_waits_is_bounded_and_the_oldest_hours_go_first(database, counter, 
     counter.write()
     assert min(slot.start for slot in stored(database)) > time.time() - 3 * HOUR - 60
     assert total(database).calls >= 31
-    assert len(total(database).shapes) == MOST_SHAPES
+    assert len(total(database).common_keys) == len(RECORD)
     assert "dropped" in caplog.text
 
 

@@ -107,16 +107,93 @@ def test_the_manuals_alert_fires_for_the_column_that_moved_and_no_other(api, tra
     scraped = [
         line.rpartition(" ") for line in api.get("/metrics").text.splitlines() if broken in line or sound in line
     ]
-    fired = {"alertname": "ColumnDrifted", "eval_time": "20m"}
+    series = {series: f"{value}x30" for series, _, value in scraped}
+    check_alert(tmp_path, series, "ColumnDrifted", "20m", [{"alias": broken, "column": "income"}])
+
+
+@pytest.mark.skipif(not shutil.which("promtool"), reason="needs promtool")
+def test_the_manuals_alerts_fire_for_a_dead_service_and_a_first_burst_of_faults(tmp_path):
+    faults = 'evorules_http_requests_total{route="/v1/jobs",status="500"}'
+    series = {"evorules_database_up": "1x20 stale _x25", faults: "_x10 7x30"}
+    for name, minute, fires in [
+        ("ServiceDown", 19, False),
+        ("ServiceDown", 25, True),
+        ("RequestsFail", 11, True),
+        ("RequestsFail", 19, False),
+    ]:
+        check_alert(tmp_path, series, name, f"{minute}m", [{}] * fires)
+
+
+def check_alert(tmp_path, series, name, at, labels):
     test = {
         "interval": "1m",
-        "input_series": [{"series": series, "values": f"{value}x30"} for series, _, value in scraped],
-        "alert_rule_test": [fired | {"exp_alerts": [{"exp_labels": {"alias": broken, "column": "income"}}]}],
+        "input_series": [{"series": own, "values": values} for own, values in series.items()],
+        "alert_rule_test": [
+            {"alertname": name, "eval_time": at, "exp_alerts": [{"exp_labels": own} for own in labels]}
+        ],
     }
     (tmp_path / "rules.yml").write_text(examples("docs/monitoring.md", "yaml"))
     (tmp_path / "test.yml").write_text(json.dumps({"rule_files": ["rules.yml"], "tests": [test]}))
     done = subprocess.run(["promtool", "test", "rules", "test.yml"], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_a_fresh_break_is_named_among_many_sound_calls_and_beside_an_older_warning(api, trained):
+    name = new_alias(api, trained)
+    for seed in (1, 2):
+        api.predict(name, *records(10_000, seed, purpose="tv"))
+    assert ("drift", "months") not in said(monitor(api, name))
+    for at in range(5):
+        api.predict(name, *records(40, at, months=None))
+        api.get(f"/v1/models/{name}/monitor")
+    assert {("drift", "purpose"), ("drift", "months")} <= said(monitor(api, name))
+    assert f'column_drifted{{alias="{name}",column="months",window="day"}} 1' in api.get("/metrics").text
+
+
+def test_refused_calls_are_counted_by_cause_and_column_and_warn(api, trained):
+    name = new_alias(api, trained)
+    for body in [{"records": [{"income": 1, "purpose": "tv"}]}] * 5 + [{"records": records(1, 0, income="x")}, {}]:
+        assert api.post(f"/v1/models/{name}/predict", json=body).status_code == 422
+    found = monitor(api, name)
+    assert (found["calls"], said(found)) == (0, {("refused_calls", "months")})
+    assert {tuple(own.values()) for own in found["refused"]} == {
+        ("absent_column", "months", 5),
+        ("unreadable_value", "income", 1),
+        ("malformed_call", None, 1),
+    }
+    assert "5 calls were refused because" in api.get(f"/models/{name}/monitor").text
+
+
+def test_a_knock_out_that_derive_adds_is_watched_from_the_training_dataset(api):
+    rows = [row | {"arrears": int(at % 20 == 0)} for at, row in enumerate(records(1000, 0))]
+    job = api.submit(upload(api, rows), {"evaluation": {"kind": "none"}, "exclude": ["arrears"]}, target="risk")
+    knock_out = {"id": "k1", "label": "bad", "missing": "pass", "conditions": [when("arrears", ">", 0)]}
+    bands = [{"name": "accept"}, {"name": "decline", "from": 0.5}]
+    asked = {"overrides": [knock_out], "bands": bands}
+    model = answer(api.post(f"/v1/models/{api.model_of(job)['id']}/derive", json=asked), 201)["id"]
+    api.predict(model, *records(500, 1, arrears=None))
+    found = monitor(api, model)
+    assert said(found) == {("drift", "arrears"), ("drift", None)}
+    assert (found["drift"]["overrides"]["k1"]["training"], len(found["drift"]["bands"])) == (0.05, 2)
+
+
+def test_calls_are_counted_in_the_bins_of_the_latest_reference(api, training):
+    model = api.import_model()["id"]
+    evaluate(api, training, model=model, keep_reference=True)
+    api.predict(model, LONG)
+    later = [row | {"months": row["months"] + 100} for row in records(500, 1)]
+    evaluate(api, upload(api, later), model=model, keep_reference=True)
+
+    def is_named():
+        api.predict(model, *records(200, 2, months=300))
+        return ("drift", "months") in said(monitor(api, model))
+
+    wait_until(is_named)
+
+
+def test_a_date_may_be_written_without_dashes(api, trained):
+    assert monitor(api, trained, until="20270102")["until"].startswith("2027-01-02")
+    assert api.get(f"/v1/models/{trained}/monitor", params={"until": "2027"}).status_code == 422
 
 
 def test_a_model_without_a_reference_says_so_and_takes_a_dataset_as_one(api, training):
@@ -211,10 +288,10 @@ def test_a_switch_that_would_break_the_callers_needs_force_and_a_rollback_does_n
 def test_a_switch_is_allowed_once_every_caller_sends_the_new_column(api):
     model, other = api.import_model()["id"], api.import_model(WITH_INCOME)["id"]
     old, new = LONG, LONG | {"income": None}
-    for calls, status in [([], 200), ([old, new], 200), ([new, old], 409), ([old, new, old, new], 409)]:
+    for calls, status in [([], 200), ([[new], [new, new]], 200), ([[old], [new]], 409), ([[new, old]], 409)]:
         name = new_alias(api, model)
-        for record in calls:
-            api.predict(name, record)
+        for own in calls:
+            api.predict(name, *own)
         assert put(api, name, other).status_code == status
 
 

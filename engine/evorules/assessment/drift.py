@@ -8,7 +8,7 @@ from evorules.assessment.checks import NO_ROLES, Roles
 from evorules.assessment.reading import Readable, read_for
 from evorules.monitoring.alarms import drift_warnings, reference_warnings
 from evorules.monitoring.counts import count, thresholds
-from evorules.monitoring.drift import measure_drift
+from evorules.monitoring.drift import measure_drift, selection_in
 from evorules.monitoring.reference import Reference, as_population, reference_of
 from evorules.monitoring.report import Drift
 from evorules.progress import Progress, silent
@@ -21,6 +21,7 @@ if TYPE_CHECKING:  # the service imports this package for its checks, and does w
     from evorules.tables.dataset import Dataset
 
 _REMEDY = Remedy("To compare with another dataset", "reference")
+_ONLY_THESE = "The figures describe just those rows, and understate how well the model ranks all of them."
 
 
 def reference_from(
@@ -30,7 +31,7 @@ def reference_from(
     progress: Progress = silent,
     roles: Roles = NO_ROLES,
 ) -> Reference:
-    """It has the bins of the model's `own` reference, in which its calls have been counted so far."""
+    """Its bins divide those of the model's `own` reference, in which its calls have been counted so far."""
     table = read_for([rule_set], dataset, progress, roles)
     positive = own.positive if own else rule_set.label_of_interest
     return reference_of(
@@ -50,4 +51,6 @@ def drift_in(
     now = count(program, columns, len(y), bins, y).model_copy(update={"actual": actual})
     drift = measure_drift(program, reference, now) if reference else None
     found = drift_warnings(program, drift) if drift else []
+    if selected := selection_in(reference, now):
+        found.insert(0, selected.warning("model", _ONLY_THESE))
     return drift, now.expected_error, [*found, *reference_warnings(program, reference, _REMEDY)]

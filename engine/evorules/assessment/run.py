@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from evorules.arrays import Floats, Indices
+from evorules.assessment.calibration import calibration_warnings
 from evorules.assessment.checks import MOST_SEGMENTS, NO_ROLES, Roles, check_assessment
 from evorules.assessment.comparison import compare
 from evorules.assessment.drift import drift_in
@@ -112,11 +113,12 @@ def assess(
     rules = _rule_metrics(rule_set, ours)
     drift, expected_error, drift_warnings = drift_in(rule_set, table, reference)
     fairness = None if by is None else _fairness(grouping(dataset, by), ours, favourable)
+    evaluation = ours.performance()
     assessment = Assessment(
         rows=len(table.rows),
         labelled_rows=np.count_nonzero(table.y >= 0),
         predicted=ours.predicted(),
-        evaluation=ours.performance(),
+        evaluation=evaluation,
         rules=rules,
         drift=drift,
         expected_error=expected_error,
@@ -127,6 +129,7 @@ def assess(
         fairness=fairness,
         warnings=[
             *table.warnings,
+            *calibration_warnings(evaluation),
             *drift_warnings,
             *disparate_impact_warnings(fairness if by in roles.protected else None),
         ],

@@ -6,12 +6,13 @@ To add a metric, write a function that measures it on one fold, and give it a li
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from evorules.arrays import Codes, Flags, Floats, Indices
+from evorules.evaluation.calibration import Coefficient, calibration_intercept, calibration_slope
 from evorules.evaluation.intervals import Z, wilson
 from evorules.evaluation.ranking import Ranking
 
@@ -57,6 +58,14 @@ class Tested:
     def ranking_of_interest(self) -> Ranking | None:
         """The ranking, unless another label is the one of interest."""
         return self.ranking if self.positive in (None, self.label) else None
+
+    @cached_property
+    def risks(self) -> Floats | None:
+        """Each row's probability of `positive`. None unless the classifier gives probabilities of two labels."""
+        answers, known = self.answers, self.answers.known.tolist()
+        if not (answers.probabilities and len(known) == 2 and self.positive in known):
+            return None
+        return np.asarray(answers.shares[:, known.index(self.positive)].clip(1e-12, 1 - 1e-12))
 
 
 class Measured(NamedTuple):
@@ -108,6 +117,8 @@ class Metric:
     """Whether it is a mean over the labels."""
     of_answers: bool = False
     """Whether it judges the labels that were given, which a cut-off moves, and not the scores. It is shown in %."""
+    of_risks: bool = False
+    """Whether it judges how well the probabilities of two labels are calibrated. These have a table of their own."""
 
 
 def _mean(values: Floats | Flags, weights: Floats, among: Flags | slice = slice(None)) -> Measured:
@@ -164,6 +175,30 @@ def _log_scale_interval(spread: Spread) -> tuple[float, float]:
     return spread.mean / factor, spread.mean * factor
 
 
+def _brier(fold: Tested) -> Measured | None:
+    return None if fold.risks is None else _mean((fold.risks - (fold.y == fold.positive)) ** 2, fold.weights)
+
+
+def _observed_over_expected(fold: Tested) -> Measured | None:
+    if fold.risks is None:
+        return None
+    came_true, expected = fold.y == fold.positive, float(fold.weights @ fold.risks)
+    ratio = float(fold.weights @ came_true) / expected
+    return Measured(ratio, (came_true - ratio * fold.risks) / expected)
+
+
+def _regressed(fit: Callable[[Floats, Flags, Floats], Coefficient | None], fold: Tested) -> Measured | None:
+    if fold.risks is None:
+        return None
+    found = fit(np.log(fold.risks / (1 - fold.risks)), fold.y == fold.positive, fold.weights)
+    return Measured(*found) if found else None
+
+
+def _normal_interval(spread: Spread) -> tuple[float, float]:
+    reach = Z * math.sqrt(spread.variance)
+    return spread.mean - reach, spread.mean + reach
+
+
 METRICS = {
     "accuracy": Metric(
         "Accuracy",
@@ -199,5 +234,33 @@ METRICS = {
     ),
     "log_loss": Metric(
         "Log loss", "Log loss judges the probabilities, and is 0 at best.", _log_loss, _log_scale_interval
+    ),
+    "brier": Metric(
+        "Brier score",
+        "The Brier score is the mean squared error of the risks, and is 0 at best.",
+        _brier,
+        _log_scale_interval,
+        of_risks=True,
+    ),
+    "observed_over_expected": Metric(
+        "Observed over expected",
+        "Observed over expected is 1 if there are as many outcomes as the risks add up to.",
+        _observed_over_expected,
+        _log_scale_interval,
+        of_risks=True,
+    ),
+    "calibration_intercept": Metric(
+        "Calibration intercept",
+        "The calibration intercept is 0 at best, and above 0 if the risks are too low.",
+        partial(_regressed, calibration_intercept),
+        _normal_interval,
+        of_risks=True,
+    ),
+    "calibration_slope": Metric(
+        "Calibration slope",
+        "The calibration slope is 1 at best, and below 1 if the risks are too extreme.",
+        partial(_regressed, calibration_slope),
+        _normal_interval,
+        of_risks=True,
     ),
 }

@@ -48,6 +48,9 @@ class Cutoff(ReportPart):
     precision: float
     recall: float
     lift: float
+    net_benefit: float | None = Field(
+        default=None, description="The rows that are caught, less the false alarms over the cost of a miss, per row."
+    )
     flagged_in_training: float | None = Field(description="The share of the training rows that the stored rules flag.")
 
 
@@ -72,6 +75,10 @@ if TYPE_CHECKING:
     class Scores(ReportPart):
         accuracy: Figure
         auc: Figure | None = None
+        brier: Figure | None = None
+        observed_over_expected: Figure | None = None
+        calibration_intercept: Figure | None = None
+        calibration_slope: Figure | None = None
 
 else:
     Scores = create_model(

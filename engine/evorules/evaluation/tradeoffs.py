@@ -75,6 +75,7 @@ def cutoff_at(rule_set: RuleSet, cost: float, tested: ScoreTable, in_training: f
         precision=share(hits, weight) or 0,
         recall=recall,
         lift=share(recall, flagged) or 0,
+        net_benefit=(hits - (weight - hits) / cost) / tested.weight.sum(),
         flagged_in_training=in_training,
     )
 

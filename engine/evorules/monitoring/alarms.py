@@ -25,7 +25,12 @@ def drift_warnings(program: Program, drift: Drift) -> list[DataWarning]:
         found.append(DataWarning.of("drift", fact))
     for rule, shift in drift.precision.items():
         if shift.drifted:
-            fact = f"The precision of rule {rule!r} {_went(shift)}. Consider training again."
+            change = _went(shift)
+            if shift.expected is not None:
+                change = (
+                    f"is {_percent(shift.now)}, where its rows' scores lead one to expect {_percent(shift.expected)}"
+                )
+            fact = f"The precision of rule {rule!r} {change}. Consider training again."
             found.append(DataWarning.of("rule_decayed", fact, training=shift.training, now=shift.now))
     return found
 
@@ -123,7 +128,8 @@ def _went(shift: Shift) -> str:
 
 
 def _percent(share: float) -> str:
-    return f"{share:.0%}" if 0.05 <= share <= 0.99 or share in (0, 1) else f"{share:.1%}"
+    digits = 0 if 0.05 <= share <= 0.99 or share in (0, 1) else 2 if share < 0.005 else 1
+    return f"{share:.{digits}%}"
 
 
 def _some(texts: Sequence[str]) -> str:

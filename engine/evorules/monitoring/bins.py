@@ -50,7 +50,9 @@ def of_column(then: Histogram, now: Histogram) -> Paired:
         return Paired([], _filled([*_categories(then.categories, now.categories, rows), *rest]), [])
     then, now = then.within(now), now.within(then)
     spans = map(_Span, (-math.inf, *then.edges), (*then.edges, math.inf), then.numbers, now.numbers)
-    return _paired(_merged(spans, rows, _LEAST_NUMBER_SHARE), _number_range, _filled(rest))
+    # Beside a value that most rows have, the others need bins of their own, however few they are.
+    least = _LEAST_NUMBER_SHARE * min(2 * (1 - max(then.numbers) / then.rows), 1) or _LEAST_NUMBER_SHARE
+    return _paired(_merged(spans, rows, least), _number_range, _filled(rest))
 
 
 def of_scores(then: Mapping[int, int], now: Mapping[int, int]) -> Paired:

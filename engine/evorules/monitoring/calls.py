@@ -6,19 +6,18 @@ from hashlib import blake2s
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from evorules.errors import InputError
 from evorules.monitoring.counts import Counts, Edges, count
+from evorules.monitoring.histograms import added
 from evorules.scoring.answers import Answer
 from evorules.scoring.lowering import Program
-from evorules.scoring.records import Record, RecordScorer
+from evorules.scoring.records import Cause, Record, RecordScorer
 from evorules.tables.values.columns import CategoryColumn, CategorySpec, Column, DateSpec, NumberColumn, NumberSpec
 
-MOST_SHAPES = 8
-
-Shapes = dict[str, tuple[float, float]]
-"""The sets of keys that records had, each with when it was first and last seen. A key is there only as its hash."""
+LATEST_ROWS = 100
+"""The latest calls are also counted apart, as far back as it takes to have so many rows."""
 
 
 class Trial(BaseModel, frozen=True):
@@ -35,18 +34,53 @@ class Trial(BaseModel, frozen=True):
         return Trial(**{name: own + getattr(other, name) for name, own in self})
 
 
-class Calls(BaseModel, frozen=True):
-    """Some calls to one model."""
+class Stretch(BaseModel, frozen=True):
+    """Calls that came one after another, and when the last of them did."""
 
-    calls: int = 0
+    until: float
+    counts: Counts
+
+
+class Calls(BaseModel, frozen=True):
+    """Some calls to one model. The second of two that are added is the later."""
+
+    calls: int = 0  # that were answered
     counts: Counts = Counts()
+    latest: tuple[Stretch, ...] = ()
     trials: dict[str, Trial] = {}  # by the challenger's id
-    shapes: Shapes = {}
+    common_keys: frozenset[str] | None = None  # those that every record had, as hashes
+    refused: dict[Cause, dict[str, int]] = {}  # calls by cause and column, which is empty where there is none
+    refused_in_a_row: int = 0  # since the last that was answered
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_shapes(cls, stored: Any) -> Any:
+        """Counts that 0.2.0 stored list each set of keys apart."""
+        if isinstance(stored, dict) and stored.get("shapes"):
+            return stored | {"common_keys": in_common(frozenset(shape.split()) for shape in stored["shapes"])}
+        return stored
 
     def __add__(self, other: "Calls") -> "Calls":
         trials = self.trials | {name: self.trials.get(name, Trial()) + own for name, own in other.trials.items()}
-        shapes = joined_shapes([self.shapes, other.shapes])
-        return Calls(calls=self.calls + other.calls, counts=self.counts + other.counts, trials=trials, shapes=shapes)
+        refused = self.refused | {why: added([self.refused.get(why, {}), own]) for why, own in other.refused.items()}
+        return Calls(
+            calls=self.calls + other.calls,
+            counts=self.counts + other.counts,
+            latest=_latest([*self.latest, *other.latest]),
+            trials=trials,
+            common_keys=in_common([self.common_keys, other.common_keys]),
+            refused=refused,
+            refused_in_a_row=other.refused_in_a_row + self.refused_in_a_row * (not other.calls),
+        )
+
+
+def _latest(stretches: Iterable[Stretch]) -> tuple[Stretch, ...]:
+    """Joins short stretches, and keeps the last one or two: as few as have LATEST_ROWS."""
+    kept: list[Stretch] = []
+    for stretch in sorted(stretches, key=lambda each: each.until):
+        is_joined = kept and kept[-1].counts.rows < LATEST_ROWS and stretch.counts.rows < LATEST_ROWS
+        kept.append(Stretch(until=stretch.until, counts=kept.pop().counts + stretch.counts) if is_joined else stretch)
+    return tuple(kept[-1:] if kept and kept[-1].counts.rows >= LATEST_ROWS else kept[-2:])
 
 
 def count_values(program: Program, values: Sequence[Sequence[Any]], rows: int, bins: Edges) -> Counts:
@@ -89,22 +123,12 @@ def _answers_of(scorer: RecordScorer, records: Sequence[Record]) -> Sequence[Ans
     return [next(answers) if can else None for can in readable]
 
 
-def shape_of(keys: Iterable[str]) -> str:
-    # Hashes, since a key may itself be data, and may be of any length.
-    return " ".join(sorted(blake2s(key.encode(errors="replace"), digest_size=4).hexdigest() for key in keys))
+def hashed(key: str) -> str:
+    """A record's key is kept only so, since it may itself be data, and may be of any length."""
+    return blake2s(key.encode(errors="replace"), digest_size=4).hexdigest()
 
 
-def joined_shapes(parts: Iterable[Shapes]) -> Shapes:
-    """Keeps those that were seen last."""
-    joined: Shapes = {}
-    for shape, (first, last) in (pair for part in parts for pair in part.items()):
-        before, after = joined.get(shape, (first, last))
-        joined[shape] = min(first, before), max(last, after)
-    return dict(sorted(joined.items(), key=lambda pair: pair[1][1])[-MOST_SHAPES:])
-
-
-def always_sent(column: str, shapes: Shapes) -> bool:
-    """Whether some call had the column, and every call since then. So callers may have added it a moment ago."""
-    key = shape_of([column])
-    since = min((first for shape, (first, _) in shapes.items() if key in shape), default=None)
-    return since is not None and all(key in shape or last < since for shape, (_, last) in shapes.items())
+def in_common(parts: Iterable[frozenset[str] | None]) -> frozenset[str] | None:
+    """Returns the keys that all parts have. None stands for no records."""
+    known = [part for part in parts if part is not None]
+    return frozenset.intersection(*known) if known else None

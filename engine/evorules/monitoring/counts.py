@@ -40,11 +40,17 @@ class Counts(BaseModel, frozen=True):
     actual: dict[str, int] = {}  # by label
     labelled: dict[str, int] = {}  # by rule id: the rows with a label for which it counted
     correct: dict[str, int] = {}  # by rule id: those of them that have its label
+    expected_correct: dict[str, int] = {}  # by rule id: what `correct` is if the probabilities are right, in millionths
+    predicted_of_labelled: dict[str, int] = {}  # by label
 
     @property
     def expected_error(self) -> float | None:
         """The share of wrong labels, if the probabilities are right."""
         return self.expected_errors / _MILLION / self.rows if self.expected_errors is not None and self.rows else None
+
+    def expected_precision(self, rule: str) -> float | None:
+        """A rule's precision on the labelled rows, if the probabilities are right."""
+        return self.expected_correct[rule] / _MILLION / self.labelled[rule] if rule in self.expected_correct else None
 
     def __add__(self, other: "Counts") -> "Counts":
         """Adds the counts of two sets of rows. Both must be of one rule set."""
@@ -125,6 +131,11 @@ def count_decisions(decisions: Decisions, times: Indices | None, y: Codes | None
         by_rule = rule_counts(decisions, y)[1].T.tolist()
         found["actual"] = by_position(program.labels, y[y >= 0])
         found["labelled"], found["correct"] = (dict(zip(program.rule_ids, own, strict=True)) for own in by_rule[1:])
+        found["predicted_of_labelled"] = by_position(program.labels, decisions.labels[y >= 0])
+        if program.calibrated:
+            chances = np.rint(decisions.shares.T * _MILLION).astype(np.int64) * (y >= 0)
+            own = zip(program.rule_ids, program.first_terms, decisions.matches, strict=True)
+            found["expected_correct"] = {rule: int(chances[program.terms[at].label] @ rows) for rule, at, rows in own}
     return Counts.model_construct(rows=int(each.sum()), further_steps=further, **found)
 
 

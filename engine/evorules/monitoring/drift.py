@@ -8,27 +8,31 @@ from evorules.monitoring import bins, chance
 from evorules.monitoring.bins import Pair, Paired
 from evorules.monitoring.counts import Counts
 from evorules.monitoring.reference import Reference
-from evorules.monitoring.report import Bin, Drift, Movement, RuleShift, Shift, Spread
+from evorules.monitoring.report import Bin, Drift, Movement, Precision, RuleShift, Shift, Spread
+from evorules.monitoring.selection import Selection, selection
 from evorules.scoring.lowering import Program, Term
 
 # In a large batch the slightest change is significant, and in a small one chance makes large ones. Drift is both.
 _LEAST_PSI, _LEAST_H = 0.1, 0.1
+_LEAST_FACTOR = 1.4  # on a small share. A true halving or doubling seldom looks like less
 # How often each family of tests may raise a false alarm. Its members divide that among them.
-_COLUMNS, _SCORE, _SHARES, _PRECISIONS = 0.008, 0.001, 0.003, 0.002
+_COLUMNS, _SCORE, _ANSWERS, _SHARES, _PRECISIONS = 0.007, 0.001, 0.01, 0.002, 0.002
 _FOR_SHIFTS = 0.7  # the part of a column's rate that goes to the rank-sum test
 _LEAST_PART = 1 / 3  # of the change in a rule's logarithmic coverage, for a column to be named as its cause
 
 
-def measure_drift(program: Program, reference: Reference, now: Counts) -> Drift:
-    """`now` has at least one row."""
+def measure_drift(program: Program, reference: Reference, now: Counts, tolerance: float = 1.0) -> Drift:
+    """`now` has at least one row. `tolerance` multiplies the rate of false alarms."""
     known = [name for name in now.columns if name in reference.columns]
     columns = {
-        name: _spread(bins.of_column(reference.columns[name], now.columns[name]), _COLUMNS / len(known))
+        name: _spread(bins.of_column(reference.columns[name], now.columns[name]), tolerance * _COLUMNS / len(known))
         for name in known
     }
-    rate = _SHARES / sum(map(len, (now.matched, now.overridden, now.predicted, now.bands, now.actual)))
+    rate = tolerance * _SHARES / (1 + sum(map(len, (now.matched, now.overridden, now.bands, now.actual))))
+    of_answers = tolerance * _ANSWERS / (len(now.predicted) if len(now.predicted) > 2 else 1)  # two tell the same
+    is_selected = selection_in(reference, now) is not None
 
-    def shifts(then: Mapping[str, int], own: Mapping[str, int]) -> dict[str, Shift]:
+    def shifts(then: Mapping[str, int], own: Mapping[str, int], rate: float = rate) -> dict[str, Shift]:
         return {name: _shift(then[name], reference.rows, own[name], now.rows, rate) for name in own if name in then}
 
     coverage, terms = shifts(reference.matched, now.matched), defaultdict(list)
@@ -43,16 +47,23 @@ def measure_drift(program: Program, reference: Reference, now: Counts) -> Drift:
     then_error, error = reference.expected_error, now.expected_error
     return Drift(
         columns=columns,
-        score=_score(program, reference, now),
+        unchecked=[name for name in now.columns if name not in known],
+        score=_score(program, reference, now, tolerance * _SCORE),
         mean_score=_mean_score(program, list(filter(None, moves.values()))),
         expected_error=None if then_error is None or error is None else _change(then_error, error),
         rules=rules,
         overrides=shifts(reference.overridden, now.overridden),
-        predicted=shifts(reference.predicted, now.predicted),
+        predicted=shifts(reference.predicted, now.predicted, of_answers),
         bands=shifts(reference.bands, now.bands),
-        actual=_actual(reference.actual, now.actual, rate),
-        precision=_precisions(reference, now),
+        actual=_actual(reference.actual, now.actual, 0 if is_selected else rate),
+        precision=_precisions(reference, now, tolerance * _PRECISIONS, is_selected=is_selected),
     )
+
+
+def selection_in(reference: Reference | None, now: Counts) -> Selection | None:
+    """Compares the labelled rows with all rows, and then with the reference, as the others may have been left out."""
+    labelled = now.predicted_of_labelled
+    return selection(now.predicted, labelled) or selection(reference.predicted if reference else {}, labelled)
 
 
 def _change(before: float, after: float) -> Movement:
@@ -61,19 +72,29 @@ def _change(before: float, after: float) -> Movement:
 
 def _shift(then: int, then_rows: int, now: int, now_rows: int, rate: float) -> Shift:
     before, after = then / then_rows, now / now_rows
-    drifted = (
-        chance.cohens_h(before, after) >= _LEAST_H and chance.of_another_share(then, then_rows, now, now_rows) < rate
-    )
+    less, more = sorted((before, after) if before < 0.5 else (1 - before, 1 - after))
+    is_material = chance.cohens_h(before, after) >= _LEAST_H or more > _LEAST_FACTOR * less
+    drifted = is_material and chance.of_another_share(then, then_rows, now, now_rows) < rate
     return Shift(training=before, now=after, change=after - before, drifted=drifted)
+
+
+def _has_drifted(pairs: list[Pair], ordered: int, rate: float) -> bool:
+    """The first so many bins are `ordered`."""
+    then, now = [pair.then for pair in pairs], [pair.now for pair in pairs]
+    if not (sum(then) and sum(now)) or chance.psi(then, now) < _LEAST_PSI:
+        return False
+    return chance.of_a_shift(then[:ordered], now[:ordered]) < rate * _FOR_SHIFTS or chance.of_any_change(
+        then, now
+    ) < rate * (1 - _FOR_SHIFTS if ordered else 1)
 
 
 def _spread(paired: Paired, rate: float) -> Spread:
     then, now = [pair.then for pair in paired.bins], [pair.now for pair in paired.bins]
-    index, ordered = chance.psi(then, now), len(paired.ordered)
-    drifted = index >= _LEAST_PSI and (
-        chance.of_a_shift(then[:ordered], now[:ordered]) < rate * _FOR_SHIFTS
-        or chance.of_any_change(then, now) < rate * (1 - _FOR_SHIFTS if ordered else 1)
-    )
+    index, drifted = chance.psi(then, now), _has_drifted(paired.bins, len(paired.ordered), rate)
+    # Where most numbers are 0, say, they would hide any change in the others.
+    others = [pair for pair in paired.ordered if 2 * pair.then <= sum(then)]
+    if not drifted and 1 < len(others) < len(paired.ordered):
+        drifted = _has_drifted(others, len(others), rate / 4)
     then_rows, now_rows = sum(then), sum(now)
 
     def shares(pair: Pair) -> Bin:
@@ -88,10 +109,10 @@ def _spread(paired: Paired, rate: float) -> Spread:
     return Spread(psi=index, drifted=drifted, moved=shares(moved), bins=list(map(shares, paired.bins)))
 
 
-def _score(program: Program, reference: Reference, now: Counts) -> Spread | None:
+def _score(program: Program, reference: Reference, now: Counts, rate: float) -> Spread | None:
     if program.scale:
-        return _spread(bins.of_scores(reference.scores, now.scores), _SCORE) if reference.scores else None
-    return _spread(bins.of_labels(reference.predicted, now.predicted), _SCORE) if reference.predicted else None
+        return _spread(bins.of_scores(reference.scores, now.scores), rate) if reference.scores else None
+    return _spread(bins.of_labels(reference.predicted, now.predicted), rate) if reference.predicted else None
 
 
 def _mean_steps(counts: Counts, rule: str) -> float:
@@ -147,19 +168,34 @@ def _actual(then: Mapping[str, int], now: Mapping[str, int], rate: float) -> dic
     return {label: _shift(then.get(label, 0), then_rows, own, rows, rate) for label, own in now.items()}
 
 
-def _precisions(reference: Reference, now: Counts) -> dict[str, Shift]:
+def _precisions(reference: Reference, now: Counts, rate: float, *, is_selected: bool) -> dict[str, Precision]:
+    """A rule has decayed if its rows have its label less often than their scores lead one to expect.
+
+    That holds however the labelled rows were chosen by score. Rules without probabilities are held to their precision
+    in training, unless the rows were chosen.
+    """
     found = {}
     for rule, rows in now.labelled.items():
         if not (rows and (then_rows := reference.labelled.get(rule))):
             continue
-        then, correct = reference.correct[rule], now.correct[rule]
+        before, after = reference.correct[rule] / then_rows, now.correct[rule] / rows
+        if (expected := now.expected_precision(rule)) is None:
+            bar = 0 if is_selected else before
+        else:
+            bar = _corrected(expected, before, reference.expected_precisions.get(rule, max(expected, before)))
+        alike = max(min(then_rows, round(reference.rows * rows / now.rows)), 1)  # the training rows that are like these
         # A rule was chosen for how well it did on the training rows, so it is expected to do somewhat worse.
-        fair = max(then - math.sqrt(then * (then_rows - then) / then_rows + 1), 0)
-        after = correct / rows
+        fair = max(bar * alike - math.sqrt(bar * (1 - bar) * alike + 1), 0)
         fell = (
-            after < fair / then_rows
-            and chance.cohens_h(fair / then_rows, after) >= _LEAST_H
-            and chance.of_another_share(fair, then_rows, correct, rows) / 2 < _PRECISIONS / len(now.labelled)
+            after < fair / alike
+            and chance.cohens_h(fair / alike, after) >= _LEAST_H
+            and chance.of_another_share(fair, alike, now.correct[rule], rows) / 2 < rate / len(now.labelled)
         )
-        found[rule] = Shift(**dict(_change(then / then_rows, after)), drifted=fell)
+        found[rule] = Precision(**dict(_change(before, after)), drifted=fell, expected=expected)
     return found
+
+
+def _corrected(expected: float, seen_then: float, expected_then: float) -> float:
+    """Returns an expected share with its odds moved by as much as the scores were off in training."""
+    odds = expected * seen_then * (1 - expected_then), (1 - expected) * (1 - seen_then) * expected_then
+    return odds[0] / sum(odds) if sum(odds) else min(expected, seen_then)

@@ -94,9 +94,14 @@ def added(counts: Iterable[Mapping[Key, int]]) -> dict[Key, int]:
 
 
 def edges_for(values: Floats) -> list[float]:
-    """Short decimals between the deciles. A common value gets a bin to itself, so that any shift of it shows."""
+    """Short decimals between the deciles. A common value gets a bin to itself, so that any shift of it shows.
+
+    Where one value has most of the rows, the others are also cut into fifths.
+    """
     distinct, counts = np.unique(values[values < ABOVE_ALL], return_counts=True)
     cuts = set(np.searchsorted(counts.cumsum(), _QUANTILES * counts.sum()).tolist())
+    if (others := counts * (2 * counts <= counts.sum())).sum() < counts.sum():
+        cuts.update(np.searchsorted(others.cumsum(), _QUANTILES[1::2] * others.sum()).tolist())
     common = np.flatnonzero(counts >= max(_COMMON_SHARE * counts.sum(), _COMMON_ROWS))
     between = (at for at in cuts.difference(common.tolist()) if at + 1 < len(distinct))
     edges = {shortest_between(*distinct[at : at + 2].tolist()) for at in between}

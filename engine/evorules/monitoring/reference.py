@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from pydantic import Field
 
 from evorules.arrays import Codes, Floats
 from evorules.evaluation.patterns import PatternTable
@@ -22,6 +23,7 @@ class Reference(Counts, frozen=True):
 
     positive: str | None = None
     patterns: PatternTable | None = None
+    expected_precisions: dict[str, float] = Field(default={})  # by rule id, if the probabilities are right
     by_label: TrainingCounts = TrainingCounts()
 
     @property
@@ -47,7 +49,7 @@ def reference_of(
 ) -> Reference:
     """Counts some rows as a rule set sees them. `y` has positions in `labels`, or is negative.
 
-    A number column keeps its `bins`, if they are given. The rows' `patterns` are counted, unless they are given.
+    A number column has the edges of `bins` beside its own. The rows' `patterns` are counted, unless they are given.
     With `weights`, it describes the population that the rows stand for.
     """
     program = lower(rule_set)
@@ -56,21 +58,35 @@ def reference_of(
     patterns = patterns or PatternTable.of(rule_set, read, own, weights)[0]
     read, own = as_population(read, own, weights)
     further = {
-        name: bins[name] if bins and name in bins else edges_for(column.values)
+        name: [*(bins or {}).get(name, ()), *edges_for(column.values)]
         for name, column in read.items()
         if isinstance(column, NumberColumn)
     }
     counts = count(program, read, len(own), thresholds(program, further), own)
-    if weights is not None:  # from the patterns, as those of a derived model are
-        counts = counts.model_copy(update=answer_counts(patterns, rule_set, counts.rows))
-    return Reference(**dict(counts), positive=positive, patterns=patterns)
+    # From the patterns, as those of a derived model are.
+    found = _expected(patterns, rule_set) if weights is None else answer_counts(patterns, rule_set, counts.rows)
+    unused: dict[str, Any] = {"expected_correct": {}, "predicted_of_labelled": {}}
+    return Reference(**dict(counts) | unused | found, positive=positive, patterns=patterns)
 
 
 def answer_counts(patterns: PatternTable, rule_set: RuleSet, rows: int) -> dict[str, Any]:
     """Returns the counts of the rule set's answers in a reference of so many `rows`, as far as they are known."""
     counts = count_decisions(patterns.decisions(rule_set), apportioned(np.array(patterns.weights), rows))
     names = ("scores",) if patterns.uncounted else ("scores", "predicted", "bands", "expected_errors")
-    return {name: getattr(counts, name) for name in names}
+    return {name: getattr(counts, name) for name in names} | _expected(patterns, rule_set)
+
+
+def _expected(patterns: PatternTable, rule_set: RuleSet) -> dict[str, Any]:
+    """Returns the field `expected_precisions` of a reference."""
+    decisions, weights = patterns.decisions(rule_set), np.array(patterns.weights)
+    found = {
+        rule.id: round(
+            float(np.average(decisions.shares[rows, rule_set.labels.index(rule.label)], 0, weights[rows])), 4
+        )
+        for rule, rows in zip(rule_set.rules, decisions.matches, strict=True)
+        if rule_set.weighted and weights[rows].any()
+    }
+    return {"expected_precisions": found}
 
 
 def as_population(

@@ -26,6 +26,12 @@ class RuleShift(Shift):
     column: str | None = Field(default=None, description="The column that moved it, if one did.")
 
 
+class Precision(Shift):
+    """The share of a rule's labelled rows that have its label. It has `drifted` if it is surely too low."""
+
+    expected: float | None = Field(default=None, description="What the scores of these rows lead one to expect.")
+
+
 class Bin(ReportPart):
     """Its share of the rows, then and now."""
 
@@ -35,7 +41,10 @@ class Bin(ReportPart):
 
 
 class Spread(ReportPart):
-    """How rows fall into bins. It has `drifted` when `psi` is at least 0.1, and chance does not explain that."""
+    """How rows fall into bins. It has `drifted` when `psi` is at least 0.1, and chance does not explain that.
+
+    Where most numbers are in one bin, the same test is also made of the others alone.
+    """
 
     psi: float = Field(description="The population stability index. In few rows it is high by chance.")
     drifted: bool
@@ -47,6 +56,7 @@ class Drift(ReportPart):
     """What the reference lacks is left out, and a warning says so."""
 
     columns: dict[str, Spread] = Field(default={}, description="Each column and feature that the model uses.")
+    unchecked: list[str] = Field(default=[], description="Those that the reference has no counts for.")
     score: Spread | None = Field(default=None, description="The probability of `positive`, or else the label.")
     mean_score: Movement | None = Field(default=None, description="With two labels and weights.")
     expected_error: Movement | None = Field(default=None, description="If the probabilities are right. Not measured.")
@@ -55,6 +65,4 @@ class Drift(ReportPart):
     predicted: dict[str, Shift] = Field(description="Each label's share of the predictions.")
     bands: dict[str, Shift] = Field(default={}, description="Each band's share.")
     actual: dict[str, Shift] | None = Field(description="Each label's share of the labelled rows, if there are any.")
-    precision: dict[str, Shift] = Field(
-        default={}, description="By rule id, on the labelled rows for which it counts. Only a fall has `drifted`."
-    )
+    precision: dict[str, Precision] = Field(default={}, description="By rule id.")

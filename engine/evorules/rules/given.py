@@ -1,8 +1,8 @@
 """The rules that a method starts from."""
 
 import re
-from collections.abc import Container, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Container, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from itertools import count
 
 from evorules.rules.conditions import Condition
@@ -23,6 +23,8 @@ class Given:
     locked: frozenset[str] = frozenset()
     features: tuple[Feature, ...] = ()
     last_number: int = 0
+    prior: Mapping[str, float] = field(default_factory=dict)
+    """By id, the weights of the rules that the rows cannot judge. Such a rule stays, with about that weight."""
 
     @property
     def locked_rules(self) -> tuple[Rule, ...]:

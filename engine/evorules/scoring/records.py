@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from operator import and_, itemgetter
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import orjson
@@ -36,6 +36,21 @@ _MANY = 32  # records, from which NumPy repays the cost of calling it
 Record = Mapping[str, object]
 _Placed = tuple[list[Any], Sequence[Sequence[int]], list[int]]
 """Each column's values, each column's segments, and each record's terms as bits."""
+
+
+Cause = Literal["absent_column", "unreadable_value", "missing_value", "malformed_call"]
+"""Why a call is refused."""
+
+
+class RecordError(InputError):
+    """A record that cannot be answered. `column` is the first of the model's that is at fault."""
+
+    def __init__(self, fact: str, cause: Cause, column: str) -> None:
+        super().__init__(fact)
+        self.cause, self.column = cause, column
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return RecordError, (self.fact, self.cause, self.column)
 
 
 class Scored(NamedTuple):
@@ -92,7 +107,7 @@ class RecordScorer:
         return [answer.prediction for answer in scored.answers], [finding.warning() for finding in scored.findings]
 
     def score(self, records: Sequence[Record]) -> Scored:
-        """Raises InputError for an absent column, an unreadable value, or a missing one that an override needs."""
+        """Raises RecordError for an absent column, an unreadable value, or a missing one that an override needs."""
         try:
             if 0 < len(records) < _MANY:
                 values, segments, masks = self._one_by_one(records)
@@ -103,8 +118,8 @@ class RecordScorer:
             raise
         for at in self._required:
             if MISSING in segments[at]:
-                fault = refusal_text(self.program, self.lookups[at].spec.name)
-                raise InputError(f"records[{segments[at].index(MISSING)}], {fault}.")
+                fault = refusal_text(self.program, name := self.lookups[at].spec.name)
+                raise RecordError(f"records[{segments[at].index(MISSING)}], {fault}.", "missing_value", name)
         findings = []
         for at, code, segment in self._surprises:
             if segment in segments[at]:
@@ -226,12 +241,14 @@ class RecordScorer:
         for at, record in enumerate(records):
             if absent := [name for name in needed if name not in record]:
                 names = ", ".join(map(repr, absent))
-                raise InputError(f"records[{at}] lacks {names}, which the rules use. Send null for a missing value.")
+                fact = f"records[{at}] lacks {names}, which the rules use. Send null for a missing value."
+                raise RecordError(fact, "absent_column", absent[0])
             for spec, lookup in zip(self.program.inputs, self.lookups, strict=False):
                 try:
                     lookup.place(record.get(spec.name))
                 except InputError as error:
-                    raise InputError(f"records[{at}], column {spec.name!r}: {error}") from None
+                    fact = f"records[{at}], column {spec.name!r}: {error}"
+                    raise RecordError(fact, "unreadable_value", spec.name) from None
 
 
 def _where(holds: Callable[[Any], Any], values: list[float] | Floats) -> list[int]:

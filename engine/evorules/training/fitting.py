@@ -12,7 +12,8 @@ from evorules.evaluation.evidence import Evidence
 from evorules.evaluation.patterns import PatternTable, coverage_of
 from evorules.evaluation.population import expanded
 from evorules.methods.examples import Examples
-from evorules.methods.fitting import Fit, fit
+from evorules.methods.fitting import Fit, fit, with_fills
+from evorules.methods.weighted.prior import recalibrated
 from evorules.monitoring.reference import positions_among
 from evorules.progress import Progress, Step, silent
 from evorules.rules.card.counts import TrainingCounts
@@ -22,6 +23,7 @@ from evorules.scoring.features import Columns, with_features
 from evorules.scoring.lowering import lower
 from evorules.tables.values.columns import CategoryColumn, Column, DateColumn, NumberColumn
 from evorules.training.plan import Plan
+from evorules.training.reject_inference import with_priors
 from evorules.training.start_warnings import outvoted_warnings, unsupported_warnings
 from evorules.training.warnings import identifier_warnings
 from evorules.warnings import DataWarning
@@ -118,7 +120,10 @@ def read_rows(table: Table, plan: Plan, progress: Progress = silent) -> Training
         warnings.append(DataWarning.of("weightless_rows", message, column=spec.weight, rows=int(weightless)))
     plan = replace(plan, start=start, warnings=warnings + plan.policy.gap_warnings(for_overrides))
     examples = replace(examples, positive=plan.spec.positive, given=start.given if start else Given())
-    return TrainingRows(plan, examples, positions, for_overrides)
+    plan = with_priors(plan, examples)
+    return TrainingRows(plan, examples, positions, for_overrides).starting_from(
+        plan.start.given if plan.start else Given()
+    )
 
 
 def fit_model(
@@ -126,8 +131,19 @@ def fit_model(
 ) -> FittedModel:
     """Learns rules from the rows, and gives them the label of interest, the scale, the bands and the overrides."""
     progress(Step(0))
-    learned = fit(rows.examples, rows.plan.spec.method, rows.plan.params, rng, progress, threads)
+    if (start := rows.plan.start) and rows.plan.spec.recalibrate:
+        learned = Fit(_recalibrated(start.rule_set, rows), [])
+    else:
+        learned = fit(rows.examples, rows.plan.spec.method, rows.plan.params, rng, progress, threads)
     return FittedModel(rows.plan.policy.apply(learned.rule_set, rows.for_overrides), learned)
+
+
+def _recalibrated(start: RuleSet, rows: TrainingRows) -> RuleSet:
+    """Returns the start's rules for these rows, and without its decision, which the plan applies anew."""
+    costs = start.costs if rows.plan.params.constraints.costs else None
+    plain = start.replace(bands=(), overrides=(), column_wording={}, costs=costs)
+    plain = plain.replace(columns=plain.used_columns, features=plain.used_features)
+    return recalibrated(with_fills(plain, rows.examples, rows.plan.params), rows.examples)
 
 
 def finish_model(fitted: FittedModel, rows: TrainingRows, evidence: Evidence | None = None) -> FinishedModel:

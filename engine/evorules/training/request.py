@@ -48,6 +48,10 @@ class Learner(BaseModel):
         " clearly pays. A model's options carry over, unless they are named here.",
     )
     locked: Locked | None = Field(default=None, description="The ids of the start's rules that must stay, or `all`.")
+    recalibrate: bool = Field(
+        default=False,
+        description="Keep the start's rules and points, and fit only the risks that its scores stand for.",
+    )
 
 
 class Validation(BaseModel):
@@ -78,7 +82,15 @@ class TrainingOptions(Decision, Validation, Learner, ColumnOptions):
         return Decision(**{name: value for name in Decision.model_fields if (value := getattr(self, name)) is not None})
 
 
-INHERITED = frozenset(TrainingOptions.model_fields) - {"target", "seed", "start_from", "locked", "baselines", "refit"}
+INHERITED = frozenset(TrainingOptions.model_fields) - {
+    "target",
+    "seed",
+    "start_from",
+    "locked",
+    "recalibrate",
+    "baselines",
+    "refit",
+}
 """The options that carry over from the model that a request starts from, unless the request names them."""
 
 

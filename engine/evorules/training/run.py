@@ -61,6 +61,9 @@ class TrainedModel(DecidedModel):
         """The request that trained its rules, with all that carried over from its start."""
         return self.trained_with.as_request()
 
+    def as_parent(self) -> Parent:
+        return Parent(self.rule_set, self.spec, self.reference.predicted if self.reference else {})
+
 
 def train(
     dataset: Dataset,
@@ -76,7 +79,7 @@ def train(
     `start` is the model that a job would name in `start_from`. A bare rule set is taken as one that was imported.
     `threads` run the folds, the baselines and the final fit side by side. Their number changes no result.
     """
-    parent = Parent(start.rule_set, start.spec) if isinstance(start, TrainedModel) else start
+    parent = start.as_parent() if isinstance(start, TrainedModel) else start
     parent = Parent.imported(parent) if isinstance(parent, RuleSet) else parent
     rows = read_rows(dataset, plan_training(request, dataset.profile, max_labels, parent), stage(progress, 0, 0.01))
     plan, spec, examples = rows.plan, rows.plan.spec, rows.examples

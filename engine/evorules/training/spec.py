@@ -1,6 +1,7 @@
 """How a model was trained. Every model has a spec: a trained one, an edit, a derived one and an imported one."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
 from evorules.decisions.deriving import DecidedModel
@@ -105,6 +106,8 @@ class Parent:
 
     rule_set: RuleSet
     spec: TrainingSpec
+    answers: Mapping[str, int] = field(default_factory=dict)
+    """How many rows of its reference got each label, if that is known."""
 
     @classmethod
     def imported(cls, rule_set: RuleSet) -> Self:

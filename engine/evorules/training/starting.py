@@ -59,7 +59,7 @@ class Start:
     @property
     def for_folds(self) -> Given:
         """A trained rule may have seen the test rows, so folds take only those that must stay."""
-        return self.given.keeping(self.given.locked_rules) if self.trained else self.given
+        return replace(self.given.keeping(self.given.locked_rules), prior={}) if self.trained else self.given
 
     @property
     def afresh(self) -> bool:
@@ -77,6 +77,8 @@ class Start:
 def plan_start(spec: TrainingSpec, parent: Parent | None, schema: RuleSchema, constraints: Constraints) -> Start | None:
     """Returns the rules that a training starts from, if any. Raises an InputError that names the field at fault."""
     rules = _named_rules(spec, parent)
+    if spec.recalibrate:
+        _check_recalibration(spec, parent, schema)
     start = None if rules is None else _start(rules, spec, parent, schema, constraints)
     if not spec.refit:
         _check_tested_rules(spec, start)
@@ -105,13 +107,27 @@ def _start(
         raise LimitError(f"It has {len(rules):,} rules, and the limit is {MAX_GIVEN}.", field="start_from")
     plain = tuple(rule.model_copy(update={"weight": None, "points": None}) for rule in rules)
     highest = parent.spec.last_number if parent else last_number(rule.id for rule in rules)
-    given = Given(plain, _locked(spec.locked, rules, constraints), _features(parent, schema), highest)
+    given = Given(
+        plain,
+        _locked("all" if spec.recalibrate else spec.locked, rules, constraints),
+        _features(parent, schema),
+        highest,
+    )
     given, warnings = _usable(given, schema, parent is not None, spec.method, constraints)
     given = given.keeping(_as_spelled(rule, schema, parent is not None) for rule in given.rules)
     checked = _as_rule_set(given, schema, {rule.id: rule.weight for rule in rules if not parent})
     for shared in sorted({each.id for each in spec.overrides or ()} & {rule.id for rule in given.rules}):
         raise InputError(f"{shared!r} is the id of a rule. Take one such as 'k1'.", field="overrides")
     return Start(parent.rule_set if parent else checked, given, parent, warnings)
+
+
+def _check_recalibration(spec: TrainingSpec, parent: Parent | None, schema: RuleSchema) -> None:
+    if not (parent and parent.rule_set.scale and declared(spec.method).weighted):
+        fact = f"Only a {DEFAULT_METHOD!r} model of two labels has risks to recalibrate. Name one to start from."
+        raise InputError(fact, field="recalibrate")
+    if set(schema.labels) != set(parent.rule_set.labels) or schema.target != parent.rule_set.target:
+        fact = f"The table must have the model's target {parent.rule_set.target!r}, and its labels, spelled alike."
+        raise InputError(fact, field="recalibrate")
 
 
 def _check_tested_rules(spec: TrainingSpec, start: Start | None) -> None:
@@ -213,12 +229,12 @@ def _label(rule: Rule, schema: RuleSchema) -> str:
 def _as_spelled(rule: Rule, schema: RuleSchema, of_model: bool) -> Rule:
     """Returns the rule with its label and its categories as the table spells them.
 
-    A model may list a value that these rows lack, as long as the condition names another that they have.
+    A model may list values that these rows lack: it may have declined all who had them.
     """
     conditions = []
     for condition in rule.conditions:
         own, unknown = spelled(condition, schema.specs)
-        if unknown and (not of_model or len(unknown) == len(own.test.values)):
+        if unknown and not of_model:
             spec = cast(CategorySpec, schema.specs[condition.column])
             close = closest_name(unknown[0], list(spec.values[:1000]))
             hint = f"Did you mean {close!r}?" if close else f"It has {listed(spec.values)}."

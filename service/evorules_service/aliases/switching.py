@@ -4,7 +4,7 @@ import time
 
 from sqlalchemy.orm import Session
 
-from evorules.monitoring.calls import Shapes, always_sent, joined_shapes
+from evorules.monitoring.calls import hashed, in_common
 from evorules.remedies import Remedy, worded
 from evorules_store.errors import ConflictError
 from evorules_store.queries import calls, models
@@ -28,19 +28,22 @@ def check_switch(session: Session, name: str, old_id: str, new_id: str) -> None:
     elif set(new.labels) != set(old.labels):
         fault = f"has the labels {_some(new.labels)}, and the present one {_some(old.labels)}"
     else:
-        shapes, used = _recent_shapes(session, name), {spec.name for spec in old.used_columns}
+        sent, used = _always_sent(session, name), {spec.name for spec in old.used_columns}
         added = (spec.name for spec in new.used_columns if spec.name not in used)
-        if not (unsent := tuple(column for column in added if shapes and not always_sent(column, shapes))):
+        if not (unsent := tuple(column for column in added if sent is not None and hashed(column) not in sent)):
             return
-        fault = f"needs {_some(unsent)}, which recent calls did not send"
+        fault = f"needs {_some(unsent)}, which some of the last day's records did not have"
     raise UnsafeSwitchError(f"The alias {name!r} was not moved: the new model {fault}.")
 
 
-def _recent_shapes(session: Session, name: str) -> Shapes:
-    """Of the last day on which the alias had calls, so that a quiet weekend hides nothing."""
+def _always_sent(session: Session, name: str) -> frozenset[str] | None:
+    """Returns the hashed keys of every record on the last day that the alias had calls.
+
+    So a quiet weekend hides nothing. One caller that has begun to send a column says nothing of the others.
+    """
     now = time.time()
-    found = list(calls.between(session, now - HOURLY_DAYS * DAY, now + DAY, alias=name))
-    return joined_shapes(own.shapes for slot, own in found if slot.start >= found[-1][0].start - DAY)
+    found = [pair for pair in calls.between(session, now - HOURLY_DAYS * DAY, now + DAY, alias=name) if pair[1].calls]
+    return in_common(own.common_keys for slot, own in found if slot.start >= found[-1][0].start - DAY)
 
 
 def _some(names: tuple[str, ...]) -> str:

@@ -24,12 +24,16 @@ class Starting:
         list[str] | None, _starting("RULE", "The id of a rule that must stay, or all. May be repeated.", "--lock")
     ] = None
     weights_only: Annotated[bool, _starting(None, "Lock every rule, and add none.", "--weights-only")] = False
+    recalibrate: Annotated[bool, _starting(None, "Keep the rules and points, and fit the risks.", "--recalibrate")] = (
+        False
+    )
 
     def added_to(self, request: dict[str, Any], client: "Client") -> dict[str, Any]:
         if self.start_from is None:
-            if self.locked or self.weights_only:
-                raise typer.BadParameter("--lock and --weights-only need --start-from.")
+            if self.locked or self.weights_only or self.recalibrate:
+                raise typer.BadParameter("--lock, --weights-only and --recalibrate need --start-from.")
             return request
+        request = request | {"recalibrate": self.recalibrate}
         is_model = not (are_rules(self.start_from) or self.start_from.lower().endswith((".json", ".txt")))
         is_model = is_model and not Path(self.start_from).is_file()
         start = self.start_from if is_model else rules_in(self.start_from, "start-from")

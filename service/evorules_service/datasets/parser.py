@@ -1,4 +1,4 @@
-"""The process that reads uploads. For each it takes a line of JSON and the file's bytes, and answers with a line."""
+"""The process that reads tables. For each it takes a line of JSON and the file's bytes, and answers with a line."""
 
 import json
 import os
@@ -6,6 +6,8 @@ import sys
 from typing import Any
 
 from evorules.errors import InputError, SizeError
+from evorules.tables.dataset import Dataset
+from evorules.tables.profile.schema import Profile
 from evorules.tables.reading import ReadLimits, ReadOptions, read_dataset
 from evorules_service.http.strict_json import parse_json
 from evorules_store.tracebacks import describe_error
@@ -30,7 +32,7 @@ def main() -> None:
 
 def _answer(data: bytes, order: dict[str, Any]) -> dict[str, Any]:
     try:
-        return {"found": _fields(data) if order["for"] == "fields" else _profile(data, order)}
+        return {"found": {"fields": _fields, "profile": _profile, "reference": _reference}[order["for"]](data, order)}
     except InputError as error:
         remedies = [vars(remedy) for remedy in error.remedies]
         return {
@@ -43,7 +45,7 @@ def _answer(data: bytes, order: dict[str, Any]) -> dict[str, Any]:
         return {"fault": describe_error(error)}
 
 
-def _fields(data: bytes) -> dict[str, Any]:
+def _fields(data: bytes, _: dict[str, Any]) -> dict[str, Any]:
     body = parse_json(data)
     if not isinstance(body, dict) or not isinstance(body.pop("records", None), list):
         raise InputError('records: send a list in this field, as in {"records": [{"age": 31, "risk": "good"}]}.')
@@ -53,8 +55,24 @@ def _fields(data: bytes) -> dict[str, Any]:
 
 
 def _profile(data: bytes, order: dict[str, Any]) -> dict[str, Any]:
-    dataset = read_dataset(data, order["filename"], ReadOptions(**order["options"]), ReadLimits(**order["limits"]))
-    return dataset.profile.model_dump(mode="json")
+    return _dataset(data, order).profile.model_dump(mode="json")
+
+
+def _reference(data: bytes, order: dict[str, Any]) -> dict[str, Any]:
+    from evorules.assessment.checks import Roles  # most parsers never need these
+    from evorules.assessment.drift import reference_from
+    from evorules.monitoring.reference import Reference
+    from evorules.rules.rule_set import RuleSet
+
+    dataset = _dataset(data, order, Profile.model_validate(order["profile"]))
+    rule_set, own = RuleSet.from_dict(order["rule_set"]), Reference.model_validate(order["reference"])
+    found = reference_from(rule_set, dataset, own, roles=Roles(weight=order["weight"], count=order["count"]))
+    return found.model_copy(update={"by_label": own.by_label}).model_dump(mode="json")
+
+
+def _dataset(data: bytes, order: dict[str, Any], profile: Profile | None = None) -> Dataset:
+    options, limits = ReadOptions(**order["options"]), ReadLimits(**order["limits"])
+    return read_dataset(data, order["filename"], options, limits, profile)
 
 
 if __name__ == "__main__":

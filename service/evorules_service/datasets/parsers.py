@@ -21,6 +21,7 @@ from evorules.remedies import Remedy
 from evorules.tables.options import ReadOptions
 from evorules.tables.profile.schema import Profile
 from evorules_store.settings import MB, Settings, variable
+from evorules_store.tables import Dataset, Document, Model
 
 logger = logging.getLogger(__name__)
 
@@ -49,17 +50,29 @@ class Parsers:
 
     async def profile(self, file: UploadFile, filename: str, options: ReadOptions) -> Profile:
         """Raises InputError if the file cannot be read, for whatever reason."""
-        order = {
-            "for": "profile",
-            "filename": filename,
-            "options": options.model_dump(mode="json"),
-            "limits": self._settings.model_dump(include={"max_unpacked_bytes", "max_columns"}),
-        }
+        order = {"for": "profile", **self._reading(filename, options.model_dump(mode="json"))}
         return Profile.model_validate(await self._find(order, file))
+
+    async def reference(self, file: UploadFile, dataset: Dataset, model: Model) -> Document:
+        """Returns the model's reference, counted anew from the file of the dataset that its rules were trained on."""
+        order = {
+            "for": "reference",
+            **self._reading(dataset.filename, dataset.options | dataset.guesses),
+            "profile": dataset.profile,
+            "rule_set": model.rule_set,
+            "reference": model.reference,
+            "weight": model.spec.get("weight"),
+            "count": model.spec.get("count"),
+        }
+        return await self._find(order, file)
 
     async def fields(self, file: UploadFile) -> dict[str, Any]:
         """The fields beside `records` in a JSON body, which is too large to parse here."""
         return await self._find({"for": "fields"}, file)
+
+    def _reading(self, filename: str, options: Document) -> Document:
+        limits = self._settings.model_dump(include={"max_unpacked_bytes", "max_columns"})
+        return {"filename": filename, "options": options, "limits": limits}
 
     async def _find(self, order: dict[str, Any], file: UploadFile) -> dict[str, Any]:
         async with self._turns:

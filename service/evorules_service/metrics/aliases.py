@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from prometheus_client import Metric
 from prometheus_client.core import GaugeMetricFamily
 
-from evorules.monitoring.calls import Calls
 from evorules_service.monitor.actions import Watched
 from evorules_service.monitor.schemas import Period
 from evorules_store.database import Database
@@ -18,6 +17,8 @@ from evorules_store.queries.calls import DAY, HOUR
 _WINDOWS = {"hour": HOUR, "day": DAY}
 _GAUGES = {
     "rows": ("The records that were answered.", []),
+    "refused_calls": ("The calls that were refused.", []),
+    "refusing": ("1 if many calls were refused, or all of the latest.", []),
     "flagged_share": ("The share that got the positive label.", []),
     "psi": ("The population stability index of the score.", []),
     "drifted": ("1 if the answers have drifted.", []),
@@ -56,16 +57,18 @@ class AliasMetrics:
                 watched = Watched(model)
                 for window, seconds in _WINDOWS.items():
                     if within := [own for slot, own in found if slot.start + slot.seconds > now - seconds]:
-                        yield alias, window, watched.over(now - seconds, now, sum(within, Calls()))
+                        yield alias, window, watched.until_now(now - seconds, now, within)
 
 
 def _samples(period: Period) -> Iterator[tuple[str, list[str], float]]:
     yield "rows", [], period.rows
+    yield "refused_calls", [], sum(refusal.calls for refusal in period.refused)
+    yield "refusing", [], any(warning.code == "refused_calls" for warning in period.warnings)
     if period.flagged is not None:
         yield "flagged_share", [], period.flagged
     if period.drift is None:
         return
-    warned = {warning.column for warning in period.warnings}
+    warned = {warning.column for warning in period.warnings if warning.code == "drift"}
     yield "drifted", [], None in warned
     if period.drift.score:
         yield "psi", [], period.drift.score.psi

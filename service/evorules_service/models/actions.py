@@ -11,6 +11,7 @@ from evorules.rules.rule_set import RuleSet
 from evorules.tables.options import ReadOptions
 from evorules.tables.profile.schema import Profile
 from evorules.tables.specs import profiled_specs
+from evorules_service.models.recounting import count_new_overrides
 from evorules_service.models.schemas import DeriveRequest, ExportRequest
 from evorules_service.resources import Resources
 from evorules_store import decided, references, specs
@@ -29,6 +30,7 @@ def import_rule_set(resources: Resources, given: object, parent: str | None = No
     row, known = load(resources.database, parent)
     if same := deriving.as_derived(known, rule_set):
         model = decided.to_derived_row(replace(same, warnings=[*same.warnings, *warnings]), row)
+        count_new_overrides(resources, model)
     else:
         model = models.from_rule_set(rule_set, warnings, specs.spec_of(row).edited(known.rule_set, rule_set))
         reference = inherited(known.reference, known.rule_set, rule_set)
@@ -65,6 +67,7 @@ def derive(resources: Resources, ref: str, request: DeriveRequest) -> Model:
     request = _with_table_columns(resources.database, row, known.rule_set, request)
     model = decided.to_derived_row(deriving.derive(known, request), row)
     check_limits(model.rule_set, resources.settings)
+    count_new_overrides(resources, model)
     return _store(resources.database, model, row.id, request.name if "name" in request.model_fields_set else row.name)
 
 

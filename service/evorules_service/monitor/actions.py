@@ -2,15 +2,18 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
 from evorules.errors import InputError
 from evorules.monitoring.alarms import drift_warnings, reference_warnings
 from evorules.monitoring.calls import Calls, Trial
+from evorules.monitoring.counts import Counts
 from evorules.monitoring.drift import measure_drift
+from evorules.monitoring.refusals import refusal_warnings, refusals
 from evorules.remedies import Remedy
 from evorules.scoring.lowering import lower
+from evorules.warnings import DataWarning
 from evorules_service.monitor.schemas import Challenger, Monitor, Period, Window
 from evorules_service.resources import Resources
 from evorules_store import references, tables
@@ -18,6 +21,8 @@ from evorules_store.queries import aliases, calls, models
 from evorules_store.queries.calls import DAY, HOUR
 
 _REMEDY = Remedy("To give it a dataset as one, in an evaluate job", "keep_reference", True)
+# Recent rows are checked on top of a whole window, and again at every look, so each check may seldom be wrong.
+_RECENT_TOLERANCE = 0.05
 _LAST_SECOND = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 
 
@@ -44,15 +49,31 @@ class Watched:
             since=datetime.fromtimestamp(since, UTC),
             until=datetime.fromtimestamp(until, UTC),
             calls=called.calls,
+            refused=refusals(called),
             rows=counts.rows,
             predicted=shares(counts.predicted),
             bands=shares(counts.bands),
             flagged=None if self.positive is None else shares(counts.predicted).get(self.positive),
             expected_error=counts.expected_error,
             drift=drift,
-            warnings=drift_warnings(self.program, drift) if drift else [],
+            warnings=[*refusal_warnings(called), *(drift_warnings(self.program, drift) if drift else ())],
             challenger=challenger,
         )
+
+    def until_now(self, since: float, until: float, parts: Sequence[Calls]) -> Period:
+        """As `over`, for calls in several periods. A fresh break is lost among many, so the latest are checked too."""
+        called = sum(parts, Calls())
+        whole, latest = self.over(since, until, called), sum((each.counts for each in called.latest), Counts())
+        for counts in (*(last.counts for last in parts[-1:]), latest):
+            if self.reference and 0 < counts.rows < whole.rows:
+                said = {warning.column for warning in whole.warnings if warning.code == "drift"}
+                drift = measure_drift(self.program, self.reference, counts, _RECENT_TOLERANCE)
+                whole.warnings += [
+                    DataWarning.of("drift", f"In the latest {counts.rows:,} records: {own.fact}", column=own.column)
+                    for own in drift_warnings(self.program, drift)
+                    if own.column not in said
+                ]
+        return whole
 
 
 def monitor(resources: Resources, ref: str, window: Window) -> Monitor:
@@ -76,7 +97,7 @@ def monitor(resources: Resources, ref: str, window: Window) -> Monitor:
             periods[start, start + seconds] += own
         else:
             earlier[slot.model_id] += own.counts.rows
-    whole = watched.over(since, until, sum(periods.values(), Calls()))
+    whole = watched.until_now(since, until, list(periods.values()))
     whole.warnings += reference_warnings(watched.program, watched.reference, _REMEDY)
     return Monitor(
         **dict(whole),

@@ -6,15 +6,17 @@ import math
 import secrets
 import threading
 import time
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-from evorules.monitoring.calls import MOST_SHAPES, Calls, Trial, count_values, shape_of, try_out
-from evorules.scoring.records import Record, Scored
+from evorules.errors import InputError
+from evorules.monitoring.calls import LATEST_ROWS, Calls, Stretch, Trial, count_values, hashed, try_out
+from evorules.monitoring.counts import Counts
+from evorules.scoring.records import Cause, Record, RecordError, Scored
 from evorules_service.predictions.cache import Loaded
 from evorules_store.database import Database
 from evorules_store.errors import UNAVAILABLE
@@ -39,17 +41,37 @@ class _Fresh:
     arrays: list[list[Any]] = field(default_factory=list)  # the values of each large call
     calls: int = 0
     rows: int = 0
-    keys: dict[tuple[str, ...], list[float]] = field(default_factory=dict)
+    latest: deque[tuple[int, list[Any]]] = field(default_factory=lambda: deque(maxlen=LATEST_ROWS))  # rows and values
+    until: float = 0.0
+    keys: set[str] | None = None
     trials: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    refused: dict[Cause, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    refused_in_a_row: int = 0
 
     def counted(self) -> Calls:
-        parts = list(zip(self.values, *self.arrays, strict=True))
+        counts = self._counts([self.values, *self.arrays], self.rows)
         return Calls(
             calls=self.calls,
-            counts=count_values(self.loaded.predictor.program, parts, self.rows, self.loaded.bins),
+            counts=counts,
+            latest=[Stretch(until=self.until, counts=self._latest(counts))] if self.rows else [],
             trials={name: Trial(**own) for name, own in self.trials.items()},
-            shapes={shape_of(keys): (first, last) for keys, (first, last) in self.keys.items()},
+            common_keys=None if self.keys is None else frozenset(map(hashed, self.keys)),
+            refused=self.refused,
+            refused_in_a_row=self.refused_in_a_row,
         )
+
+    def _latest(self, of_all: Counts) -> Counts:
+        """Takes only whole calls, since the end of a sorted batch is unlike the rest."""
+        rows, parts = 0, []
+        while self.latest and rows < LATEST_ROWS:
+            more, values = self.latest.pop()
+            rows += more
+            parts.append(values)
+        return of_all if rows == self.rows else self._counts(parts, rows)
+
+    def _counts(self, parts: list[list[Any]], rows: int) -> Counts:
+        by_column = list(zip(*parts, strict=True))
+        return count_values(self.loaded.predictor.program, by_column, rows, self.loaded.bins) if rows else Counts()
 
 
 class CallCounter:
@@ -71,25 +93,36 @@ class CallCounter:
         if not records:
             return
         trial, now = challenger and _tried(challenger, loaded, records, scored), time.time()
+        keys = set(islice(records[0], _MOST_KEYS)) if alias else None
+        if keys and len(records) > 1:
+            keys.intersection_update(*records)
         with self._noting:
-            slot = loaded.model_id, alias, int(now) // HOUR * HOUR
-            fresh = self._fresh.get(slot) or self._fresh.setdefault(slot, _Fresh(loaded, [[] for _ in scored.values]))
+            fresh = self._fresh_for(alias, loaded, now)
             fresh.calls += 1
             fresh.rows += len(records)
+            fresh.until, fresh.refused_in_a_row = now, 0
+            fresh.latest.append((len(records), scored.values))
             if scored.values and not isinstance(scored.values[0], list):
                 fresh.arrays.append(scored.values)
             else:
                 for own, more in zip(fresh.values, scored.values, strict=False):
                     own += more
-            if alias:
-                fresh.keys.setdefault(tuple(islice(records[0], _MOST_KEYS)), [now, now])[1] = now
+            if keys is not None and keys != fresh.keys:
+                fresh.keys = keys if fresh.keys is None else keys & fresh.keys
             if challenger and trial:
                 fresh.trials[challenger.model_id].update(trial)
             self._values += len(records) * (len(scored.values) + 1)
-            if len(fresh.keys) > MOST_SHAPES:
-                del fresh.keys[min(fresh.keys, key=lambda keys: fresh.keys[keys][1])]
         if self._values > _MOST_VALUES:
             self._count()
+
+    def note_refusal(self, alias: str, loaded: Loaded, error: InputError) -> None:
+        """One call that was refused. Nothing that the caller sent is kept."""
+        cause: Cause = error.cause if isinstance(error, RecordError) else "malformed_call"
+        column = error.column if isinstance(error, RecordError) else ""
+        with self._noting:
+            fresh = self._fresh_for(alias, loaded, time.time())
+            fresh.refused[cause][column] += 1
+            fresh.refused_in_a_row += 1
 
     def write(self) -> None:
         """Writes all that was noted so far, if the database takes it. It blocks, so call it from a thread."""
@@ -114,6 +147,13 @@ class CallCounter:
             if self._has_unwritten():
                 logger.warning("The latest counts of calls are lost, as the database did not take them.")
             self._database.close()
+
+    def _fresh_for(self, alias: str, loaded: Loaded, now: float) -> _Fresh:
+        slot = loaded.model_id, alias, int(now) // HOUR * HOUR
+        if (fresh := self._fresh.get(slot)) is None:
+            fresh = self._fresh[slot] = _Fresh(loaded, [[] for _ in loaded.predictor.lookups])
+        fresh.loaded = loaded  # a new reference has other bins
+        return fresh
 
     def _has_unwritten(self) -> bool:
         with self._counting:

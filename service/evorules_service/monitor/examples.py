@@ -6,6 +6,7 @@ _PERIOD = {
     "since": "2026-05-04T00:00:00Z",
     "until": "2026-05-05T00:00:00Z",
     "calls": 200,
+    "refused": [{"cause": "absent_column", "column": "months", "calls": 1}],
     "rows": 200,
     "predicted": {"good": 0.75, "bad": 0.25},
     "bands": {},

@@ -3,9 +3,10 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from evorules.monitoring.calls import Trial
+from evorules.monitoring.refusals import Refusal
 from evorules.monitoring.report import Drift
 from evorules.warnings import DataWarning
 from evorules_service.http.shapes import Shown, Strict, Time
@@ -20,6 +21,13 @@ class Window(Strict):
     until: datetime | None = Field(default=None, description="Default: now.")
     period: Length | None = Field(default=None, description="Default: `hour` for up to three days, else `day`.")
 
+    @field_validator("since", "until", mode="before")
+    @classmethod
+    def _compact_date(cls, given: object) -> object:
+        """Pydantic takes any digits for a Unix time, which would put 20270102 and 2027 in 1970."""
+        is_short = isinstance(given, str) and given.isdigit() and len(given) < 9 and given != "0"
+        return datetime.fromisoformat(str(given)) if is_short else given
+
 
 class Challenger(Trial, frozen=True):
     """It answered the same records, unseen."""
@@ -30,7 +38,8 @@ class Challenger(Trial, frozen=True):
 class Period(Shown):
     since: Time
     until: Time
-    calls: int
+    calls: int = Field(description="Those that were answered.")
+    refused: list[Refusal] = Field(description="The other calls, by cause and column.")
     rows: int = Field(description="The records that were answered.")
     predicted: dict[str, float] = Field(description="Each label's share.")
     bands: dict[str, float] = Field(description="Each band's share.")

@@ -41,7 +41,7 @@ class _Entry:
 
     def __init__(self, model: Model) -> None:
         self.model_id, self._rule_set = model.id, model.rule_set
-        self.has_given_reference = model.given_reference is not None
+        self.references_given = model.references_given
         reference = references.in_force(model)
         self._edges, self._positive = (reference.edges, reference.positive) if reference else ({}, None)
         self.loaded: Loaded | None = None
@@ -64,7 +64,7 @@ class _Served(NamedTuple):
 
     def state(self) -> models.Serving:
         challenger_id = self.challenger.model_id if self.challenger else None
-        return models.Serving(self.entry.model_id, challenger_id, self.entry.has_given_reference)
+        return models.Serving(self.entry.model_id, challenger_id, self.entry.references_given)
 
 
 class PredictorCache:
@@ -144,7 +144,7 @@ class PredictorCache:
 
     def _entry(self, model: Model) -> _Entry:
         known = self._by_model.get(model.id)
-        return known if known and known.has_given_reference == (model.given_reference is not None) else _Entry(model)
+        return known if known and known.references_given == model.references_given else _Entry(model)
 
     def _follow(self, stopping: threading.Event) -> None:
         while not stopping.wait(_FOLLOW_SECONDS):

@@ -64,15 +64,20 @@ async def predict(ref: Ref, request: Request) -> Response:
 
 
 def _answer(resources: Resources, ref: str, loaded: Loaded, challenger: Loaded | None, body: bytes) -> Response:
-    records = _records(body, resources.settings)
-    scored = loaded.predictor.score(records)
+    alias = BY_ID if ref == loaded.model_id else ref
+    try:
+        records = _records(body, resources.settings)
+        scored = loaded.predictor.score(records)
+    except InputError as error:
+        resources.counter.note_refusal(alias, loaded, error)
+        raise
     warnings = [finding.warning().model_dump() for finding in scored.findings]
     # The answers are JSON already, and a large call's are copied only once.
     parts = [answer.json for answer in scored.answers] or [b""]
     parts[0] = b'{"model_id":%b,"predictions":[%b' % (orjson.dumps(loaded.model_id), parts[0])
     parts[-1] += b'],"warnings":%b}' % orjson.dumps(warnings)
     response = Response(b",".join(parts), media_type="application/json")
-    resources.counter.note(BY_ID if ref == loaded.model_id else ref, loaded, challenger, records, scored)
+    resources.counter.note(alias, loaded, challenger, records, scored)
     return response
 
 

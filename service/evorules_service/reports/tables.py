@@ -21,6 +21,7 @@ from evorules.evaluation.report import (
     Scores,
 )
 from evorules.monitoring.report import Drift, RuleShift, Shift
+from evorules.rules.rule_set import RuleSet
 from evorules_service.reports.numbers import UNDEFINED, amount, counted, exact, fixed, percent, span, times
 from evorules_service.reports.table import Cell, Column, ReportTable, table_of
 
@@ -33,18 +34,21 @@ _MISTAKES = 10
 _MISSING = "(missing)"
 
 
-def held_out_scores(evaluation: Evaluation) -> ReportTable:
-    return _scores("These rules", evaluation, [(baseline.title, baseline) for baseline in evaluation.baselines])
+def held_out_scores(evaluation: Evaluation, rule_set: RuleSet) -> list[ReportTable]:
+    baselines = [(baseline.title, baseline) for baseline in evaluation.baselines]
+    return _scores("These rules", evaluation, baselines, rule_set)
 
 
-def assessed_scores(result: "Assessment", ours: str, theirs: str) -> ReportTable:
+def assessed_scores(result: "Assessment", ours: str, theirs: str, rule_set: RuleSet | None) -> list[ReportTable]:
     """For an assessment on labelled rows. `ours` and `theirs` name the two models."""
     other = result.against.evaluation if result.against else None
-    return _scores(ours, cast(Performance, result.evaluation), [(theirs, other)] if other else [])
+    return _scores(ours, cast(Performance, result.evaluation), [(theirs, other)] if other else [], rule_set)
 
 
-def _scores(name: str, own: Outcomes, others: Sequence[tuple[str, Scores]]) -> ReportTable:
-    """Every metric of some rules, of the classifiers that they are compared with, and of the commonest label."""
+def _scores(
+    name: str, own: Outcomes, others: Sequence[tuple[str, Scores]], rule_set: RuleSet | None
+) -> list[ReportTable]:
+    """Every metric of some rules and of the classifiers beside them. Those of calibration have their own table."""
 
     def classifier(row: tuple[str, Scores]) -> Cell:
         sampled = row[1].sampled_rows if isinstance(row[1], Baseline) else None
@@ -53,15 +57,36 @@ def _scores(name: str, own: Outcomes, others: Sequence[tuple[str, Scores]]) -> R
     def metric(key: str, row: tuple[str, Scores]) -> Cell:
         return _figure(getattr(row[1], key), percent if METRICS[key].of_answers else fixed)
 
-    always = Scores(accuracy=Figure(mean=own.commonest_label_accuracy, std=0))
-    rows = [(name, own), *others, (f"Always answering {own.commonest_label}", always)]
-    columns = [Column(each.title, partial(metric, key)) for key, each in METRICS.items()]
-    notes = [each.description for each in METRICS.values()]
+    def table(title: str, rows: list[tuple[str, Scores]], notes: list[str], *, of_risks: bool) -> ReportTable:
+        columns: list[Column[tuple[str, Scores]]] = [Column("Classifier", classifier, "name")]
+        for key, each in METRICS.items():
+            if each.of_risks == of_risks:
+                columns.append(Column(each.title, partial(metric, key)))
+                notes.append(each.description)
+                if key == "auc" and rule_set and rule_set.scale and rule_set.scale.sign < 0:
+                    columns.append(Column("Gini", lambda row: _figure(_gini(row[1].auc), fixed)))
+                    notes.append("Gini is twice the AUC, less 1.")
+        return table_of(title, rows, columns, " ".join(notes))
+
+    spread = []
     if own.accuracy.low is not None:
-        notes.insert(0, "Under each figure stands its 95% interval.")
+        spread = ["Under each figure stands its 95% interval."]
     elif own.accuracy.std:
-        notes.insert(0, "These figures were stored without intervals: under each is its standard deviation over folds.")
-    return table_of("Figures", rows, [Column("Classifier", classifier, "name"), *columns], " ".join(notes))
+        spread = ["These figures were stored without intervals: under each is its standard deviation over folds."]
+    rows = [(name, own), *others]
+    always = (
+        f"Always answering {own.commonest_label}",
+        Scores(accuracy=Figure(mean=own.commonest_label_accuracy, std=0)),
+    )
+    calibration = [table("Figures of calibration", rows, [], of_risks=True)] if own.brier else []
+    return [table("Figures", [*rows, always], spread, of_risks=False), *calibration]
+
+
+def _gini(auc: Figure | None) -> Figure | None:
+    if auc is None:
+        return None
+    low, high = (None if end is None else 2 * end - 1 for end in (auc.low, auc.high))
+    return Figure(mean=2 * auc.mean - 1, std=2 * auc.std, low=low, high=high)
 
 
 def front(entries: Sequence[Mapping[str, Any]], *, with_option: bool = False) -> ReportTable:
@@ -132,11 +157,14 @@ def cutoffs(figures: Performance) -> ReportTable:
         Column("Caught", lambda row: _gauge(row.recall, positive), "gauge"),
         Column("Right", lambda row: _gauge(row.precision), "gauge"),
         Column("Lift", lambda row: times(row.lift), minor=True),
+        Column("Net benefit", lambda row: fixed(row.net_benefit), minor=True, shown=first.net_benefit is not None),
     ]
     note = (
         "Caught is the recall, and right the precision. The cost of a miss is counted in false alarms. Lift is how many"
         " times as common the label is among flagged rows as among all."
     )
+    if first.net_benefit is not None:
+        note += " Net benefit is the share of all rows that are caught, less the false alarms at that cost."
     return table_of("Cut-offs", figures.cutoffs, columns, note)
 
 
@@ -242,6 +270,18 @@ def rule_moves(drift: Drift) -> ReportTable:
         Column("Moved by", lambda row: Cell(row[1].column or "", look="column"), "name"),
     ]
     return table_of("Rules", drift.rules.items(), columns)
+
+
+def decision_moves(drift: Drift) -> ReportTable:
+    """The share of the rows in each band, and that each override matches, then and now."""
+    rows = [(f"Band {name}", own) for name, own in drift.bands.items()]
+    rows += [(f"Override {name}", own) for name, own in drift.overrides.items()]
+    columns: list[Column[tuple[str, Shift]]] = [
+        Column("Rows of", lambda row: Cell(row[0], drifted=row[1].drifted), "name"),
+        Column("In training", lambda row: small_share(row[1].training)),
+        Column("Now", lambda row: small_share(row[1].now)),
+    ]
+    return table_of("Bands and overrides", rows, columns)
 
 
 def small_share(share: float) -> str:

@@ -54,7 +54,7 @@ TRAINING = {
 }
 TITLES = READING | TRAINING | {"by": "Split the figures by a column", "against": "Compare with"}
 TITLES |= {"bands": "Bands", "overrides": "Overrides", "start_from": "Started from", "locked": "Locked rules"}
-TITLES |= {"column_wording": "Columns with a reason of their own"}
+TITLES |= {"column_wording": "Columns with a reason of their own", "recalibrate": "Only recalibrated"}
 
 VALUES = {
     "delimiter": {

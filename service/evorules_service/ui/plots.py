@@ -96,6 +96,30 @@ def calibration(figures: Performance) -> Plot:
     return Plot(_shares("Predicted probability"), _shares("Observed rate"), [perfect, found])
 
 
+def decision_curve(figures: Performance) -> Plot | None:
+    """The net benefit at each cut-off, beside that of flagging all rows and none (Vickers and Elkin, 2006)."""
+    points = sorted(
+        (100 * row.probability, row.net_benefit)
+        for row in figures.cutoffs
+        if row.probability is not None and row.net_benefit is not None and row.share is None
+    )
+    if len(points) < 2:
+        return None
+    matrix = figures.confusion_matrix
+    rate = sum(matrix[figures.labels.index(str(figures.positive))]) / sum(map(sum, matrix))
+    across = round_axis("Risk above which a row is flagged, %", 0, points[-1][0])
+    up = round_axis("Net benefit", min(-rate / 10, *(benefit for _, benefit in points)), rate)
+    # Flagging all rows leaves the plot at the risk where its net benefit is the lowest that is shown.
+    last = min((rate - min(up.ticks)) / (1 - min(up.ticks)), max(across.ticks) / 100)
+    everyone = [(100 * risk, (rate - risk) / (1 - risk)) for risk in (last * step / 20 for step in range(21))]
+    lines = [
+        Line("Flagging none", "guide", [(0, 0), (max(across.ticks), 0)]),
+        Line("Flagging all", "second", everyone),
+        Line("These rules", "main", points),
+    ]
+    return Plot(across, up, lines)
+
+
 def front(entries: Sequence[Mapping[str, Any]]) -> Plot | None:
     """The AUC against the size, with each interval as an upright line. None without a test."""
     if not all(entry["auc"] for entry in entries):

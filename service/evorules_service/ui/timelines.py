@@ -28,7 +28,7 @@ def flagged(found: Monitor) -> Plot | None:
     if found.flagged is None:
         return None
     most, points, marks = max(period.rows for period in found.periods), [], []
-    for period in found.periods:
+    for period in (period for period in found.periods if period.rows):
         points.append((period.since.timestamp(), 100 * (period.flagged or 0)))
         note = f"{percent(period.flagged)} of {counted(period.rows, 'record')}, from {moment(period.since)}"
         marks.append((round(2 + 3 * math.sqrt(period.rows / most), 1), note))

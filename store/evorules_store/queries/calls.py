@@ -74,7 +74,9 @@ def fold_some(session: Session) -> bool:
     _keep_models(session, [oldest.model_id])
     hours = CallCounts.seconds == HOUR, CallCounts.start >= day, CallCounts.start < day + DAY
     for slot, calls in _take(session, CallCounts.model_id == oldest.model_id, *hours):
-        _add(session, slot._replace(start=day, seconds=DAY), calls.model_copy(update={"shapes": {}}))
+        _add(
+            session, slot._replace(start=day, seconds=DAY), calls.model_copy(update={"common_keys": None, "latest": ()})
+        )
     return True
 
 

@@ -51,12 +51,12 @@ class Serving(NamedTuple):
 
     model_id: str
     challenger_id: str | None
-    has_given_reference: bool
+    references_given: int
 
 
 def resolve(session: Session, refs: Collection[str]) -> dict[str, Serving]:
     """For each ref that names a model."""
-    given = Model.given_reference.is_not(None)
+    given = Model.references_given
     by_id = select(Model.id, Model.id, null(), given).where(Model.id.in_(refs))
     by_alias = select(Alias.name, Model.id, Alias.challenger_id, given).join(Model, Model.id == Alias.model_id)
     found = session.execute(by_alias.where(Alias.name.in_(refs)).union_all(by_id))

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import assume, given, settings
 
 from evorules.monitoring.alarms import drift_warnings
-from evorules.monitoring.calls import count_values
+from evorules.monitoring.calls import Calls, count_values
 from evorules.monitoring.counts import thresholds
 from evorules.monitoring.drift import measure_drift
 from evorules.monitoring.reference import Reference
@@ -35,3 +35,7 @@ def test_the_counts_of_any_model_are_those_of_its_answers_and_any_drift_has_word
     assert all(warning.message for warning in drift_warnings(program, narrow))
     if narrow.mean_score:
         assert narrow.mean_score.now == pytest.approx(predictions[0]["score"], abs=1e-6)
+
+
+def test_stored_sets_of_keys_become_those_that_all_had():
+    assert Calls.model_validate({"calls": 2, "shapes": {"a1 b2": [1, 2], "a1 c3": [3, 4]}}).common_keys == {"a1"}

@@ -107,7 +107,7 @@ def test_a_date_may_move_on_but_not_go_missing():
 def test_a_rule_whose_precision_fell_has_decayed():
     columns = applicants(1000, 4)
     drift, said = compared(columns, outcomes(columns) * (np.arange(1000) % 4 == 0))
-    assert "'r1' fell from 5" in said["rule_decayed", None]
+    assert "lead one to expect" in said["rule_decayed", None]
     assert {rule for rule, shift in drift.precision.items() if shift.drifted} == {"r1"}
     assert not any(spread.drifted for spread in drift.columns.values())
 
@@ -131,3 +131,27 @@ def test_what_a_reference_lacks_is_said_and_the_rest_is_used():
     drift, said = compared(applicants(1000, 5, age=lambda values: values + 20), None, edit, kept)
     assert (set(drift.rules), drift.mean_score) == ({"r1"}, None)
     assert ("drift", "age") in said
+
+
+def one_rule(values):
+    """A model that flags numbers above 50, with these as its reference."""
+    model = credit(columns=[{"name": "x", "type": "number"}], rules=numbered(("bad", 9.0, when("x", ">", 50))))
+    return model, reference_of(model, as_x(values), np.full(len(values), -1), [], None)
+
+
+def as_x(values):
+    return {"x": NumberColumn(NumberSpec(name="x"), values)}
+
+
+@pytest.mark.parametrize(("alerts", "warns"), [(0, True), (50, True), (200, True), (90, False)])
+def test_a_rare_alert_that_halves_or_doubles_is_drift(alerts, warns):
+    trained_on, now = (60.0 * (np.arange(50_000) < own) for own in (100, alerts))
+    assert bool(compared(as_x(now), None, *one_rule(trained_on), 50_000)[1]) == warns
+
+
+@pytest.mark.parametrize("zeros", [0.9, 0.99])
+def test_a_column_of_mostly_zeros_drifts_when_its_other_values_do(zeros):
+    rng = np.random.default_rng(0)
+    then, now = (rng.uniform(0.01, 0.4, 5000) * (rng.random(5000) > zeros) for _ in range(2))
+    assert not compared(as_x(now), None, *one_rule(then), 5000)[1]
+    assert ("drift", "x") in compared(as_x(100 * now), None, *one_rule(then), 5000)[1]

@@ -14,6 +14,7 @@ from evorules.methods.weighted.front import evolve_front
 from evorules.methods.weighted.greedy import Builder
 from evorules.methods.weighted.params import WeightedParams
 from evorules.methods.weighted.penalties import Prices, null_deviance
+from evorules.methods.weighted.prior import with_prior
 from evorules.methods.weighted.scorecard import Scorecard, Sheet
 from evorules.methods.weighted.search import Search, binning_for
 from evorules.methods.weighted.starting import dearer_for_changes, given_candidates
@@ -40,6 +41,8 @@ def learn(
         table = replace(table, examples=replace(table.examples, weights=population))
         cards = {size: _for_the_population(card, population) for size, card in cards.items()}
     rule_sets = dict(zip(cards, write_rule_sets(table, list(cards.values()), params), strict=True))
+    if (prior := table.examples.given.prior) and len(table.labels) == 2:
+        rule_sets = {size: with_prior(own, table.examples, prior) for size, own in rule_sets.items()}
     if params.max_points and len(table.labels) == 2:
         examples = table.examples
         rule_sets = {

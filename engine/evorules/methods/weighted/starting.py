@@ -1,5 +1,6 @@
 """Given rules as the learner holds them. They are tested on the rows' own values, so the bins do not touch them."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -27,9 +28,15 @@ def given_candidates(prices: Prices) -> list[Candidate]:
     price = -(CHANGE_PRICE * prices.for_chance + CHANGE_FLOORS * prices.floor)
     features = {feature.name for feature in given.features}
 
+    whole, params = sum(size(rule.conditions, features) for rule in given.rules), prices.params
+    has_room = (params.max_rules or math.inf) >= len(given.rules) and (params.max_size or math.inf) >= whole
+
     def candidate(rule: Rule) -> Candidate:
         label, times = table.labels.index(rule.label), _times(rule, table.examples)
-        length, locked = size(rule.conditions, features), rule.id in given.locked
+        length, locked = (
+            size(rule.conditions, features),
+            rule.id in given.locked or (has_room and rule.id in given.prior),
+        )
         return Candidate(label, rule, times, length, price, 0, typical_times(times), rule.steps, locked=locked)
 
     return [candidate(rule) for rule in given.rules if rule.label in table.labels]

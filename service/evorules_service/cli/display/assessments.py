@@ -6,8 +6,9 @@ from rich.text import Text
 
 from evorules.assessment.result import Assessment
 from evorules.evaluation.changes import in_words
+from evorules.rules.rule_set import RuleSet
 from evorules_service.cli.display.drift import show_drift
-from evorules_service.cli.display.figures import show_fairness, show_labels, show_trade_offs
+from evorules_service.cli.display.figures import show_fairness, show_labels, show_scores, show_trade_offs
 from evorules_service.cli.display.report_table import plain, show_table
 from evorules_service.cli.display.rules import lines_by_id, show_rule
 from evorules_service.cli.display.terminal import count, heading, percent, say, styled, table
@@ -31,7 +32,7 @@ def show_assessment(
         if outcomes.rare:
             show_trade_offs(outcomes)
         say("")
-        show_table(tables.assessed_scores(result, model, against or ""), with_note=True)
+        show_scores(tables.assessed_scores(result, model, against or "", RuleSet.from_dict(rule_sets[0])))
         show_labels(outcomes)
         if not outcomes.rare:
             show_trade_offs(outcomes)

@@ -4,6 +4,7 @@ from typing import Any
 
 from rich.text import Text
 
+from evorules.monitoring.refusals import Refusal
 from evorules.monitoring.report import Drift
 from evorules_service.cli.display.report_table import show_table
 from evorules_service.cli.display.terminal import count, heading, local_time, percent, say, styled, table
@@ -17,6 +18,8 @@ def show_monitor(found: Any) -> None:
     say(styled(f"{subject}: {size}, {local_time(found['since'])} to {local_time(found['until'])}", "bold"))
     for model_id, rows in found["earlier_models"].items():
         say(f"The alias also sent {count(rows, 'record')} to {model_id}.")
+    for refusal in map(Refusal.model_validate, found["refused"]):
+        say(f"Refused: {count(refusal.calls, 'call')}, because {refusal.reason}.")
     if found["periods"]:
         say("")
         titles = ["from", "calls", "records", f"as {found['positive']}" if found["positive"] else "flagged", "drift"]
@@ -42,14 +45,17 @@ def show_drift(found: Any) -> None:
     if mean := drift.get("mean_score"):
         heading(f"Mean score: {mean['training']:.4g} in training, {mean['now']:.4g} now")
         show_table(tables.rule_moves(Drift.model_validate(drift)))
-    if found["expected_error"] is not None:
+    if drift.get("bands") or drift.get("overrides"):
+        say("")
+        show_table(tables.decision_moves(Drift.model_validate(drift)))
+    if found["expected_error"] is not None and not found.get("evaluation"):  # labels tell the real share
         then = f" ({percent(own['training'])} in training)" if (own := drift.get("expected_error")) else ""
         say("", f"The probabilities lead one to expect {percent(found['expected_error'])} wrong labels{then}.")
 
 
 def _period(period: Any) -> list[str | Text]:
-    columns = [warning["column"] for warning in period["warnings"] if warning["column"]]
-    drifted = ", ".join(columns) or ("the answers" if period["warnings"] else "")
+    moved = [warning["column"] for warning in period["warnings"] if warning["code"] == "drift"]
+    drifted = ", ".join(filter(None, moved)) or ("the answers" if moved else "")
     figures = f"{period['calls']:,}", f"{period['rows']:,}", percent(period["flagged"])
     return [local_time(period["since"]), *figures, styled(drifted, "yellow")]
 

@@ -4,12 +4,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from evorules.evaluation.report import Evaluation, Fairness, Outcomes, Performance
+from evorules.rules.rule_set import RuleSet
 from evorules_service.cli.display.report_table import show_table
 from evorules_service.cli.display.terminal import count, heading, percent, say, styled
 from evorules_service.reports import tables
+from evorules_service.reports.table import ReportTable
 
 
-def show_evaluation(evaluation: Evaluation) -> None:
+def show_evaluation(evaluation: Evaluation, rule_set: RuleSet) -> None:
     folds = evaluation.folds
     how = {"cv": f"cross-validated in {folds} folds", "holdout": count(folds, "random hold-out"), "time": "the latest"}
     grouped = "" if evaluation.group is None else f", grouped by {evaluation.group}"
@@ -18,7 +20,7 @@ def show_evaluation(evaluation: Evaluation) -> None:
     if evaluation.rare:
         show_trade_offs(evaluation, " on unseen rows")
     heading(f"On unseen rows ({how[evaluation.kind]}{grouped}{weighted})")
-    show_table(tables.held_out_scores(evaluation), with_note=True)
+    show_scores(tables.held_out_scores(evaluation, rule_set))
     show_labels(evaluation)
     if folds > 1 and evaluation.stability:
         found = ", ".join(f"{rule} in {times}" for rule, times in evaluation.stability.items())
@@ -27,6 +29,13 @@ def show_evaluation(evaluation: Evaluation) -> None:
         show_trade_offs(evaluation)
     if evaluation.fairness:
         show_fairness(evaluation.fairness)
+
+
+def show_scores(found: Sequence[ReportTable]) -> None:
+    show_table(found[0], with_note=True)
+    for further in found[1:]:
+        heading(further.title)
+        show_table(further, with_note=True)
 
 
 def show_front(entries: Sequence[Mapping[str, Any]]) -> None:

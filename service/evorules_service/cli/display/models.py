@@ -33,9 +33,10 @@ def show_figures(model: Any) -> None:
         return
     # Only now, as the engine takes a while to import.
     from evorules.evaluation.report import Evaluation
+    from evorules.rules.rule_set import RuleSet
     from evorules_service.cli.display.figures import show_evaluation
 
-    show_evaluation(Evaluation.model_validate(evaluation))
+    show_evaluation(Evaluation.model_validate(evaluation), RuleSet.from_dict(model["rule_set"]))
 
 
 def show_predictions(records: list[dict[str, Any]], predictions: list[Any]) -> None:

@@ -22,13 +22,13 @@ router = page_router()
 
 
 @router.get("/models/{ref}/retrain")
-def retrain_page(ref: str, request: Request, resources: Uses, scope: str = "rules") -> Response:
+def retrain_page(ref: str, request: Request, resources: Uses, scope: str = "rules", dataset: str = "") -> Response:
     """The rules that were locked the last time are ticked."""
     model = lookups.subject(resources.database, ref)
     locked = (model.row.changes or {}).get("locked", ())
     items = [("locked", str(at)) for at, rule in enumerate(model.rule_set.rules) if rule.id in locked]
-    if scope == "weights" and model.dataset:
-        items.append(("dataset_id", model.dataset.id))
+    if chosen := dataset or (model.dataset.id if scope == "weights" and model.dataset else ""):
+        items.append(("dataset_id", chosen))
     return _draw(request, resources, model, Form([*items, ("scope", scope)]))
 
 
@@ -48,10 +48,13 @@ async def retrain(ref: str, request: Request, form: Posted, resources: Uses, cal
 def _fields(form: Form, model: lookups.Subject) -> dict[str, Any]:
     ids, most = [rule.id for rule in model.rule_set.rules], form.text("params.max_rules")
     params = {"max_rules": whole_number(most, "params.max_rules", 1, MAX_GIVEN)} if most else {}
+    fields: dict[str, Any]
     fields, remark = {"locked": form.choices("locked", ids), "params": params}, "trained again"
+    if params and form.text("scope") in ("weights", "risks"):
+        raise InputError("No rule is added when only the weights change. Clear this.", field="params.max_rules")
+    if form.text("scope") == "risks":
+        fields, remark = {"recalibrate": True}, "recalibrated"
     if form.text("scope") == "weights":
-        if params:
-            raise InputError("No rule is added when only the weights change. Clear this.", field="params.max_rules")
         fields, remark = {"locked": ids, "params": {"max_rules": len(ids)}}, "weights fitted again"
     method = {"method": DEFAULT_METHOD} if form.text("scope") == "weights" else {}
     name = naming.typed_name(form) or naming.with_remark(naming.title(model.row), remark)
