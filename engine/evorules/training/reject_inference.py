@@ -32,6 +32,7 @@ def with_priors(plan: Plan, examples: Examples) -> Plan:
     kept = _usable_part(parent.rule_set, examples)
     decisions, weights = predict(kept, examples.by_name, len(examples)), weights_of(kept)
     if selected := _selection(parent, decisions, examples) if len(kept.rules) == len(parent.rule_set.rules) else None:
+        plan = replace(plan, spec=plan.spec.model_copy(update={"usual_answers": dict(parent.usual_answers)}))
         plan, found = _with_cutoff_of(parent, plan), [selected.warning("start", _KEPT)]
     else:
         untold = (len(steps) - np.bincount(steps).max() < _FEWEST_ROWS for steps in decisions.steps)
@@ -53,8 +54,8 @@ def _selection(parent: Parent, decisions: Decisions, examples: Examples) -> Sele
     """Without the counts of the start's own training, only an answer that no row gets is taken for a sign."""
     shares = np.bincount(decisions.labels, examples.weights, 2)
     answers = dict(zip(parent.rule_set.labels, np.rint(shares * len(examples) / shares.sum()).tolist(), strict=True))
-    if parent.answers:
-        return selection(parent.answers, answers)
+    if parent.usual_answers:
+        return selection(parent.usual_answers, answers)
     return next((Selection(answer, 0.0, None) for answer, rows in answers.items() if not rows), None)
 
 

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
+from pydantic import Field
+
 from evorules.decisions.deriving import DecidedModel
 from evorules.decisions.request import Asked, LenderScale
 from evorules.errors import InputError
@@ -24,6 +26,8 @@ class TrainingSpec(TrainingOptions):
     """Why `positive` is the label of interest. It is a toss-up if nobody named it, and neither label is rare."""
     last_number: int = 0
     """The highest number in any id that the model or its ancestors had. New rules count on from it."""
+    usual_answers: dict[str, int] = Field(default={})
+    """If its rows were only those that its start let through: how many unselected rows got each label from that."""
 
     @classmethod
     def of_import(cls, rule_set: RuleSet) -> Self:
@@ -108,6 +112,11 @@ class Parent:
     spec: TrainingSpec
     answers: Mapping[str, int] = field(default_factory=dict)
     """How many rows of its reference got each label, if that is known."""
+
+    @property
+    def usual_answers(self) -> Mapping[str, int]:
+        """A model that was itself trained on selected rows has a reference that says nothing of the others."""
+        return self.spec.usual_answers or self.answers
 
     @classmethod
     def imported(cls, rule_set: RuleSet) -> Self:

@@ -22,7 +22,7 @@ def percent(share: float | None, digits: int = 1) -> str:
 
 
 def fixed(number: float | None, digits: int = 3) -> str:
-    return UNDEFINED if number is None else f"{number:,.{digits}f}".replace("-", MINUS)
+    return UNDEFINED if number is None else f"{number:z,.{digits}f}".replace("-", MINUS)
 
 
 def amount(number: float) -> str:

@@ -138,7 +138,7 @@ def flattened(request: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     for name, value in request.items():
         if name in ("params", "evaluation"):
             yield from flattened({f"{name}.{part}": given for part, given in value.items()})
-        elif name not in _SUBJECTS and value not in (None, [], {}):
+        elif name not in _SUBJECTS and value not in (None, [], {}) and (name, value) != ("recalibrate", False):
             yield name, value
 
 

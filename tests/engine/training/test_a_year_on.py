@@ -56,6 +56,7 @@ def test_training_again_on_the_approved_keeps_the_rules_and_the_declines(lender)
     assert set(model.changes.kept) == {rule.id for rule in lender.rule_set.rules}
     assert np.mean(declined(model, later) == declined(lender, later)) > 0.93
     assert "selected_rows" not in codes(again(lender, fresh))
+    assert "selected_rows" in codes(again(model, only(later, ~declined(model, later))))
 
 
 def test_a_rule_on_a_category_that_the_new_rows_lack_keeps_its_weight(lender):
