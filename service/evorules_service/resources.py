@@ -1,5 +1,6 @@
 """What a service process keeps for its whole life, and how a route gets it."""
 
+import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Annotated
@@ -15,6 +16,9 @@ from evorules_service.predictions.cache import PredictorCache
 from evorules_store.database import Database
 from evorules_store.settings import Settings
 from evorules_worker.broker import Broker
+
+# A large call makes tens of thousands of lists and dicts. At Python's 700, collecting takes as long as predicting.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 class Resources:
@@ -34,6 +38,7 @@ class Resources:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         async with (
             self.parsers.running(),
             self.keys.following(),

@@ -1,8 +1,9 @@
 """One record's answer, as the API, the estimator and the pages get it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import compress
 
-import numpy as np
 import orjson
 from typing_extensions import TypedDict
 
@@ -46,21 +47,23 @@ class Answer:
     json: bytes
 
 
-def unexplained(decisions: Decisions, row: int) -> Prediction:
-    """All of a prediction that the terms alone decide. The words of its factors depend on the record's values."""
-    program = decisions.program
-    shares = dict(zip(program.labels, decisions.shares[row].tolist(), strict=True))
-    return Prediction(
-        label=program.labels[decisions.labels[row]],
-        score=decisions.score(row),
-        band=decisions.band(row),
-        scores=dict(zip(program.labels, (decisions.scores[row].round(9) + 0.0).tolist(), strict=True)),
-        probabilities=shares if program.calibrated else None,
-        rules=[program.rule_ids[at] for at in np.flatnonzero(decisions.matches[:, row]).tolist()],
-        factors=[],
-        reasons=[],
-        decided_by=DECIDED_BY[decisions.decided_by[row]],
-    )
+def unexplained(decisions: Decisions) -> Iterator[Prediction]:
+    """Yields all of each row's prediction that the terms alone decide. The factors depend on the record's values."""
+    program, labels = decisions.program, decisions.program.labels
+    arrays = decisions.labels, decisions.scores.round(9) + 0.0, decisions.shares, decisions.matches.T
+    rows = zip(*(own.tolist() for own in (*arrays, decisions.decided_by)), strict=True)
+    for row, (label, scores, shares, matches, decided_by) in enumerate(rows):
+        yield {
+            "label": labels[label],
+            "score": decisions.score(row),
+            "band": decisions.band(row),
+            "scores": dict(zip(labels, scores, strict=True)),
+            "probabilities": dict(zip(labels, shares, strict=True)) if program.calibrated else None,
+            "rules": list(compress(program.rule_ids, matches)),
+            "factors": [],
+            "reasons": [],
+            "decided_by": DECIDED_BY[decided_by],
+        }
 
 
 def explained(prediction: Prediction, factors: list[Factor]) -> Answer:

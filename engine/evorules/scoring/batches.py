@@ -131,8 +131,8 @@ class Scoring:
 
     def _as_json(self, _: Rows, decisions: Decisions, which: pl.Series, errors: pl.Series) -> bytes:
         answers = []
-        for row, names in enumerate(_reasons(decisions, self._finder)):
-            told = {key: value for key, value in unexplained(decisions, row).items() if key in _IN_JSON}
+        for prediction, names in zip(unexplained(decisions), _reasons(decisions, self._finder), strict=True):
+            told = {key: value for key, value in prediction.items() if key in _IN_JSON}
             answers.append({**told, "reason_codes": names, "error": None})
         lines = [json.dumps(answer) for answer in answers]
         failed: dict[str, object] = {**dict.fromkeys(answers[0]), "rules": [], "reason_codes": []}

@@ -209,9 +209,8 @@ class RecordScorer:
     def _decide(self, masks: list[int], kept: _Kept) -> None:
         if new := [mask for mask in dict.fromkeys(masks) if mask not in kept.outcomes]:
             decisions = decide(self.program, unpacked_masks(new, len(self.program.tested)))
-            answers = zip(new, decisions.labels.tolist(), decisions.bands.tolist(), strict=True)
-            for row, (mask, label, band) in enumerate(answers):
-                kept.outcomes[mask] = _Outcome(unexplained(decisions, row), label, band)
+            outcomes = map(_Outcome, unexplained(decisions), decisions.labels.tolist(), decisions.bands.tolist())
+            kept.outcomes.update(zip(new, outcomes, strict=True))
 
     def _factor(self, found: Found, segments: Sequence[Sequence[int]], row: int, kept: _Kept) -> Factor:
         names = (str(found.column),) if found.term is None else self._reasons.tested[found.term]
