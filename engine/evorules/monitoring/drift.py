@@ -83,9 +83,8 @@ def _has_drifted(pairs: list[Pair], ordered: int, rate: float) -> bool:
     then, now = [pair.then for pair in pairs], [pair.now for pair in pairs]
     if not (sum(then) and sum(now)) or chance.psi(then, now) < _LEAST_PSI:
         return False
-    return chance.of_a_shift(then[:ordered], now[:ordered]) < rate * _FOR_SHIFTS or chance.of_any_change(
-        then, now
-    ) < rate * (1 - _FOR_SHIFTS if ordered else 1)
+    has_shifted = chance.of_a_shift(then[:ordered], now[:ordered]) < rate * _FOR_SHIFTS
+    return has_shifted or chance.of_any_change(then, now) < rate * (1 - _FOR_SHIFTS if ordered else 1)
 
 
 def _spread(paired: Paired, rate: float) -> Spread:
@@ -181,7 +180,7 @@ def _precisions(reference: Reference, now: Counts, rate: float, *, is_selected: 
         before, after = reference.correct[rule] / then_rows, now.correct[rule] / rows
         if (expected := now.expected_precision(rule)) is None:
             bar = 0 if is_selected else before
-        else:
+        else:  # an older reference lacks what was expected, so the lower of the two figures is the bar
             bar = _corrected(expected, before, reference.expected_precisions.get(rule, max(expected, before)))
         alike = max(min(then_rows, round(reference.rows * rows / now.rows)), 1)  # the training rows that are like these
         # A rule was chosen for how well it did on the training rows, so it is expected to do somewhat worse.

@@ -120,10 +120,9 @@ def read_rows(table: Table, plan: Plan, progress: Progress = silent) -> Training
         warnings.append(DataWarning.of("weightless_rows", message, column=spec.weight, rows=int(weightless)))
     plan = replace(plan, start=start, warnings=warnings + plan.policy.gap_warnings(for_overrides))
     examples = replace(examples, positive=plan.spec.positive, given=start.given if start else Given())
-    plan = with_priors(plan, examples)
-    return TrainingRows(plan, examples, positions, for_overrides).starting_from(
-        plan.start.given if plan.start else Given()
-    )
+    plan = with_priors(plan, examples, {**for_overrides, **known})
+    rows = TrainingRows(plan, examples, positions, for_overrides)
+    return rows.starting_from(plan.start.given) if plan.start else rows
 
 
 def fit_model(

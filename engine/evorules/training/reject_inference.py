@@ -9,7 +9,9 @@ from evorules.methods.examples import Examples
 from evorules.methods.registry import declared
 from evorules.methods.weighted.prior import weights_of
 from evorules.monitoring.selection import Selection, selection
+from evorules.rules.given import Given
 from evorules.rules.rule_set import RuleSet
+from evorules.scoring.features import Columns
 from evorules.scoring.scorer import Decisions, predict
 from evorules.training.plan import Plan
 from evorules.training.spec import Parent
@@ -19,18 +21,18 @@ _FEWEST_ROWS = 5  # on either side of a rule, for the rows to say anything of it
 _KEPT = "So its rules and its cut-off stay, and their weights move only as far as these rows demand."
 
 
-def with_priors(plan: Plan, examples: Examples) -> Plan:
+def with_priors(plan: Plan, examples: Examples, columns: Columns) -> Plan:
     """Returns the plan with the start's weights as the prior of those rules that the rows cannot judge.
 
-    That is all of them if the rows were selected by the start's own answers.
+    That is all of them if the rows were selected by the start's own answers. `columns` include those of the overrides.
     """
     start, parent = plan.start, plan.start and plan.start.parent
     if not (start and parent and parent.rule_set.scale and start.given.rules) or plan.spec.recalibrate:
         return plan
     if not declared(plan.spec.method).weighted or set(examples.labels) != set(parent.rule_set.labels):
         return plan
-    kept = _usable_part(parent.rule_set, examples)
-    decisions, weights = predict(kept, examples.by_name, len(examples)), weights_of(kept)
+    kept = _usable_part(parent.rule_set, examples.given, columns)
+    decisions, weights = predict(kept, columns, len(examples)), weights_of(kept)
     if selected := _selection(parent, decisions, examples) if len(kept.rules) == len(parent.rule_set.rules) else None:
         plan = replace(plan, spec=plan.spec.model_copy(update={"usual_answers": dict(parent.usual_answers)}))
         plan, found = _with_cutoff_of(parent, plan), [selected.warning("start", _KEPT)]
@@ -43,11 +45,19 @@ def with_priors(plan: Plan, examples: Examples) -> Plan:
     return replace(plan, start=start, warnings=[*plan.warnings, *found])
 
 
-def _usable_part(rule_set: RuleSet, examples: Examples) -> RuleSet:
-    """Returns the rule set with only the given rules, as the table spells them, and without overrides."""
-    given = {rule.id: rule.conditions for rule in examples.given.rules}
-    rules = [rule.model_copy(update={"conditions": given[rule.id]}) for rule in rule_set.rules if rule.id in given]
-    return rule_set.model_copy(update={"rules": tuple(rules), "overrides": ()})
+def _usable_part(rule_set: RuleSet, given: Given, columns: Columns) -> RuleSet:
+    """Returns the rule set with only the given rules, as the table spells them, and the overrides that it can test."""
+    spelled = {rule.id: rule.conditions for rule in given.rules}
+    rules = [rule.model_copy(update={"conditions": spelled[rule.id]}) for rule in rule_set.rules if rule.id in spelled]
+    at_hand = {
+        spec.name for spec in rule_set.columns if spec.name in columns and columns[spec.name].spec.type == spec.type
+    }
+    overrides = [
+        override
+        for override in rule_set.overrides
+        if all(at_hand.issuperset(rule_set.inputs_of(each.column)) for each in override.conditions)
+    ]
+    return rule_set.model_copy(update={"rules": tuple(rules), "overrides": tuple(overrides)})
 
 
 def _selection(parent: Parent, decisions: Decisions, examples: Examples) -> Selection | None:

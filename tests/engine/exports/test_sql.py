@@ -208,10 +208,9 @@ def test_zones_and_counts_of_days_are_read_as_in_the_api(engine, spec, cells):
     assert read_column(engine, read_date, spec, "TEXT", cells) == read_each(spec, cells).tolist()
 
 
+@pytest.mark.parametrize("engine", ["postgresql", "duckdb"], indirect=True)  # SQLite has no such type
 @pytest.mark.parametrize("zone", [None, "-05:00"])
 def test_a_timestamp_with_a_zone_does_not_follow_the_connections(engine, zone):
-    if engine.dialect == "sqlite":
-        pytest.skip("SQLite has no such type")
     spec, cell = DateSpec(name="x", zone=zone), "2024-07-01T02:30:00Z"
     for own in ("Asia/Tokyo", "UTC"):
         engine.connection.execute(f"SET TimeZone = '{own}'")

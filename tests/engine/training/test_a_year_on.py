@@ -94,3 +94,8 @@ def test_a_site_with_more_outcomes_is_miscalibrated_until_one_request_recalibrat
 def test_recalibrating_needs_a_model():
     with pytest.raises(InputError, match="recalibrate: Only a"):
         trained(loans(200), recalibrate=True)
+
+
+def test_rows_that_an_override_declines_are_not_taken_for_absent():
+    start = trained(loans(3000), overrides=["k1  IF months > 20 THEN bad"], **NO_TEST)
+    assert "selected_rows" not in codes(again(start, loans(3000, 1)))

@@ -46,7 +46,9 @@ def test_a_dropped_file_is_profiled_and_trained_on(page, api):
     assert model["rule_set"]["target"] == "risk"
     assert len(model["evaluation"]["baselines"]) == 4
     for learner in model["evaluation"]["baselines"]:
-        expect(page.get_by_role("row", name=learner["title"])).to_contain_text(f"{learner['accuracy']['mean']:.1%}")
+        expect(page.locator(".scores").get_by_role("row", name=learner["title"])).to_contain_text(
+            f"{learner['accuracy']['mean']:.1%}"
+        )
     expect(page.locator("#warnings")).to_contain_text(model["warnings"][0]["message"][:30])
 
 
@@ -77,12 +79,13 @@ def test_the_report_has_the_card_first_and_then_the_figures(page, scorecard):
 
     headings = page.locator("h2").all_inner_texts()
     assert headings[0].startswith("The card")
-    assert headings[1:7] == [
+    assert headings[1:8] == [
         "How well it predicts",
         "Confusion matrix",
         "By label",
         "ROC curve",
         "Calibration",
+        "Decision curve",
         "Cut-offs",
     ]
     page.locator("#as-rules summary").click()
@@ -98,7 +101,9 @@ def test_the_report_has_the_card_first_and_then_the_figures(page, scorecard):
             assert abs(filled / track - share) < 0.02
         for condition in rule["conditions"]:
             expect(row).to_contain_text(condition["column"])
-    expect(page.get_by_role("row", name="These rules")).to_contain_text(f"{evaluation['accuracy']['mean']:.1%}")
+    expect(page.locator(".scores").get_by_role("row", name="These rules")).to_contain_text(
+        f"{evaluation['accuracy']['mean']:.1%}"
+    )
     expect(page.get_by_role("row", name="Always")).to_contain_text(f"{evaluation['commonest_label_accuracy']:.1%}")
     cells = page.locator(".confusion tbody td").all_inner_texts()
     assert cells == [str(count) for row in evaluation["confusion_matrix"] for count in row]

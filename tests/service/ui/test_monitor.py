@@ -87,7 +87,7 @@ def test_a_challenger_is_tried_and_a_switch_that_would_break_callers_is_confirme
     expect(page.locator("#challenger dd")).to_have_text(["4", "1", "0.0%", "3"])
 
     submit(page, "Switch to the challenger")
-    complains(page, "needs 'age', which recent calls did not send")
+    complains(page, "needs 'age', which some of the last day's records")
     page.get_by_label("Move it all the same").check()
     submit(page, "Switch to the challenger")
     alias = answer(api.get("/v1/aliases/contested"))

@@ -78,7 +78,7 @@ def test_the_report_has_all_that_a_reviewer_asks_for(page, api, loans):
 
     auc, [income] = model["evaluation"]["auc"], model["fairness"]["columns"]
     page.emulate_media(media="print")
-    expect(page.locator("#figures .own")).to_contain_text(f"{auc['low']:.3f} to {auc['high']:.3f}")
+    expect(page.locator("#figures .scores .own")).to_contain_text(f"{auc['low']:.3f} to {auc['high']:.3f}")
     expect(page.locator("#fairness tbody th bdi")).to_have_text([group["value"] for group in income["groups"]])
     expect(page.locator("#gains tbody tr")).to_have_count(len(model["evaluation"]["gains"]))
     for text in (model["evaluation"]["refit"]["message"], model["dataset_hash"], "loans.csv, with 400 rows"):
