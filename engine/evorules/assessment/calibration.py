@@ -13,8 +13,7 @@ def calibration_warnings(figures: Performance | None) -> list[DataWarning]:
         return []
     facts, intercept, slope = [], figures.calibration_intercept, figures.calibration_slope
     if intercept and _is_outside(intercept, *_INTERCEPTS) and figures.observed_over_expected:
-        matrix = figures.confusion_matrix
-        observed = sum(matrix[figures.labels.index(str(figures.positive))]) / sum(map(sum, matrix))
+        observed = figures.prevalence
         facts.append(
             f"The risks are too {'low' if intercept.mean > 0 else 'high'}: their mean is"
             f" {observed / figures.observed_over_expected.mean:.1%}, and {observed:.1%} of the labelled rows are"

@@ -111,6 +111,12 @@ class Outcomes(Scores):
     commonest_label: str
     commonest_label_accuracy: float
 
+    @property
+    def prevalence(self) -> float:
+        """The share of the rows, by weight, that have the label `positive`. There must be such a label."""
+        matrix = self.confusion_matrix
+        return sum(matrix[self.labels.index(str(self.positive))]) / sum(map(sum, matrix))
+
 
 class Performance(Outcomes):
     """The outcomes, and the curves to plot."""

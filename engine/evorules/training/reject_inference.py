@@ -33,12 +33,14 @@ def with_priors(plan: Plan, examples: Examples, columns: Columns) -> Plan:
         return plan
     kept = _usable_part(parent.rule_set, examples.given, columns)
     decisions, weights = predict(kept, columns, len(examples)), weights_of(kept)
-    if selected := _selection(parent, decisions, examples) if len(kept.rules) == len(parent.rule_set.rules) else None:
+    has_every_rule = len(kept.rules) == len(parent.rule_set.rules)  # or else these are not the start's answers
+    if has_every_rule and (selected := _selection(parent, decisions, examples)):
         plan = replace(plan, spec=plan.spec.model_copy(update={"usual_answers": dict(parent.usual_answers)}))
         plan, found = _with_cutoff_of(parent, plan), [selected.warning("start", _KEPT)]
     else:
-        untold = (len(steps) - np.bincount(steps).max() < _FEWEST_ROWS for steps in decisions.steps)
-        weights = {rule: own for (rule, own), is_untold in zip(weights.items(), untold, strict=True) if is_untold}
+        # Only the rows that a rule counts for otherwise than for most say anything of its weight.
+        telling = dict(zip(weights, (len(own) - np.bincount(own).max() for own in decisions.steps), strict=True))
+        weights = {rule: weight for rule, weight in weights.items() if telling[rule] < _FEWEST_ROWS}
         fact = f"These rows are too few to judge {', '.join(weights)} by, so the start's weight stays."
         found = [DataWarning.of("untested_rule", fact)] if weights else []
     start = replace(start, given=replace(start.given, prior=weights))

@@ -105,8 +105,7 @@ def decision_curve(figures: Performance) -> Plot | None:
     )
     if len(points) < 2:
         return None
-    matrix = figures.confusion_matrix
-    rate = sum(matrix[figures.labels.index(str(figures.positive))]) / sum(map(sum, matrix))
+    rate = figures.prevalence
     across = round_axis("Risk above which a row is flagged, %", 0, points[-1][0])
     up = round_axis("Net benefit", min(-rate / 10, *(benefit for _, benefit in points)), rate)
     # Flagging all rows leaves the plot at the risk where its net benefit is the lowest that is shown.
