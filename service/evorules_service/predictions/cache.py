@@ -7,7 +7,6 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import NamedTuple
-from weakref import WeakValueDictionary
 
 from fastapi.concurrency import run_in_threadpool
 
@@ -62,6 +61,10 @@ class _Served(NamedTuple):
     entry: _Entry
     challenger: _Entry | None = None
 
+    @property
+    def entries(self) -> list[_Entry]:
+        return [self.entry, self.challenger] if self.challenger else [self.entry]
+
     def state(self) -> models.Serving:
         challenger_id = self.challenger.model_id if self.challenger else None
         return models.Serving(self.entry.model_id, challenger_id, self.entry.references_given)
@@ -78,7 +81,7 @@ class PredictorCache:
         self._database, self._size = database, size
         self._ids: OrderedDict[str, _Served] = OrderedDict()
         self._aliases: OrderedDict[str, _Served] = OrderedDict()
-        self._by_model: WeakValueDictionary[str, _Entry] = WeakValueDictionary()
+        self._by_model: dict[str, _Entry] = {}  # of all that the two hold
         self._fetching: dict[object, str] = {}
         self._lock = threading.Lock()
 
@@ -134,13 +137,19 @@ class PredictorCache:
                 served = shelf.get(ref) or _Served(*map(self._entry, found))
                 if ticket in self._fetching:  # or a refresh came between, and what was read may be out of date
                     shelf[ref] = served
-                    self._by_model.update({entry.model_id: entry for entry in served if entry})
+                    self._by_model.update({entry.model_id: entry for entry in served.entries})
                     if len(shelf) > self._size:
                         shelf.popitem(last=False)
                 return served
         finally:
             with self._lock:
                 self._fetching.pop(ticket, None)
+                self._drop_unused()
+
+    def _drop_unused(self) -> None:
+        shelved = (*self._ids.values(), *self._aliases.values())
+        used = {entry.model_id for served in shelved for entry in served.entries}
+        self._by_model = {model_id: entry for model_id, entry in self._by_model.items() if model_id in used}
 
     def _entry(self, model: Model) -> _Entry:
         known = self._by_model.get(model.id)
