@@ -103,6 +103,18 @@ def test_the_alerts_guide_leads_with_the_cutoffs_and_keeps_to_the_budget(service
     assert alerts.count("yes") > 0.08 * len(alerts)  # against 1% of all payments
 
 
+def test_the_logs_guide_leads_through_a_year_to_a_better_model(service, tmp_path):
+    output = " ".join(guide("decision-log", service, tmp_path).split())
+    assert re.search(r"A-777, .{5,30}: bad, decline, score \d+ By the model mdl_", output)
+    assert "Approved by the credit committee Outcome: not known Reasons 1. late_payments" in output
+    assert output.count("Matched 3,000 outcomes") == 2
+    assert "The risks are too low" in output
+    assert "drift:" not in output
+    assert "The challenger is better." in output
+    assert "set mdl_" in output.partition("logged by application_id for 2,557 days")[2]
+    assert "ranked better on the autumn's loans" in output
+
+
 def test_the_readmes_python_prints_rules(tmp_path):
     assert "THEN Gentoo" in run([sys.executable, "-c", examples("README.md", "python")], tmp_path)
 

@@ -11,7 +11,7 @@ from evorules_store.database import Database
 if TYPE_CHECKING:  # every process checks the schema, and few need Alembic
     from alembic.config import Config
 
-LATEST_REVISION = "0009"
+LATEST_REVISION = "0010"
 
 _REVISION = text("SELECT version_num FROM alembic_version")
 _MIGRATION_LOCK = int.from_bytes(b"evorules")

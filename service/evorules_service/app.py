@@ -7,6 +7,7 @@ from fastapi.routing import iter_route_contexts
 
 from evorules_service.aliases import routes as aliases
 from evorules_service.datasets import routes as datasets
+from evorules_service.decision_log import routes as decision_log
 from evorules_service.health import routes as health
 from evorules_service.http import docs
 from evorules_service.http.bodies import BodyLimit
@@ -24,7 +25,7 @@ from evorules_service.ui import routes as pages
 from evorules_service.ui.rendering import refusal_page
 from evorules_store.settings import Settings
 
-_RESOURCES = (datasets, jobs, models, monitor, aliases, health, metrics, docs, pages)
+_RESOURCES = (datasets, jobs, models, monitor, aliases, decision_log, health, metrics, docs, pages)
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:

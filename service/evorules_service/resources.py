@@ -8,6 +8,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from evorules_service.datasets.parsers import Parsers
+from evorules_service.decision_log.writer import LogWriter
 from evorules_service.jobs.events import EventStreams
 from evorules_service.keys.ring import KeyRing
 from evorules_service.metrics.requests import RequestMetrics
@@ -35,6 +36,7 @@ class Resources:
         # Connections of its own: following an alias must not queue behind busy routes.
         self.predictors = PredictorCache(Database(settings.database), settings.cached_models)
         self.counter = CallCounter(Database(settings.database), settings.monitor_days)
+        self.log = LogWriter(Database(settings.database))
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -44,6 +46,7 @@ class Resources:
             self.keys.following(),
             self.predictors.following(),
             self.counter.writing(),
+            self.log.writing(),
         ):
             yield
         self.database.close()

@@ -1,5 +1,6 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, Protocol
@@ -11,7 +12,7 @@ from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.orm import Session, sessionmaker
 
 from evorules_store.errors import DiskFullError, is_disk_full
-from evorules_store.tables import Dataset, File, Job, Model
+from evorules_store.tables import Base, Chunk, Dataset, File, Job, Model
 
 _ENGINE_OPTIONS: dict[str, Any] = {
     "hide_parameters": True,  # or an error would put users' rows in the log
@@ -46,7 +47,7 @@ class Disk(Protocol):
     def prepare_deletion(self, size: int) -> None:
         """Before a transaction that deletes so many bytes."""
 
-    def erase_deleted(self) -> None:
+    def erase_deleted(self, table: str) -> None:
         """Gives the room of deleted rows back. It raises nothing: their deletion stands."""
 
 
@@ -83,13 +84,26 @@ class Database:
         with self.disk.writing(), self._writes.begin() as session:
             yield session
 
+    @contextmanager
+    def write_in_turn(self) -> Iterator[Session]:
+        """As `write`, for one of many in a row. It then rests, so that others who want to write never wait long.
+
+        SQLite has no queue of writers: those who find it busy sleep, and try again.
+        """
+        with self.write() as session:
+            session.connection()
+            began = time.monotonic()
+            yield session
+        if self.engine.dialect.name == "sqlite":
+            time.sleep(time.monotonic() - began)
+
     def require_room(self, session: Session, size: int) -> None:
         """Raises DiskFullError unless so many more bytes can be stored."""
         if not self.disk.has_room(session.connection(), size):
             raise DiskFullError
 
-    def erase_deleted(self) -> None:
-        self.disk.erase_deleted()
+    def erase_deleted(self, table: type[Base] = Chunk) -> None:
+        self.disk.erase_deleted(table.__tablename__)
 
     def end_stalled_sessions(self, seconds: float) -> int:
         """Frees the locks of our processes that froze while they were sending a batch or a large value.

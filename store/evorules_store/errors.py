@@ -44,6 +44,17 @@ class ConflictError(Exception):
     """The thing's present state forbids the change."""
 
 
+class ForbiddenError(Exception):
+    """The thing's present state reserves the change for an admin."""
+
+
+class UnloggedError(Exception):
+    """A call's decisions could not be logged, so it gets no answer."""
+
+    def __str__(self) -> str:
+        return "This alias answers only what it has logged, and its database did not take that in time. Try again."
+
+
 class QueueFullError(Exception):
     """Too many jobs are waiting."""
 

@@ -67,10 +67,10 @@ class Disk:
             if size > MB and not self._has_ample_room(connection, size) and _can_write(connection, MB):
                 _recycle_log(connection)
 
-    def erase_deleted(self) -> None:
+    def erase_deleted(self, table: str) -> None:
         try:
             with self._engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-                connection.execute(text("VACUUM (SKIP_LOCKED) chunks"))
+                connection.execute(text(f"VACUUM (SKIP_LOCKED) {table}"))
         except UNAVAILABLE as error:
             logger.warning("The room of deleted rows waits for autovacuum: %s", cause(error))
 

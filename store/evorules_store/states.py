@@ -16,7 +16,7 @@ from sqlalchemy import ColumnElement, and_, select, update
 from sqlalchemy.orm import Session
 
 from evorules_store.clock import now
-from evorules_store.tables import LIVE, Document, Documents, Job, Model
+from evorules_store.tables import LIVE, Dataset, Document, Documents, Job, Model
 
 MAX_CRASHES = 3
 CERTAIN = 0.0
@@ -36,10 +36,11 @@ class Claim:
 
 @dataclass(frozen=True)
 class Outcome:
-    """What a job made: a model that is not stored yet, or a file that is. `warnings` are all of the job's."""
+    """What a job made: a model or dataset, not stored yet, or a stored file. `warnings` are all of the job's."""
 
     warnings: Documents
     model: Model | None = None
+    dataset: Dataset | None = None
     result_id: str | None = None
     summary: Document | None = None
     reference: Document | None = None
@@ -75,6 +76,10 @@ def succeed(session: Session, held: Claim, outcome: Outcome) -> bool:
         model.job_id = held.job_id
         session.flush()
         _move(session, Job.id == held.job_id, model_id=model.id)
+    if outcome.dataset is not None:
+        dataset = session.merge(outcome.dataset)
+        session.flush()
+        _move(session, Job.id == held.job_id, dataset_id=dataset.id)
     if outcome.reference is not None:
         measured = select(Job.model_id).where(Job.id == held.job_id).scalar_subquery()
         given = {"given_reference": outcome.reference, "references_given": Model.references_given + 1}

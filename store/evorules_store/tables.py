@@ -21,7 +21,7 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 from evorules_store.clock import now
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
-Kind = Literal["train", "score", "evaluate"]
+Kind = Literal["train", "score", "evaluate", "outcomes", "dataset"]
 KeyScope = Literal["predict", "train", "admin"]
 LIVE: tuple[Status, ...] = ("queued", "running")
 MODEL_PREFIX = "mdl_"
@@ -30,7 +30,8 @@ Document = dict[str, Any]
 Documents = list[dict[str, Any]]
 Stamp = Annotated[float, mapped_column(Double, default=now())]
 # SQLite counts up only a column that is declared INTEGER.
-Serial = Annotated[int, mapped_column(BigInteger().with_variant(Integer, "sqlite"), primary_key=True)]
+_LARGE_INTEGER = BigInteger().with_variant(Integer, "sqlite")
+Serial = Annotated[int, mapped_column(_LARGE_INTEGER, primary_key=True)]
 
 
 def id_maker(prefix: str) -> Callable[[], str]:
@@ -157,14 +158,16 @@ class Job(Base):
 
     __tablename__ = "jobs"
     __table_args__ = (
-        CheckConstraint("kind IN ('train', 'score', 'evaluate')", name="kind"),
+        CheckConstraint("kind IN ('train', 'score', 'evaluate', 'outcomes', 'dataset')", name="kind"),
         CheckConstraint("status IN ('queued', 'running', 'succeeded', 'failed', 'cancelled')", name="status"),
         CheckConstraint("progress BETWEEN 0 AND 1", name="progress"),
         CheckConstraint("crashes BETWEEN 0 AND attempt", name="crashes"),
         CheckConstraint("(status = 'running') = (lease_until IS NOT NULL)", name="running_has_lease"),
         CheckConstraint("(status = 'failed') = (error IS NOT NULL)", name="failed_has_error"),
         CheckConstraint("(status IN ('queued', 'running')) = (finished_at IS NULL)", name="ended_has_time"),
-        CheckConstraint("finished_at IS NOT NULL OR dataset_id IS NOT NULL", name="live_has_dataset"),
+        CheckConstraint(
+            "finished_at IS NOT NULL OR dataset_id IS NOT NULL OR kind = 'dataset'", name="live_has_dataset"
+        ),
         CheckConstraint("status = 'succeeded' OR result_id IS NULL", name="result_needs_success"),
         UniqueConstraint("submitted_by", "idempotency_key"),
         Index(None, "created_at", "id"),
@@ -177,6 +180,7 @@ class Job(Base):
     # The id of the API key, or "". Each caller has idempotency keys of its own.
     submitted_by: Mapped[str] = mapped_column(default="")
     idempotency_key: Mapped[str | None]
+    # The dataset that it works on, or that a `dataset` job made.
     dataset_id: Mapped[str | None] = mapped_column(ForeignKey("datasets.id", ondelete="SET NULL"), index=True)
     # The model that a training job made, or that another kind uses.
     model_id: Mapped[str | None] = mapped_column(ForeignKey("models.id", ondelete="SET NULL"), index=True)
@@ -231,23 +235,92 @@ class Alias(Base):
     name: Mapped[str] = mapped_column(primary_key=True)
     model_id: Mapped[str] = mapped_column(ForeignKey("models.id"), index=True)
     challenger_id: Mapped[str | None] = mapped_column(ForeignKey("models.id"), index=True)
+    log_id: Mapped[str | None]
+    """The key of a record that holds its id, while decisions are logged."""
+    log_days: Mapped[int | None]
+    """How long entries are kept. It stays when the log ends, as they do."""
     created_at: Mapped[Stamp]
+
+    @property
+    def log(self) -> Document | None:
+        return None if self.log_id is None else {"id": self.log_id, "days": self.log_days}
 
 
 class AliasChange(Base):
     """An entry in an alias's history. A rollback marks the latest `set` as undone, and adds an entry of its own."""
 
     __tablename__ = "alias_changes"
-    __table_args__ = (CheckConstraint("action IN ('set', 'rollback')", name="action"), Index(None, "alias", "id"))
+    __table_args__ = (
+        CheckConstraint("action IN ('set', 'rollback', 'amend', 'delete')", name="action"),
+        Index(None, "alias", "id"),
+    )
 
     id: Mapped[Serial]
-    alias: Mapped[str] = mapped_column(ForeignKey("aliases.name", ondelete="CASCADE"))
+    # No foreign keys: the history outlives the alias, the models and the keys that it names.
+    alias: Mapped[str]
     action: Mapped[str]
-    # No foreign keys: the history outlives the models and keys that it names.
     model_id: Mapped[str]
+    challenger_id: Mapped[str | None]
+    log: Mapped[Document | None]
+    note: Mapped[str | None]
     changed_by: Mapped[str | None]
     undone: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[Stamp]
+
+
+class Deployment(Base):
+    """An alias with one model and one challenger, which logged decisions name together.
+
+    Its keys keep those three from deletion, so that the large table of entries needs no index for that.
+    """
+
+    __tablename__ = "deployments"
+    # Services remember these ids, so one that was deleted must never come to mean another.
+    __table_args__ = ({"sqlite_autoincrement": True},)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    alias: Mapped[str] = mapped_column(ForeignKey("aliases.name"), index=True)
+    model_id: Mapped[str] = mapped_column(ForeignKey("models.id"), index=True)
+    challenger_id: Mapped[str | None] = mapped_column(ForeignKey("models.id"), index=True)
+
+
+class LogEntry(Base):
+    """One logged decision, which never changes. The record and the answers are JSON."""
+
+    __tablename__ = "log_entries"
+    __table_args__ = (Index(None, "deployment_id", "at", "number"), {"sqlite_autoincrement": True})
+
+    number: Mapped[Serial]
+    at: Mapped[Stamp]
+    id_hash: Mapped[int] = mapped_column(BigInteger, index=True)
+    """It is indexed in place of the id, so that no index holds anything of a record."""
+    deployment_id: Mapped[int] = mapped_column(ForeignKey("deployments.id"))
+    record_id: Mapped[str]
+    key_id: Mapped[str | None]
+    record: Mapped[str]
+    prediction: Mapped[str]
+    challenger_prediction: Mapped[str | None]
+
+
+class LogOutcome(Base):
+    """A decision's true label. It has a row of its own, as changing an entry would write all of that again."""
+
+    __tablename__ = "log_outcomes"
+
+    entry: Mapped[int] = mapped_column(
+        _LARGE_INTEGER, ForeignKey("log_entries.number", ondelete="CASCADE"), primary_key=True, autoincrement=False
+    )
+    label: Mapped[str]
+
+
+class MonthOfOutcomes(Base):
+    """The counts of those of a month's decisions that have an outcome. They change with the outcomes, in one commit."""
+
+    __tablename__ = "months_of_outcomes"
+
+    deployment_id: Mapped[int] = mapped_column(ForeignKey("deployments.id", ondelete="CASCADE"), primary_key=True)
+    start: Mapped[int] = mapped_column(BigInteger, primary_key=True)
+    counts: Mapped[Document]
 
 
 class CallCounts(Base):

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 import pytest
 from sqlalchemy import exc
 
-from evorules.monitoring.calls import Calls
+from evorules.monitoring.calls import Calls, answers_where_possible
 from evorules.rules.rule_set import RuleSet
 from evorules_service.monitor import counter as counting
-from evorules_service.monitor.counter import CallCounter
+from evorules_service.monitor.counter import Call, CallCounter
 from evorules_service.predictions.cache import PredictorCache
 from evorules_store.queries import aliases, calls, models
 from evorules_store.queries.calls import DAY, HOUR
@@ -25,7 +25,7 @@ def loaded(database):
     model = models.from_rule_set(RuleSet.from_dict(RULE_SET), [])
     with database.write() as session:
         session.add(model)
-    write(database, aliases.point, "production", model.id, None)
+    write(database, aliases.point, "production", model.id)
     return asyncio.run(PredictorCache(database, 1).get(model.id))
 
 
@@ -40,7 +40,8 @@ def call(counter, loaded, monkeypatch):
         then = time.time() - ago
         with monkeypatch.context() as patch:
             patch.setattr(time, "time", lambda: then)
-            counter.note("production", loaded, challenger, [record], loaded.predictor.score([record]))
+            rivals = answers_where_possible(challenger.predictor, [record]) if challenger else ()
+            counter.note(Call("production", loaded, challenger, [record], loaded.predictor.score([record]), rivals))
 
     return call
 

@@ -23,7 +23,7 @@ def get(cache, ref):
 
 
 def test_a_model_is_compiled_once_for_all_its_names_and_all_who_ask_at_once(database, ids):
-    write(database, aliases.point, "production", ids[0], None)
+    write(database, aliases.point, "production", ids[0])
     cache = PredictorCache(database, 2)
 
     async def crowd():
@@ -34,7 +34,7 @@ def test_a_model_is_compiled_once_for_all_its_names_and_all_who_ask_at_once(data
 
 def test_the_model_that_was_used_longest_ago_makes_room_but_takes_no_alias_with_it(database, ids):
     a, b, c = ids
-    write(database, aliases.point, "production", a, None)
+    write(database, aliases.point, "production", a)
     cache, reads = PredictorCache(database, 1), []
     event.listen(database.engine, "begin", reads.append)
 
@@ -48,13 +48,13 @@ def test_the_model_that_was_used_longest_ago_makes_room_but_takes_no_alias_with_
 
 def test_a_read_that_a_switch_overtakes_does_not_bring_the_old_model_back(database, ids, monkeypatch):
     old, new, _ = ids
-    write(database, aliases.point, "production", old, None)
+    write(database, aliases.point, "production", old)
     cache = PredictorCache(database, 2)
 
     def overtaken(session, ref):
         monkeypatch.undo()
         model = models.get(session, ref)
-        write(database, aliases.point, "production", new, None)
+        write(database, aliases.point, "production", new)
         cache.refresh("production")
         write(database, aliases.delete, "production")
         cache.refresh("production")
@@ -62,5 +62,5 @@ def test_a_read_that_a_switch_overtakes_does_not_bring_the_old_model_back(databa
 
     monkeypatch.setattr(models, "get", overtaken)
     assert get(cache, "production").model_id == old
-    write(database, aliases.point, "production", new, None)
+    write(database, aliases.point, "production", new)
     assert get(cache, "production").model_id == new

@@ -7,7 +7,7 @@ from evorules.errors import InputError
 from evorules_migrations.schema import WrongSchemaError, require_schema
 from evorules_store import files, states
 from evorules_store.database import Database
-from evorules_store.errors import UNAVAILABLE, NotFoundError, cause
+from evorules_store.errors import UNAVAILABLE, ConflictError, NotFoundError, cause
 from evorules_store.logs import log_context
 from evorules_store.settings import Settings
 from evorules_worker.context import JobContext
@@ -58,8 +58,8 @@ def _work(context: JobContext, claim: states.Claim, lease: Lease) -> str | None:
         outcome = lease.insist(lambda: request.run(context))
         if lease.store(lambda session: states.succeed(session, claim, outcome)):
             return "succeeded"
-        if outcome.result_id is not None:
-            files.discard(context.database, outcome.result_id)
+        if file_id := outcome.dataset.file_id if outcome.dataset else outcome.result_id:
+            files.discard(context.database, file_id)
         return None
     except Stopped:
         return None
@@ -70,7 +70,7 @@ def _work(context: JobContext, claim: states.Claim, lease: Lease) -> str | None:
         reason = f"The job lost the database again at attempt {claim.attempt}. The worker's log has the details."
     except Refused as error:
         reason = str(error)
-    except (InputError, NotFoundError) as error:
+    except (InputError, NotFoundError, ConflictError) as error:
         reason = str(error)
     except MemoryError:
         reason = "The worker ran out of memory. Give it more, or use fewer rows or columns."

@@ -21,6 +21,7 @@ from evorules_store.errors import UNAVAILABLE
 from evorules_store.queries import workers
 from evorules_store.settings import Settings
 from evorules_worker.app import create_celery
+from evorules_worker.expiry import keep_expiring
 from evorules_worker.sweeper import Sweeper
 
 logger = logging.getLogger(__name__)
@@ -74,6 +75,7 @@ def run_worker(settings: Settings, name: str | None = None) -> int:
 
     sweeper = Sweeper(database, settings, name)
     threading.Thread(target=_sweep, args=[sweeper, stopping, stop], name="sweeper", daemon=True).start()
+    threading.Thread(target=keep_expiring, args=[database, stopping], name="expiry", daemon=True).start()
     # Not in the sweeper's thread, which may be waiting for a broker that is down.
     threading.Thread(target=_keep_leaving, args=[database, name, stopping], name="leaving", daemon=True).start()
     threading.Thread(target=_bound_shutdown, args=[stopping], name="shutdown", daemon=True).start()

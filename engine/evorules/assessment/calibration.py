@@ -1,14 +1,14 @@
 """Says when a model's risks are materially and surely off on some rows."""
 
 from evorules.evaluation.estimates import Figure
-from evorules.evaluation.report import Performance
+from evorules.evaluation.report import Outcomes
 from evorules.warnings import DataWarning
 
 # A figure's whole 95% interval must lie outside these.
 _INTERCEPTS, _SLOPES = (-0.15, 0.15), (0.8, 1.25)
 
 
-def calibration_warnings(figures: Performance | None) -> list[DataWarning]:
+def calibration_warnings(figures: Outcomes | None) -> list[DataWarning]:
     if figures is None:
         return []
     facts, intercept, slope = [], figures.calibration_intercept, figures.calibration_slope

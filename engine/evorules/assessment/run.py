@@ -13,7 +13,7 @@ from evorules.assessment.comparison import compare
 from evorules.assessment.drift import drift_in
 from evorules.assessment.reading import Readable, read_for
 from evorules.assessment.result import Assessment, Interval, RuleCounts, RuleMetrics, Segment
-from evorules.assessment.verdict import auc_difference, cost_comparisons, verdict
+from evorules.assessment.verdict import Units, auc_difference, cost_comparisons, verdict
 from evorules.decisions.applying import towards
 from evorules.evaluation import intervals
 from evorules.evaluation.fairness import disparate_impact_warnings, measure_fairness
@@ -161,7 +161,7 @@ def _judged(rule_sets: tuple[RuleSet, RuleSet], ours: _Run, theirs: _Run) -> dic
     rows = np.flatnonzero(ours.table.y >= 0)
     if not len(rows):
         return {}
-    units = rows if ours.units is None else ours.units[rows]
+    units = Units(rows if ours.units is None else ours.units[rows])
     predictions = [run.answers.predicted[rows] for run in (ours, theirs)]
     costs = cost_comparisons(
         rule_sets, predictions, ours.table.y[rows], ours.table.labels, units, ours.table.weight[rows]

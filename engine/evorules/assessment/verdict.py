@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field
@@ -18,18 +18,44 @@ Verdict = Literal["better", "worse", "mixed", "unclear"]
 Whose = Literal["both", "model", "against", "equal", "balanced"]
 
 _OPENINGS: dict[Verdict, str] = {
-    "better": "This model is better.",
-    "worse": "This model is worse.",
+    "better": "{Subject} is better.",
+    "worse": "{Subject} is worse.",
     "mixed": "Neither model is better in every way.",
     "unclear": "These rows do not show that either model is better.",
 }
 _COSTS: dict[Whose, str] = {
     "both": "At the costs of both models",
-    "model": "At this model's costs",
+    "model": "At {subject}'s costs",
     "against": "At the other model's costs",
     "equal": "With all errors counted alike",
     "balanced": "With all labels counted alike",
 }
+
+
+class Units(NamedTuple):
+    """What was sampled independently: groups of rows, or else the `repeats` like rows that each row stands for."""
+
+    groups: Indices
+    repeats: Indices | None = None
+
+    @classmethod
+    def counted(cls, repeats: Indices) -> Self:
+        return cls(np.arange(len(repeats)), repeats)
+
+    @property
+    def rows(self) -> int:
+        return len(self.groups) if self.repeats is None else int(self.repeats.sum())
+
+    @property
+    def effective(self) -> float:
+        """How many independent rows say as much."""
+        return effective_count(np.bincount(self.groups)) if self.repeats is None else self.rows
+
+    def variance(self, pulls: Floats) -> float:
+        """`pulls` are what each row adds to the error of a figure."""
+        if self.repeats is None:
+            return variance_by_unit([pulls], [self.groups])
+        return float((pulls**2 / self.repeats).sum() * self.rows / max(self.rows - 1, 1))
 
 
 class CostComparison(ReportPart):
@@ -48,7 +74,7 @@ def cost_comparisons(
     predictions: Sequence[Indices],
     y: Codes,
     labels: Sequence[str],
-    units: Indices,
+    units: Units,
     weights: Floats | None = None,
 ) -> list[CostComparison]:
     """Compares what two models' errors cost on labelled rows. Each pair has the model's part, then the other's."""
@@ -58,6 +84,7 @@ def cost_comparisons(
     if len(stated) == 2 and np.allclose(ours / ours[0], theirs / theirs[0]):
         stated = {"both": ours}
     shares = np.full(len(y), 1 / len(y)) if weights is None else weights / weights.sum()
+    shares_of_one = shares if units.repeats is None else shares / units.repeats
     if not stated:
         rows = np.bincount(y, shares * len(y), len(labels))
         stated = {
@@ -70,7 +97,7 @@ def cost_comparisons(
         gaps = cost - against_cost
         gap = float(np.average(gaps, weights=weights))
         # One more row of the dearest kind might have gone either way, which few changed rows would not show.
-        unseen = (costs[y] * shares).max() ** 2 if gaps.any() else 0.0
+        unseen = (costs[y] * shares_of_one).max() ** 2 if gaps.any() else 0.0
         found.append(
             CostComparison(
                 whose=whose,
@@ -83,18 +110,18 @@ def cost_comparisons(
     return found
 
 
-def auc_difference(ours: Measures, theirs: Measures, units: Indices) -> Estimate | None:
+def auc_difference(ours: Measures, theirs: Measures, units: Units) -> Estimate | None:
     """DeLong's, from one set of rows. None unless both have an AUC over the same labels."""
     one, other = (side.influence.pulls("auc") for side in (ours, theirs))
     if one is None or other is None or (np.isnan(ours.values["auc"]) != np.isnan(theirs.values["auc"])).any():
         return None
     gain = round(float(np.nanmean(ours.values["auc"] - theirs.values["auc"])), 12)
     # A few rows of a label can all fall one way by chance, and then show no spread at all.
-    rarest = ours.rows[ours.rows > 0].min() * effective_count(np.bincount(units)) / len(units)
+    rarest = ours.rows[ours.rows > 0].min() * units.effective / units.rows
     return _difference(gain, one - other, units, unseen=gain**2 / max(rarest, 1))
 
 
-def verdict(costs: Sequence[CostComparison], auc: Estimate | None) -> tuple[Verdict, str]:
+def verdict(costs: Sequence[CostComparison], auc: Estimate | None, subject: str = "this model") -> tuple[Verdict, str]:
     """Returns the verdict and its words. A model is better when some interval says so, and none says the opposite."""
     gains = [-_sign(each.difference) for each in costs] + ([_sign(auc)] if auc else [])
     found: Verdict = ("mixed" if -1 in gains else "better") if 1 in gains else "worse" if -1 in gains else "unclear"
@@ -104,11 +131,11 @@ def verdict(costs: Sequence[CostComparison], auc: Estimate | None) -> tuple[Verd
     elif auc:
         doubt = "" if _sign(auc) else ", which chance could explain"
         sentences.append(f"Its AUC differs by {auc.value:+.3f} ({auc.low:+.3f} to {auc.high:+.3f}){doubt}.")
-    return found, " ".join(sentences)
+    return found, " ".join(sentences).format(subject=subject, Subject=subject.capitalize())
 
 
-def _difference(value: float, pulls: Floats, units: Indices, unseen: float = 0.0) -> Estimate:
-    variance = (variance_by_unit([pulls], [units]) + unseen) * student(effective_count(np.bincount(units)))
+def _difference(value: float, pulls: Floats, units: Units, unseen: float = 0.0) -> Estimate:
+    variance = (units.variance(pulls) + unseen) * student(units.effective)
     reach = round(Z * math.sqrt(variance), 12)
     return Estimate(value=value, low=value - reach, high=value + reach)
 

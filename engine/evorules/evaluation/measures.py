@@ -111,7 +111,7 @@ def performance(
     return Performance(
         **dict(outcomes(folds, labels, positive, effects)),
         roc={label: curve for label, curve in curves.items() if curve},
-        calibration=_calibration(np.sum([fold.calibration for fold in folds], axis=0)),
+        calibration=calibration_bins(np.sum([fold.calibration for fold in folds], axis=0)),
     )
 
 
@@ -195,7 +195,8 @@ def _calibration_sums(probabilities: Floats, came_true: Flags, weights: Floats) 
     return np.array([np.bincount(bins, term, len(_BIN_EDGES) - 1) for term in terms])
 
 
-def _calibration(sums: Floats) -> list[CalibrationBin]:
+def calibration_bins(sums: Floats) -> list[CalibrationBin]:
+    """`sums` are as in `Measures.calibration`. A bin without rows is left out."""
     return [
         CalibrationBin(above=above, at_most=at_most, rows=rows, predicted=expected / weight, observed=seen / weight)
         for above, at_most, rows, weight, expected, seen in zip(_BIN_EDGES[:-1], _BIN_EDGES[1:], *sums, strict=True)

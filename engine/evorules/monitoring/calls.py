@@ -95,12 +95,10 @@ def count_values(program: Program, values: Sequence[Sequence[Any]], rows: int, b
     return count(program, columns, rows, bins)
 
 
-def try_out(
-    challenger: RecordScorer, records: Sequence[Record], answers: Sequence[Answer], positive: str | None
-) -> Counter[str]:
-    """The fields of a Trial, for one call. `answers` are the model's."""
-    found = Counter(rows=len(records))
-    for (answer, rival), rows in Counter(zip(answers, _answers_of(challenger, records), strict=True)).items():
+def try_out(answers: Sequence[Answer], rivals: Sequence[Answer | None], positive: str | None) -> Counter[str]:
+    """Returns the fields of a Trial for one call, from the model's answers and the challenger's."""
+    found = Counter(rows=len(answers))
+    for (answer, rival), rows in Counter(zip(answers, rivals, strict=True)).items():
         if rival is None:
             found["unanswered"] += rows
             continue
@@ -113,7 +111,7 @@ def try_out(
     return found
 
 
-def _answers_of(scorer: RecordScorer, records: Sequence[Record]) -> Sequence[Answer | None]:
+def answers_where_possible(scorer: RecordScorer, records: Sequence[Record]) -> Sequence[Answer | None]:
     """A record that cannot be scored does not take the others of its call with it."""
     try:
         return scorer.score(records).answers

@@ -13,6 +13,7 @@ _REASONS: dict[Cause, str] = {
     "absent_column": "a record lacks {!r}",
     "unreadable_value": "a value of {!r} cannot be read",
     "missing_value": "{!r} is null, and an override needs it",
+    "unusable_id": "a record has no id in {!r} that the log can use",
     "malformed_call": "the body is no list of records within the limits",
 }
 

@@ -38,7 +38,7 @@ _Placed = tuple[list[Any], Sequence[Sequence[int]], list[int]]
 """Each column's values, each column's segments, and each record's terms as bits."""
 
 
-Cause = Literal["absent_column", "unreadable_value", "missing_value", "malformed_call"]
+Cause = Literal["absent_column", "unreadable_value", "missing_value", "unusable_id", "malformed_call"]
 """Why a call is refused."""
 
 

@@ -144,7 +144,7 @@ def _usable_dates(options: TrainingOptions, schema: Schema, group: str | None) -
         *(set(options.include) - asked),
     }
     dates = (column for column in schema.columns if column.type == "date" and not column.date_fault)
-    return [column.name for column in dates if column.name not in barred]
+    return [column.name for column in dates if column.name not in barred and column.left_out != "logged"]
 
 
 def _group(options: TrainingOptions, schema: Schema) -> str | None:

@@ -1,13 +1,15 @@
 """Reading, moving and deleting aliases. These block, so call them from a thread."""
 
 import re
+import time
 
 from sqlalchemy.orm import Session
 
 from evorules.errors import InputError
-from evorules_service.aliases.schemas import LISTED_CHANGES, Alias, AliasSummary, AliasTarget, Change
-from evorules_service.aliases.switching import check_switch
+from evorules_service.aliases.schemas import LISTED_CHANGES, Alias, AliasSummary, AliasTarget, Change, Expectation
+from evorules_service.aliases.switching import check_log, check_switch
 from evorules_service.http.shapes import Listing, Paging
+from evorules_service.predictions.cache import FOLLOW_SECONDS
 from evorules_service.resources import Resources
 from evorules_store import tables
 from evorules_store.database import Database
@@ -21,28 +23,42 @@ def point(resources: Resources, name: str, target: AliasTarget, caller: str = ""
     """`caller` is the id of an API key."""
     _check_name(name)
     resources.counter.write()  # so that this process's latest calls are among the recent ones
+    author, log = aliases.Author(caller, target.note), target.log.model_dump() if target.log else None
     with resources.database.write() as session:
-        old_id = aliases.held_model(session, name)
-        row = aliases.point(session, name, target.model_id, caller or None, target.expected_model_id)
-        if old_id not in (None, row.model_id) and not target.force:
-            check_switch(session, name, str(old_id), row.model_id)
-        aliases.challenge(session, row, target.challenger_id)
+        old_id, old_log = aliases.held(session, name)
+        row = aliases.point(
+            session,
+            name,
+            target.model_id,
+            author,
+            target.expected_model_id,
+            target.challenger_id,
+            log if "log" in target.model_fields_set else "keep",
+        )
+        if not target.force:
+            if old_id not in (None, row.model_id):
+                check_switch(session, name, str(old_id), row.model_id)
+            if target.log and row.log != old_log:
+                check_log(session, name, target.log.days)
+        alias = _with_history(session, row)
+    resources.predictors.refresh(name)
+    if old_id and row.log_id not in (None, old_log and old_log["id"]):
+        time.sleep(2 * FOLLOW_SECONDS)  # so that once this is answered, every process of the service logs its calls
+    return alias
+
+
+def roll_back(resources: Resources, name: str, asked: Expectation, caller: str = "") -> Alias:
+    with resources.database.write() as session:
+        row = aliases.roll_back(session, name, aliases.Author(caller, asked.note), asked.expected_model_id)
         alias = _with_history(session, row)
     resources.predictors.refresh(name)
     return alias
 
 
-def roll_back(resources: Resources, name: str, caller: str = "", expected: str | None = None) -> Alias:
-    with resources.database.write() as session:
-        alias = _with_history(session, aliases.roll_back(session, name, caller or None, expected))
-    resources.predictors.refresh(name)
-    return alias
-
-
-def remove(resources: Resources, name: str) -> None:
+def remove(resources: Resources, name: str, caller: str = "") -> None:
     resources.counter.write()  # or its last calls would count for a later alias of the same name
     with resources.database.write() as session:
-        aliases.delete(session, name)
+        aliases.delete(session, name, aliases.Author(caller))
     resources.predictors.refresh(name)
 
 
@@ -62,7 +78,8 @@ def history(database: Database, name: str, paging: Paging) -> Listing[Change]:
     if paging.cursor is not None and not _CHANGE_ID.fullmatch(paging.cursor):
         raise InputError("cursor: this is no cursor. Pass the `next` of the page before, unchanged.")
     with database.read() as session:
-        aliases.get(session, name)
+        if not aliases.history(session, name, 1):  # a deleted alias still has one
+            aliases.get(session, name)
         rows = aliases.history(session, name, paging.limit + 1, None if paging.cursor is None else int(paging.cursor))
     items = [Change.model_validate(row) for row in rows[: paging.limit]]
     return Listing[Change](items=items, next=str(rows[-2].id) if len(rows) > len(items) else None)

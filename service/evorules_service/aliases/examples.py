@@ -12,13 +12,17 @@ TARGETS = {
         summary="Only if nobody has moved it meanwhile", value={"model_id": MODEL_ID, "expected_model_id": _EARLIER_ID}
     ),
     "challenged": Example(summary="With a challenger", value={"model_id": _EARLIER_ID, "challenger_id": MODEL_ID}),
+    "logged": Example(
+        summary="With a log, and a note",
+        value={"model_id": MODEL_ID, "log": {"id": "application_id", "days": 2555}, "note": "Approved on 4 May."},
+    ),
 }
 
-_BY = {"changed_by": "key_7c31e8a05d92f4b6", "undone": False}
+_BY = {"challenger_id": None, "log": None, "note": None, "changed_by": "key_7c31e8a05d92f4b6", "undone": False}
 _FIRST = {"action": "set", "model_id": _EARLIER_ID, **_BY, "created_at": "2026-04-02T14:10:00Z"}
 CHANGE = {"action": "set", "model_id": MODEL_ID, **_BY, "created_at": "2026-05-04T09:40:00Z"}
 _ROLLBACK = {"action": "rollback", "model_id": _EARLIER_ID, **_BY, "created_at": "2026-05-04T11:05:00Z"}
 
-SUMMARY = {"name": ALIAS, "model_id": MODEL_ID, "challenger_id": None, "created_at": _FIRST["created_at"]}
+SUMMARY = {"name": ALIAS, "model_id": MODEL_ID, "challenger_id": None, "log": None, "created_at": _FIRST["created_at"]}
 MOVED = {**SUMMARY, "history": [CHANGE, _FIRST]}
 ROLLED_BACK = {**SUMMARY, "model_id": _EARLIER_ID, "history": [_ROLLBACK, {**CHANGE, "undone": True}, _FIRST]}

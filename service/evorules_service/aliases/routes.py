@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Path, Query
 
 from evorules_service.aliases import actions, examples
-from evorules_service.aliases.schemas import Alias, AliasSummary, AliasTarget, Change, Expectation
+from evorules_service.aliases.schemas import Alias, AliasSummary, AliasTarget, Change, Expectation, Noted
 from evorules_service.http.bodies import JsonRoute
 from evorules_service.http.openapi import example, listing
 from evorules_service.http.shapes import Listing, Paging
@@ -27,9 +27,12 @@ def point_alias(
 
 
 @router.post("/{name}/rollback", responses=example(examples.ROLLED_BACK))
-def roll_back_alias(name: Name, query: Annotated[Expectation, Query()], resources: Uses, caller: Calling) -> Alias:
+def roll_back_alias(
+    name: Name, query: Annotated[Expectation, Query()], resources: Uses, caller: Calling, body: Noted | None = None
+) -> Alias:
     """Goes one step further back in the history. At its start, or if that model is deleted, this is a 409."""
-    return actions.roll_back(resources, name, caller.id, query.expected_model_id)
+    asked = query.model_copy(update={"note": body.note}) if body and body.note else query
+    return actions.roll_back(resources, name, asked, caller.id)
 
 
 @router.get("", responses=listing(examples.SUMMARY), dependencies=[needs("train")])
@@ -45,11 +48,11 @@ def get_alias(name: Name, resources: Uses) -> Alias:
 
 @router.get("/{name}/history", responses=listing(examples.CHANGE), dependencies=[needs("train")])
 def list_changes(name: Name, paging: Annotated[Paging, Query()], resources: Uses) -> Listing[Change]:
-    """Every change: when, and by which key."""
+    """Every change: when, why, and by which key. It stays when the alias is deleted."""
     return actions.history(resources.database, name, paging)
 
 
 @router.delete("/{name}", status_code=204)
-def delete_alias(name: Name, resources: Uses) -> None:
-    """Removes the name and its history. The models stay."""
-    actions.remove(resources, name)
+def delete_alias(name: Name, resources: Uses, caller: Calling) -> None:
+    """Removes the name. Its history and the models stay. While its log holds decisions, this is a 409."""
+    actions.remove(resources, name, caller.id)

@@ -1,4 +1,4 @@
-"""Whether an alias's callers could go on if it moved to another model."""
+"""Whether an alias's callers could go on if it moved to another model, and whether its log would lose decisions."""
 
 import time
 
@@ -6,6 +6,7 @@ from sqlalchemy.orm import Session
 
 from evorules.monitoring.calls import hashed, in_common
 from evorules.remedies import Remedy, worded
+from evorules_store.decision_log import deployments, entries
 from evorules_store.errors import ConflictError
 from evorules_store.queries import calls, models
 from evorules_store.queries.calls import DAY, HOURLY_DAYS
@@ -14,10 +15,10 @@ _MOST_NAMED = 10
 
 
 class UnsafeSwitchError(ConflictError):
-    """The move would break the alias's callers."""
+    """The change would break the alias's callers, or remove decisions from its log."""
 
     def __init__(self, fact: str) -> None:
-        self.fact, self.remedies = fact, (Remedy("To move it all the same", "force", True),)
+        self.fact, self.remedies = fact, (Remedy("To do it all the same", "force", True),)
         super().__init__(worded(fact, self.remedies))
 
 
@@ -34,6 +35,14 @@ def check_switch(session: Session, name: str, old_id: str, new_id: str) -> None:
             return
         fault = f"needs {_some(unsent)}, which some of the last day's records did not have"
     raise UnsafeSwitchError(f"The alias {name!r} was not moved: the new model {fault}.")
+
+
+def check_log(session: Session, name: str, days: int) -> None:
+    if entries.has_older(session, list(deployments.of_alias(session, name)), days):
+        raise UnsafeSwitchError(
+            f"The alias {name!r} was not changed: its log has decisions that are more than {days:,} days old, and"
+            " they would be removed for good."
+        )
 
 
 def _always_sent(session: Session, name: str) -> frozenset[str] | None:

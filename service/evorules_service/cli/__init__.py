@@ -9,6 +9,7 @@ import typer
 from evorules_service.cli import (
     alias,
     deciding,
+    decision_log,
     demo,
     evaluate,
     keys,
@@ -46,6 +47,8 @@ _add(
     predict.predict,
     evaluate.evaluate,
     monitor.monitor,
+    decision_log.decisions,
+    decision_log.outcomes,
     stored.show,
     models.export,
     models.import_,

@@ -15,6 +15,7 @@ import typer
 if TYPE_CHECKING:
     from evorules_service.cli.client.api import Client
 
+TIME_HELP = "A date or a time in ISO 8601, in UTC unless it has an offset."
 DEFAULT_URL = "http://127.0.0.1:8000"
 DEFAULT_PATIENCE = 300
 

@@ -113,17 +113,6 @@ def _write(database: Database, upload: Upload, profile: Profile) -> Dataset:
     pieces = iter(partial(source.read, files.CHUNK_BYTES), b"")
     new_file = files.new_file(database, dataset_id, "application/octet-stream", pieces, upload.file.size or 0)
     with new_file as file, database.write() as session:
-        dataset = Dataset(
-            id=dataset_id,
-            name=upload.name,
-            filename=upload.filename,
-            file_id=file.id,
-            size=file.size,
-            sha256=sha256,
-            rows=profile.rows,
-            options=upload.options.model_dump(mode="json", exclude_defaults=True),
-            guesses=profile.reading.guesses(upload.options),
-            profile=profile.model_dump(mode="json"),
-        )
+        dataset = datasets.new_row(file, sha256, upload.filename, upload.name, upload.options, profile)
         session.add(dataset)
     return dataset

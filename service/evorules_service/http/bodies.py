@@ -98,8 +98,12 @@ class JsonRoute(GuardedRoute):
         if self.body_field is None:
             return handle
 
+        is_required = self.body_field.field_info.is_required()
+
         async def handle_json(request: Request) -> Response:
-            require_json(request)
-            return await handle(_JsonRequest(request.scope, request.receive))
+            request = _JsonRequest(request.scope, request.receive)
+            if is_required or await request.body():
+                require_json(request)
+            return await handle(request)
 
         return handle_json

@@ -16,7 +16,16 @@ from starlette.requests import ClientDisconnect
 from evorules.errors import InputError, SizeError
 from evorules.faults import describe
 from evorules.remedies import Remedy
-from evorules_store.errors import UNAVAILABLE, ConflictError, DiskFullError, NotFoundError, QueueFullError, cause
+from evorules_store.errors import (
+    UNAVAILABLE,
+    ConflictError,
+    DiskFullError,
+    ForbiddenError,
+    NotFoundError,
+    QueueFullError,
+    UnloggedError,
+    cause,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -24,9 +33,11 @@ MEDIA_TYPE = "application/problem+json"
 STATUSES: dict[type[Exception], int] = {
     InputError: 422,
     SizeError: 413,
+    ForbiddenError: 403,
     NotFoundError: 404,
     ConflictError: 409,
     QueueFullError: 429,
+    UnloggedError: 503,
     DiskFullError: 507,
 }
 DATABASE_DOWN = "The database does not answer, or needs `evorules migrate`. Try again shortly."

@@ -4,6 +4,7 @@ from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from evorules.errors import InputError
+from evorules_service.keys.access import Caller
 from evorules_service.resources import Resources
 from evorules_store import files, states
 from evorules_store.database import Database
@@ -12,15 +13,16 @@ from evorules_store.queries import datasets, jobs, models
 from evorules_store.tables import LIVE, File, Job
 from evorules_worker.context import JobContext
 from evorules_worker.kinds import KINDS, JobRequest
+from evorules_worker.kinds.request import DatasetRequest
 
 
-def submit(resources: Resources, request: JobRequest, idempotency_key: str | None = None, caller: str = "") -> Job:
+def submit(resources: Resources, request: JobRequest, idempotency_key: str | None, caller: Caller) -> Job:
     """Commits the job, then tells a worker. A key that `caller` has used before gives the earlier job."""
     job = Job(
         kind=request.kind,
         request=request.model_dump(mode="json"),
-        dataset_id=request.dataset_id,
-        submitted_by=caller,
+        dataset_id=request.dataset_id if isinstance(request, DatasetRequest) else None,
+        submitted_by=caller.id,
         idempotency_key=idempotency_key,
     )
     with resources.database.read() as session:
@@ -33,7 +35,10 @@ def submit(resources: Resources, request: JobRequest, idempotency_key: str | Non
         with resources.database.write() as session:
             if earlier := _earlier(session, job):
                 return earlier
-            datasets.get(session, request.dataset_id, keep=True)
+            if not caller.may("admin"):
+                request.require_no_admin(session, job)
+            if job.dataset_id is not None:
+                datasets.get(session, job.dataset_id, keep=True)
             for model_id in filter(None, (job.model_id, job.against_id)):
                 models.get(session, model_id, keep=True)
             jobs.add(session, job, resources.settings.max_queued_jobs)
@@ -65,8 +70,8 @@ def remove(database: Database, job_id: str) -> None:
 def result(database: Database, job_id: str) -> File:
     with database.read() as session:
         job = jobs.get(session, job_id)
-    if KINDS[job.kind].makes_model:
-        raise NotFoundError("A training job has no result but its model: GET /v1/models/{model_id}.")
+    if elsewhere := KINDS[job.kind].result:
+        raise NotFoundError(f"This kind of job has no result but {elsewhere}.")
     if job.status != "succeeded":
         remedy = "Wait for its end." if job.status in LIVE else "Submit it again."
         raise ConflictError(f"The job {job_id} has no result, as its status is {job.status}. {remedy}")

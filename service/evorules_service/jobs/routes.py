@@ -35,7 +35,7 @@ def submit_job(
 
     Each API key has idempotency keys of its own.
     """
-    job = actions.submit(resources, body, idempotency_key, caller.id)
+    job = actions.submit(resources, body, idempotency_key, caller)
     response.headers["Location"] = f"/v1/jobs/{job.id}"
     return Job.model_validate(job)
 

@@ -7,6 +7,7 @@ from pydantic import Field, WrapValidator, computed_field
 from evorules.scoring.summary import ScoreSummary
 from evorules.warnings import DataWarning
 from evorules_service.http.shapes import Paging, Shown, Time
+from evorules_store.decision_log.outcomes import Matching
 from evorules_store.tables import Kind, Status
 from evorules_worker.kinds import KINDS, AnyKind, JobRequest
 
@@ -37,12 +38,12 @@ class Job(Shown):
     progress: float = Field(description="From 0 to 1.")
     attempt: int = Field(description="How many times a worker has begun it.")
     crashes: int = Field(description="How many of those attempts lost their worker.")
-    dataset_id: str | None = Field(description="Null once the dataset is deleted.")
+    dataset_id: str | None = Field(description="The dataset that it reads or made. Null once that is deleted.")
     model_id: str | None = Field(description="The model that it made or uses. Null once that is deleted.")
     against_id: str | None = Field(description="What an `evaluate` job compares with, or a training starts from.")
     error: str | None = Field(description="Why it failed.")
     warnings: list[DataWarning]
-    summary: ScoreSummary | None = Field(description="What a `score` job came to.")
+    summary: ScoreSummary | Matching | None = Field(description="What a `score` or an `outcomes` job came to.")
     request: dict[str, Any] = Field(description="As submitted, with the defaults filled in.")
     created_at: Time
     started_at: Time | None

@@ -11,6 +11,7 @@ from evorules.rules.rule_set import RuleSet
 from evorules.tables.options import ReadOptions
 from evorules.tables.profile.schema import Profile
 from evorules.tables.specs import profiled_specs
+from evorules_service.keys.access import Caller
 from evorules_service.models.recounting import count_new_overrides
 from evorules_service.models.schemas import DeriveRequest, ExportRequest
 from evorules_service.resources import Resources
@@ -115,8 +116,8 @@ def export(database: Database, ref: str, request: ExportRequest) -> tuple[str, f
     return model.id, formats.export(references.counted_rule_set(model), **dict(request))
 
 
-def remove(resources: Resources, ref: str) -> None:
+def remove(resources: Resources, ref: str, caller: Caller) -> None:
     with resources.database.write() as session:
-        model_id = models.delete(session, ref)
+        model_id = models.delete(session, ref, caller.may("admin"))
     resources.predictors.refresh(model_id)
     resources.database.erase_deleted()

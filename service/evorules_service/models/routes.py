@@ -8,7 +8,7 @@ from evorules_service.http.bodies import JsonRoute
 from evorules_service.http.openapi import example, listing
 from evorules_service.http.shapes import Listing, Paging
 from evorules_service.jobs.examples import MODEL_ID
-from evorules_service.keys.access import needs
+from evorules_service.keys.access import Calling, needs
 from evorules_service.models import actions, examples
 from evorules_service.models.schemas import DeriveRequest, ExportRequest, Model, ModelImport, ModelSummary
 from evorules_service.resources import Uses
@@ -68,6 +68,6 @@ def export_model(ref: Ref, query: Annotated[ExportRequest, Query()], resources: 
 
 
 @router.delete("/{ref}", status_code=204)
-def delete_model(ref: Ref, resources: Uses) -> None:
-    """While an alias points to it, or a live job uses it, this is a 409."""
-    actions.remove(resources, ref)
+def delete_model(ref: Ref, resources: Uses, caller: Calling) -> None:
+    """While an alias, a logged decision or a live job names it, this is a 409. One that has served needs `admin`."""
+    actions.remove(resources, ref, caller)

@@ -14,16 +14,17 @@ from evorules.monitoring.refusals import refusal_warnings, refusals
 from evorules.remedies import Remedy
 from evorules.scoring.lowering import lower
 from evorules.warnings import DataWarning
+from evorules_service.monitor.performance import measure_outcomes
 from evorules_service.monitor.schemas import Challenger, Monitor, Period, Window
 from evorules_service.resources import Resources
 from evorules_store import references, tables
+from evorules_store.moments import seconds_of
 from evorules_store.queries import aliases, calls, models
 from evorules_store.queries.calls import DAY, HOUR
 
 _REMEDY = Remedy("To give it a dataset as one, in an evaluate job", "keep_reference", True)
 # Recent rows are checked on top of a whole window, and again at every look, so each check may seldom be wrong.
 _RECENT_TOLERANCE = 0.05
-_LAST_SECOND = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 
 
 class Watched:
@@ -76,9 +77,10 @@ class Watched:
         return whole
 
 
-def monitor(resources: Resources, ref: str, window: Window) -> Monitor:
-    until = time.time() if window.until is None else _seconds(window.until)
-    since = max(until - 7 * DAY, 0) if window.since is None else _seconds(window.since)
+def monitor(resources: Resources, ref: str, window: Window, *, all_outcomes: bool = False) -> Monitor:
+    """With `all_outcomes`, as without a `since`, performance is measured on the whole log."""
+    until = time.time() if window.until is None else seconds_of(window.until)
+    since = max(until - 7 * DAY, 0) if window.since is None else seconds_of(window.since)
     if since > until:
         raise InputError("This must not be after the end, which by default is now.", field="since")
     length = window.period or ("hour" if until - since <= 3 * DAY else "day")
@@ -88,7 +90,11 @@ def monitor(resources: Resources, ref: str, window: Window) -> Monitor:
         name = None if ref == model.id else ref
         alias = aliases.get(session, name) if name else aliases.challenged(session, model.id)
         found = list(calls.between(session, since, until, alias=name, model_id=None if name else model.id))
-    watched, earlier = Watched(model, alias.challenger_id if alias else None), Counter[str]()
+        challenger_id = alias.challenger_id if alias else None
+        # Outcomes come months after their decisions, so the last week would seldom have any.
+        first = 0 if all_outcomes or window.since is None else since
+        outcomes = measure_outcomes(session, model, name, challenger_id, first, until)
+    watched, earlier = Watched(model, challenger_id), Counter[str]()
     periods: dict[tuple[int, int], Calls] = defaultdict(Calls)
     for slot, own in found:
         if slot.model_id == model.id:
@@ -98,7 +104,7 @@ def monitor(resources: Resources, ref: str, window: Window) -> Monitor:
         else:
             earlier[slot.model_id] += own.counts.rows
     whole = watched.until_now(since, until, list(periods.values()))
-    whole.warnings += reference_warnings(watched.program, watched.reference, _REMEDY)
+    whole.warnings += [*outcomes.warnings, *reference_warnings(watched.program, watched.reference, _REMEDY)]
     return Monitor(
         **dict(whole),
         model_id=model.id,
@@ -107,11 +113,9 @@ def monitor(resources: Resources, ref: str, window: Window) -> Monitor:
         period=length,
         periods=[_without_bins(watched.over(*ends, own)) for ends, own in periods.items()],
         earlier_models=earlier,
+        performance=outcomes.performance,
+        earlier_outcomes=outcomes.earlier,
     )
-
-
-def _seconds(moment: datetime) -> float:
-    return min(max(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp(), 0), _LAST_SECOND)
 
 
 def _without_bins(period: Period) -> Period:

@@ -11,11 +11,12 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from evorules.errors import InputError
 from evorules.monitoring.calls import LATEST_ROWS, Calls, Stretch, Trial, count_values, hashed, try_out
 from evorules.monitoring.counts import Counts
+from evorules.scoring.answers import Answer
 from evorules.scoring.records import Cause, Record, RecordError, Scored
 from evorules_service.predictions.cache import Loaded
 from evorules_store.database import Database
@@ -30,6 +31,17 @@ _LAST_WRITE_SECONDS = 8  # a database that hangs must not hold up a shutdown
 _MOST_VALUES = 200_000  # that wait to be counted
 _MOST_SLOTS = 2000  # that wait for the database: a model's hour is a few kilobytes
 _MOST_KEYS = 5000  # of one record
+
+
+class Call(NamedTuple):
+    """One call that was answered. `rivals` are the challenger's answers, with None where it could give none."""
+
+    alias: str
+    loaded: Loaded
+    challenger: Loaded | None
+    records: Sequence[Record]
+    scored: Scored
+    rivals: Sequence[Answer | None] = ()
 
 
 @dataclass
@@ -86,13 +98,12 @@ class CallCounter:
         self._writer, self._batch = secrets.token_hex(8), 0
         self._noting, self._counting, self._writing = threading.Lock(), threading.Lock(), threading.Lock()
 
-    def note(
-        self, alias: str, loaded: Loaded, challenger: Loaded | None, records: Sequence[Record], scored: Scored
-    ) -> None:
-        """One call that was answered. It raises nothing."""
+    def note(self, call: Call) -> None:
+        """It raises nothing."""
+        alias, loaded, challenger, records, scored, rivals = call
         if not records:
             return
-        trial, now = challenger and _tried(challenger, loaded, records, scored), time.time()
+        trial, now = challenger and try_out(scored.answers, rivals, loaded.positive), time.time()
         keys = set(islice(records[0], _MOST_KEYS)) if alias else None
         if keys and len(records) > 1:
             keys.intersection_update(*records)
@@ -193,12 +204,6 @@ class CallCounter:
         while more and not stopping.is_set():
             with self._database.write() as session:
                 more = calls.fold_some(session)
-
-
-def _tried(challenger: Loaded, loaded: Loaded, records: Sequence[Record], scored: Scored) -> Counter[str]:
-    with _logged("A challenger failed."):
-        return try_out(challenger.predictor, records, scored.answers, loaded.positive)
-    return Counter(rows=len(records), unanswered=len(records))
 
 
 @contextmanager

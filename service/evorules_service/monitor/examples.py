@@ -24,4 +24,6 @@ MONITOR = {
     "period": "day",
     "periods": [_PERIOD],
     "earlier_models": {},
+    "performance": None,
+    "earlier_outcomes": {},
 }

@@ -17,5 +17,5 @@ router = APIRouter(tags=["models"], route_class=GuardedRoute, dependencies=[need
 
 @router.get("/v1/models/{ref}/monitor", responses=example(examples.MONITOR))
 def monitor_model(ref: Ref, window: Annotated[Window, Query()], resources: Uses) -> Monitor:
-    """How the predict calls differ from the model's reference, and which column did it. No record is kept."""
+    """How the predict calls differ from the model's reference, and how its logged decisions came out."""
     return actions.monitor(resources, ref, window)

@@ -1,15 +1,16 @@
 """What is asked and shown of a model's calls."""
 
-from datetime import datetime
 from typing import Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
+from evorules.assessment.logged import LoggedPerformance
 from evorules.monitoring.calls import Trial
 from evorules.monitoring.refusals import Refusal
 from evorules.monitoring.report import Drift
 from evorules.warnings import DataWarning
 from evorules_service.http.shapes import Shown, Strict, Time
+from evorules_store.moments import Moment
 
 Length = Literal["hour", "day"]
 
@@ -17,16 +18,12 @@ Length = Literal["hour", "day"]
 class Window(Strict):
     """Counts are kept by the hour, and after eight days by the day. Each that reaches into the window counts whole."""
 
-    since: datetime | None = Field(default=None, description="In UTC, unless it has an offset. Default: 7 days back.")
-    until: datetime | None = Field(default=None, description="Default: now.")
+    since: Moment = Field(
+        default=None,
+        description="In UTC, unless it has an offset. Default: 7 days back, and all time for `performance`.",
+    )
+    until: Moment = Field(default=None, description="Default: now.")
     period: Length | None = Field(default=None, description="Default: `hour` for up to three days, else `day`.")
-
-    @field_validator("since", "until", mode="before")
-    @classmethod
-    def _compact_date(cls, given: object) -> object:
-        """Pydantic takes any digits for a Unix time, which would put 20270102 and 2027 in 1970."""
-        is_short = isinstance(given, str) and given.isdigit() and len(given) < 9 and given != "0"
-        return datetime.fromisoformat(str(given)) if is_short else given
 
 
 class Challenger(Trial, frozen=True):
@@ -50,6 +47,19 @@ class Period(Shown):
     challenger: Challenger | None
 
 
+class Month(LoggedPerformance):
+    """The decisions that were made in one month, in UTC."""
+
+    since: Time
+    until: Time
+
+
+class Performance(LoggedPerformance):
+    """How the model's logged decisions came out. A month that reaches into the window counts whole."""
+
+    periods: list[Month] = Field(description="The months that have outcomes, earliest first.")
+
+
 class Monitor(Period):
     """By a model's id, all its calls. By an alias, those through the alias to the model that it points to now."""
 
@@ -59,3 +69,7 @@ class Monitor(Period):
     period: Length
     periods: list[Period] = Field(description="Those that had calls, earliest first. Their `bins` are left empty.")
     earlier_models: dict[str, int] = Field(description="By id, the rows that the alias's other models answered.")
+    performance: Performance | None = Field(description="Null until a logged decision of this model has an outcome.")
+    earlier_outcomes: dict[str, int] = Field(
+        description="By id, the outcomes of the alias's other models. Each model's own monitor measures them."
+    )

@@ -23,7 +23,7 @@ from evorules_store.tables import MODEL_PREFIX, Alias, Model
 logger = logging.getLogger(__name__)
 
 # How soon this process follows what another has done: a deleted model, or an alias that was moved.
-_FOLLOW_SECONDS = 0.3
+FOLLOW_SECONDS = 0.3
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +33,14 @@ class Loaded:
     bins: Edges
     """In which its calls are counted."""
     positive: str | None
+
+
+class Answering(NamedTuple):
+    """What answers for a ref. With a `log_id`, which is the key of a record's id, its decisions are logged."""
+
+    champion: Loaded
+    challenger: Loaded | None
+    log_id: str | None
 
 
 class _Entry:
@@ -56,10 +64,11 @@ class _Entry:
 
 
 class _Served(NamedTuple):
-    """What answers for a ref."""
+    """The same before its models are compiled."""
 
     entry: _Entry
     challenger: _Entry | None = None
+    log_id: str | None = None
 
     @property
     def entries(self) -> list[_Entry]:
@@ -67,7 +76,7 @@ class _Served(NamedTuple):
 
     def state(self) -> models.Serving:
         challenger_id = self.challenger.model_id if self.challenger else None
-        return models.Serving(self.entry.model_id, challenger_id, self.entry.references_given)
+        return models.Serving(self.entry.model_id, challenger_id, self.entry.references_given, self.log_id)
 
 
 class PredictorCache:
@@ -87,18 +96,19 @@ class PredictorCache:
 
     async def get(self, ref: str) -> Loaded:
         """Raises NotFoundError."""
-        return (await self.with_challenger(ref))[0]
+        return (await self.answering(ref)).champion
 
-    async def with_challenger(self, ref: str) -> tuple[Loaded, Loaded | None]:
+    async def answering(self, ref: str) -> Answering:
         shelf = self._shelf(ref)
         with self._lock:
             if served := shelf.get(ref):
                 shelf.move_to_end(ref)
             elif entry := self._by_model.get(ref):  # the id of a model that an alias keeps here
                 served = _Served(entry)
-        entry, challenger = served or await run_in_threadpool(self._fetch, ref)
+        entry, challenger, log_id = served or await run_in_threadpool(self._fetch, ref)
         loaded = entry.loaded or await off_the_loop(entry.compile)
-        return loaded, (challenger.loaded or await off_the_loop(challenger.compile)) if challenger else None
+        rival = (challenger.loaded or await off_the_loop(challenger.compile)) if challenger else None
+        return Answering(loaded, rival, log_id)
 
     def refresh(self, ref: str) -> None:
         """Call it from a thread, after a commit that changes what `ref` means. No later `get` gives the old model."""
@@ -129,12 +139,12 @@ class PredictorCache:
             self._fetching[ticket] = ref
         try:
             with self._database.read() as session:
-                found = [models.get(session, ref)]
+                model, alias = models.get(session, ref), session.get(Alias, ref)
                 # If the alias has changed between these statements, the next catching up sees that.
-                if (alias := session.get(Alias, ref)) and alias.challenger_id:
-                    found += filter(None, [session.get(Model, alias.challenger_id)])
+                challenger = session.get(Model, alias.challenger_id) if alias and alias.challenger_id else None
             with self._lock:
-                served = shelf.get(ref) or _Served(*map(self._entry, found))
+                rival, log_id = self._entry(challenger) if challenger else None, alias.log_id if alias else None
+                served = shelf.get(ref) or _Served(self._entry(model), rival, log_id)
                 if ticket in self._fetching:  # or a refresh came between, and what was read may be out of date
                     shelf[ref] = served
                     self._by_model.update({entry.model_id: entry for entry in served.entries})
@@ -156,7 +166,7 @@ class PredictorCache:
         return known if known and known.references_given == model.references_given else _Entry(model)
 
     def _follow(self, stopping: threading.Event) -> None:
-        while not stopping.wait(_FOLLOW_SECONDS):
+        while not stopping.wait(FOLLOW_SECONDS):
             try:
                 self._catch_up()
             except UNAVAILABLE:

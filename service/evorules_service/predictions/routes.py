@@ -1,5 +1,8 @@
 """/v1/models/{ref}/predict. The route reads and writes its JSON itself, which is several times as fast."""
 
+import logging
+from collections.abc import Sequence
+from functools import partial
 from itertools import islice
 from typing import Any, cast
 
@@ -10,19 +13,25 @@ from starlette.types import Receive, Scope, Send
 
 from evorules.errors import InputError, LimitError
 from evorules.faults import refusal
+from evorules.monitoring.calls import answers_where_possible
+from evorules.scoring.answers import Answer
+from evorules_service.decision_log.entries import Entry, entries_of
 from evorules_service.http.bodies import require_json
 from evorules_service.http.guard import GuardedRoute
 from evorules_service.http.json_size import check_records
 from evorules_service.http.openapi import example
 from evorules_service.http.strict_json import parse_json
-from evorules_service.keys.access import needs
+from evorules_service.keys.access import caller_of, needs
 from evorules_service.models.routes import Ref
-from evorules_service.predictions.cache import Loaded
+from evorules_service.monitor.counter import Call
+from evorules_service.predictions.cache import Answering, Loaded
 from evorules_service.predictions.schemas import ANSWER_EXAMPLE, REQUEST_EXAMPLE, Predictions, Records
-from evorules_service.predictions.threads import off_the_loop
+from evorules_service.predictions.threads import at_once, off_the_loop
 from evorules_service.resources import Resources, resources_of
 from evorules_store.queries.calls import BY_ID
 from evorules_store.settings import Settings, variable
+
+logger = logging.getLogger(__name__)
 
 
 class _DirectRoute(GuardedRoute):
@@ -52,22 +61,35 @@ _BODY = {"application/json": {"schema": Records.model_json_schema(), "example": 
     openapi_extra={"requestBody": {"required": True, "content": _BODY}},
 )
 async def predict(ref: Ref, request: Request) -> Response:
-    """Gives each record's label, score and band, with the rules that matched and the reasons."""
+    """Gives each record's label, score and band, with the rules that matched and the reasons.
+
+    An alias with a log answers only once the decisions are stored. If they cannot be, this is a 503 or a 507.
+    """
     resources = await resources_of(request)
     require_json(request)
     body = await request.body()
-    loaded, challenger = await resources.predictors.with_challenger(ref)
-    rules = len(loaded.predictor.rule_set.rules) + (len(challenger.predictor.rule_set.rules) if challenger else 0)
-    if len(body) * max(rules, _FEW_RULES) <= _ON_THE_LOOP_BYTES * _FEW_RULES:
-        return _answer(resources, ref, loaded, challenger, body)
-    return await off_the_loop(lambda: _answer(resources, ref, loaded, challenger, body))
+    answering = await resources.predictors.answering(ref)
+    rules = sum(len(each.predictor.rule_set.rules) for each in (answering.champion, answering.challenger) if each)
+    is_small = len(body) * max(rules, _FEW_RULES) <= _ON_THE_LOOP_BYTES * _FEW_RULES
+    run = at_once if is_small else off_the_loop
+    call, response, entries = await run(partial(_answer, resources, ref, answering, body))
+    if entries:
+        await resources.log.keep(ref, answering, caller_of(request).id, entries)
+    await run(partial(resources.counter.note, call))
+    return response
 
 
-def _answer(resources: Resources, ref: str, loaded: Loaded, challenger: Loaded | None, body: bytes) -> Response:
+def _answer(resources: Resources, ref: str, answering: Answering, body: bytes) -> tuple[Call, Response, list[Entry]]:
+    """Returns the call as it is counted, its answer, and what must be logged before that is sent."""
+    loaded, challenger, log_id = answering
     alias = BY_ID if ref == loaded.model_id else ref
     try:
         records = _records(body, resources.settings)
         scored = loaded.predictor.score(records)
+        call = Call(
+            alias, loaded, challenger, records, scored, _rival_answers(challenger, records) if challenger else ()
+        )
+        entries = [] if log_id is None else entries_of(call, log_id, resources.settings)
     except InputError as error:
         resources.counter.note_refusal(alias, loaded, error)
         raise
@@ -76,9 +98,16 @@ def _answer(resources: Resources, ref: str, loaded: Loaded, challenger: Loaded |
     parts = [answer.json for answer in scored.answers] or [b""]
     parts[0] = b'{"model_id":%b,"predictions":[%b' % (orjson.dumps(loaded.model_id), parts[0])
     parts[-1] += b'],"warnings":%b}' % orjson.dumps(warnings)
-    response = Response(b",".join(parts), media_type="application/json")
-    resources.counter.note(alias, loaded, challenger, records, scored)
-    return response
+    return call, Response(b",".join(parts), media_type="application/json"), entries
+
+
+def _rival_answers(challenger: Loaded, records: list[dict[str, Any]]) -> Sequence[Answer | None]:
+    """Whatever goes wrong with a challenger, the call is answered."""
+    try:
+        return answers_where_possible(challenger.predictor, records)
+    except Exception:
+        logger.exception("A challenger failed.")
+        return [None] * len(records)
 
 
 def _records(body: bytes, settings: Settings) -> list[dict[str, Any]]:

@@ -13,3 +13,8 @@ _THREADS = ThreadPoolExecutor(4, "predictions")
 
 async def off_the_loop(work: Callable[[], Result]) -> Result:
     return await asyncio.get_running_loop().run_in_executor(_THREADS, work)
+
+
+async def at_once(work: Callable[[], Result]) -> Result:
+    """For work that takes less time than handing it to a thread would."""
+    return work()

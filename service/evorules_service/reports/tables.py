@@ -55,7 +55,7 @@ def _scores(
         return Cell(row[0], f"on a sample of {counted(sampled, 'row')}" if sampled else "")
 
     def metric(key: str, row: tuple[str, Scores]) -> Cell:
-        return _figure(getattr(row[1], key), percent if METRICS[key].of_answers else fixed)
+        return figure_cell(getattr(row[1], key), percent if METRICS[key].of_answers else fixed)
 
     def table(title: str, rows: list[tuple[str, Scores]], notes: list[str], *, of_risks: bool) -> ReportTable:
         columns: list[Column[tuple[str, Scores]]] = [Column("Classifier", classifier, "name")]
@@ -64,7 +64,7 @@ def _scores(
                 columns.append(Column(each.title, partial(metric, key)))
                 notes.append(each.description)
                 if key == "auc" and rule_set and rule_set.scale and rule_set.scale.sign < 0:
-                    columns.append(Column("Gini", lambda row: _figure(_gini(row[1].auc), fixed)))
+                    columns.append(Column("Gini", lambda row: figure_cell(_gini(row[1].auc), fixed)))
                     notes.append("Gini is twice the AUC, less 1.")
         return table_of(title, rows, columns, " ".join(notes))
 
@@ -95,7 +95,7 @@ def front(entries: Sequence[Mapping[str, Any]], *, with_option: bool = False) ->
         Column("Size", lambda row: Cell(str(row["size"]), "this model" * row["chosen"]), "name"),
         Column("Rules", lambda row: str(row["rules"])),
         Column("Columns", lambda row: str(row["columns"])),
-        Column("AUC", lambda row: _figure(row["auc"] and Figure(**row["auc"]), fixed), shown=entries[0]["auc"]),
+        Column("AUC", lambda row: figure_cell(row["auc"] and Figure(**row["auc"]), fixed), shown=entries[0]["auc"]),
         Column("--max-size", lambda row: str(row["params"]["max_size"]), shown=with_option),
     ]
     return table_of("Sizes", entries, columns)
@@ -301,7 +301,7 @@ def _rows(rows: float) -> str:
     return f"{rows:,}" if isinstance(rows, int) else amount(rows)
 
 
-def _figure(figure: Figure | None, written: Callable[[float], str]) -> Cell:
+def figure_cell(figure: Figure | None, written: Callable[[float], str]) -> Cell:
     if figure is None:
         return Cell(UNDEFINED)
     if figure.low is None or figure.high is None:

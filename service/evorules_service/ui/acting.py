@@ -26,7 +26,7 @@ def start_job(resources: Resources, asked: JobRequest, form: Form, caller: Calle
     """The key is for a second click that reaches another process, which `sending.py` cannot see."""
     once = form.text("once")
     key = hashlib.sha256(f"{once} {asked!r}".encode(errors="replace")).hexdigest() if once else None
-    return go_to(f"/jobs/{job_actions.submit(resources, asked, key, caller.id).id}", **query)
+    return go_to(f"/jobs/{job_actions.submit(resources, asked, key, caller).id}", **query)
 
 
 def copies(resources: Resources, rule_set: RuleSet, parent_id: str | None) -> list[Model]:

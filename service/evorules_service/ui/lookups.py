@@ -10,7 +10,7 @@ from evorules.tables.profile.schema import Profile
 from evorules_service.models.schemas import ModelSummary
 from evorules_service.ui import naming
 from evorules_store.database import Database
-from evorules_store.queries import aliases, datasets, models
+from evorules_store.queries import aliases, datasets, keys, models
 from evorules_store.references import counted_rule_set
 from evorules_store.tables import Dataset, Model
 
@@ -85,3 +85,7 @@ def rival_choices(session: Session, model_id: str) -> list[ListedModel]:
     aliased, [own] = models.aliased(session, _CHOICES), models.with_ids(session, [model_id])
     rows = {row.id: row for row in (*aliased, *models.newest(session, _CHOICES).items) if row.id != model_id}
     return listed_models(session, [row for row in rows.values() if row.summary["target"] == own.summary["target"]])
+
+
+def key_names(session: Session) -> dict[str, str]:
+    return {key.id: key.name for key in keys.every(session)}

@@ -20,7 +20,7 @@ from evorules.rules.text import blank_notes, caveats, further_bands_text, missin
 from evorules_service.http.guard import GuardedRoute
 from evorules_service.http.problems import STATUSES
 from evorules_service.keys.access import caller_of, needs
-from evorules_service.reports import numbers, tables
+from evorules_service.reports import logged, numbers, tables
 from evorules_service.ui import messages, naming, options, plots, scales, sending, wording
 from evorules_service.ui.forms import Form
 from evorules_worker.kinds import KINDS
@@ -37,7 +37,7 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.filters.update(wording.FILTERS)
 _TEMPLATES.globals.update(messages=messages, naming=naming, options=options, plots=plots, wording=wording)
-_TEMPLATES.globals.update(numbers=numbers, tables=tables, kinds=KINDS, token=secrets.token_hex)
+_TEMPLATES.globals.update(numbers=numbers, tables=tables, logged=logged, kinds=KINDS, token=secrets.token_hex)
 _TEMPLATES.globals.update(scales=scales, signed_worth=signed_worth, risks_of=risks, in_words=in_words)
 _TEMPLATES.globals.update(rules_by_label=by_label, step_counts=step_counts, blank_notes=blank_notes, caveats=caveats)
 _TEMPLATES.globals.update(further_bands_text=further_bands_text, missing_text=missing_text)

@@ -7,6 +7,7 @@ from evorules_service.ui.pages import (
     assets,
     datasets,
     deciding,
+    decision_log,
     editing,
     jobs,
     models,
@@ -31,6 +32,7 @@ for group in (
     using,
     monitoring,
     aliases,
+    decision_log,
     signing_in,
     assets,
 ):

@@ -64,7 +64,7 @@ def possible_targets(profile: Profile, max_labels: int) -> dict[int, dict[str, i
 
 def is_usual(column: ColumnProfile) -> bool:
     """Whether the rules may use it unless told otherwise. A date is used through its hour and its weekday."""
-    return not column.left_out or (column.type == "date" and not column.date_fault)
+    return not column.left_out or (column.left_out == "date" and not column.date_fault)
 
 
 def defaults(profile: Profile, target: str | None) -> Form:

@@ -22,6 +22,8 @@ NOTICES = {
     "saved-before": "This was stored already, so no second copy was made.",
     "imported": "The rules were imported as a new model.",
     "pointed": "The alias is set. Calls by its name now get this model.",
+    "logging": "The log is set. Every call to this alias is now kept before it is answered.",
+    "log-ended": "The log has ended. The decisions in it stay until their days are up.",
     "rolled-back": "The alias was rolled back to its earlier model.",
 }
 NOTICES |= {"decided": NOTICES["saved"], "decided-before": NOTICES["saved-before"]}
@@ -39,6 +41,7 @@ LEFT_OUT = {
     "date": "a date",
     "text": "free text",
     "empty": "empty",
+    "logged": "the time of the decision",
 }
 
 

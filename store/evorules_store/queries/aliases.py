@@ -2,14 +2,27 @@
 
 from collections.abc import Collection
 from contextlib import suppress
+from itertools import takewhile
+from typing import Literal, NamedTuple
 
 from sqlalchemy import func, insert, select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
+from evorules_store.decision_log import deployments
 from evorules_store.errors import ConflictError, NotFoundError
 from evorules_store.queries import calls, models
-from evorules_store.tables import Alias, AliasChange
+from evorules_store.tables import Alias, AliasChange, Deployment, Document
+
+
+class Author(NamedTuple):
+    """Who makes a change, and why. `key_id` is empty where the service asks for no key."""
+
+    key_id: str = ""
+    note: str | None = None
+
+
+NOBODY = Author()
 
 
 def get(session: Session, name: str, *, lock: bool = False) -> Alias:
@@ -19,9 +32,10 @@ def get(session: Session, name: str, *, lock: bool = False) -> Alias:
     return alias
 
 
-def held_model(session: Session, name: str) -> str | None:
-    """The id that an alias points to, if it exists. Nobody else can move it until the transaction ends."""
-    return session.scalar(select(Alias.model_id).where(Alias.name == name).with_for_update())
+def held(session: Session, name: str) -> tuple[str | None, Document | None]:
+    """Returns the model's id and the log of an alias, if it exists. Nobody else can change it in this transaction."""
+    alias = session.get(Alias, name, with_for_update=True)
+    return (alias.model_id, alias.log) if alias else (None, None)
 
 
 def by_name(session: Session, limit: int, after: str | None = None) -> list[Alias]:
@@ -63,23 +77,47 @@ def rolling_back_to(session: Session, model_id: str) -> list[str]:
     return [name for name in sorted(session.scalars(once)) if earlier_model(session, name) == model_id]
 
 
-def point(session: Session, name: str, ref: str, changed_by: str | None, expected: str | None = None) -> Alias:
-    """Makes the alias if it is new. Pointing it where it points already is no change, so a call can be repeated."""
+def point(
+    session: Session,
+    name: str,
+    ref: str,
+    author: Author = NOBODY,
+    expected: str | None = None,
+    challenger: str | None = None,
+    log: Document | Literal["keep"] | None = "keep",
+) -> Alias:
+    """Makes the alias if it is new. Asking for what holds already is no change, so a call can be repeated.
+
+    Without a move, the history gets an entry only for a change of the log or for a note.
+    """
     model_id = models.get(session, ref, keep=True).id
+    challenger_id = None if challenger is None else models.get(session, challenger, keep=True).id
     created = False
     while (alias := session.get(Alias, name, with_for_update=True)) is None:
         with suppress(IntegrityError), session.begin_nested():  # another transaction may make it first
             session.execute(insert(Alias).values(name=name, model_id=model_id))
             created = True
-    if created or alias.model_id != model_id:
+    moves, logs_otherwise = created or alias.model_id != model_id, log not in ("keep", alias.log)
+    if moves:
         _check_expected(name, None if created else alias.model_id, expected)
-        _change(session, alias, "set", model_id, changed_by)
+    alias.model_id, alias.challenger_id = model_id, challenger_id
+    if log != "keep":
+        alias.log_id, alias.log_days = (log["id"], log["days"]) if log else (None, alias.log_days)
+    if moves or logs_otherwise or _is_news(session, alias, author.note):
+        _record(session, alias, "set" if moves else "amend", author)
     return alias
 
 
-def challenge(session: Session, alias: Alias, ref: str | None) -> None:
-    """Sets the challenger of an alias that is locked, or removes it."""
-    alias.challenger_id = None if ref is None else models.get(session, ref, keep=True).id
+def last_log_id(session: Session, name: str) -> str:
+    """Returns the key that holds a record's id, also after the log has ended. The alias must have had a log."""
+    logs = select(AliasChange.log).filter_by(alias=name).where(AliasChange.log.is_not(None))
+    return str((session.scalar(logs.order_by(AliasChange.id.desc()).limit(1)) or {})["id"])
+
+
+def put_live(session: Session, name: str, model_id: str, moment: float) -> AliasChange | None:
+    """Returns the last change before that moment that pointed the alias to the model."""
+    query = select(AliasChange).filter_by(alias=name, model_id=model_id).where(AliasChange.created_at <= moment)
+    return session.scalar(query.where(AliasChange.action.in_(("set", "rollback"))).order_by(AliasChange.id.desc()))
 
 
 def challenged(session: Session, model_id: str) -> Alias | None:
@@ -88,7 +126,7 @@ def challenged(session: Session, model_id: str) -> Alias | None:
     return session.scalar(query.order_by(Alias.name).limit(1))
 
 
-def roll_back(session: Session, name: str, changed_by: str | None, expected: str | None = None) -> Alias:
+def roll_back(session: Session, name: str, author: Author = NOBODY, expected: str | None = None) -> Alias:
     """Undoes the latest `set` that stands."""
     alias = get(session, name, lock=True)
     _check_expected(name, alias.model_id, expected)
@@ -103,21 +141,33 @@ def roll_back(session: Session, name: str, changed_by: str | None, expected: str
             f"The alias {name!r} would go back to the model {model_id}, which has been deleted. Choose a model from"
             f" its history, and PUT it to /v1/aliases/{name}."
         ) from None
-    latest.undone = True
-    _change(session, alias, "rollback", model_id, changed_by)
+    latest.undone, alias.model_id = True, model_id
+    if alias.challenger_id == model_id:
+        alias.challenger_id = None
+    _record(session, alias, "rollback", author)
     return alias
 
 
-def delete(session: Session, name: str) -> None:
-    """Its history goes with it."""
-    session.delete(get(session, name, lock=True))
+def delete(session: Session, name: str, author: Author = NOBODY) -> None:
+    """Its history stays."""
+    alias = get(session, name, lock=True)
+    deployments.release(session, Deployment.alias == name, f"The alias {name!r}")
+    _record(session, alias, "delete", author)
+    session.delete(alias)
     calls.unname(session, name)
 
 
 def _standing(session: Session, name: str) -> list[AliasChange]:
-    """The latest two `set`s that no rollback has undone."""
-    query = select(AliasChange).filter_by(alias=name, action="set", undone=False)
-    return list(session.scalars(query.order_by(AliasChange.id.desc()).limit(2)))
+    """The latest two `set`s that no rollback has undone, but none from before the alias was last deleted."""
+    query = select(AliasChange).filter_by(alias=name, undone=False).where(AliasChange.action.in_(("set", "delete")))
+    latest = session.scalars(query.order_by(AliasChange.id.desc()).limit(2))
+    return list(takewhile(lambda change: change.action == "set", latest))
+
+
+def _is_news(session: Session, alias: Alias, note: str | None) -> bool:
+    """Whether there is a note, other than that of the same call when it was last sent."""
+    said = [(last.note, last.challenger_id) for last in history(session, alias.name, 1)]
+    return note is not None and (note, alias.challenger_id) not in said
 
 
 def _check_expected(name: str, model_id: str | None, expected: str | None) -> None:
@@ -126,9 +176,9 @@ def _check_expected(name: str, model_id: str | None, expected: str | None) -> No
         raise ConflictError(f"The alias {name!r} {state}, but you expected {expected[:100]!r}. Nothing was changed.")
 
 
-def _change(session: Session, alias: Alias, action: str, model_id: str, changed_by: str | None) -> None:
-    alias.model_id = model_id
-    if alias.challenger_id == model_id:
-        alias.challenger_id = None
-    session.add(AliasChange(alias=alias.name, action=action, model_id=model_id, changed_by=changed_by))
+def _record(session: Session, alias: Alias, action: str, author: Author) -> None:
+    state = {"model_id": alias.model_id, "challenger_id": alias.challenger_id, "log": alias.log}
+    session.add(
+        AliasChange(alias=alias.name, action=action, **state, changed_by=author.key_id or None, note=author.note)
+    )
     session.flush()

@@ -8,6 +8,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
 from evorules.monitoring.calls import Calls
+from evorules.monitoring.histograms import added
 from evorules_store.clock import now
 from evorules_store.tables import Alias, Base, CallCounts, CountWriter, Model
 
@@ -45,6 +46,14 @@ def between(
     named = {name: own for name, own in (("model_id", model_id), ("alias", alias)) if own is not None}
     query = select(*_COLUMNS).filter_by(**named).where(*_reaching(since, until)).order_by(CallCounts.start)
     return map(_parsed, session.execute(query).all())
+
+
+def answers(session: Session, since: float, until: float, model_id: str, alias: str | None) -> dict[str, int]:
+    """Returns how many records got each label. Only that is read, so a year takes little time."""
+    query = (
+        select(CallCounts.calls[("counts", "predicted")]).filter_by(model_id=model_id).where(*_reaching(since, until))
+    )
+    return added(list(filter(None, session.scalars(query if alias is None else query.filter_by(alias=alias)))))
 
 
 def aliases_called(session: Session, since: float, until: float) -> list[str]:

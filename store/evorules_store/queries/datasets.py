@@ -6,17 +6,35 @@ from collections.abc import Iterable
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session, defer
 
+from evorules.tables.options import ReadOptions
+from evorules.tables.profile.schema import Profile
 from evorules.warnings import DataWarning
 from evorules_store.errors import NotFoundError
 from evorules_store.queries import jobs
 from evorules_store.queries.paging import Page, page
-from evorules_store.tables import Dataset, Documents, Job, Model, id_maker
+from evorules_store.tables import Dataset, Documents, File, Job, Model, id_maker
 
 new_id = id_maker("ds_")
 
 # A text as `repr` writes it. An apostrophe inside a word opens none.
 _QUOTATION = re.compile(r"""(?<!\w)(['"])(?:\\.|(?!\1)[^\\])*+\1""")
 _REMOVED = "[deleted]"
+
+
+def new_row(file: File, sha256: str, filename: str, name: str, options: ReadOptions, profile: Profile) -> Dataset:
+    """Returns the dataset of a stored file. It is not stored yet."""
+    return Dataset(
+        id=file.dataset_id,
+        name=name,
+        filename=filename,
+        file_id=file.id,
+        size=file.size,
+        sha256=sha256,
+        rows=profile.rows,
+        options=options.model_dump(mode="json", exclude_defaults=True),
+        guesses=profile.reading.guesses(options),
+        profile=profile.model_dump(mode="json"),
+    )
 
 
 def get(session: Session, dataset_id: str, *, keep: bool = False) -> Dataset:
@@ -62,10 +80,12 @@ def _remove_quotations(session: Session, dataset: Dataset) -> None:
         known = map(DataWarning.model_validate, warnings)
         return [warning.with_fact(cleaned(warning.fact)).model_dump(mode="json") for warning in known]
 
-    for job_id, warnings, error in session.execute(
-        select(Job.id, Job.warnings, Job.error).where(Job.dataset_id == dataset.id)
+    for job_id, kind, warnings, error, summary in session.execute(
+        select(Job.id, Job.kind, Job.warnings, Job.error, Job.summary).where(Job.dataset_id == dataset.id)
     ).all():
-        values = {"warnings": all_cleaned(warnings), "error": error and cleaned(error)}
+        values: dict[str, object] = {"warnings": all_cleaned(warnings), "error": error and cleaned(error)}
+        if kind == "outcomes" and summary:
+            values["summary"] = summary | {"unknown_ids": []}
         session.execute(update(Job).where(Job.id == job_id).values(values))
     for model_id, warnings in session.execute(
         select(Model.id, Model.warnings).where(Model.dataset_id == dataset.id)

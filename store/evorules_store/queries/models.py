@@ -11,10 +11,11 @@ from evorules.rules.definition import Coverage
 from evorules.rules.rule_set import RuleSet
 from evorules.training.spec import TrainingSpec
 from evorules.warnings import DataWarning
-from evorules_store.errors import ConflictError, NotFoundError
+from evorules_store.decision_log import deployments
+from evorules_store.errors import ConflictError, ForbiddenError, NotFoundError
 from evorules_store.queries import jobs
 from evorules_store.queries.paging import Page, page
-from evorules_store.tables import Alias, Dataset, Job, Model
+from evorules_store.tables import Alias, AliasChange, Dataset, Deployment, Job, Model
 
 ENGINE_VERSION = version("evorules")
 _MOST_ANCESTORS = 50
@@ -52,13 +53,15 @@ class Serving(NamedTuple):
     model_id: str
     challenger_id: str | None
     references_given: int
+    log_id: str | None
 
 
 def resolve(session: Session, refs: Collection[str]) -> dict[str, Serving]:
     """For each ref that names a model."""
     given = Model.references_given
-    by_id = select(Model.id, Model.id, null(), given).where(Model.id.in_(refs))
-    by_alias = select(Alias.name, Model.id, Alias.challenger_id, given).join(Model, Model.id == Alias.model_id)
+    by_id = select(Model.id, Model.id, null(), given, null()).where(Model.id.in_(refs))
+    by_alias = select(Alias.name, Model.id, Alias.challenger_id, given, Alias.log_id)
+    by_alias = by_alias.join(Model, Model.id == Alias.model_id)
     found = session.execute(by_alias.where(Alias.name.in_(refs)).union_all(by_id))
     return {ref: Serving._make(serving) for ref, *serving in found}
 
@@ -107,8 +110,16 @@ def training_dataset(session: Session, model: Model) -> Dataset | None:
     return None if dataset_id is None else session.get(Dataset, dataset_id)
 
 
-def delete(session: Session, ref: str) -> str:
-    """Returns the model's id."""
+def require_not_serving(session: Session, model_id: str) -> None:
+    """For a change that only an admin may make to a model that an alias points to."""
+    if alias := session.scalar(select(Alias.name).where(Alias.model_id == model_id).limit(1)):
+        raise ForbiddenError(
+            f"The model {model_id} serves the alias {alias!r}, so this needs a key with the scope admin."
+        )
+
+
+def delete(session: Session, ref: str, by_admin: bool = True) -> str:
+    """Returns the model's id. Only an admin may delete one that an alias has ever pointed to."""
     model = get(session, ref)
     session.execute(select(Model.id).where(Model.id == model.id).with_for_update())  # waits for those who keep it
     alias = session.scalar(select(Alias.name).where(Alias.model_id == model.id).limit(1))
@@ -116,6 +127,12 @@ def delete(session: Session, ref: str) -> str:
         raise ConflictError(f"The alias {alias!r} points to the model {model.id}. Point it to another one first.")
     if alias := session.scalar(select(Alias.name).where(Alias.challenger_id == model.id).limit(1)):
         raise ConflictError(f"The model {model.id} is the challenger of the alias {alias!r}. End that trial first.")
+    if not by_admin and (alias := session.scalar(select(AliasChange.alias).filter_by(model_id=model.id).limit(1))):
+        raise ForbiddenError(
+            f"The model {model.id} has served the alias {alias!r}, so deleting it needs an admin's key."
+        )
+    named = or_(Deployment.model_id == model.id, Deployment.challenger_id == model.id)
+    deployments.release(session, named, f"The model {model.id}")
     jobs.refuse_if_live(session, or_(Job.model_id == model.id, Job.against_id == model.id), f"The model {model.id}")
     session.delete(model)
     return model.id

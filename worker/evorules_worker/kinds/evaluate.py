@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
+from sqlalchemy.orm import Session
 
 from evorules.assessment.checks import Roles, check_assessment
 from evorules.assessment.drift import reference_from
@@ -21,12 +22,12 @@ from evorules_store import references, specs
 from evorules_store.importing import read_rule_set
 from evorules_store.queries import models
 from evorules_store.states import Outcome
-from evorules_store.tables import Document, Model
+from evorules_store.tables import Document, Job, Model
 from evorules_worker.context import JobContext
-from evorules_worker.kinds.request import JobRequest
+from evorules_worker.kinds.request import DatasetRequest
 
 
-class EvaluateJob(JobRequest):
+class EvaluateJob(DatasetRequest):
     """Measures a model and each of its rules. Without labels, it still shows drift and the rows that change."""
 
     kind: Literal["evaluate"]
@@ -64,6 +65,10 @@ class EvaluateJob(JobRequest):
             with _of_the_reference():
                 check_assessment(rule_set, replace(context, dataset_id=self.reference).profile)
         return [*found, *dataset_warnings([rule_set, *rivals], profile, also=(rule_set.target, self.by))]
+
+    def require_no_admin(self, session: Session, job: Job) -> None:
+        if self.keep_reference and job.model_id:
+            models.require_not_serving(session, job.model_id)
 
     def run(self, context: JobContext) -> Outcome:
         model, against = (context.model(ref) if ref else None for ref in (context.job.model_id, context.job.against_id))

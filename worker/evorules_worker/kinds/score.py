@@ -12,14 +12,14 @@ from evorules.scoring.outputs import Output, choose_outputs
 from evorules.warnings import DataWarning
 from evorules_store.queries import models
 from evorules_store.states import Outcome
-from evorules_store.tables import Document
+from evorules_store.tables import Alias, Document
 from evorules_worker.context import JobContext
-from evorules_worker.kinds.request import JobRequest
+from evorules_worker.kinds.request import DatasetRequest
 
 _MEDIA_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/jsonl"}
 
 
-class ScoreJob(JobRequest):
+class ScoreJob(DatasetRequest):
     """Gives the dataset's rows back as CSV, each with its prediction."""
 
     kind: Literal["score"]
@@ -38,7 +38,10 @@ class ScoreJob(JobRequest):
         context.job.model_id, rule_set = model.id, models.to_rule_set(model)
         check_scoring(rule_set, context.profile)
         choose_outputs(lower(rule_set), self.outputs)
-        return dataset_warnings([rule_set], context.profile)
+        with context.database.read() as session:
+            is_logged = (alias := session.get(Alias, self.model)) is not None and alias.log is not None
+        unlogged = f"The alias {self.model!r} logs its predict calls, but a scored file is not in its log."
+        return [*dataset_warnings([rule_set], context.profile), *[DataWarning.of("not_logged", unlogged)] * is_logged]
 
     def run(self, context: JobContext) -> Outcome:
         from evorules.scoring.batches import Scoring

@@ -9,13 +9,13 @@ from evorules_store import decided, specs
 from evorules_store.states import Outcome
 from evorules_store.tables import Document
 from evorules_worker.context import JobContext
-from evorules_worker.kinds.request import JobRequest
+from evorules_worker.kinds.request import DatasetRequest
 
 
-class TrainJob(TrainingRequest, JobRequest):
+class TrainJob(TrainingRequest, DatasetRequest):
     """Evolves a rule set. Only `dataset_id` and `target` are needed."""
 
-    makes_model = True
+    result = "its model: GET /v1/models/{model_id}"
     kind: Literal["train"] = "train"
 
     @staticmethod

@@ -13,6 +13,7 @@ LEFT_OUT = {
     "date": ("date", "holds dates"),
     "text": ("free_text", "looks like free text"),
     "empty": ("empty_column", "has no values"),
+    "logged": ("logged_time", "is when each decision was logged, which a call does not say"),
 }
 LEFT_OUT_CODES = frozenset({*(code for code, _ in LEFT_OUT.values()), "nested_values"})
 """The warnings that hold only of a job that leaves the column out for that reason."""

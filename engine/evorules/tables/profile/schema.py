@@ -15,8 +15,8 @@ from evorules.warnings import DataWarning
 MAX_LISTED_LABELS = 250
 
 ColumnType = Literal["number", "category", "date", "text"]
-LeftOut = Literal["identifier", "group", "date", "text", "empty"]
-"""Why a column is not trained on by default. `group` is an identifier that repeats."""
+LeftOut = Literal["identifier", "group", "date", "text", "empty", "logged"]
+"""Why a column is not trained on by default. `group` is an identifier that repeats, and `logged` a decision's time."""
 Format = Literal["csv", "xlsx", "parquet", "arff", "json", "jsonl"]
 
 

@@ -64,25 +64,31 @@ def stop(client: "Client", job_id: str) -> None:
 
 
 @contextmanager
-def result_for(client: "Client", file: str, reading: Reading, request: dict[str, Any]) -> Iterator[Result]:
-    """Runs a job on a file. Whatever the end, the upload and the job, whose warnings quote cells, are deleted.
+def job_on(client: "Client", file: str, reading: Reading, request: dict[str, Any]) -> Iterator[tuple[Any, Any]]:
+    """Runs a job on a file, and gives the job and the dataset.
 
-    They are gone before the block begins, so a slow or closed standard output cannot leave them behind.
+    Whatever the end, the upload and the job, whose warnings quote cells, are deleted after the block.
     """
-    with TemporaryFile() as content:
-        with endings_as_interrupts(), ExitStack() as undo:
-            try:
-                dataset = dataset_from(client, file, reading, undo)
-                with held():
-                    job = client.submit({**request, "dataset_id": dataset["id"]})
-                    undo.callback(_drop, client, job["id"])
-                job = wait_for(client, job)
-                client.download(content, "jobs", job["id"], "result")
-            except KeyboardInterrupt:
-                _hurry(client)
-                raise
+    with endings_as_interrupts(), ExitStack() as undo:
+        try:
+            dataset = dataset_from(client, file, reading, undo)
             with held():
-                undo.close()
+                job = client.submit({**request, "dataset_id": dataset["id"]})
+                undo.callback(_drop, client, job["id"])
+            yield wait_for(client, job), dataset
+        except KeyboardInterrupt:
+            _hurry(client)
+            raise
+        with held():
+            undo.close()
+
+
+@contextmanager
+def result_for(client: "Client", file: str, reading: Reading, request: dict[str, Any]) -> Iterator[Result]:
+    """Likewise, with the job's result. All is deleted before the block, so a slow standard output cannot delay that."""
+    with TemporaryFile() as content:
+        with job_on(client, file, reading, request) as (job, dataset):
+            client.download(content, "jobs", job["id"], "result")
         yield Result(job, dataset, content)
 
 

@@ -9,7 +9,8 @@ from evorules.monitoring.report import Drift
 from evorules_service.cli.display.report_table import show_table
 from evorules_service.cli.display.terminal import count, heading, local_time, percent, say, styled, table
 from evorules_service.cli.display.warnings import show_warnings
-from evorules_service.reports import tables
+from evorules_service.monitor.schemas import Performance
+from evorules_service.reports import logged, tables
 
 
 def show_monitor(found: Any) -> None:
@@ -25,12 +26,24 @@ def show_monitor(found: Any) -> None:
         titles = ["from", "calls", "records", f"as {found['positive']}" if found["positive"] else "flagged", "drift"]
         table(titles, map(_period, found["periods"]), right=(1, 2, 3))
     show_drift(found)
+    performance = Performance.model_validate(found["performance"]) if found["performance"] else None
+    if performance:
+        heading("Performance by month")
+        show_table(logged.by_month(performance))
+        if performance.bands:
+            say("")
+            show_table(logged.bands(performance))
+    for model_id, rows in found["earlier_outcomes"].items():
+        say(f"The log also has {count(rows, 'outcome')} for {model_id}.")
     if trial := found["challenger"]:
         heading(f"Challenger {trial['model_id']}")
         say(
             f"Of {count(trial['rows'], 'record')}, it gives {trial['changed']:,} another label and"
             f" {trial['changed_band']:,} another band, and cannot answer {trial['unanswered']:,}."
         )
+        if performance and performance.challenger:
+            say("", performance.challenger.conclusion, "")
+            show_table(logged.trial(performance.challenger))
     show_warnings(found["warnings"])
 
 

@@ -7,7 +7,7 @@ from rich.filesize import decimal
 from rich.text import Text
 
 from evorules_service.cli.display.details import status_of
-from evorules_service.cli.display.terminal import local_time, note, percent, say, styled, table
+from evorules_service.cli.display.terminal import count, local_time, note, percent, say, styled, table
 
 
 def show_models(page: Any) -> None:
@@ -43,8 +43,11 @@ def show_aliases(page: Any) -> None:
 
 
 def pointing(alias: Any) -> str:
+    if "model_id" not in alias:
+        return f"{alias['name']} was deleted."
     challenger = f", and is challenged by {alias['challenger_id']}" if alias["challenger_id"] else ""
-    return f"{alias['name']} points to {alias['model_id']}{challenger}."
+    log = f" Its decisions are logged by {own['id']} for {count(own['days'], 'day')}." if (own := alias["log"]) else ""
+    return f"{alias['name']} points to {alias['model_id']}{challenger}.{log}"
 
 
 def show_alias(alias: Any) -> None:
@@ -54,11 +57,12 @@ def show_alias(alias: Any) -> None:
             change["action"] + (", undone" if change["undone"] else ""),
             change["model_id"],
             change["changed_by"] or "-",
+            change["note"] or "",
         ]
         for change in alias["history"]
     ]
     say(styled(pointing(alias), "bold"), "")
-    table(["when", "change", "model", "key"], rows)
+    table(["when", "change", "model", "key", "note" if any(row[-1] for row in rows) else ""], rows)
 
 
 def _show(

@@ -117,8 +117,8 @@ def add_fills(ref: str, resources: Uses) -> Response:
 
 
 @router.post("/models/{ref}/delete")
-def delete(ref: str, resources: Uses) -> Response:
-    return acting.delete(lambda: actions.remove(resources, ref), "/models")
+def delete(ref: str, resources: Uses, caller: Calling) -> Response:
+    return acting.delete(lambda: actions.remove(resources, ref, caller), "/models")
 
 
 def _rule_set_in(form: Form, resources: Resources) -> tuple[dict[str, Any], str]:

@@ -39,10 +39,11 @@ async def give_reference(ref: str, request: Request, form: Posted, resources: Us
 def _draw(request: Request, resources: Resources, ref: str, form: Form, error: Exception | None = None) -> Response:
     days = asked if (asked := request.query_params.get("days", "")) in _SPANS else "7"
     window = Window(since=datetime.now(UTC) - timedelta(int(days)), period="hour" if int(days) <= 7 else "day")
-    found = actions.monitor(resources, ref, window)
+    found = actions.monitor(resources, ref, window, all_outcomes=True)
     model = lookups.subject(resources.database, found.model_id)
     with resources.database.read() as session:
-        others = [*found.earlier_models, *([found.challenger.model_id] if found.challenger else [])]
+        others = [*found.earlier_models, *found.earlier_outcomes]
+        others += [found.challenger.model_id] if found.challenger else []
         context = {"models": lookups.models_by_id(session, others), "datasets": lookups.dataset_choices(session, model)}
     plots = {"volume": timelines.volume(found), "flagged": timelines.flagged(found)}
     shown = {"model": model, "form": form, "ref": ref, "found": found, "days": days, "spans": _SPANS}

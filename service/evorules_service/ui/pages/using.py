@@ -34,12 +34,12 @@ def set_alias(ref: str, request: Request, form: Posted, resources: Uses, caller:
     try:
         name = _alias_name(resources, form)
         # The box holds the name that was refused, so it forces no other.
-        target = AliasTarget(model_id=ref, force=form.text("force") == name)
+        target = validated(AliasTarget, {"model_id": ref, "force": form.text("force") == name, **form.filled("note")})
         alias = alias_actions.point(resources, name, target, caller.id)
     except UnsafeSwitchError as error:
         return _draw(request, resources, ref, form, ConflictError(error.fact), unsafe=name)
     except InputError as error:
-        return _draw(request, resources, ref, form, InputError(error.fact, field="name"))
+        return _draw(request, resources, ref, form, InputError(error.fact, field=error.field or "name"))
     except REFUSALS as error:
         return _draw(request, resources, ref, form, error)
     return go_to(f"/aliases/{alias.name}", done="pointed")

@@ -1,0 +1,1 @@
+"""The decisions that aliases keep, and their outcomes."""
