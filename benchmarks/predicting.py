@@ -53,7 +53,7 @@ function request()
 end
 function done(run, latency)
   local errors = run.errors.connect + run.errors.read + run.errors.write + run.errors.status + run.errors.timeout
-  print("figures", run.requests, run.duration, errors, latency:percentile(50), latency:percentile(99))
+  print("figures", run.requests, run.duration, errors, latency:percentile(50), latency:percentile(99), latency.max)
 end
 """
 
@@ -94,6 +94,7 @@ class Run:
     cpu_rate: float
     p50: float
     p99: float
+    slowest: float
 
 
 def load(target: Target, bodies: Path, seconds: int, connections: int = CONNECTIONS) -> Run:
@@ -103,10 +104,11 @@ def load(target: Target, bodies: Path, seconds: int, connections: int = CONNECTI
     command += [target.server.url + target.path, "--", str(bodies), *filter(None, [target.key])]
     before = _cpu_seconds(target.server)
     output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    calls, duration, errors, p50, p99 = map(float, re.findall(r"figures\s(.+)", output)[0].split())
+    calls, duration, errors, *latencies = map(float, re.findall(r"figures\s(.+)", output)[0].split())
     if errors:
         sys.exit(f"{errors:.0f} calls failed:\n{output}")
-    return Run(calls / duration * 1e6, calls / (_cpu_seconds(target.server) - before), p50 / 1e3, p99 / 1e3)
+    milliseconds = (each / 1e3 for each in latencies)
+    return Run(calls / duration * 1e6, calls / (_cpu_seconds(target.server) - before), *milliseconds)
 
 
 def _cpu_seconds(server: Process) -> float:

@@ -115,8 +115,9 @@ def cut_postgresql_off(rig):
 
 
 def lose_a_commits_answer(rig):
-    """Cut a connection as it commits a job, a claim, a model or a renewal"""
-    statement = rig.rng.choice([b"INSERT INTO jobs", b"started_at=", b"INSERT INTO models", b"lease_until="])
+    """Cut a connection as it commits a job, a claim, a model, a renewal or logged decisions"""
+    statements = [b"INSERT INTO jobs", b"started_at=", b"INSERT INTO models", b"lease_until=", b"INTO log_entries"]
+    statement = rig.rng.choice(statements)
     assert rig.servers.to_postgresql.lose_commit(statement).wait(PATIENCE_SECONDS), rig.logs()
 
 

@@ -19,10 +19,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tests.faults.audit import audit, made_by
+from tests.faults.callers import Callers
 from tests.faults.faults import ON_SERVERS, ON_WORKERS, UPGRADES, fill_the_disk, upgrade
 from tests.faults.rig import TRAININGS, Rig, Servers
+from tests.harness.api import PENGUINS
 
 _LIVE_JOBS = 4
+_PENGUIN = dict.fromkeys(PENGUINS.decode().partition("\n")[0].strip().split(","))
 _FAULT = re.compile(r'"logger": "(evorules|uvicorn).*"exception"')  # Celery logs one for each harm that it meets
 
 
@@ -30,6 +33,7 @@ _FAULT = re.compile(r'"logger": "(evorules|uvicorn).*"exception"')  # Celery log
 class Findings:
     jobs: list = field(default_factory=list)
     faults: Counter = field(default_factory=Counter)
+    calls: Counter = field(default_factory=Counter)  # to an alias with a log, by status
     wrong: list = field(default_factory=list)
 
 
@@ -65,8 +69,10 @@ def _round(rig, plans, undisturbed, found, deadline):
         rig.install()
         rig.dataset = rig.api.upload()
     calm = _run_undisturbed(rig, undisturbed)
+    callers = Callers(rig.api, "logged", "scorer", _PENGUIN)
     try:
-        _disturb(rig, plans, found.faults, deadline)
+        with callers.calling(threads=2, pause=0.05):
+            _disturb(rig, plans, found.faults, deadline)
     except Exception:  # the jobs are audited all the same
         found.wrong.append(f"{rig.name} broke off: {traceback.format_exc()}")
         print(found.wrong[-1], file=sys.stderr)
@@ -74,6 +80,8 @@ def _round(rig, plans, undisturbed, found, deadline):
         rig.wait(lambda: not rig.live_jobs())
     expected = {job_id: undisturbed[_key(request)] for job_id, request in rig.accepted.items()}
     found.wrong += audit(rig.direct.database, expected | finished_before)
+    found.wrong += callers.wrong(rig.direct.database)
+    found.calls += callers.statuses
     processes = [*rig.workers, rig.service]
     found.wrong += [f"{process.log_path} ended by itself" for process in processes if process.popen.poll() is not None]
     found.wrong += [f"{process.log_path} tells of a fault" for process in processes if _FAULT.search(process.log())]
@@ -157,7 +165,9 @@ def main():
         "**Jobs accepted**": len(found.jobs),
         "Jobs that took more than one attempt": sum(job.attempt > 1 for job in found.jobs),
         "Crashes counted": sum(job.crashes for job in found.jobs),
-        "**Jobs lost, failed, doubled or different**": len(found.wrong),
+        "**Logged calls answered**": found.calls[200],
+        "Logged calls refused with a 503 or a 507": found.calls[503] + found.calls[507],
+        "**Jobs or answers lost, failed, doubled or different**": len(found.wrong),
         "Longest time from submission to end, s": round(max(_life(job) for job in found.jobs)),
         "Duration, s": round(time.monotonic() - started),
     }

@@ -12,6 +12,7 @@ from evorules_store.errors import DiskFullError
 from evorules_store.queries import datasets
 from evorules_store.settings import MB
 from evorules_store.tables import Chunk, File
+from tests.faults.callers import Callers
 from tests.harness.api import QUICK, RULE_SET, answer, refusal
 from tests.harness.disks import SmallDisk, random_table
 from tests.harness.fixtures import DIALECTS
@@ -149,3 +150,16 @@ def test_the_default_service_starts_on_a_disk_without_a_free_byte(tmp_path):
         disk.fill()
         delete(site.serve("--no-worker").api, "datasets", {"id": dataset.id})
         assert count(site.database, Chunk) == 0
+
+
+def test_logged_calls_fill_the_disk_only_to_its_reserve_and_each_answer_has_its_entry(on):
+    bulky = RECORD | {"scan": random.Random(0).randbytes(50_000).hex()}
+    callers = Callers(on.api, "filling", on.api.import_model()["id"], bulky)
+    with callers.calling():
+        wait_until(lambda: callers.statuses[507] > 20, what=lambda: callers.statuses)
+    assert callers.statuses[200] > 10
+    assert on.api.delete("/v1/aliases/filling/decisions", params={"id": callers.answered.popitem()[0]}).is_success
+    on.disk.leave(1024)
+    answered = callers.statuses[200]
+    wait_until(lambda: callers.call() or callers.statuses[200] > answered)
+    assert callers.wrong(on.site.database) == []

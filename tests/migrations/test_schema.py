@@ -1,13 +1,14 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from alembic import command
-from sqlalchemy import CheckConstraint, MetaData, Table, inspect
+from sqlalchemy import CheckConstraint, MetaData, Table, inspect, text
 
 from evorules_migrations.schema import LATEST_REVISION, alembic_config, current_revision, migrate
 from evorules_store.queries import models
-from evorules_store.tables import Base
+from evorules_store.tables import AliasChange, Base, Event, Job
 from tests.harness.api import RULE_SET
 from tests.harness.site import Site
+from tests.store.rows import add_job, count, new_model
 
 
 def test_the_migrations_and_the_tables_agree(database):
@@ -50,3 +51,20 @@ def test_models_of_the_first_schema_get_their_summaries(site):
         summaries = [row.summary for row in models.newest(session, 5).items]
     rules = {"target": RULE_SET["target"], "policy": RULE_SET["policy"], "rules": len(RULE_SET["rules"])}
     assert summaries == [{**rules, "method": "entropy", "accuracy": 0.75}, {**rules, "method": None, "accuracy": None}]
+
+
+def test_jobs_keep_their_events_and_aliases_their_history_when_the_tables_are_copied(site):
+    with site.database.writer.begin() as connection:
+        command.upgrade(alembic_config(connection), "0009")
+    job = add_job(site.database)
+    with site.database.write() as session:
+        session.add(model := new_model())
+        session.add(Event(job_id=job.id, data={"generation": 1}))
+        session.flush()
+        session.execute(text("INSERT INTO aliases (name, model_id, created_at) VALUES ('a', :id, 0)"), {"id": model.id})
+        session.execute(text("INSERT INTO alias_changes VALUES (1, 'a', 'set', 'mdl_1', NULL, 0, 0)"))
+    site.migrate()
+    assert count(site.database, Event) == count(site.database, AliasChange) == 1
+    with site.database.write() as session:
+        session.delete(session.get(Job, job.id))
+    assert count(site.database, Event) == 0

@@ -114,7 +114,22 @@ def test_an_alias_keeps_only_its_present_model_from_deletion(api, name):
     assert api.predict(name, RECORD)["model_id"] == b
     assert api.delete(f"/v1/aliases/{name}").status_code == 204
     refusal(api.post(f"/v1/models/{name}/predict", json={"records": [RECORD]}), 404)
-    assert steps(answer(put(api, name, b))["history"]) == [("set", b, False)]
+    before = [("delete", b, False), ("set", b, False), ("set", a, False)]
+    assert steps(api.items(f"aliases/{name}/history")) == before
+    assert steps(answer(put(api, name, b))["history"]) == [("set", b, False), *before]
+    assert "start of its history" in refusal(roll_back(api, name), 409)
+
+
+def test_a_note_is_kept_once_even_where_nothing_moves(api, name):
+    a, b = new_models(api, 2)
+    for fields in ({"note": "First"}, {"note": "First"}, {}, *[{"note": "Trial", "challenger_id": b}] * 2):
+        history = answer(put(api, name, a, **fields))["history"]
+    assert [(each["action"], each["note"], each["challenger_id"]) for each in history] == [
+        ("amend", "Trial", b),
+        ("set", "First", None),
+    ]
+    put(api, name, b)
+    assert answer(roll_back(api, name, note="In the address"))["history"][0]["note"] == "In the address"
 
 
 @pytest.mark.parametrize("bad", ["mdl_1", "a b", "-a", "é", "a" * 101, "a%0A"])

@@ -7,10 +7,11 @@ from contextlib import contextmanager
 import pytest
 from sqlalchemy import exc
 
-from evorules.monitoring.calls import Calls, answers_where_possible
+from evorules.monitoring.calls import Calls
 from evorules.rules.rule_set import RuleSet
 from evorules_service.monitor import counter as counting
 from evorules_service.monitor.counter import Call, CallCounter
+from evorules_service.predictions import routes
 from evorules_service.predictions.cache import PredictorCache
 from evorules_store.queries import aliases, calls, models
 from evorules_store.queries.calls import DAY, HOUR
@@ -40,7 +41,7 @@ def call(counter, loaded, monkeypatch):
         then = time.time() - ago
         with monkeypatch.context() as patch:
             patch.setattr(time, "time", lambda: then)
-            rivals = answers_where_possible(challenger.predictor, [record]) if challenger else ()
+            rivals = routes.rival_answers(challenger, [record]) if challenger else ()
             counter.note(Call("production", loaded, challenger, [record], loaded.predictor.score([record]), rivals))
 
     return call
@@ -107,7 +108,7 @@ def test_old_hours_fold_into_days_and_old_days_go(database, counter, call):
 
 
 def test_a_challenger_that_breaks_leaves_its_rows_unanswered(database, counter, call, loaded, monkeypatch):
-    monkeypatch.setattr(counting, "try_out", lambda *_: 1 / 0)
+    monkeypatch.setattr(routes, "answers_where_possible", lambda *_: 1 / 0)
     call(challenger=loaded)
     counter.write()
     assert [(trial.rows, trial.unanswered) for trial in total(database).trials.values()] == [(1, 1)]

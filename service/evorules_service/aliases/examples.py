@@ -18,6 +18,8 @@ TARGETS = {
     ),
 }
 
+NOTES = {"noted": Example(summary="With a note", value={"note": "Too many referrals."})}
+
 _BY = {"challenger_id": None, "log": None, "note": None, "changed_by": "key_7c31e8a05d92f4b6", "undone": False}
 _FIRST = {"action": "set", "model_id": _EARLIER_ID, **_BY, "created_at": "2026-04-02T14:10:00Z"}
 CHANGE = {"action": "set", "model_id": MODEL_ID, **_BY, "created_at": "2026-05-04T09:40:00Z"}

@@ -28,7 +28,11 @@ def point_alias(
 
 @router.post("/{name}/rollback", responses=example(examples.ROLLED_BACK))
 def roll_back_alias(
-    name: Name, query: Annotated[Expectation, Query()], resources: Uses, caller: Calling, body: Noted | None = None
+    name: Name,
+    query: Annotated[Expectation, Query()],
+    resources: Uses,
+    caller: Calling,
+    body: Annotated[Noted | None, Body(openapi_examples=examples.NOTES)] = None,
 ) -> Alias:
     """Goes one step further back in the history. At its start, or if that model is deleted, this is a 409."""
     asked = query.model_copy(update={"note": body.note}) if body and body.note else query

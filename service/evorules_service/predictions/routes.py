@@ -87,7 +87,7 @@ def _answer(resources: Resources, ref: str, answering: Answering, body: bytes) -
         records = _records(body, resources.settings)
         scored = loaded.predictor.score(records)
         call = Call(
-            alias, loaded, challenger, records, scored, _rival_answers(challenger, records) if challenger else ()
+            alias, loaded, challenger, records, scored, rival_answers(challenger, records) if challenger else ()
         )
         entries = [] if log_id is None else entries_of(call, log_id, resources.settings)
     except InputError as error:
@@ -101,7 +101,7 @@ def _answer(resources: Resources, ref: str, answering: Answering, body: bytes) -
     return call, Response(b",".join(parts), media_type="application/json"), entries
 
 
-def _rival_answers(challenger: Loaded, records: list[dict[str, Any]]) -> Sequence[Answer | None]:
+def rival_answers(challenger: Loaded, records: list[dict[str, Any]]) -> Sequence[Answer | None]:
     """Whatever goes wrong with a challenger, the call is answered."""
     try:
         return answers_where_possible(challenger.predictor, records)
