@@ -97,6 +97,12 @@ class Database:
         if self.engine.dialect.name == "sqlite":
             time.sleep(time.monotonic() - began)
 
+    def connect_for_statements(self) -> Connection:
+        """For writes of one statement each, with a `commit()` after it. PostgreSQL then takes one round trip."""
+        if self.engine.dialect.name == "sqlite":
+            return self.writer.connect()
+        return self.engine.connect().execution_options(isolation_level="AUTOCOMMIT")
+
     def require_room(self, session: Session, size: int) -> None:
         """Raises DiskFullError unless so many more bytes can be stored."""
         if not self.disk.has_room(session.connection(), size):

@@ -3,8 +3,8 @@ import asyncio
 import pytest
 
 from evorules_service.decision_log import writer
-from evorules_service.decision_log.entries import Entry
 from evorules_service.predictions.cache import PredictorCache
+from evorules_store.decision_log.appending import Entry
 from evorules_store.errors import UnloggedError
 from evorules_store.queries import aliases
 from evorules_store.tables import LogEntry

@@ -1,7 +1,6 @@
 """From an answered call to its entries in the log."""
 
 from itertools import zip_longest
-from typing import NamedTuple
 
 import orjson
 
@@ -9,22 +8,8 @@ from evorules.errors import InputError, LimitError
 from evorules.scoring.records import Record, RecordError
 from evorules.tables.ids import id_hash, id_text
 from evorules_service.monitor.counter import Call
+from evorules_store.decision_log.appending import Entry
 from evorules_store.settings import Settings, variable
-
-
-class Entry(NamedTuple):
-    """The columns of a log entry that differ within a call."""
-
-    id_hash: int
-    record_id: str
-    record: str
-    prediction: str
-    challenger_prediction: str | None
-
-    @property
-    def size(self) -> int:
-        """About the bytes that it takes in memory."""
-        return 400 + len(self.record) + len(self.prediction) + len(self.challenger_prediction or "")
 
 
 def entries_of(call: Call, log_id: str, settings: Settings) -> list[Entry]:

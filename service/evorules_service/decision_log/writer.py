@@ -9,29 +9,27 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from typing import NamedTuple
 
-from sqlalchemy import insert
 from sqlalchemy.exc import IntegrityError
 
-from evorules_service.decision_log.entries import Entry
 from evorules_service.predictions.cache import Answering
 from evorules_store.database import Database
-from evorules_store.decision_log import deployments
+from evorules_store.decision_log.appending import Appender, Deployed, Entry
 from evorules_store.errors import UNAVAILABLE, DiskFullError, UnloggedError, cause
 from evorules_store.settings import MB
-from evorules_store.tables import LogEntry
 
 logger = logging.getLogger(__name__)
 
 MOST_WAITING_BYTES = 64 * MB
 _PATIENCE_SECONDS = 12  # a little longer than SQLite waits for its turn
 _FULL_SECONDS = 1  # asking PostgreSQL whether a full disk has room is costly
+_MOST_TURNS = 4
 
-_Deployed = tuple[str, str, str | None]
-"""An alias, its model's id and its challenger's."""
+_Failures = dict[Deployed, type[Exception]]
+"""The error for the calls of each deployment that were not logged."""
 
 
 class _Waiting(NamedTuple):
-    deployed: _Deployed
+    deployed: Deployed
     key_id: str | None
     entries: list[Entry]
     size: int
@@ -42,11 +40,10 @@ class LogWriter:
     """For the event loop alone. `database` is the writer's own, and is closed when `writing` ends."""
 
     def __init__(self, database: Database) -> None:
-        self._database = database
+        self._database, self._appender = database, Appender(database)
         self._waiting: list[_Waiting] = []
         self._bytes = 0  # of those that wait, and those being written
         self._wanted = asyncio.Event()
-        self._deployments: dict[_Deployed, int] = {}
         self._full_until, self._is_failing = -math.inf, False
 
     async def keep(self, alias: str, answering: Answering, key_id: str, entries: list[Entry]) -> None:
@@ -60,11 +57,7 @@ class LogWriter:
         self._waiting.append(_Waiting(deployed, key_id or None, entries, size, done))
         self._bytes += size
         self._wanted.set()
-        try:
-            async with asyncio.timeout(_PATIENCE_SECONDS):
-                await done
-        except TimeoutError:
-            raise UnloggedError from None
+        await done
 
     @asynccontextmanager
     async def writing(self) -> AsyncIterator[None]:
@@ -74,34 +67,46 @@ class LogWriter:
             yield
         finally:
             task.cancel()
+            thread.submit(self._appender.close)
             thread.shutdown(wait=False)
             self._database.close()
 
     async def _keep_writing(self, thread: ThreadPoolExecutor) -> None:
         while await self._wanted.wait():
+            await self._gather()
             self._wanted.clear()
-            taken, self._waiting = self._waiting, []
-            calls = [call for call in taken if not call.done.done()]  # one that has had its 503 is not logged
-            failures = await asyncio.get_running_loop().run_in_executor(thread, self._try_to_write, calls)
-            self._bytes -= sum(call.size for call in taken)
-            for call in calls:
-                if call.done.done():
-                    continue
-                if failure := failures.get(call.deployed):
-                    call.done.set_exception(failure())
-                else:
-                    call.done.set_result(None)
-            del taken, calls  # or records would stay in memory until the next call
+            await self._write_waiting(thread)
 
-    def _try_to_write(self, calls: list[_Waiting]) -> dict[_Deployed, type[Exception]]:
-        """Returns the error for the calls of each deployment that were not logged."""
+    async def _gather(self) -> None:
+        """Lets the calls that have already arrived join the commit. A lone call waits for no timer."""
+        for _ in range(_MOST_TURNS):
+            before = len(self._waiting)
+            await asyncio.sleep(0)
+            await asyncio.sleep(0)  # one turn of the loop reads a request, and the next answers it
+            if len(self._waiting) == before:
+                return
+
+    async def _write_waiting(self, thread: ThreadPoolExecutor) -> None:
+        calls, self._waiting = self._waiting, []
+        if not calls:
+            return
+        writing = asyncio.get_running_loop().run_in_executor(thread, self._try_to_write, calls)
+        while not (await asyncio.wait([writing], timeout=_PATIENCE_SECONDS))[0]:
+            late, self._waiting = self._waiting, []
+            self._bytes -= sum(call.size for call in late)
+            _end([*calls, *late], {call.deployed: UnloggedError for call in (*calls, *late)})
+        self._bytes -= sum(call.size for call in calls)
+        _end(calls, writing.result())
+
+    def _try_to_write(self, calls: list[_Waiting]) -> _Failures:
         all_deployed = {call.deployed for call in calls}
         if time.monotonic() < self._full_until:
             return dict.fromkeys(all_deployed, DiskFullError)
         try:
-            self._write(calls)
+            self._appender.append(
+                ((call.deployed, call.key_id, call.entries) for call in calls), sum(call.size for call in calls)
+            )
         except IntegrityError:  # an alias or a model was deleted just now, which must not fail the other calls
-            self._deployments.clear()
             if len(all_deployed) == 1:
                 return dict.fromkeys(all_deployed, UnloggedError)
             parts = (self._try_to_write([call for call in calls if call.deployed == each]) for each in all_deployed)
@@ -118,17 +123,12 @@ class LogWriter:
         self._is_failing = False
         return {}
 
-    def _write(self, calls: list[_Waiting]) -> None:
-        if not calls:
-            return
-        with self._database.write() as session:
-            self._database.require_room(session, sum(call.size for call in calls))
-            new = {call.deployed for call in calls} - self._deployments.keys()
-            ids = self._deployments | {deployed: deployments.id_of(session, *deployed) for deployed in new}
-            rows = [
-                {**entry._asdict(), "deployment_id": ids[call.deployed], "key_id": call.key_id}
-                for call in calls
-                for entry in call.entries
-            ]
-            session.connection().execute(insert(LogEntry), rows)
-        self._deployments = ids  # only now, as a deployment that was not committed does not exist
+
+def _end(calls: list[_Waiting], failures: _Failures) -> None:
+    for call in calls:
+        if call.done.done():
+            continue
+        if failure := failures.get(call.deployed):
+            call.done.set_exception(failure())
+        else:
+            call.done.set_result(None)

@@ -15,7 +15,7 @@ from evorules.errors import InputError, LimitError
 from evorules.faults import refusal
 from evorules.monitoring.calls import answers_where_possible
 from evorules.scoring.answers import Answer
-from evorules_service.decision_log.entries import Entry, entries_of
+from evorules_service.decision_log.entries import entries_of
 from evorules_service.http.bodies import require_json
 from evorules_service.http.guard import GuardedRoute
 from evorules_service.http.json_size import check_records
@@ -28,6 +28,7 @@ from evorules_service.predictions.cache import Answering, Loaded
 from evorules_service.predictions.schemas import ANSWER_EXAMPLE, REQUEST_EXAMPLE, Predictions, Records
 from evorules_service.predictions.threads import at_once, off_the_loop
 from evorules_service.resources import Resources, resources_of
+from evorules_store.decision_log.appending import Entry
 from evorules_store.queries.calls import BY_ID
 from evorules_store.settings import Settings, variable
 
