@@ -3,6 +3,10 @@ FROM python:3.11-slim AS build
 COPY . /source
 RUN python -m venv /opt/evorules
 RUN /opt/evorules/bin/pip install --no-cache-dir --constraint /source/constraints.txt /source
+# Nothing imports these: the libraries' tests, Arrow's C++ headers and its network protocol, and pip.
+RUN cd /opt/evorules/lib/python*/site-packages \
+    && find joblib llvmlite numba pyarrow scipy sklearn -type d -name tests -prune -exec rm -r {} + \
+    && rm -rf pyarrow/include pyarrow/*flight* pip ../../../bin/pip*
 
 FROM python:3.11-slim
 RUN useradd --uid 10001 --create-home evorules

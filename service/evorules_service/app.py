@@ -17,6 +17,7 @@ from evorules_service.http.openapi import complete_openapi
 from evorules_service.http.problems import answer_with_problems
 from evorules_service.jobs import routes as jobs
 from evorules_service.metrics import routes as metrics
+from evorules_service.metrics.aliases import AliasMetrics
 from evorules_service.models import routes as models
 from evorules_service.monitor import routes as monitor
 from evorules_service.predictions import routes as predictions
@@ -39,7 +40,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         redirect_slashes=False,
         lifespan=lambda _: resources.running(),
     )
-    app.state.resources = resources
+    app.state.resources, app.state.alias_metrics = resources, AliasMetrics(resources.database)
     app.router.route_class = GuardedRoute
     app.router.default = app.state.guard = Guard(resources.keys, refusal_page)
     # First, and not through `include_router`, which would wrap it again and match it in several steps.

@@ -38,6 +38,9 @@ _END_STALLED = text("""
 class Disk(Protocol):
     """Where a database lies. Some of its room is kept in reserve, as deleting takes room before it gives any."""
 
+    is_checked: bool
+    """False once it has turned out that the free room cannot be told."""
+
     def writing(self) -> AbstractContextManager[None]:
         """Around each transaction that writes."""
 

@@ -2,7 +2,7 @@
 
 A server that cannot extend its write-ahead log stops, and may not start again, so a write must be refused well before
 that. No query tells the free space. So the server is asked to write a temporary file, which it does not log, removes at
-once, and may fail at without harm.
+once, and may fail at without harm. Where `temp_file_limit` forbids that, it fills a temporary table instead.
 """
 
 import logging
@@ -24,7 +24,7 @@ RESERVE_BYTES = _LOG_FILE_BYTES + _MARGIN_BYTES
 _TRUST_SECONDS = 30
 _REPEAT_SECONDS = 5
 _FURTHEST_AHEAD = 32 * MB
-_BEYOND_TEMP_FILE_LIMIT = "53400"
+_BEYOND_TEMP_FILE_LIMIT, _NOT_PERMITTED = "53400", "42501"
 
 _TAKE_TURN = text("""
     SELECT set_config('work_mem', '64kB', true), set_config('temp_tablespaces', '', true),
@@ -35,6 +35,11 @@ _WRITE_TEMPORARY_FILE = text("""
     WITH filler AS MATERIALIZED (SELECT repeat('x', 1 << 20) AS megabyte FROM generate_series(1, :megabytes))
     SELECT sum(octet_length(megabyte)) FROM filler
 """)
+# Four of these rows fill a page, and they are just too short to be compressed.
+_WRITE_TEMPORARY_TABLE = """
+    CREATE TEMPORARY TABLE evorules_room AS
+    SELECT repeat('x', 1900) AS filler, generate_series(1, {megabytes:d} * 512) AS number
+"""
 # The size of a value is read from its row, without the value. A twentieth goes to headers and the index.
 _REUSABLE_IN_TABLE = text("""
     SELECT pg_total_relation_size('chunks') / 1.05 - coalesce(sum(pg_column_size(data)), 0) FROM chunks
@@ -49,6 +54,7 @@ class Disk:
         self._engine = engine
         self._proven, self._proven_at, self._taken = 0, -math.inf, 0
         self._answer, self._asked_at = True, -math.inf
+        self.is_checked = True
 
     def writing(self) -> AbstractContextManager[None]:
         return nullcontext()
@@ -57,14 +63,14 @@ class Disk:
         # Anyone may ask whether the service is ready, and on a full disk the answer is costly.
         if size == 0 and time.monotonic() < self._asked_at + _REPEAT_SECONDS:
             return self._answer
-        answer = self._has_ample_room(connection, size) or _has_room_to_reuse(connection, size)
+        answer = self._has_ample_room(connection, size) or self._has_room_to_reuse(connection, size)
         self._answer, self._asked_at = answer, time.monotonic() if size == 0 else -math.inf
         return answer
 
     def prepare_deletion(self, size: int) -> None:
         """A deletion logs each page that it touches, whole."""
         with self._engine.connect() as connection:
-            if size > MB and not self._has_ample_room(connection, size) and _can_write(connection, MB):
+            if size > MB and not self._has_ample_room(connection, size) and self._can_write(connection, MB):
                 _recycle_log(connection)
 
     def erase_deleted(self, table: str) -> None:
@@ -80,20 +86,40 @@ class Disk:
             self._proven = self._taken = 0
         if size >= self._proven:
             tried, self._proven = size + min(self._taken // 2 + MB, _FURTHEST_AHEAD), 0
-            if not _can_write(connection, RESERVE_BYTES + 2 * tried):  # in the log and in the table
+            if not self._can_write(connection, RESERVE_BYTES + 2 * tried):  # in the log and in the table
                 self._taken = 0
                 return False
             self._proven, self._proven_at = tried, time.monotonic()
         self._proven, self._taken = self._proven - size, self._taken + size
         return True
 
+    def _has_room_to_reuse(self, connection: Connection, size: int) -> bool:
+        """The disk may look full after deletions, as the table and the log keep their room."""
+        growth = max(0, size - max(0, int(connection.execute(_REUSABLE_IN_TABLE).scalar_one())))
+        return self._can_write(connection, RESERVE_BYTES + growth) or (
+            self._can_write(connection, _MARGIN_BYTES + growth) and _recycle_log(connection) >= _LOG_FILE_BYTES
+        )
 
-def _has_room_to_reuse(connection: Connection, size: int) -> bool:
-    """The disk may look full after deletions, as the table and the log keep their room."""
-    growth = max(0, size - max(0, int(connection.execute(_REUSABLE_IN_TABLE).scalar_one())))
-    return _can_write(connection, RESERVE_BYTES + growth) or (
-        _can_write(connection, _MARGIN_BYTES + growth) and _recycle_log(connection) >= _LOG_FILE_BYTES
-    )
+    def _can_write(self, connection: Connection, size: int) -> bool:
+        """Where neither trial is allowed, nothing can be known. Then it says yes, and the log says so once."""
+        megabytes = math.ceil(size / MB)
+        table = text(_WRITE_TEMPORARY_TABLE.format(megabytes=megabytes))
+        for trial in (_WRITE_TEMPORARY_FILE.bindparams(megabytes=megabytes), table):
+            try:
+                with _turn(connection):
+                    connection.execute(trial)
+            except DiskFullError:
+                return False
+            except exc.DBAPIError as error:
+                if getattr(error.orig, "sqlstate", None) not in (_BEYOND_TEMP_FILE_LIMIT, _NOT_PERMITTED):
+                    raise
+            else:
+                self.is_checked = True
+                return True
+        if self.is_checked:
+            logger.warning("The database's disk is unchecked, and may fill. Grant the role TEMPORARY on the database.")
+        self.is_checked = False
+        return True
 
 
 @contextmanager
@@ -105,18 +131,6 @@ def _turn(connection: Connection) -> Iterator[None]:
         yield
     finally:
         savepoint.rollback()
-
-
-def _can_write(connection: Connection, size: int) -> bool:
-    try:
-        with _turn(connection):
-            connection.execute(_WRITE_TEMPORARY_FILE, {"megabytes": math.ceil(size / MB)})
-    except DiskFullError:
-        return False
-    except exc.OperationalError as error:
-        if getattr(error.orig, "sqlstate", None) != _BEYOND_TEMP_FILE_LIMIT:  # then nothing more can be known
-            raise
-    return True
 
 
 def _recycle_log(connection: Connection) -> int:

@@ -31,6 +31,8 @@ _SHORT_WAIT_SECONDS = 0.2
 
 
 class Disk:
+    is_checked = True
+
     def __init__(self, engine: Engine) -> None:
         self._engine, self._reserve = engine, Path(f"{engine.url.database}-reserve")
 

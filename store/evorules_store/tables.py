@@ -320,7 +320,7 @@ class MonthOfOutcomes(Base):
 
     deployment_id: Mapped[int] = mapped_column(ForeignKey("deployments.id", ondelete="CASCADE"), primary_key=True)
     start: Mapped[int] = mapped_column(BigInteger, primary_key=True)
-    counts: Mapped[Document]
+    counts: Mapped[str]
 
 
 class CallCounts(Base):
@@ -334,6 +334,8 @@ class CallCounts(Base):
     """On the clock of the service that answered, since calls go on while the database is down."""
     seconds: Mapped[int] = mapped_column(primary_key=True)
     calls: Mapped[Document]
+    writes: Mapped[int] = mapped_column(default=0, server_default="0")
+    """How often it was added to, by which a reader knows that it has not changed."""
 
 
 class CountWriter(Base):

@@ -163,3 +163,25 @@ def test_logged_calls_fill_the_disk_only_to_its_reserve_and_each_answer_has_its_
     answered = callers.statuses[200]
     wait_until(lambda: callers.call() or callers.statuses[200] > answered)
     assert callers.wrong(on.site.database) == []
+
+
+def test_postgresql_is_guarded_under_a_limit_on_temporary_files_or_says_that_it_is_not(tmp_path):
+    with SmallDisk() as disk, PostgreSQL("temp_file_limit=1MB", disk=disk.path) as server:
+        with psycopg.connect(server.url(), autocommit=True) as admin:
+            admin.execute("CREATE ROLE plain LOGIN")
+            admin.execute("CREATE DATABASE managed OWNER plain")
+        url = server.url("managed").replace("evorules@", "plain@")
+        with Site(tmp_path, database_url=url) as site:
+            service = site.migrate().serve("--no-worker")
+            disk.leave(40)
+            assert "disk is too full" in refusal(post(service.api, 30), 507)
+            assert answer(post(service.api, 3), 201)
+            assert answer(service.api.get("/health/ready"))["disk"] == "ok"
+
+            with psycopg.connect(server.url(), autocommit=True) as admin:
+                admin.execute("REVOKE TEMPORARY ON DATABASE managed FROM PUBLIC, plain")
+            service.stop()
+            service.start()
+            assert answer(service.api.get("/health/ready"))["disk"] == "unchecked"
+            assert "disk is unchecked" in service.log()
+        assert "PANIC" not in server.log()

@@ -2,11 +2,14 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import psycopg
 import pytest
 from sqlalchemy import text
 
+from evorules_store import postgresql
+from evorules_store.database import Database
 from tests.faults.test_outages import QUICK_SECONDS
 from tests.harness.api import refusal
 from tests.harness.processes import wait_until
@@ -55,3 +58,17 @@ def test_a_server_that_freezes_behind_the_pooler_is_noticed(service, own_postgre
         assert "database does not answer" in refusal(service.api.get("/v1/jobs"), 503)
         assert time.monotonic() - started < QUICK_SECONDS
     wait_until(lambda: service.api.get("/health/ready").is_success)
+
+
+@pytest.mark.parametrize("maintenance_database", ["postgres", "not_offered"])
+def test_a_full_pool_is_waited_for_by_slow_statements_and_by_new_connections(pooled, monkeypatch, maintenance_database):
+    monkeypatch.setattr(postgresql, "_MAINTENANCE_DATABASE", maintenance_database)
+
+    def sleep(seconds):
+        with closing(Database(pooled.settings.database)) as database, database.read() as session:
+            return session.scalar(text(f"SELECT 1 FROM pg_sleep({seconds})"))
+
+    with ThreadPoolExecutor(5) as clients:
+        holding = clients.map(sleep, [5.5] * 4)
+        time.sleep(0.5)
+        assert [sleep(0), *holding] == [1] * 5

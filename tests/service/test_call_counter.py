@@ -41,7 +41,7 @@ def call(counter, loaded, monkeypatch):
         then = time.time() - ago
         with monkeypatch.context() as patch:
             patch.setattr(time, "time", lambda: then)
-            rivals = routes.rival_answers(challenger, [record]) if challenger else ()
+            rivals = routes.rival_answers(challenger, [record]) if challenger else None
             counter.note(Call("production", loaded, challenger, [record], loaded.predictor.score([record]), rivals))
 
     return call
@@ -81,7 +81,7 @@ def test_a_write_that_fails_counts_once_even_if_only_its_answer_was_lost(
 
 
 def test_what_waits_is_bounded_and_the_oldest_hours_go_first(database, counter, call, monkeypatch, caplog):
-    monkeypatch.setattr(counting, "_MOST_VALUES", 0)
+    monkeypatch.setattr(counting, "_MANY_VALUES", 0)
     monkeypatch.setattr(counting, "_MOST_SLOTS", 3)
     for hours in (4, 3, 2, 1):
         call(hours * HOUR)
@@ -108,7 +108,7 @@ def test_old_hours_fold_into_days_and_old_days_go(database, counter, call):
 
 
 def test_a_challenger_that_breaks_leaves_its_rows_unanswered(database, counter, call, loaded, monkeypatch):
-    monkeypatch.setattr(routes, "answers_where_possible", lambda *_: 1 / 0)
+    monkeypatch.setattr(routes, "challenge", lambda *_: 1 / 0)
     call(challenger=loaded)
     counter.write()
     assert [(trial.rows, trial.unanswered) for trial in total(database).trials.values()] == [(1, 1)]

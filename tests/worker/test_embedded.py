@@ -4,7 +4,6 @@ from signal import SIGINT, SIGKILL, SIGTERM
 
 import pytest
 
-from evorules.methods.registry import METHODS
 from evorules_store.queries import jobs
 from tests.harness.api import ENDLESS, SLOW, answer
 from tests.harness.processes import is_alive, wait_until
@@ -71,4 +70,5 @@ def test_a_parser_waits_and_every_method_is_warmed_as_the_service_starts(site):
     service = site.serve(warm_up=True, log_level="DEBUG")
     assert service.descendants("datasets.parser")
     assert service.api.model_of(service.api.submit(service.api.upload()))
-    wait_until(lambda: all(f"{method} is warm" in service.log() for method in METHODS), 300, service.log)
+    wait_until(lambda: "The kernels are compiled" in service.log(), 300, service.log)
+    assert not service.descendants("evorules_worker.warming")

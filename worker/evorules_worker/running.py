@@ -5,6 +5,7 @@ import os
 import secrets
 import signal
 import socket
+import subprocess
 import sys
 import threading
 import time
@@ -76,6 +77,8 @@ def run_worker(settings: Settings, name: str | None = None) -> int:
     sweeper = Sweeper(database, settings, name)
     threading.Thread(target=_sweep, args=[sweeper, stopping, stop], name="sweeper", daemon=True).start()
     threading.Thread(target=keep_expiring, args=[database, stopping], name="expiry", daemon=True).start()
+    if settings.warm_up:
+        threading.Thread(target=_warm_up, name="warming", daemon=True).start()
     # Not in the sweeper's thread, which may be waiting for a broker that is down.
     threading.Thread(target=_keep_leaving, args=[database, name, stopping], name="leaving", daemon=True).start()
     threading.Thread(target=_bound_shutdown, args=[stopping], name="shutdown", daemon=True).start()
@@ -94,6 +97,16 @@ def schema_refusal(database: Database) -> str | None:
     except WrongSchemaError as error:
         return str(error)
     return None
+
+
+def _warm_up() -> None:
+    # In a session of its own, Ctrl-C does not reach it.
+    command = [sys.executable, "-P", "-m", "evorules_worker.warming"]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, start_new_session=True)
+    if done.returncode:
+        logger.error("The kernels could not be compiled ahead of the jobs.", extra={"exception": done.stderr})
+    else:
+        logger.debug("The kernels are compiled.")
 
 
 def _sweep(sweeper: Sweeper, stopping: threading.Event, stop: Callable[[int], None]) -> None:

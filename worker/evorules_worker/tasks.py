@@ -1,8 +1,5 @@
 """Celery's one task, and the start of each process that runs it."""
 
-import os
-import threading
-import time
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
@@ -18,9 +15,8 @@ from evorules_store.loading import loading_for_good
 from evorules_store.logs import configure_logging
 from evorules_store.settings import Settings
 from evorules_worker.app import TASK
+from evorules_worker.orphans import end_with_parent
 from evorules_worker.pool import runs_elsewhere
-
-_idle = threading.Event()
 
 
 @cache
@@ -33,11 +29,7 @@ def _resources() -> tuple[Database, Settings]:
 def run_job(task: Any, job_id: str) -> None:
     from evorules_worker.attempts import attempt  # the parent process does without the engine
 
-    _idle.clear()
-    try:
-        attempt(*_resources(), task.request.hostname, job_id)
-    finally:
-        _idle.set()
+    attempt(*_resources(), task.request.hostname, job_id)
 
 
 @signals.setup_logging.connect  # type: ignore[untyped-decorator]
@@ -47,14 +39,9 @@ def _log_our_way(**_: Any) -> None:
 
 @signals.worker_process_init.connect  # type: ignore[untyped-decorator]
 def _start_process(**_: Any) -> None:
-    threading.Thread(target=_end_with_parent, args=[os.getppid()], name="parent", daemon=True).start()
-    _idle.set()
+    end_with_parent()
     with loading_for_good():
         import_module("evorules_worker.attempts")  # now, as a process that is slow to claim its job counts as stuck
-        if _resources()[1].warm_up:
-            from evorules_worker.warming import start_warming  # the parent process does without the engine
-
-            start_warming(_idle)
 
 
 @signals.task_failure.connect  # type: ignore[untyped-decorator]
@@ -63,10 +50,3 @@ def _notice_dead_process(sender: Any, task_id: str, exception: BaseException, ar
     if isinstance(exception, WorkerLostError) and not runs_elsewhere(args[0], task_id):
         with suppress(*UNAVAILABLE), _resources()[0].write() as session:  # or else the lease runs out
             states.end_leases(session, sender.app.conf.evorules_worker_name, args[0])
-
-
-def _end_with_parent(parent: int) -> None:
-    # Celery arranges this on Linux alone.
-    while os.getppid() == parent:
-        time.sleep(1)
-    os._exit(1)

@@ -1,53 +1,21 @@
-"""Compiles the kernels, or loads them from numba's cache, before the first job needs them.
+"""Fills numba's cache, so that no job has to compile: `python -m evorules_worker.warming`.
 
-`python -m evorules_worker.warming` fills that cache, as when an image is built.
+A worker runs this once as it starts, in a process that then ends and gives its memory back. So does an image's build.
 """
 
-import logging
-import sys
-import threading
-import time
-
-from evorules.methods.registry import DEFAULT_METHOD, METHODS, load_method
-from evorules.progress import Step
-from evorules.tables.reading import ReadLimits, ReadOptions, read_dataset
-from evorules.training.request import TrainingRequest
-from evorules.training.run import train
-
-logger = logging.getLogger(__name__)
+from evorules_worker.orphans import end_with_parent
 
 
-def start_warming(idle: threading.Event) -> None:
-    """Call it before any job runs. `idle` is set while none does."""
-    for method in METHODS:
-        load_method(method)  # not in the thread: two threads that import numba at once can see it half made
-    threading.Thread(target=_warm_up, args=[idle], name="warming", daemon=True).start()
+def warm_up() -> None:
+    """Trains each method on a tiny table, the default first."""
+    from evorules.methods.registry import DEFAULT_METHOD, METHODS  # only once it is sure to end with its parent
+    from evorules.tables.reading import read_dataset
+    from evorules.training.request import TrainingRequest
+    from evorules.training.run import train
 
-
-def _warm_up(idle: threading.Event) -> bool:
-    """Trains each method on a tiny table, the default first. False if one failed.
-
-    numba compiles one kernel at a time, so this pauses between steps while a job runs: the job then compiles
-    what it needs itself, and does not wait behind other methods.
-    """
-
-    def give_way(_: Step) -> None:
-        idle.wait()
-
-    table = read_dataset(_tiny_table(), "warm.csv", ReadOptions(), ReadLimits())
-    warm = True
+    table = read_dataset(_tiny_table(), "warm.csv")
     for method in sorted(METHODS, key=lambda name: name != DEFAULT_METHOD):
-        idle.wait()
-        started = time.monotonic()
-        try:
-            request = TrainingRequest.model_validate({"target": "y", "method": method, "evaluation": {"kind": "none"}})
-            train(table, request, give_way, 2)
-        except Exception:
-            logger.exception("The method %s could not be warmed up.", method)
-            warm = False
-        else:
-            logger.debug("The method %s is warm after %.1f s.", method, time.monotonic() - started)
-    return warm
+        train(table, TrainingRequest.model_validate({"target": "y", "method": method, "evaluation": {"kind": "none"}}))
 
 
 def _tiny_table() -> bytes:
@@ -56,6 +24,5 @@ def _tiny_table() -> bytes:
 
 
 if __name__ == "__main__":
-    always_idle = threading.Event()
-    always_idle.set()
-    sys.exit(not _warm_up(always_idle))
+    end_with_parent()
+    warm_up()

@@ -2,13 +2,14 @@
 
 import ast
 import inspect
+from collections.abc import Sequence
 from functools import cache
 
 from evorules.rules import phrases
 from evorules.rules.checks import COMPARISONS, Check, ValueTest
 from evorules.rules.phrases import number_text
 from evorules.rules.rule_set import RuleSet
-from evorules.scoring import factors, formulas
+from evorules.scoring import concluding, factors, formulas
 from evorules.scoring.lowering import Program, Tests, cuts, lower
 from evorules.scoring.reasons import Reasons, lower_reasons
 from evorules.tables.values import scalars
@@ -53,45 +54,17 @@ def add_up(matching):
 
 def explain(record):
     row, matching = read(record), matching_rules(record)
-    totals = add_up(matching)
-    best = max(totals[label] + COSTS[label] for label in totals)
-    leaders = [label for label in totals if totals[label] + COSTS[label] == best]
-    label = leaders[0] if matching or DEFAULT is None else DEFAULT
-    decided_by = "default" if not matching else "tie" if len(leaders) > 1 else "rules"
-    lead = sum(sign * totals[each] for each, sign in LEAD.items())
-    band = sum(lead >= least for least in BAND_LEADS)
-    if ruled := [(each, reach) for each, reach, tests in OVERRIDES if holds(tests, row)]:
-        first = ruled[0][0]
-        further = max if first == POSITIVE else min
-        reach = further(reach for each, reach in ruled if each == first)
-        if first != label or further(band, reach) == reach:
-            decided_by = "override"
-        label, band = first, further(band, reach)
+    overrides = [(LABELS.index(label), band) for label, band, tests in OVERRIDES if holds(tests, row)]
+    rules = [rule for rule, _, _ in matching]
+    label, band, prediction = conclude(POLICY, list(add_up(matching).values()), rules, overrides)
     held = sum(holds(tests, row) << at for at, tests in enumerate(TESTS))
-    found = find_factors(EXPLANATION, held, LABELS.index(label), band)
-    factors = [
-        {
-            "column": each.column,
-            "rule": each.rule,
-            "code": each.words.code,
-            "text": each.words.reason or describe(each, row),
-            "points": each.points if PER_POINT == 1 else each.points / PER_POINT,
-        }
-        for each in found
-    ]
-    by_label = {each: total / PER_SCORE + OFFSETS[each] for each, total in totals.items()}
-    odds = {each: math.exp(score - max(by_label.values())) for each, score in by_label.items()}
-    return {
-        "label": label,
-        "score": SCORE(lead),
-        "band": BANDS[band] if BANDS else None,
-        "scores": {each: round(score, 9) + 0.0 for each, score in by_label.items()},
-        "probabilities": {each: odd / sum(odds.values()) for each, odd in odds.items()} if CALIBRATED else None,
-        "rules": [rule for rule, _, _ in matching],
-        "factors": factors,
-        "reasons": [factor["text"] for factor in factors],
-        "decided_by": decided_by,
-    }
+    for each in find_factors(EXPLANATION, held, label, band):
+        text = each.words.reason or describe(each, row)
+        points = each.points if PER_POINT == 1 else each.points / PER_POINT
+        factor = {"column": each.column, "rule": each.rule, "code": each.words.code, "text": text, "points": points}
+        prediction["factors"].append(factor)
+        prediction["reasons"].append(text)
+    return prediction
 
 
 def holds(tests, row):
@@ -139,9 +112,10 @@ def python_module(rule_set: RuleSet) -> str:
     parts = [
         "\n\n".join([*start, *_tables(program, reasons)]),
         _DECIDING,
-        f"# The rest reads cells, works out features and finds reasons, with the service's own code.\n\n{shared}",
+        f"# The rest is the service's own code. It reads cells, works out features, decides and explains.\n\n{shared}",
         _listed("COLUMNS", [f"{spec.name!r}: {_reader(spec)}" for spec in program.inputs], "{}"),
         _listed("FEATURES", list(map(repr, program.features))),
+        _listed("POLICY", [f"{name}={own!r}" for name, own in program.policy._asdict().items()], ("Policy(", ")")),
         _explanation(reasons),
     ]
     return "\n\n\n".join(part.strip() for part in parts) + "\n"
@@ -149,10 +123,10 @@ def python_module(rule_set: RuleSet) -> str:
 
 @cache
 def _shared_source() -> tuple[str, str]:
-    """The imports of the engine's own readers, phrases, formulas and factors, and the code after them."""
+    """The imports of the engine's own readers, phrases, formulas, decision and factors, and the code after them."""
     imports: list[str] = []
     bodies = []
-    for source in map(inspect.getsource, (scalars, phrases, formulas, factors)):
+    for source in map(inspect.getsource, (scalars, phrases, formulas, concluding, factors)):
         own = [node for node in ast.parse(source).body if isinstance(node, ast.Import | ast.ImportFrom)]
         imports += (line for line in map(ast.unparse, own) if not line.startswith("from evorules"))
         bodies.append("\n".join(source.split("\n")[own[-1].end_lineno :]).strip())
@@ -160,19 +134,9 @@ def _shared_source() -> tuple[str, str]:
 
 
 def _constants(program: Program) -> str:
-    labels, scale = program.labels, program.scale
-    lead = {labels[scale.positive]: 1, labels[1 - scale.positive]: -1} if scale else {}
-    score = "None" if not scale else f"{'-' * (scale.sign < 0)}lead" if scale.has_points else "lead / 1000"
-    return f"""LABELS = {list(labels)!r}  # a tie goes to the first
+    return f"""LABELS = {list(program.labels)!r}  # a tie goes to the first
 BASE = { ({total.label: total.base for total in program.totals})!r}  # {program.unit}
-COSTS = { ({total.label: total.cost for total in program.totals})!r}  # added for the decision alone
-PER_SCORE, OFFSETS = {program.per_score!r}, { ({total.label: total.offset for total in program.totals})!r}
-CALIBRATED = {program.calibrated}
 COUNTED = {1 if program.exclusive else None}  # how many of the matching rules count; None is all
-DEFAULT = {None if program.fallback is None else labels[program.fallback]!r}  # if no rule matches
-POSITIVE = {None if program.positive is None else labels[program.positive]!r}
-LEAD, SCORE = {lead!r}, lambda lead: {score}
-BANDS, BAND_LEADS = {list(program.bands)!r}, {list(program.band_leads)!r}
 FILLS = {dict(program.fills)!r}  # what the rules read for a missing value; their tests have these built in
 REQUIRED = {dict(program.required)!r}  # by column, the override that refuses a missing value
 MISSING = math.nan  # fails every comparison"""
@@ -207,7 +171,7 @@ def _explanation(reasons: Reasons) -> str:
     return f"CUTS, PER_POINT = {reasons.cuts!r}, {reasons.per_point}\nEXPLANATION = Explanation(\n{listed})"
 
 
-def _listed(name: str, entries: list[str], brackets: str = "[]", indent: int = 0) -> str:
+def _listed(name: str, entries: list[str], brackets: Sequence[str] = "[]", indent: int = 0) -> str:
     margin = "\n" + " " * indent
     body = "".join(f"{margin}    {entry}," for entry in entries) + margin * bool(entries)
     return f"{name} = {brackets[0]}{body}{brackets[1]}"

@@ -7,6 +7,9 @@ import numba
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+# No kernel is passed around as a C function, and that wrapper takes time to compile.
+_OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
 
 def kernel(function: F) -> F:
     """Compiles with numba, once for each installation.
@@ -15,7 +18,7 @@ def kernel(function: F) -> F:
     fork and with threads. The cache notices changes to a kernel's own file only: after editing a kernel that
     another file calls, delete the `__pycache__` folders.
     """
-    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return cast(F, numba.njit(**_OPTIONS)(function))
 
 
 def summing_kernel(function: F) -> F:
@@ -24,4 +27,4 @@ def summing_kernel(function: F) -> F:
     A loop in it must not both write to an array and add up a sum. The compiler would choose between two orders by
     where the arrays lie in memory, and the last digits would differ from run to run.
     """
-    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc"})(function))
+    return cast(F, numba.njit(**_OPTIONS, fastmath={"reassoc"})(function))

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from hashlib import blake2s
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, Field, model_validator
@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, model_validator
 from evorules.errors import InputError
 from evorules.monitoring.counts import Counts, Edges, count
 from evorules.monitoring.histograms import added
-from evorules.scoring.answers import Answer
+from evorules.scoring.answers import Answers
 from evorules.scoring.lowering import Program
 from evorules.scoring.records import Cause, Record, RecordScorer
 from evorules.tables.values.columns import CategoryColumn, CategorySpec, Column, DateSpec, NumberColumn, NumberSpec
@@ -95,30 +95,43 @@ def count_values(program: Program, values: Sequence[Sequence[Any]], rows: int, b
     return count(program, columns, rows, bins)
 
 
-def try_out(answers: Sequence[Answer], rivals: Sequence[Answer | None], positive: str | None) -> Counter[str]:
-    """Returns the fields of a Trial for one call, from the model's answers and the challenger's."""
-    found = Counter(rows=len(answers))
-    for (answer, rival), rows in Counter(zip(answers, rivals, strict=True)).items():
-        if rival is None:
-            found["unanswered"] += rows
-            continue
-        ours, theirs = answer.prediction, rival.prediction
-        found["changed_band"] += rows * (ours["band"] != theirs["band"])
-        if ours["label"] != theirs["label"]:
-            found["changed"] += rows
-            found["newly_flagged"] += rows * (theirs["label"] == positive)
-            found["no_longer_flagged"] += rows * (ours["label"] == positive)
-    return found
+class Rivalry(NamedTuple):
+    """A challenger's answers to those of a call's records that it can answer, which are at the positions `rows`."""
+
+    program: Program
+    rows: Sequence[int]
+    answers: Answers
+
+    def texts(self, records: int) -> list[str | None]:
+        """Returns the JSON for each of the call's records, or None."""
+        by_row = dict(zip(self.rows, self.answers.texts(), strict=True))
+        return list(map(by_row.get, range(records)))
 
 
-def answers_where_possible(scorer: RecordScorer, records: Sequence[Record]) -> Sequence[Answer | None]:
+def challenge(challenger: RecordScorer, records: Sequence[Record]) -> Rivalry:
     """A record that cannot be scored does not take the others of its call with it."""
     try:
-        return scorer.score(records).answers
+        return Rivalry(challenger.program, range(len(records)), challenger.score(records).answers)
     except InputError:
-        readable = list(map(scorer.can_answer, records))
-    answers = iter(scorer.score([record for record, can in zip(records, readable, strict=True) if can]).answers)
-    return [next(answers) if can else None for can in readable]
+        rows = [at for at, record in enumerate(records) if challenger.can_answer(record)]
+    return Rivalry(challenger.program, rows, challenger.score([records[at] for at in rows]).answers)
+
+
+def try_out(program: Program, answers: Answers, rival: Rivalry, positive: str | None) -> Counter[str]:
+    """Returns the fields of a Trial for one call. `program` and `answers` are the model's own."""
+    found = Counter(rows=len(answers.labels), unanswered=len(answers.labels) - len(rival.rows))
+    labels, bands = (map(own.__getitem__, rival.rows) for own in (answers.labels, answers.bands))
+    pairs = Counter(zip(labels, bands, rival.answers.labels, rival.answers.bands, strict=True))
+    for (label, band, rival_label, rival_band), rows in pairs.items():
+        ours, theirs = program.labels[label], rival.program.labels[rival_label]
+        found["changed_band"] += rows * (
+            program.bands[band : band + 1] != rival.program.bands[rival_band : rival_band + 1]
+        )
+        if ours != theirs:
+            found["changed"] += rows
+            found["newly_flagged"] += rows * (theirs == positive)
+            found["no_longer_flagged"] += rows * (ours == positive)
+    return found
 
 
 def hashed(key: str) -> str:

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
-from pydantic import BaseModel
+import orjson
 
 from evorules.arrays import Floats, Indices
-from evorules.evaluation.score_table import Array
 from evorules.rules.rule_set import RuleSet
 from evorules.scoring.answers import Prediction
 from evorules.tables.labels import find_label
@@ -69,7 +69,8 @@ class AnswerReader:
         return round(math.log(second / first) / _UNIT)
 
 
-class OutcomeCounts(BaseModel, frozen=True):
+@dataclass(frozen=True, eq=False)
+class OutcomeCounts:
     """A histogram of decisions by their outcome, their answers and the bins of their log-odds.
 
     A bin is `2**shift` units wide. Bins start at one unit, and widen only when the cells become too many. Each cell
@@ -78,7 +79,16 @@ class OutcomeCounts(BaseModel, frozen=True):
     """
 
     shift: int = 0
-    cells: Array = np.empty((0, len(_AT)), np.int64)
+    cells: Indices = field(default_factory=lambda: np.empty((0, len(_AT)), np.int64))
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        stored = orjson.loads(text)
+        return cls(stored["shift"], np.array(stored["cells"], np.int64).reshape(-1, len(_AT)))
+
+    def to_json(self) -> str:
+        stored = {"shift": self.shift, "cells": self.cells.ravel()}
+        return orjson.dumps(stored, option=orjson.OPT_SERIALIZE_NUMPY).decode()
 
     @classmethod
     def of(cls, decisions: Iterable[tuple[int, Answered, int]]) -> Self:
@@ -95,7 +105,7 @@ class OutcomeCounts(BaseModel, frozen=True):
         return cls(shift=shift, cells=cells)
 
     def __getitem__(self, column: str) -> Indices:
-        return self.cells.reshape(-1, len(_AT))[:, _AT[column]].astype(np.int64)
+        return self.cells[:, _AT[column]]
 
     @property
     def rows(self) -> int:
@@ -103,7 +113,7 @@ class OutcomeCounts(BaseModel, frozen=True):
 
     def challenged(self) -> Self:
         """Returns the decisions that a challenger answered too."""
-        return self.model_copy(update={"cells": self.cells[self["challenger"] >= 0]})
+        return replace(self, cells=self.cells[self["challenger"] >= 0])
 
     def log_odds(self, side: Side) -> Floats:
         """Returns each cell's. The cells of a bin get one value, or their outcomes would decide their order."""
@@ -112,7 +122,7 @@ class OutcomeCounts(BaseModel, frozen=True):
 
 
 def _widened(cells: Indices, shift: int) -> Indices:
-    widened = cells.reshape(-1, len(_AT)).astype(np.int64)
+    widened = cells.copy()
     widened[:, _BINS] >>= shift
     return widened
 

@@ -1,8 +1,8 @@
 """One record's answer, as the API, the estimator and the pages get it."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import compress
+from collections.abc import Iterator, Sequence
+from itertools import chain, compress
+from typing import NamedTuple
 
 import orjson
 from typing_extensions import TypedDict
@@ -39,12 +39,31 @@ class Prediction(TypedDict):
     decided_by: DecidedBy
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Answer:
-    """Records with one answer share this object, which nobody may change."""
+SEPARATOR = b",\n"
+"""Between the JSON of two predictions. A line break can be nowhere else in it."""
 
-    prediction: Prediction
+
+class Answers(NamedTuple):
+    """Some records' predictions as JSON, with a SEPARATOR between them, and the positions of their labels and bands."""
+
     json: bytes
+    labels: list[int]
+    bands: list[int]
+
+    @classmethod
+    def joined(cls, parts: Sequence["Answers"]) -> "Answers":
+        if len(parts) == 1:
+            return parts[0]
+        labels, bands = (part.labels for part in parts), (part.bands for part in parts)
+        return cls(SEPARATOR.join(part.json for part in parts), [*chain(*labels)], [*chain(*bands)])
+
+    def texts(self) -> list[str]:
+        """Returns each prediction's JSON."""
+        return self.json.decode().split(SEPARATOR.decode()) if self.labels else []
+
+    def predictions(self) -> list[Prediction]:
+        found: list[Prediction] = orjson.loads(b"[%b]" % self.json)
+        return found
 
 
 def unexplained(decisions: Decisions) -> Iterator[Prediction]:
@@ -64,9 +83,3 @@ def unexplained(decisions: Decisions) -> Iterator[Prediction]:
             "reasons": [],
             "decided_by": DECIDED_BY[decided_by],
         }
-
-
-def explained(prediction: Prediction, factors: list[Factor]) -> Answer:
-    whole = prediction.copy()
-    whole["factors"], whole["reasons"] = factors, [factor["text"] for factor in factors]
-    return Answer(whole, orjson.dumps(whole))

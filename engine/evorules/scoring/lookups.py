@@ -3,10 +3,12 @@
 import math
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evorules.arrays import Floats, Indices
 from evorules.scoring.lowering import edges
@@ -23,7 +25,13 @@ class _Lookup:
 
     def __init__(self, spec: Spec, by_term: TestsByBit, every: int) -> None:
         self.masks = segment_masks(spec, by_term, every)
-        self.mask_array = np.array(self.masks, np.uint64 if every < 2**64 else object)
+        self._words = every.bit_length() // 64 + 1
+
+    @cached_property
+    def mask_array(self) -> NDArray[np.uint64]:
+        """The same as segments by words of 64 bits, the lowest first."""
+        packed = b"".join(mask.to_bytes(8 * self._words, "little") for mask in self.masks)
+        return np.frombuffer(packed, "<u8").reshape(-1, self._words)
 
 
 class NumberLookup(_Lookup):
@@ -87,7 +95,10 @@ class CategoryLookup(_Lookup):
         return math.nan if segment == MISSING else self.spec.values[segment] if segment >= 0 else None
 
 
-def lookup_for(spec: Spec, by_term: TestsByBit, every: int) -> NumberLookup | CategoryLookup:
+Lookup = NumberLookup | CategoryLookup
+
+
+def lookup_for(spec: Spec, by_term: TestsByBit, every: int) -> Lookup:
     """`every` has the bit of each term."""
     if isinstance(spec, CategorySpec):
         return CategoryLookup(spec, by_term, every)

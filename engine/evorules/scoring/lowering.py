@@ -8,6 +8,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
+from evorules.arrays import Indices
 from evorules.names import Names
 from evorules.rules.checks import ValueTest
 from evorules.rules.conditions import Condition, speaks_of_missing, tests_at
@@ -15,6 +18,7 @@ from evorules.rules.definition import Override
 from evorules.rules.phrases import Cut
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.scale import Scale, scale_of, worth
+from evorules.scoring.concluding import Policy
 from evorules.scoring.features import formula_of
 from evorules.scoring.formulas import Formula
 from evorules.tables.values.columns import Spec
@@ -108,6 +112,30 @@ class Program:
     def by_reach(self) -> list[Ruling]:
         """The rulings in the order in which they decide the band: those that go furthest first."""
         return sorted(self.rulings, key=lambda ruling: -ruling.band if ruling.raises else ruling.band)
+
+    @cached_property
+    def policy(self) -> Policy:
+        """The decision, in the form that one record is taken through."""
+        scale = self.scale
+        return Policy(
+            labels=self.labels,
+            costs=tuple(total.cost for total in self.totals),
+            per_score=self.per_score,
+            offsets=tuple(total.offset for total in self.totals),
+            calibrated=self.calibrated,
+            default=self.fallback,
+            positive=self.positive,
+            score_unit=None if scale is None else scale.sign if scale.has_points else 1000,
+            bands=self.bands,
+            band_leads=self.band_leads,
+        )
+
+    @cached_property
+    def terms_by_label(self) -> list[tuple[Indices, Indices]]:
+        """For each label, the positions of the terms that add to it, and their points."""
+        labels = np.array([term.label for term in self.terms], np.int64)
+        points = np.array([term.points for term in self.terms], np.int64)
+        return [(np.flatnonzero(labels == at), points[labels == at]) for at in range(len(self.totals))]
 
     def named(self, column: str) -> set[str]:
         """The categories of a column that some test names."""

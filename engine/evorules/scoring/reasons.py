@@ -38,7 +38,7 @@ from evorules.scoring.lowering import Program, Tests, cuts, lower_conditions
 from evorules.scoring.masks import segment_masks, unpacked_masks
 from evorules.tables.values.columns import NumberSpec
 
-_MOST_KEPT = 10_000  # factors of columns, for each side
+_MOST_KEPT = 20_000  # factors of columns
 _FINER = 1000  # a column's points are means, so they are counted in thousandths of the score's own unit
 
 
@@ -67,6 +67,8 @@ class FactorFinder:
         rules = [sum((1 << end) - (1 << start) for start, end in ranges) for _, ranges in explanation.rules]
         self._bits = [reduce(or_, (rules[share.rule] for share in column.shares)) for column in explanation.columns]
         self._known: dict[int, list[dict[int, Found]]] = {sign: [{} for _ in self._bits] for sign in (1, -1)}
+        self.kept = 0
+        """How many factors it remembers."""
 
     def factors(self, held: int, label: int, band: int) -> list[Found]:
         return find_factors(self._explanation, held, label, band, self._by_column)
@@ -76,10 +78,10 @@ class FactorFinder:
         return [known.get(held & bits) or self._work_out(at, held & bits, sign) for at, (known, bits) in columns]
 
     def _work_out(self, position: int, held: int, sign: int) -> Found:
-        known = self._known[sign][position]
-        if len(known) * len(self._bits) > _MOST_KEPT:
-            known.clear()
-        found = known[held] = column_factor(self._explanation, position, held, sign)
+        if self.kept > _MOST_KEPT:
+            self._known, self.kept = {sign: [{} for _ in self._bits] for sign in (1, -1)}, 0
+        found = self._known[sign][position][held] = column_factor(self._explanation, position, held, sign)
+        self.kept += 1
         return found
 
 

@@ -2,40 +2,35 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import reduce
-from operator import and_, itemgetter
+from operator import itemgetter
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-import orjson
 
-from evorules.arrays import Floats
+from evorules.arrays import Floats, Indices
 from evorules.errors import InputError
 from evorules.rules.checks import ValueTest
-from evorules.rules.phrases import facts_text
 from evorules.rules.rule_set import RuleSet
-from evorules.scoring.answers import Answer, Factor, Prediction, explained, unexplained
-from evorules.scoring.factors import Found
+from evorules.scoring.answering import Answerer
+from evorules.scoring.answers import Answers, Prediction
+from evorules.scoring.assembling import Assembler
 from evorules.scoring.features import Columns, array_of, feature_values
 from evorules.scoring.findings import Code, Finding, odd_values, refusal_text, remark, surprises
 from evorules.scoring.formulas import feature_value
 from evorules.scoring.lookups import lookup_for
-from evorules.scoring.lowering import cuts, lower
-from evorules.scoring.masks import unpacked_masks
-from evorules.scoring.reasons import FactorFinder, lower_reasons
-from evorules.scoring.scorer import decide
+from evorules.scoring.lowering import lower
+from evorules.scoring.reasons import lower_reasons
+from evorules.scoring.remembering import note_size
 from evorules.tables.values.columns import MISSING, NumberSpec
 from evorules.warnings import DataWarning
 
-# Few answers ever occur, so they are kept. This bounds their JSON in all.
-_KEPT_BYTES = 4_000_000
 _AT_ONCE = 128
 _MANY = 32  # records, from which NumPy repays the cost of calling it
+_MOST_ASSEMBLED = 2048  # records at a time, which bounds the memory and how long another thread waits
 
 Record = Mapping[str, object]
 _Placed = tuple[list[Any], Sequence[Sequence[int]], list[int]]
-"""Each column's values, each column's segments, and each record's terms as bits."""
+"""Each column's values, each record's segments, and each record's tests as bits."""
 
 
 Cause = Literal["absent_column", "unreadable_value", "missing_value", "unusable_id", "malformed_call"]
@@ -56,27 +51,9 @@ class RecordError(InputError):
 class Scored(NamedTuple):
     """`values` has each input's and then each feature's numbers or category codes: as arrays if there are many."""
 
-    answers: list[Answer]
+    answers: Answers
     findings: list[Finding]
     values: list[Any]
-
-
-class _Outcome(NamedTuple):
-    """What follows from one set of terms and overrides. `label` and `band` are positions."""
-
-    prediction: Prediction
-    label: int
-    band: int
-
-
-@dataclass
-class _Kept:
-    """What has been worked out so far: by terms, by a factor and the segments that word it, and by all segments."""
-
-    outcomes: dict[int, _Outcome] = field(default_factory=dict)
-    factors: dict[tuple[object, ...], Factor] = field(default_factory=dict)
-    answers: dict[tuple[int, ...], Answer] = field(default_factory=dict)
-    size: int = 0
 
 
 class RecordScorer:
@@ -99,32 +76,47 @@ class RecordScorer:
         self._required = [self._position[name] for name in program.required]
         self._inputs = [[self._position[name] for name in feature.of] for feature in program.features]
         self._readers = [(lookup, itemgetter(lookup.spec.name)) for lookup in self.lookups[: len(program.inputs)]]
-        self._finder, self._terms = FactorFinder(self._reasons.explanation), (1 << len(program.tested)) - 1
-        self._kept = _Kept()
+        self.forget()
+
+    @property
+    def record_seconds(self) -> float:
+        """Roughly the longest that one record among many takes, for a caller who must not be held up."""
+        program = self.program
+        is_by_record = program.rulings or not program.scale or self.rule_set.column_wording
+        return 1e-6 * (2 + len(program.tested) / 30 + bool(is_by_record) * (20 + len(program.tested) / 2))
+
+    def forget(self) -> None:
+        """Lets go of the factors that it has worked out."""
+        self._answerer = Answerer(self.program, self._reasons, self.lookups)
+        self._assembler: Assembler | None = None
+        self._size = 0
 
     def predict(self, records: Sequence[Record]) -> tuple[list[Prediction], list[DataWarning]]:
         scored = self.score(records)
-        return [answer.prediction for answer in scored.answers], [finding.warning() for finding in scored.findings]
+        return scored.answers.predictions(), [finding.warning() for finding in scored.findings]
 
     def score(self, records: Sequence[Record]) -> Scored:
         """Raises RecordError for an absent column, an unreadable value, or a missing one that an override needs."""
+        is_few = len(records) < _MANY or not self.lookups
+        segments: Sequence[Any]
         try:
-            if 0 < len(records) < _MANY:
-                values, segments, masks = self._one_by_one(records)
+            if is_few:
+                values, rows, masks = self._one_by_one(records)
+                segments = list(zip(*rows, strict=True)) or [()] * len(self.lookups)
             else:
-                values, segments, masks = self._by_column(self._values(records), len(records))
+                values, segments = self._by_column(self._values(records))
         except (KeyError, InputError):
             self._name_the_fault(records)
             raise
         for at in self._required:
             if MISSING in segments[at]:
                 fault = refusal_text(self.program, name := self.lookups[at].spec.name)
-                raise RecordError(f"records[{segments[at].index(MISSING)}], {fault}.", "missing_value", name)
+                raise RecordError(f"records[{list(segments[at]).index(MISSING)}], {fault}.", "missing_value", name)
         findings = []
         for at, code, segment in self._surprises:
             if segment in segments[at]:
-                first, rows = segments[at].index(segment), segments[at].count(segment)
-                findings.append(self._finding(code, at, records, first, rows))
+                found = np.flatnonzero(np.equal(segments[at], segment))
+                findings.append(self._finding(code, at, records, int(found[0]), len(found)))
         for at, code, is_odd in self._odd:
             if odd := _where(is_odd, values[at]):
                 findings.append(self._finding(code, at, records, odd[0], len(odd)))
@@ -132,19 +124,23 @@ class RecordScorer:
             small, name = _where(lambda value: (value > 0) & (value <= 1), values[at]), self.lookups[at].spec.name
             if plain := [row for row in small if "%" not in str(records[row][name])]:
                 findings.append(self._finding("percent", at, records, plain[0], len(plain)))
-        return Scored(self._answers(segments, masks), findings, values)
+        answers = self._answerer.answers(masks, rows) if is_few else self._assembled(segments)
+        self._note_size()
+        return Scored(answers, findings, values)
 
     def can_answer(self, record: Record) -> bool:
         try:
-            segments = self._one_by_one([record])[1]
+            [segments] = self._one_by_one([record])[1]
         except (KeyError, InputError):
             return False
-        return all(MISSING not in segments[at] for at in self._required)
+        return all(segments[at] != MISSING for at in self._required)
 
     def explain(self, columns: Columns, rows: int) -> list[Prediction]:
         """From columns that were read by this rule set's specs. Each prediction is the caller's own."""
         values = [array_of(columns[spec.name]) for spec in self.program.inputs]
-        return [orjson.loads(answer.json) for answer in self._answers(*self._by_column(values, rows)[1:])]
+        if not self.lookups:
+            return self.score([{}] * rows).answers.predictions()
+        return self._assembled(self._by_column(values)[1]).predictions()
 
     def _finding(self, code: Code, at: int, records: Sequence[Record], first: int, rows: int) -> Finding:
         name = self.lookups[at].spec.name
@@ -174,65 +170,28 @@ class RecordScorer:
                 row.append(segment)
             rows.append(row)
             masks.append(mask)
-        return values, list(zip(*rows, strict=True)), masks
+        return values, rows, masks
 
-    def _by_column(self, inputs: Sequence[Any], rows: int) -> _Placed:
+    def _by_column(self, inputs: Sequence[Any]) -> tuple[list[Any], list[Indices]]:
+        """Returns each column's values, and its segments."""
         values: list[Any] = [
             np.array(own, lookup.dtype) for (lookup, _), own in zip(self._readers, inputs, strict=True)
         ]
         for feature, places in zip(self.program.features, self._inputs, strict=True):
             values.append(feature_values(feature, [values[at] for at in places]))
-        if not values:
-            return [], [], [self._every] * rows
-        arrays = [lookup.segment_array(own) for lookup, own in zip(self.lookups, values, strict=True)]
-        held = reduce(and_, (lookup.mask_array[own] for lookup, own in zip(self.lookups, arrays, strict=True)))
-        return values, [own.tolist() for own in arrays], held.tolist()
+        return values, [lookup.segment_array(own) for lookup, own in zip(self.lookups, values, strict=True)]
 
-    def _answers(self, segments: Sequence[Sequence[int]], masks: list[int]) -> list[Answer]:
-        kept = self._kept
-        rows = list(zip(*segments, masks, strict=True))  # the mask gives every record a key, even without columns
-        try:
-            return list(map(kept.answers.__getitem__, rows))
-        except KeyError:
-            new = {row: at for at, row in enumerate(rows) if row not in kept.answers}
-        self._decide([row[-1] & self._terms for row in new], kept)
-        for row, at in new.items():
-            outcome = kept.outcomes[row[-1] & self._terms]
-            found = self._finder.factors(row[-1], outcome.label, outcome.band)
-            factors = [self._factor(each, segments, at, kept) for each in found]
-            kept.answers[row] = answer = explained(outcome.prediction, factors)
-            kept.size += len(answer.json)
-        if kept.size > _KEPT_BYTES:  # begin again, so that what is kept follows the records that come now
-            self._kept = _Kept()
-        return list(map(kept.answers.__getitem__, rows))
+    def _assembled(self, segments: Sequence[Indices]) -> Answers:
+        assembler = self._assembler = self._assembler or Assembler(self._answerer)
+        starts = range(0, len(segments[0]), _MOST_ASSEMBLED)
+        parts = ([own[start : start + _MOST_ASSEMBLED] for own in segments] for start in starts)
+        return Answers.joined(list(map(assembler.answers, parts)))
 
-    def _decide(self, masks: list[int], kept: _Kept) -> None:
-        if new := [mask for mask in dict.fromkeys(masks) if mask not in kept.outcomes]:
-            decisions = decide(self.program, unpacked_masks(new, len(self.program.tested)))
-            outcomes = map(_Outcome, unexplained(decisions), decisions.labels.tolist(), decisions.bands.tolist())
-            kept.outcomes.update(zip(new, outcomes, strict=True))
-
-    def _factor(self, found: Found, segments: Sequence[Sequence[int]], row: int, kept: _Kept) -> Factor:
-        names = (str(found.column),) if found.term is None else self._reasons.tested[found.term]
-        own = [segments[self._position[name]][row] for name in names]
-        if (factor := kept.factors.get(key := (found, *own))) is None:
-            text = found.words.reason or self._text(found, dict(zip(names, own, strict=True)))
-            points = self._reasons.shown(found.points)
-            factor = Factor(column=found.column, rule=found.rule, code=found.words.code, text=text, points=points)
-            kept.factors[key] = factor
-        return factor
-
-    def _text(self, factor: Found, segments: Mapping[str, int]) -> str:
-        """What is true of the record in a factor's column, in each column of a term that held, or where one failed."""
-        facts, term = [], factor.term
-        for name, segment in segments.items():
-            lookup = self.lookups[self._position[name]]
-            if term is None:
-                facts.append((name, lookup.example(segment), self._reasons.cuts[name]))
-            elif not factor.missed or not lookup.masks[segment] >> term & 1:
-                facts.append((name, lookup.example(segment), cuts(self._reasons.tested[term][name])))
-        is_override = term is not None and term >= len(self.program.terms)
-        return facts_text(facts, {} if is_override else self.program.fills)
+    def _note_size(self) -> None:
+        assembler = self._assembler
+        if (size := self._answerer.size + (assembler.size if assembler else 0)) != self._size:
+            self._size = size
+            note_size(self, size)
 
     def _name_the_fault(self, records: Sequence[Record]) -> None:
         """Columns are read whole, which tells that a record is at fault, but not which."""

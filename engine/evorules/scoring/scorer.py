@@ -81,12 +81,13 @@ def holding(program: Program, columns: Columns, rows: int, asked: Sequence[Tests
 
 def decide(program: Program, held: Flags) -> Decisions:
     rows, terms = held.shape[1], len(program.terms)
-    unmatched = np.ones(rows, np.bool_)
-    points = np.repeat(np.array([[total.base] for total in program.totals], np.int64), rows, axis=1)
-    for at in np.flatnonzero(held[:terms].any(axis=1)).tolist():
-        term = program.terms[at]
-        points[term.label] += np.int64(term.points) * (held[at] & unmatched if program.exclusive else held[at])
-        unmatched &= ~held[at]
+    counted, unmatched = held[:terms], ~held[:terms].any(axis=0)
+    if program.exclusive:
+        counted = counted.copy()
+        counted[1:] &= ~np.logical_or.accumulate(counted[:-1])
+    points = np.empty((len(program.totals), rows), np.int64)
+    for own, total, (positions, worths) in zip(points, program.totals, program.terms_by_label, strict=True):
+        own[:] = total.base + np.einsum("t,tr->r", worths, counted[positions])
     with_costs = points + np.array([[total.cost] for total in program.totals])
     leading = with_costs == with_costs.max(axis=0)
     labels = leading.argmax(axis=0)

@@ -12,6 +12,7 @@ _LARGE_INTEGER = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 def upgrade() -> None:
     op.add_column("aliases", sa.Column("log_id", sa.Text()))
     op.add_column("aliases", sa.Column("log_days", sa.Integer()))
+    op.add_column("call_counts", sa.Column("writes", sa.Integer(), nullable=False, server_default="0"))
     _free_the_history()
     _allow_new_jobs()
     op.create_table(
@@ -56,7 +57,7 @@ def upgrade() -> None:
         "months_of_outcomes",
         sa.Column("deployment_id", sa.Integer(), nullable=False),
         sa.Column("start", sa.BigInteger(), nullable=False),
-        sa.Column("counts", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("counts", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(
             ["deployment_id"], ["deployments.id"], name="fk_months_of_outcomes_deployment_id", ondelete="CASCADE"
         ),

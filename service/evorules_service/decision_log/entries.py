@@ -1,7 +1,5 @@
 """From an answered call to its entries in the log."""
 
-from itertools import zip_longest
-
 import orjson
 
 from evorules.errors import InputError, LimitError
@@ -14,11 +12,11 @@ from evorules_store.settings import Settings, variable
 
 def entries_of(call: Call, log_id: str, settings: Settings) -> list[Entry]:
     """Raises InputError for a record without an id, or one that is too large. The message quotes no value."""
-    entries = []
-    for at, (record, answer, rival) in enumerate(zip_longest(call.records, call.scored.answers, call.rivals)):
+    entries, answers = [], call.scored.answers.texts()
+    rivals = call.rival.texts(len(answers)) if call.rival else [None] * len(answers)
+    for at, (record, answer, rival) in enumerate(zip(call.records, answers, rivals, strict=True)):
         record_id, sent = _id_of(record, at, log_id), _as_sent(record, at, settings.max_logged_record_bytes)
-        challenged = rival.json.decode() if rival else None
-        entries.append(Entry(id_hash(record_id), record_id, sent, answer.json.decode(), challenged))
+        entries.append(Entry(id_hash(record_id), record_id, sent, answer, rival))
     return entries
 
 

@@ -30,7 +30,9 @@ class Live(BaseModel):
 class Ready(BaseModel):
     status: Literal["ready"] = "ready"
     database: Literal["up"] = "up"
-    disk: Literal["ok", "full"] = Field("ok", description="While it is full, nothing new is stored.")
+    disk: Literal["ok", "full", "unchecked"] = Field(
+        "ok", description="While it is full, nothing new is stored. `unchecked` means that its room cannot be told."
+    )
     broker: Literal["up", "down"]
     workers: int = Field(description="Those with a recent heartbeat.")
 
@@ -55,7 +57,10 @@ def ready(resources: Uses) -> Ready | Response:
     database, live_workers, has_room = _look_at(resources.database)
     broker: Literal["up", "down"] = "up" if resources.broker.answers() else "down"
     if database == "up":
-        return Ready(disk="ok" if has_room else "full", broker=broker, workers=live_workers)
+        is_checked = resources.database.disk.is_checked
+        return Ready(
+            disk="full" if not has_room else "ok" if is_checked else "unchecked", broker=broker, workers=live_workers
+        )
     return problem(503, _NOT_READY[database], database=database, broker=broker)
 
 

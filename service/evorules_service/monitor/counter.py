@@ -14,9 +14,8 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from evorules.errors import InputError
-from evorules.monitoring.calls import LATEST_ROWS, Calls, Stretch, Trial, count_values, hashed, try_out
+from evorules.monitoring.calls import LATEST_ROWS, Calls, Rivalry, Stretch, Trial, count_values, hashed, try_out
 from evorules.monitoring.counts import Counts
-from evorules.scoring.answers import Answer
 from evorules.scoring.records import Cause, Record, RecordError, Scored
 from evorules_service.predictions.cache import Loaded
 from evorules_store.database import Database
@@ -26,22 +25,23 @@ from evorules_store.queries.calls import HOUR, Slot
 
 logger = logging.getLogger(__name__)
 
-_WRITE_SECONDS = 2
+# Each alias that had calls takes some milliseconds to write. With many, writes come less often.
+_WRITE_SECONDS, _LONGEST_REST_SECONDS, _WRITING_SHARE = 2, 30, 0.05
 _LAST_WRITE_SECONDS = 8  # a database that hangs must not hold up a shutdown
-_MOST_VALUES = 200_000  # that wait to be counted
+_MANY_VALUES = 200_000  # that wait to be counted
 _MOST_SLOTS = 2000  # that wait for the database: a model's hour is a few kilobytes
 _MOST_KEYS = 5000  # of one record
 
 
 class Call(NamedTuple):
-    """One call that was answered. `rivals` are the challenger's answers, with None where it could give none."""
+    """One call that was answered. `rival` has what the challenger made of it."""
 
     alias: str
     loaded: Loaded
     challenger: Loaded | None
     records: Sequence[Record]
     scored: Scored
-    rivals: Sequence[Answer | None] = ()
+    rival: Rivalry | None = None
 
 
 @dataclass
@@ -92,7 +92,7 @@ class CallCounter:
     def __init__(self, database: Database, kept_days: int) -> None:
         self._database, self._kept_days = database, kept_days
         self._fresh: dict[tuple[str, str, int], _Fresh] = {}
-        self._values = 0
+        self._values, self._crowded = 0, threading.Event()
         self._waiting: dict[Slot, Calls] = {}
         self._sent: dict[Slot, Calls] = {}  # stays as it is until the database has confirmed it
         self._writer, self._batch = secrets.token_hex(8), 0
@@ -100,10 +100,10 @@ class CallCounter:
 
     def note(self, call: Call) -> None:
         """It raises nothing."""
-        alias, loaded, challenger, records, scored, rivals = call
+        alias, loaded, challenger, records, scored, rival = call
         if not records:
             return
-        trial, now = challenger and try_out(scored.answers, rivals, loaded.positive), time.time()
+        trial, now = rival and try_out(loaded.predictor.program, scored.answers, rival, loaded.positive), time.time()
         keys = set(islice(records[0], _MOST_KEYS)) if alias else None
         if keys and len(records) > 1:
             keys.intersection_update(*records)
@@ -123,8 +123,10 @@ class CallCounter:
             if challenger and trial:
                 fresh.trials[challenger.model_id].update(trial)
             self._values += len(records) * (len(scored.values) + 1)
-        if self._values > _MOST_VALUES:
+        if self._values > 4 * _MANY_VALUES:  # the thread is waiting for the database
             self._count()
+        elif self._values > _MANY_VALUES:
+            self._crowded.set()
 
     def note_refusal(self, alias: str, loaded: Loaded, error: InputError) -> None:
         """One call that was refused. Nothing that the caller sent is kept."""
@@ -153,6 +155,7 @@ class CallCounter:
             yield
         finally:
             stopping.set()
+            self._crowded.set()
             if self._has_unwritten():
                 await asyncio.to_thread(thread.join, _LAST_WRITE_SECONDS)
             if self._has_unwritten():
@@ -188,14 +191,24 @@ class CallCounter:
             self._sent = {}
 
     def _keep_writing(self, stopping: threading.Event) -> None:
-        tidied_at = -math.inf
-        while not stopping.wait(_WRITE_SECONDS):
+        tidied_at, took = -math.inf, 0.0
+        while not self._rest(stopping, min(max(_WRITE_SECONDS, took / _WRITING_SHARE), _LONGEST_REST_SECONDS)):
+            began = time.thread_time()
             self.write()
+            took = time.thread_time() - began
             if time.monotonic() > tidied_at + HOUR:
                 with _logged("Could not fold the counts of calls."):
                     self._tidy(stopping)
                     tidied_at = time.monotonic()
         self.write()
+
+    def _rest(self, stopping: threading.Event, seconds: float) -> bool:
+        """Waits for the next write, and counts meanwhile whenever many values have come. True if it is time to stop."""
+        due = time.monotonic() + seconds
+        while time.monotonic() < due and self._crowded.wait(due - time.monotonic()) and not stopping.is_set():
+            self._crowded.clear()
+            self._count()
+        return stopping.is_set()
 
     def _tidy(self, stopping: threading.Event) -> None:
         with self._database.write() as session:

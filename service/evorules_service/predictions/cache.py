@@ -17,7 +17,7 @@ from evorules_service.predictions.threads import off_the_loop
 from evorules_store import references
 from evorules_store.database import Database
 from evorules_store.errors import UNAVAILABLE, NotFoundError
-from evorules_store.queries import aliases, models
+from evorules_store.queries import models
 from evorules_store.tables import MODEL_PREFIX, Alias, Model
 
 logger = logging.getLogger(__name__)
@@ -80,7 +80,7 @@ class _Served(NamedTuple):
 
 
 class PredictorCache:
-    """Keeps the `size` ids and the `size` aliases that were used last, also while the database is down.
+    """Keeps every alias, and the `size` models that were last called by their ids, also while the database is down.
 
     Aliases are fetched before anyone asks, so that every process of a service can answer for them in an outage.
     `database` is the cache's own, and is closed when `following` ends.
@@ -148,8 +148,8 @@ class PredictorCache:
                 if ticket in self._fetching:  # or a refresh came between, and what was read may be out of date
                     shelf[ref] = served
                     self._by_model.update({entry.model_id: entry for entry in served.entries})
-                    if len(shelf) > self._size:
-                        shelf.popitem(last=False)
+                    if len(self._ids) > self._size:
+                        self._ids.popitem(last=False)
                 return served
         finally:
             with self._lock:
@@ -177,9 +177,9 @@ class PredictorCache:
     def _catch_up(self) -> None:
         with self._lock:
             served = {ref: _Served(entry) for ref, entry in self._by_model.items()} | self._ids | self._aliases
-            held, room = {ref: own.state() for ref, own in served.items()}, self._size - len(self._aliases)
+            held = {ref: own.state() for ref, own in served.items()}
         with self._database.read() as session:
-            current = models.resolve(session, list(held)) if held else {}
-            new = aliases.names_beyond(session, list(held), room) if room else []
-        for ref in (*(ref for ref in held if current.get(ref) != held[ref]), *new):
-            self.refresh(ref)
+            current = models.resolve(session, [ref for ref in held if ref.startswith(MODEL_PREFIX)])
+        for ref in held | current:
+            if current.get(ref) != held.get(ref):
+                self.refresh(ref)

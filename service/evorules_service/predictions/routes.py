@@ -1,7 +1,6 @@
 """/v1/models/{ref}/predict. The route reads and writes its JSON itself, which is several times as fast."""
 
 import logging
-from collections.abc import Sequence
 from functools import partial
 from itertools import islice
 from typing import Any, cast
@@ -13,8 +12,8 @@ from starlette.types import Receive, Scope, Send
 
 from evorules.errors import InputError, LimitError
 from evorules.faults import refusal
-from evorules.monitoring.calls import answers_where_possible
-from evorules.scoring.answers import Answer
+from evorules.monitoring.calls import Rivalry, challenge
+from evorules.scoring.answers import Answers
 from evorules_service.decision_log.entries import entries_of
 from evorules_service.http.bodies import require_json
 from evorules_service.http.guard import GuardedRoute
@@ -49,9 +48,10 @@ class _DirectRoute(GuardedRoute):
 
 router = APIRouter(tags=["predictions"], route_class=_DirectRoute, dependencies=[needs("predict")])
 
-# About 5 ms of work, which is how long a thread would hold the interpreter's lock before the loop got it back.
-_ON_THE_LOOP_BYTES = 320 * 1024
-_FEW_RULES = 20  # past this, the work for a record grows with the rules, and less of it fits on the event loop
+# About as long as a thread would hold the interpreter's lock before the loop got it back.
+_ON_THE_LOOP_SECONDS = 0.006
+_BYTE_SECONDS, _ENTRY_SECONDS = 6e-9, 6e-6  # to parse, and to make
+_SHORT_BYTES = 2000
 _BODY = {"application/json": {"schema": Records.model_json_schema(), "example": REQUEST_EXAMPLE}}
 
 
@@ -70,14 +70,21 @@ async def predict(ref: Ref, request: Request) -> Response:
     require_json(request)
     body = await request.body()
     answering = await resources.predictors.answering(ref)
-    rules = sum(len(each.predictor.rule_set.rules) for each in (answering.champion, answering.challenger) if each)
-    is_small = len(body) * max(rules, _FEW_RULES) <= _ON_THE_LOOP_BYTES * _FEW_RULES
-    run = at_once if is_small else off_the_loop
+    run = at_once if len(body) < _SHORT_BYTES or _seconds_for(body, answering) < _ON_THE_LOOP_SECONDS else off_the_loop
     call, response, entries = await run(partial(_answer, resources, ref, answering, body))
     if entries:
         await resources.log.keep(ref, answering, caller_of(request).id, entries)
     await run(partial(resources.counter.note, call))
     return response
+
+
+def _seconds_for(body: bytes, answering: Answering) -> float:
+    """Roughly how long a call takes, told without parsing it."""
+    if len(body) * _BYTE_SECONDS > _ON_THE_LOOP_SECONDS:
+        return len(body) * _BYTE_SECONDS
+    models = (each.predictor for each in (answering.champion, answering.challenger) if each)
+    for_each = sum(model.record_seconds for model in models) + _ENTRY_SECONDS * (answering.log_id is not None)
+    return len(body) * _BYTE_SECONDS + body.count(b"{") * for_each
 
 
 def _answer(resources: Resources, ref: str, answering: Answering, body: bytes) -> tuple[Call, Response, list[Entry]]:
@@ -87,28 +94,25 @@ def _answer(resources: Resources, ref: str, answering: Answering, body: bytes) -
     try:
         records = _records(body, resources.settings)
         scored = loaded.predictor.score(records)
-        call = Call(
-            alias, loaded, challenger, records, scored, rival_answers(challenger, records) if challenger else ()
-        )
+        rival = rival_answers(challenger, records) if challenger else None
+        call = Call(alias, loaded, challenger, records, scored, rival)
         entries = [] if log_id is None else entries_of(call, log_id, resources.settings)
     except InputError as error:
         resources.counter.note_refusal(alias, loaded, error)
         raise
     warnings = [finding.warning().model_dump() for finding in scored.findings]
-    # The answers are JSON already, and a large call's are copied only once.
-    parts = [answer.json for answer in scored.answers] or [b""]
-    parts[0] = b'{"model_id":%b,"predictions":[%b' % (orjson.dumps(loaded.model_id), parts[0])
-    parts[-1] += b'],"warnings":%b}' % orjson.dumps(warnings)
-    return call, Response(b",".join(parts), media_type="application/json"), entries
+    parts = b'{"model_id":"%b","predictions":[' % loaded.model_id.encode(), scored.answers.json
+    content = b"".join([*parts, b'],"warnings":%b}' % orjson.dumps(warnings)])
+    return call, Response(content, media_type="application/json"), entries
 
 
-def rival_answers(challenger: Loaded, records: list[dict[str, Any]]) -> Sequence[Answer | None]:
+def rival_answers(challenger: Loaded, records: list[dict[str, Any]]) -> Rivalry:
     """Whatever goes wrong with a challenger, the call is answered."""
     try:
-        return answers_where_possible(challenger.predictor, records)
+        return challenge(challenger.predictor, records)
     except Exception:
         logger.exception("A challenger failed.")
-        return [None] * len(records)
+        return Rivalry(challenger.predictor.program, (), Answers(b"", [], []))
 
 
 def _records(body: bytes, settings: Settings) -> list[dict[str, Any]]:

@@ -60,13 +60,15 @@ class AliasCounts:
         for (deployment_id, start), own in by_month.items():
             month = {"deployment_id": deployment_id, "start": start}
             stored = session.scalar(select(MonthOfOutcomes.counts).filter_by(**month))
-            counts = OutcomeCounts.total([OutcomeCounts.model_validate(stored or {}), OutcomeCounts.of(own)])
+            counts = OutcomeCounts.total(
+                [OutcomeCounts.of(own), *([OutcomeCounts.from_json(stored)] if stored else [])]
+            )
             if not counts.rows:
                 session.execute(delete(MonthOfOutcomes).filter_by(**month))
             elif stored:
-                session.execute(update(MonthOfOutcomes).filter_by(**month).values(counts=counts.model_dump()))
+                session.execute(update(MonthOfOutcomes).filter_by(**month).values(counts=counts.to_json()))
             else:
-                session.execute(insert(MonthOfOutcomes).values(**month, counts=counts.model_dump()))
+                session.execute(insert(MonthOfOutcomes).values(**month, counts=counts.to_json()))
 
     def _new_reader(self, session: Session, deployment_id: int) -> AnswerReader:
         model = models.get(session, deployments.of_alias(session, self._alias)[deployment_id].model_id)
@@ -82,7 +84,7 @@ def between(
     query = query.where(Deployment.model_id == model_id if alias is None else Deployment.alias == alias)
     query = query.where(MonthOfOutcomes.start >= month_of(since), MonthOfOutcomes.start < until)
     for deployment, start, counts in session.execute(query.order_by(MonthOfOutcomes.start)):
-        yield deployment, start, OutcomeCounts.model_validate(counts)
+        yield deployment, start, OutcomeCounts.from_json(counts)
 
 
 def month_of(moment: float) -> int:

@@ -43,10 +43,6 @@ def by_name(session: Session, limit: int, after: str | None = None) -> list[Alia
     return list(session.scalars(query.order_by(Alias.name).limit(limit)))
 
 
-def names_beyond(session: Session, known: Collection[str], limit: int) -> list[str]:
-    return list(session.scalars(select(Alias.name).where(Alias.name.not_in(known)).limit(limit)))
-
-
 def names_by_model(session: Session, model_ids: Collection[str]) -> dict[str, list[str]]:
     names: dict[str, list[str]] = {model_id: [] for model_id in model_ids}
     for alias in session.scalars(select(Alias).where(Alias.model_id.in_(model_ids)).order_by(Alias.name)):

@@ -1,5 +1,6 @@
 """The counts of predict calls: a row for each model, alias and hour, and later for each day."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -56,9 +57,14 @@ def answers(session: Session, since: float, until: float, model_id: str, alias: 
     return added(list(filter(None, session.scalars(query if alias is None else query.filter_by(alias=alias)))))
 
 
-def aliases_called(session: Session, since: float, until: float) -> list[str]:
-    called = select(CallCounts.alias).where(*_reaching(since, until))
-    return list(session.scalars(select(Alias.name).where(Alias.name.in_(called)).order_by(Alias.name)))
+def hours_called(session: Session, since: float, until: float) -> dict[str, list[tuple[int, int]]]:
+    """Returns, by alias, the start of each hour in which its present model had calls, and that hour's `writes`."""
+    query = select(Alias.name, CallCounts.start, CallCounts.writes).where(*_reaching(since, until))
+    query = query.join(CallCounts, (CallCounts.alias == Alias.name) & (CallCounts.model_id == Alias.model_id))
+    found = defaultdict(list)
+    for name, start, writes in session.execute(query.order_by(Alias.name, CallCounts.start)):
+        found[name].append((start, writes))
+    return found
 
 
 def unname(session: Session, alias: str) -> None:
@@ -117,7 +123,7 @@ def _add(session: Session, slot: Slot, calls: Calls) -> None:
     while (stored := session.scalar(row)) is None:
         _insert_if_new(session, CallCounts, **slot._asdict(), calls={})
     total = (Calls.model_validate(stored) + calls).model_dump(mode="json", exclude_defaults=True)
-    session.execute(update(CallCounts).filter_by(**slot._asdict()).values(calls=total))
+    session.execute(update(CallCounts).filter_by(**slot._asdict()).values(calls=total, writes=CallCounts.writes + 1))
 
 
 def _insert_if_new(session: Session, table: type[Base], **values: Any) -> None:

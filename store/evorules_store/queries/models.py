@@ -56,13 +56,13 @@ class Serving(NamedTuple):
     log_id: str | None
 
 
-def resolve(session: Session, refs: Collection[str]) -> dict[str, Serving]:
-    """For each ref that names a model."""
+def resolve(session: Session, ids: Collection[str]) -> dict[str, Serving]:
+    """For every alias, and for each of the ids that still has its model."""
     given = Model.references_given
-    by_id = select(Model.id, Model.id, null(), given, null()).where(Model.id.in_(refs))
+    by_id = select(Model.id, Model.id, null(), given, null()).where(Model.id.in_(ids))
     by_alias = select(Alias.name, Model.id, Alias.challenger_id, given, Alias.log_id)
     by_alias = by_alias.join(Model, Model.id == Alias.model_id)
-    found = session.execute(by_alias.where(Alias.name.in_(refs)).union_all(by_id))
+    found = session.execute(by_alias.union_all(by_id))
     return {ref: Serving._make(serving) for ref, *serving in found}
 
 

@@ -4,12 +4,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evorules.errors import InputError
+from evorules.scoring import remembering
 from evorules.scoring.records import RecordScorer
 from evorules.scoring.scorer import DECIDED_BY, predict
 from evorules.tables.values.columns import CategoryColumn, NumberColumn
 from evorules.tables.values.readers import category_reader, number_reader
 from tests.engine.rules.samples import credit, credit_json, numbered, when
 from tests.engine.scoring import twin
+from tests.engine.scoring.strategies import decided_cases
 from tests.engine.strategies import cases
 
 
@@ -24,7 +26,7 @@ def column(spec, records):
 def test_both_predictors_agree_with_the_twin(case):
     rule_set, records = case
     data, predictor = rule_set.to_dict(), RecordScorer(rule_set)
-    predictor.predict(records[:5])  # so that kept answers and fresh ones are mixed
+    predictor.predict(records[:5])  # so that remembered factors and fresh ones are mixed
     decisions = predict(rule_set, {spec.name: column(spec, records) for spec in rule_set.columns}, len(records))
     for row, (record, answer) in enumerate(zip(records, predictor.predict(records)[0], strict=True)):
         expected = twin.predict(data, record)
@@ -42,7 +44,7 @@ def test_both_predictors_agree_with_the_twin(case):
 
 
 @pytest.mark.parametrize("count", [7, 8, 9, 63, 64, 65, 1000])
-def test_every_rule_keeps_its_bit_and_more_answers_than_can_be_kept_are_right(count):
+def test_every_rule_keeps_its_bit(count):
     predictor = RecordScorer(credit(rules=numbered(*[("bad", 1, when("months", ">", at)) for at in range(count)])))
     for _ in range(2):
         answers, _ = predictor.predict([{"months": months} for months in range(count + 1)])
@@ -96,3 +98,35 @@ def test_the_shortcut_for_plain_numbers_reads_them_as_their_text_is_read(markers
     for refused in (True, float("inf"), 10**400):
         with pytest.raises(InputError):
             predictor.predict([{"months": refused}])
+
+
+@given(st.one_of(cases(), decided_cases()))
+def test_a_record_among_many_gets_the_very_bytes_that_it_gets_alone(case):
+    rule_set, records = case
+    scorer = RecordScorer(rule_set)
+    records = list(filter(scorer.can_answer, records))[:25]
+    alone = [scorer.score([record]).answers.json.decode() for record in records]
+    assert scorer.score(records * 40).answers.texts() == alone * 40
+
+
+def wide_scorecard(columns):
+    names = [f"c{at}" for at in range(columns)]
+    rules = [("bad", 0.1 + at / 50, when(name, ">", step)) for at, name in enumerate(names) for step in range(4)]
+    records = [
+        dict(zip(names, row, strict=True)) for row in np.random.default_rng(0).integers(0, 5, (3000, columns)).tolist()
+    ]
+    return credit(columns=[{"name": name, "type": "number"} for name in names], rules=numbered(*rules)), records
+
+
+def test_what_scorers_remember_is_bounded_for_each_and_for_all_and_changes_no_answer(monkeypatch):
+    rule_set, records = wide_scorecard(20)
+    scorers = [RecordScorer(rule_set) for _ in range(4)]
+    expected, one = scorers[0].score(records).answers, remembering._sizes[scorers[0]]
+    assert len(expected.predictions()) == 3000
+    monkeypatch.setattr(remembering, "MOST_BYTES_IN_ALL", 2.5 * one)
+    assert [scorer.score(records).answers for scorer in scorers] == [expected] * 4
+    assert 0 < sum(remembering._sizes.values()) <= 2.5 * one
+    monkeypatch.setattr(remembering, "MOST_BYTES_EACH", one / 2)
+    fresh = RecordScorer(rule_set)
+    assert fresh.score(records).answers == expected
+    assert fresh not in remembering._sizes

@@ -42,10 +42,11 @@ def complete(problem: Problem, wanted: Indices, budget: int, most_rules: int, el
     gram, _, tolls, sizes, locked = problem
     pool = len(sizes)
     basis, spread, pull, toll = np.empty((most_rules, pool)), np.empty(pool), problem.pull.copy(), np.empty(pool)
+    must = 0
     for rule in range(pool):
-        spread[rule], toll[rule] = gram[rule, rule], tolls[rule, rule]
+        spread[rule], toll[rule], must = gram[rule, rule], tolls[rule, rule], must + locked[rule]
     chosen, reach, weights = np.empty(most_rules, np.int64), np.empty(most_rules), np.empty(most_rules)
-    count, size, fitness, must = 0, 0, 0.0, locked.sum()
+    count, size, fitness = 0, 0, 0.0
     for turn in range(len(wanted) + most_rules):
         if count == most_rules:
             return

@@ -93,13 +93,17 @@ def readable(times: Times, counts: Floats, labels: Indices, limits: Floats) -> b
     Its correlation with each earlier rule that says the same must be within that rule's entry in `limits`.
     With two labels, a rule for the other label says the same of the rows that it does not match.
     """
-    sizes, of_label, last = counts.sum(axis=0), counts[labels[-1]], len(labels) - 1
-    total = hits = matched = own = own_squares = 0.0
+    sizes, of_label, last = np.empty(counts.shape[1]), counts[labels[-1]], len(labels) - 1
+    total = hits = matched = own = own_squares = with_label = 0.0
     for at in range(len(sizes)):
+        sizes[at] = 0.0
+        for label in range(len(counts)):  # numba takes seconds to compile `sum`
+            sizes[at] += counts[label, at]
+        with_label += of_label[at]
         hits, matched = hits + of_label[at] * (times[last, at] > 0), matched + sizes[at] * (times[last, at] > 0)
         part = sizes[at] * times[last, at]
         total, own, own_squares = total + sizes[at], own + part, own_squares + part * times[last, at]
-    if hits * total <= of_label.sum() * matched * (1 + 1e-12):
+    if hits * total <= with_label * matched * (1 + 1e-12):
         return False
     for rule in range(last):
         if labels[rule] != labels[last] and len(counts) > 2:
