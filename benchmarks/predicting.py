@@ -37,7 +37,7 @@ ROUNDS = 3
 CONNECTIONS = 16
 BATCH = 1000
 SWITCHING_SECONDS = 10
-BODIES = 1000  # different one-record bodies, sent in turn
+BODIES = 48_000  # one-record bodies, sent in turn, so that records hardly repeat
 PATH = "/v1/models/production/predict"
 
 # Sends the lines of a file in turn, and prints its figures on one line.
@@ -206,7 +206,7 @@ def switching(api: Api, server: Service, model_ids: list[str], bodies: Path) -> 
 def over_http(table: Path, site: Site, seconds: int, only_counting: bool) -> None:
     frame = pd.read_csv(table, keep_default_na=False, na_values=[""])
     one = write_bodies(site.folder / "one", frame, 1, BODIES)
-    many = write_bodies(site.folder / "many", frame, BATCH, 10)
+    many = write_bodies(site.folder / "many", frame, BATCH, 48)
     service, empty, key = site.serve(), site.enter_context(Peer(site.folder)), secrets.token_urlsafe()
     api = service.api
     train = partial(api.submit, api.upload(table.read_bytes(), table.name), {}, frame.columns[-1])

@@ -42,7 +42,7 @@ class Settings(BaseSettings):
     max_predict_records: PositiveInt = 10_000
     max_request_bytes: PositiveInt = 32 * MB
     max_json_values: PositiveInt = 200_000
-    max_logged_record_bytes: PositiveInt = 128 * 1024
+    max_logged_record_bytes: PositiveInt = MB
     max_rules: PositiveInt = 1000
     max_queued_jobs: PositiveInt = 1000
     max_job_seconds: PositiveFloat = 3600

@@ -161,3 +161,20 @@ def test_bands_from_cut_are_categories():
     model = RuleClassifier().fit(X, y)
     assert "(60, 90]" in model.rule_set_.columns[0].values
     assert (model.predict(X) == y).all()
+
+
+@pytest.mark.parametrize("kind", ["pandas", "polars", "numpy"])
+@pytest.mark.parametrize("floats", ["float64", "float32"])
+def test_a_row_alone_gets_what_it_gets_in_a_large_table(kind, floats):
+    rng = np.random.default_rng(0)
+    ratio, kinds = rng.integers(1, 9, 400) / 10, rng.choice(["a", "b", None], 400).tolist()
+    y = (ratio > 0.4) ^ (rng.random(400) < 0.1) | (np.array(kinds) == "a")
+    ratio[::17] = np.nan
+    columns = {"ratio": ratio.astype(floats), "kind": kinds, "count": rng.integers(0, 5, 400)}
+    X = {"pandas": pd.DataFrame, "polars": pl.DataFrame, "numpy": lambda own: own["ratio"][:, None]}[kind](columns)
+    model = RuleClassifier(start_from=f"IF {'x0' if kind == 'numpy' else 'ratio'} > 0.4 THEN True", locked="all").fit(
+        X, y
+    )
+    for method in (model.predict, model.predict_proba, model.explain):
+        alone = [np.asarray(method(X[at : at + 1])).tolist()[0] for at in range(60)]
+        assert alone == np.asarray(method(X)).tolist()[:60]

@@ -101,7 +101,7 @@ def test_a_record_without_a_usable_id_or_past_the_limit_refuses_its_whole_call(l
     for bad in ({}, {"ref": None}, {"ref": " "}):
         assert "records[1] has no 'ref'" in refusal(log.call({"ref": 1, **LONG}, bad | LONG), 422)
     assert "text or a number" in refusal(log.call({"ref": [1], **LONG}), 422)
-    assert "MAX_LOGGED_RECORD_BYTES" in refusal(log.call({"ref": 1, **LONG, "scan": "x" * 140_000}), 422)
+    assert "MAX_LOGGED_RECORD_BYTES" in refusal(log.call({"ref": 1, **LONG, "scan": "x" * 1_100_000}), 422)
     deep = '{"records": [{"ref": 1, "months": 1, "purpose": "tv", "x": ' + "[" * 300 + "]" * 300 + "}]}"
     sent = log.api.post(f"/v1/models/{log.name}/predict", content=deep, headers={"Content-Type": "application/json"})
     assert "nested too deeply" in refusal(sent, 422)

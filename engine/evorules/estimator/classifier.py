@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import polars as pl
@@ -17,23 +18,25 @@ from sklearn.utils import Tags, estimator_html_repr
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evorules.arrays import Floats, Indices
+from evorules.errors import InputError
 from evorules.estimator.frame_table import FrameTable, as_table
 from evorules.estimator.options import request_for
 from evorules.methods.registry import DEFAULT_METHOD, METHODS, params_type
 from evorules.rules.card.table import FIELDS, importances
-from evorules.scoring.answers import Prediction
+from evorules.scoring.answers import Answers, Prediction
 from evorules.scoring.features import Columns
 from evorules.scoring.findings import check_answerable
-from evorules.scoring.lowering import lower
 from evorules.scoring.records import RecordScorer
-from evorules.scoring.scorer import Decisions, predict
-from evorules.tables.frames import column_names, columns_as
+from evorules.scoring.scorer import Decisions, decide, holding
+from evorules.tables.frames import column_names, columns_as, plain_rows
 from evorules.training.fitting import finish_model, fit_model, read_rows
 from evorules.training.front import front_entries
 from evorules.training.plan import resolve
 from evorules.warnings import DataWarning
 
-_ROWS_AT_ONCE = 65_536
+_FEW_ROWS, _ROWS_AT_ONCE = 24, 65_536
+# Not attributes, since predicting must leave an estimator as it is, and a scorer cannot be pickled.
+_SCORERS: WeakKeyDictionary[object, RecordScorer] = WeakKeyDictionary()
 _NOT_OPTIONS = ("random_state", "n_jobs")
 
 
@@ -216,14 +219,27 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return {"text/plain": repr(shown), "text/html": self._repr_html_()}
 
     def predict(self, X: Any) -> NDArray[Any]:
-        parts = self._decide(X)
-        predicted: NDArray[Any] = self.classes_[self._positions()].take(np.concatenate([part.labels for part in parts]))
+        X = self._checked(X)
+        few = self._answer_few(X)
+        labels = few.labels if few else np.concatenate([part.labels for part in self._decide(X)])
+        predicted: NDArray[Any] = self.classes_[self._positions()].take(labels)
         return predicted
 
     def predict_proba(self, X: Any) -> Floats:
         """The probabilities of `weighted`. The other methods give the shares of the votes."""
+        X = self._checked(X)
+        by_class = np.zeros((X.shape[0], len(self.classes_)))
+        by_class[:, self._positions()] = self._shares(X)
+        return by_class
+
+    def _shares(self, X: Any) -> Floats:
+        """Returns them in the order of the rule set's labels."""
+        if self.rule_set_.weighted and (few := self._answer_few(X)):
+            rows = [list((each["probabilities"] or {}).values()) for each in few.predictions()]
+            if all(row.count(max(row)) == 1 for row in rows):
+                return np.array(rows)
         parts = self._decide(X)
-        shares = np.concatenate([part.shares for part in parts])
+        shares: Floats = np.concatenate([part.shares for part in parts])
         if all(cost == 1 for cost in self.rule_set_.decision_costs.values()):
             # Of tied labels the winner gets the next float up, so that the largest share names what `predict` does.
             winners = np.concatenate([part.labels for part in parts])
@@ -231,14 +247,13 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             leading = shares[unclear] == shares[unclear, winners[unclear], None]
             tied = unclear[leading.sum(axis=1) > 1]
             shares[tied, winners[tied]] = np.nextafter(shares[tied, winners[tied]], 1)
-        by_class = np.zeros((len(shares), len(self.classes_)))
-        by_class[:, self._positions()] = shares
-        return by_class
+        return shares
 
     def explain(self, X: Any) -> list[Prediction]:
         """Returns for each row what the API's predict call does: the label as text, the score, band and factors."""
-        columns, rows = self._read(X)
-        return RecordScorer(self.rule_set_).explain(columns, rows)
+        X = self._checked(X)
+        few = self._answer_few(X)
+        return few.predictions() if few else self._scorer().explain(*self._read(X))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -253,27 +268,53 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         labels = [str(value) for value in self.classes_]
         return np.array([labels.index(label) for label in self.rule_set_.labels])
 
-    def _read(self, X: Any) -> tuple[Columns, int]:
-        """Returns the model's columns and the number of rows. Columns go by position, as scikit-learn checks names."""
+    def _checked(self, X: Any) -> Any:
         check_is_fitted(self)
         X = as_table(X)
         validate_data(self, X, reset=False, skip_check_array=True)
+        return X
+
+    def _scorer(self) -> RecordScorer:
+        scorer = _SCORERS.get(self)
+        if scorer is None or scorer.rule_set is not self.rule_set_:
+            scorer = _SCORERS[self] = RecordScorer(self.rule_set_)
+        return scorer
+
+    def _answer_few(self, X: Any) -> Answers | None:
+        """Answers a few plain rows as a predict call does, which is quicker than reading columns.
+
+        Returns None for any others, and for whatever reading columns may refuse, as that has the words for a frame.
+        """
+        if X.shape[0] > _FEW_ROWS:
+            return None
+        names = [spec.name for spec in self.rule_set_.columns]
+        if (rows := plain_rows(X, list(map(self._column_names.index, names)))) is None:
+            return None
+        try:
+            scored = self._scorer().score([dict(zip(names, row, strict=True)) for row in rows])
+        except InputError:
+            return None
+        return None if any(finding.code == "percent" for finding in scored.findings) else scored.answers
+
+    def _read(self, X: Any) -> tuple[Columns, int]:
+        """Returns the model's columns and the number of rows. Columns go by position, as scikit-learn checks names."""
         name_now = dict(zip(self._column_names, column_names(X), strict=True))
         specs = self.rule_set_.columns
         columns = columns_as(X, [spec.model_copy(update={"name": name_now[spec.name]}) for spec in specs])
         read = {spec.name: columns[name_now[spec.name]] for spec in specs}
         if self.rule_set_.overrides:
-            check_answerable(lower(self.rule_set_), read)
+            check_answerable(self._scorer().program, read)
         return read, X.shape[0]
 
     def _decide(self, X: Any) -> list[Decisions]:
-        columns, rows = self._read(X)
+        (columns, rows), program = self._read(X), self._scorer().program
         if rows <= _ROWS_AT_ONCE:
-            return [predict(self.rule_set_, columns, rows)]
+            return [decide(program, holding(program, columns, rows))]
 
-        def decide(start: int) -> Decisions:
+        def decide_part(start: int) -> Decisions:
             part = np.arange(start, min(start + _ROWS_AT_ONCE, rows))
-            return predict(self.rule_set_, {name: column.take(part) for name, column in columns.items()}, len(part))
+            own = {name: column.take(part) for name, column in columns.items()}
+            return decide(program, holding(program, own, len(part)))
 
         with ThreadPoolExecutor(effective_n_jobs(self.n_jobs)) as pool:
-            return list(pool.map(decide, range(0, rows, _ROWS_AT_ONCE)))
+            return list(pool.map(decide_part, range(0, rows, _ROWS_AT_ONCE)))

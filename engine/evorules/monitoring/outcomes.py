@@ -62,10 +62,11 @@ class AnswerReader:
         """Returns those of the second of two labels, in units, from the probabilities or else from the votes."""
         if len(self.labels) != 2:
             return 0
-        shares = prediction["probabilities"] or prediction["scores"]
-        first, second = (max(shares[label], _SUREST) for label in sorted(shares, key=self.position))
-        if not prediction["probabilities"]:
-            first, second = max(first / (first + second), _SUREST), max(second / (first + second), _SUREST)
+        (name, first), (_, second) = (prediction["probabilities"] or prediction["scores"]).items()
+        if self.position(name):
+            first, second = second, first
+        whole = first + second or 1  # no rule may have voted
+        first, second = max(first / whole, _SUREST), max(second / whole, _SUREST)
         return round(math.log(second / first) / _UNIT)
 
 

@@ -5,7 +5,6 @@ Most pieces are looked up, and the numbers are spelled a whole column at a time.
 
 from collections.abc import Sequence
 from functools import reduce
-from itertools import compress
 from operator import and_
 from typing import Any, NamedTuple, cast
 
@@ -17,6 +16,7 @@ from evorules.arrays import Flags, Indices
 from evorules.scoring.answering import Answerer
 from evorules.scoring.answers import SEPARATOR, Answers, Factor
 from evorules.scoring.factors import MOST_FACTORS, ColumnShares, column_factor
+from evorules.scoring.masks import named_by
 from evorules.scoring.scorer import DECIDED_BY, Decisions, decide
 
 Pieces = NDArray[np.object_]
@@ -89,7 +89,7 @@ class Assembler:
         which += 512 * np.arange(len(which))[:, None]
         for case in np.unique(which[~self._has_rules[which]]).tolist():
             ids = self._rule_ids[case // 512 * _RULES_IN_A_PIECE :][:_RULES_IN_A_PIECE]
-            listed = b",".join(compress(ids, (case >> at & 1 for at in range(len(ids)))))
+            listed = b",".join(named_by(case, ids))
             self._rules[case], self._has_rules[case] = b"," * bool(listed and case & 256) + listed, True
             self._size += len(listed) + _PIECE_BYTES
         return self._rules.take(which)

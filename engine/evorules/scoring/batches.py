@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -15,7 +16,7 @@ from evorules.scoring.checks import check_scoring
 from evorules.scoring.factors import MOST_FACTORS
 from evorules.scoring.findings import FileReader
 from evorules.scoring.lowering import lower
-from evorules.scoring.masks import packed_masks
+from evorules.scoring.masks import named_by, packed_masks
 from evorules.scoring.outputs import Output, choose_outputs, output_columns
 from evorules.scoring.patterns import distinct_patterns
 from evorules.scoring.reasons import FactorFinder, lower_reasons
@@ -121,13 +122,27 @@ class Scoring:
         """The added cells are spelled once for each distinct decision, and handed out to the rows."""
         distinct = [column for output in self._outputs for column in _output(decisions, output, self._finder)]
         if self._detailed:
-            ids = np.array([_id_text(rule) for rule in self._program.rule_ids], object)
             distinct += map(pl.Series, decisions.shares.T if self._program.calibrated else ())
-            firsts, of_decision = distinct_patterns(decisions.matches)  # fewer still, as steps do not show in them
-            matching = [" ".join(ids[matches]) for matches in decisions.matches.T[firsts]]
-            distinct.append(_texts(matching).gather(of_decision))
+            distinct.append(self._matching(decisions))
         answers = [column.cast(pl.String).gather(which) for column in distinct]
         return self._csv([*batch.cells.iter_columns(), *answers, errors])
+
+    def _matching(self, decisions: Decisions) -> pl.Series:
+        """Returns the ids of each decision's rules. Eight rules at a time are looked up, and not joined."""
+        which = np.packbits(decisions.matches, axis=0, bitorder="little")
+        parts = {
+            str(at): texts.gather(own) for at, (texts, own) in enumerate(zip(self._rule_texts, which, strict=True))
+        }
+        if not parts:
+            return _texts([""] * len(decisions.labels))
+        joined = pl.DataFrame(parts).select(pl.concat_str(pl.all(), separator=" ", ignore_nulls=True)).to_series()
+        return joined.replace("", None)
+
+    @cached_property
+    def _rule_texts(self) -> list[pl.Series]:
+        ids = list(map(_id_text, self._program.rule_ids))
+        groups = (ids[start : start + 8] for start in range(0, len(ids), 8))
+        return [_texts([" ".join(named_by(bits, own)) for bits in range(1 << len(own))]) for own in groups]
 
     def _as_json(self, _: Rows, decisions: Decisions, which: pl.Series, errors: pl.Series) -> bytes:
         answers = []

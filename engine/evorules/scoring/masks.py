@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from functools import reduce
 from itertools import accumulate, chain
 from operator import and_, xor
+from typing import TypeVar
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from evorules.rules.segments import segments
 from evorules.scoring.lowering import edges
 from evorules.tables.values.columns import MISSING, CategoryColumn, CategorySpec, NumberSpec, Spec
 
+Name = TypeVar("Name")
 TestsByBit = Mapping[int, Sequence[ValueTest]]
 
 
@@ -49,6 +51,11 @@ def unpacked_masks(masks: Sequence[int], bits: int) -> Flags:
 def packed_masks(held: Flags) -> list[int]:
     """From bits by masks."""
     return [int.from_bytes(bits, "little") for bits in np.packbits(held.T, axis=1, bitorder="little").tolist()]
+
+
+def named_by(mask: int, names: Sequence[Name]) -> list[Name]:
+    """Returns the names whose bits are set. The first name has the lowest bit."""
+    return [name for at, name in enumerate(names) if mask >> at & 1]
 
 
 def _category_masks(spec: CategorySpec, by_bit: TestsByBit, every: int) -> list[int]:

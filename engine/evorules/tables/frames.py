@@ -78,6 +78,23 @@ def columns_as(table: Any, specs: Iterable[Spec]) -> dict[str, Column] | dict[st
     return columns
 
 
+def plain_rows(table: Any, positions: Sequence[int]) -> list[list[Any]] | None:
+    """Returns some columns' cells by row, if all are what JSON could hold, and so read the same in a predict call."""
+    is_array = isinstance(table, np.ndarray)
+    whole = (
+        table.rows() if isinstance(table, pl.DataFrame) else (table if is_array else table.to_numpy(object)).tolist()
+    )
+    rows = [[row[at] for at in positions] for row in whole]
+    if not all(type(cell) in (str, int, float, type(None)) for row in rows for cell in row):
+        return None
+    # A short float is the number that its digits show, which these cells no longer tell.
+    fractional = {
+        at for row in rows for at, cell in zip(positions, row, strict=True) if type(cell) is float and cell == cell
+    }
+    types = [table.dtype] * table.shape[1] if is_array else list(table.dtypes) if fractional else []
+    return rows if all(str(types[at]).lower() in ("float64", "object") for at in fractional) else None
+
+
 def _as_table(table: Any) -> Any:
     if not hasattr(table, "columns") and not isinstance(table, np.ndarray):
         table = np.array(table, object)  # NumPy would make text of the numbers in mixed rows.

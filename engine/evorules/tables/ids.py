@@ -33,6 +33,8 @@ def matching_ids(asked: str, known: Collection[str]) -> list[str]:
     An id that is spelled just so comes first, since `aB3` and `Ab3` may be two people. Failing that, letter case and
     spacing do not count. Failing that, `7` is `007` after a spreadsheet has dropped its zeros, if it can be no other.
     """
+    if len(known) == 1 and asked in known:  # by far the commonest case
+        return [asked]
     for key in (_exactly, _loosely):
         if found := [each for each in known if key(each) == key(asked)]:
             return found

@@ -1,12 +1,12 @@
 """Finding logged decisions, by their records' ids and by time. No query here reads more as the log grows."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from pydantic import BaseModel, Field
-from sqlalchemy import ColumnElement, Select, exists, func, select, tuple_
-from sqlalchemy.orm import Session
+from sqlalchemy import ColumnElement, Select, bindparam, exists, func, select, tuple_
+from sqlalchemy.orm import QueryableAttribute, Session
 
 from evorules.tables.ids import id_hash, matching_ids
 from evorules_store.clock import now
@@ -33,6 +33,11 @@ class Span(BaseModel):
     def conditions(self) -> list[ColumnElement[bool]]:
         after = [] if self.since is None else [LogEntry.at >= seconds_of(self.since)]
         return after + ([] if self.until is None else [LogEntry.at < seconds_of(self.until)])
+
+
+def among(column: QueryableAttribute[int], numbers: Iterable[int]) -> ColumnElement[bool]:
+    """`IN` for many whole numbers. They are written into the statement, as binding each takes longer than the query."""
+    return column.in_(bindparam(None, list(numbers), expanding=True, literal_execute=True))
 
 
 def latest(session: Session, deployments: Collection[int], ids: Collection[str]) -> dict[str, int]:
@@ -111,7 +116,7 @@ def _spellings(session: Session, deployments: Collection[int], ids: Collection[s
     hashes = {asked: id_hash(asked) for asked in ids}
     query = (
         select(LogEntry.id_hash, LogEntry.record_id, func.max(LogEntry.number))
-        .where(LogEntry.id_hash.in_(list(hashes.values())), (LogEntry.deployment_id + 0).in_(deployments))
+        .where(among(LogEntry.id_hash, hashes.values()), (LogEntry.deployment_id + 0).in_(deployments))
         .group_by(LogEntry.id_hash, LogEntry.record_id)
     )
     alike: dict[int, dict[str, int]] = defaultdict(dict)

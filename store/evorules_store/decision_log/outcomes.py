@@ -12,13 +12,14 @@ from evorules.progress import Progress, Step, silent
 from evorules.tables.labels import find_label, listed
 from evorules_store.database import Database
 from evorules_store.decision_log import deployments, entries
+from evorules_store.decision_log.entries import among
 from evorules_store.decision_log.months import AliasCounts, Counted
 from evorules_store.errors import ConflictError
 from evorules_store.queries import aliases
 from evorules_store.tables import Alias, LogEntry, LogOutcome, Model
 
 MOST_SHOWN = 20
-_AT_ONCE = 1000
+_AT_ONCE = 500
 _OUTCOME_BYTES = 100
 
 
@@ -63,7 +64,7 @@ def record_outcomes(
     for start in range(0, len(in_order), _AT_ONCE):
         progress(Step(0.3 + 0.7 * start / len(in_order)))
         with database.read() as session:
-            counted = counts.read(session, LogEntry.number.in_(in_order[start : start + _AT_ONCE]))
+            counted = counts.read(session, among(LogEntry.number, in_order[start : start + _AT_ONCE]))
         with database.write_in_turn() as session:
             database.require_room(session, len(counted) * _OUTCOME_BYTES)
             _write(session, counts, counted, outcomes)
@@ -88,13 +89,16 @@ def _spelled(label: str, known: list[str]) -> str:
 
 def _write(session: Session, counts: AliasCounts, counted: dict[int, Counted], outcomes: dict[int, str]) -> None:
     counts.take_turn(session)
-    still_there = select(LogEntry.number, LogOutcome.label).outerjoin(LogOutcome).where(LogEntry.number.in_(counted))
-    changed = {number: old for number, old in session.execute(still_there) if old != outcomes[number]}
-    replaced = [(number, old) for number, old in changed.items() if old is not None]
-    if replaced:
-        session.execute(delete(LogOutcome).where(LogOutcome.entry.in_([number for number, _ in replaced])))
+    # Not a join, for which PostgreSQL may choose to read all the outcomes.
+    still_there = session.scalars(select(LogEntry.number).where(among(LogEntry.number, counted))).all()
+    known = dict(
+        session.execute(select(LogOutcome.entry, LogOutcome.label).where(among(LogOutcome.entry, counted))).all()
+    )
+    changed = [number for number in still_there if known.get(number) != outcomes[number]]
+    if replaced := [number for number in changed if number in known]:
+        session.execute(delete(LogOutcome).where(among(LogOutcome.entry, replaced)))
     if changed:
         rows = [{"entry": number, "label": outcomes[number]} for number in changed]
         session.connection().execute(insert(LogOutcome), rows)
-    lost = [(counted[number], old, -1) for number, old in replaced]
+    lost = [(counted[number], known[number], -1) for number in replaced]
     counts.change(session, [*lost, *((counted[number], outcomes[number], 1) for number in changed)])

@@ -7,12 +7,13 @@ from sqlalchemy import ColumnElement, delete, select
 from evorules_store.clock import now
 from evorules_store.database import Database
 from evorules_store.decision_log import deployments, entries
+from evorules_store.decision_log.entries import among
 from evorules_store.decision_log.months import AliasCounts
 from evorules_store.queries import aliases
 from evorules_store.queries.calls import DAY
 from evorules_store.tables import Alias, Deployment, LogEntry, LogOutcome
 
-_AT_ONCE = 500
+_AT_ONCE = 250
 _ENTRY_BYTES = 2048  # as a rule
 
 
@@ -51,13 +52,13 @@ def _remove_some(database: Database, counts: AliasCounts, conditions: list[Colum
         numbers = session.scalars(
             select(LogEntry.number).where(*conditions).order_by(LogEntry.at).limit(_AT_ONCE)
         ).all()
-        counted = counts.read(session, LogEntry.number.in_(numbers)) if numbers else {}
+        counted = counts.read(session, among(LogEntry.number, numbers)) if numbers else {}
     if not counted:
         return 0
     database.disk.prepare_deletion(len(counted) * _ENTRY_BYTES)
     with database.write_in_turn() as session:
         counts.take_turn(session)
-        taken = delete(LogOutcome).where(LogOutcome.entry.in_(counted)).returning(LogOutcome.entry, LogOutcome.label)
+        taken = delete(LogOutcome).where(among(LogOutcome.entry, counted)).returning(LogOutcome.entry, LogOutcome.label)
         counts.change(session, [(counted[number], label, -1) for number, label in session.execute(taken).all()])
-        session.connection().execute(delete(LogEntry).where(LogEntry.number.in_(counted)))
+        session.connection().execute(delete(LogEntry).where(among(LogEntry.number, counted)))
     return len(counted)
