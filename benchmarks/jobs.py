@@ -12,15 +12,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+from unittest.mock import patch
 
 import psutil
 import psycopg
 from sqlalchemy import select
 
-from evorules.methods.registry import METHODS
+from evorules.tables.reading import read_dataset
+from evorules.training import run, validation
+from evorules.training.fitting import fit_model
+from evorules.training.request import TrainingRequest
 from evorules_store.tables import LIVE, Job
-from tests.harness.api import QUICK
-from tests.harness.processes import Process, wait_until
+from tests.harness.api import PENGUINS, QUICK
+from tests.harness.processes import Process
 from tests.harness.servers import PostgreSQL, Redis
 from tests.harness.site import Site
 
@@ -28,7 +33,7 @@ from tests.harness.site import Site
 LOADS = {"least": (QUICK, 200), "default": ({}, 30)}
 LONG = {**QUICK, "params": {"population": 500, "generations": 10_000}, "evaluation": {"kind": "cv", "folds": 20}}
 LATENCY_JOBS = 50
-STEADY_SECONDS = 20
+STEADY_SECONDS = 10
 
 
 @dataclass
@@ -52,10 +57,10 @@ class Bench:
         self.workers: list[Process] = []
 
     def add_worker(self) -> None:
-        worker = self.site.worker(database_url=self._url("worker"), warm_up=True, log_level="DEBUG")
-        processes = self.site.settings.worker_concurrency + 1
-        wait_until(lambda: worker.log().count("is warm") == processes * len(METHODS), 600, worker.log)
-        self.workers.append(worker)
+        self.workers.append(self.site.worker(database_url=self._url("worker")))
+        self.finish(
+            [self.submit(request) for request, _ in LOADS.values() for _ in range(8)]
+        )  # which loads the kernels
 
     def submit(self, request: dict[str, object]) -> str:
         return str(self.api.submit(self.dataset, request)["id"])
@@ -112,6 +117,23 @@ def throughput(bench: Bench) -> list[str]:
     return rows
 
 
+def six_fits() -> float:
+    """Returns the CPU seconds of just the fits of a default job, here and on one thread."""
+    table, spent = read_dataset(PENGUINS, "penguins.csv"), []
+
+    def timed(*arguments: Any, **options: Any) -> Any:
+        start = time.process_time()
+        fitted = fit_model(*arguments, **options)
+        spent.append(time.process_time() - start)
+        return fitted
+
+    with patch.object(run, "fit_model", timed), patch.object(validation, "fit_model", timed):
+        for _ in range(11):
+            run.train(table, TrainingRequest(target="species"))
+    assert len(spent) == 6 * 11
+    return sum(spent[6:]) / 10
+
+
 def latency(bench: Bench) -> str:
     """From just before the request is sent to the claim. One machine, so the two clocks are one."""
     waits = []
@@ -157,6 +179,7 @@ def main() -> None:
         costs.append(steady(bench, "in a long job"))
     print("| job | workers | jobs a minute | worker CPU ms a job | statements a job | database CPU ms a job |")
     print("|---|---:|---:|---:|---:|---:|", *sorted(rates), "", start, "", sep="\n")
+    print(f"The six fits of a default job alone take {1000 * six_fits():.0f} CPU ms.\n")
     print("| one worker | statements a second | database CPU ms a second | connections | memory, MB |")
     print("|---|---:|---:|---:|---:|", *costs, sep="\n")
 

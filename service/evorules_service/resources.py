@@ -1,6 +1,7 @@
 """What a service process keeps for its whole life, and how a route gets it."""
 
 import gc
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Annotated
@@ -20,6 +21,8 @@ from evorules_worker.broker import Broker
 
 # A large call makes tens of thousands of lists and dicts. At Python's 700, collecting takes as long as predicting.
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
+# The event loop needs the interpreter's lock several times for one request, and waits this long for a busy thread.
+_SWITCH_SECONDS = 0.002
 
 
 class Resources:
@@ -41,6 +44,7 @@ class Resources:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        sys.setswitchinterval(_SWITCH_SECONDS)
         async with (
             self.parsers.running(),
             self.keys.following(),

@@ -22,6 +22,7 @@ Cutter = Callable[[Floats], Indices]
 """
 
 # Values times labels that a cutter is shown, which bounds the memory for a column.
+_MOST_HASHED = 300_000
 _MOST_TOTALS = 4_000_000
 
 
@@ -108,7 +109,7 @@ def label_totals(table: BinnedTable, position: int) -> Floats:
 
 @kernel
 def positions_in(distinct: Floats, values: Floats) -> Indices:
-    """Where each value is among the `distinct` ones, of which NaN is the last. Hashing beats an indirect sort."""
+    """Where each value is among the `distinct` ones, of which NaN is the last."""
     bits = 2 + int(math.log2(len(distinct)))
     slots, positions = np.full(1 << bits, -1, np.int32), np.empty(len(values), np.int64)
     keys, wanted = (distinct + 0.0).view(np.uint64), (values + 0.0).view(np.uint64)  # adding 0 makes 0 of -0
@@ -163,9 +164,17 @@ def _weighed(examples: Examples) -> Examples:
     return replace(kept, weights=weights * (weights.sum() / np.square(weights).sum()))
 
 
+def _distinct(values: Floats) -> tuple[Floats, Indices]:
+    """Returns the distinct values in order, with NaN last and once, and each value's position among them."""
+    sample = values[:: max(len(values) // 2000, 1)]
+    # Hashing beats an indirect sort only while its table fits into the processor's cache.
+    if len(values) > _MOST_HASHED and len(np.unique(sample)) > 0.995 * len(sample):
+        return np.unique(values, return_inverse=True)
+    return (distinct := np.unique(values)), positions_in(distinct, values)
+
+
 def _bin_numbers(column: NumberColumn, examples: Examples, cutter: Cutter, out: Bins) -> NumberBins:
-    distinct = np.unique(column.values)  # NaN comes last, once
-    position = positions_in(distinct, column.values)
+    distinct, position = _distinct(column.values)
     had_missing = bool(np.isnan(distinct[-1]))
     present, labels = len(distinct) - had_missing, len(examples.labels)
     if (run := -(-present * labels // _MOST_TOTALS)) > 1:

@@ -13,11 +13,12 @@ from evorules.scoring.lookups import Lookup
 from evorules.scoring.lowering import Program, cuts
 from evorules.scoring.reasons import FactorFinder, Reasons
 
-_FOUND_BYTES, _FACTOR_BYTES = 250, 600  # about, with their places in a dict
+_FOUND_BYTES, _FACTOR_BYTES, _ANSWER_BYTES = 250, 600, 200  # about, beside their texts
+_MOST_ANSWER_BYTES = 1024**2
 
 
 class Answerer:
-    """It remembers the factors that it has worked out, and nothing of a record. Safe to share between threads.
+    """It remembers the factors and answers that it has worked out, and no record. Safe to share between threads.
 
     A record comes as its `mask`, with a bit for each of the tests that it passes, and its segment in each lookup.
     """
@@ -33,27 +34,37 @@ class Answerer:
         ]
         self._override_bits = sum(1 << ruling.term for ruling in program.rulings)
         self._factors: dict[tuple[object, ...], Factor] = {}
-        self._text_bytes = 0
+        self._answers: dict[tuple[int, ...], tuple[bytes, int, int]] = {}
+        self._text_bytes = self._answer_bytes = 0
 
     @property
     def size(self) -> int:
         """About the bytes that it remembers."""
-        return self._finder.kept * _FOUND_BYTES + len(self._factors) * _FACTOR_BYTES + self._text_bytes
+        factors = self._finder.kept * _FOUND_BYTES + len(self._factors) * _FACTOR_BYTES + self._text_bytes
+        return factors + self._answer_bytes
 
     def answers(self, masks: Sequence[int], segments: Sequence[Sequence[int]]) -> Answers:
-        texts, labels, bands = [], [], []
-        for mask, own in zip(masks, segments, strict=True):
-            totals, rules = self._add_up(mask)
-            rulings = self.program.rulings if mask & self._override_bits else ()
-            overrides = [(ruling.label, ruling.band) for ruling in rulings if mask >> ruling.term & 1]
-            # NumPy's `exp`, as another's last digit may differ from that of a record among many.
-            label, band, prediction = conclude(self.program.policy, totals, rules, overrides, np.exp)
-            factors = prediction["factors"] = self.factors(mask, label, band, own)
-            prediction["reasons"] = [factor["text"] for factor in factors]
-            texts.append(orjson.dumps(prediction))
-            labels.append(label)
-            bands.append(band)
-        return Answers(SEPARATOR.join(texts), labels, bands)
+        found = [
+            self._answers.get(own) or self._answer(mask, own)
+            for mask, own in zip(masks, map(tuple, segments), strict=True)
+        ]
+        return Answers(SEPARATOR.join([own[0] for own in found]), [own[1] for own in found], [own[2] for own in found])
+
+    def _answer(self, mask: int, segments: tuple[int, ...]) -> tuple[bytes, int, int]:
+        """Returns the JSON, the label and the band, and keeps them: most models give few different answers."""
+        totals, rules = self._add_up(mask)
+        rulings = self.program.rulings if mask & self._override_bits else ()
+        overrides = [(ruling.label, ruling.band) for ruling in rulings if mask >> ruling.term & 1]
+        # NumPy's `exp`, as another's last digit may differ from that of a record among many.
+        label, band, prediction = conclude(self.program.policy, totals, rules, overrides, np.exp)
+        factors = prediction["factors"] = self.factors(mask, label, band, segments)
+        prediction["reasons"] = [factor["text"] for factor in factors]
+        if self._answer_bytes > _MOST_ANSWER_BYTES:  # begin again, so that what is kept follows the records of now
+            self._answers, self._answer_bytes = {}, 0
+        # A copy, since orjson leaves kilobytes to spare behind what it writes.
+        answer = self._answers[segments] = bytes(memoryview(orjson.dumps(prediction))), label, band
+        self._answer_bytes += len(answer[0]) + _ANSWER_BYTES + 8 * len(segments)
+        return answer
 
     def factors(self, mask: int, label: int, band: int, segments: Sequence[int]) -> list[Factor]:
         return [self.worded(found, segments) for found in self._finder.factors(mask, label, band)]

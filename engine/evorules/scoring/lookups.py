@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import chain
 from typing import Any
@@ -17,6 +18,7 @@ from evorules.tables.values.columns import MISSING, CategorySpec, DateSpec, Numb
 from evorules.tables.values.readers import category_reader, reader
 
 _PLAIN = frozenset((int, float))
+_PLAIN_OR_NULL = _PLAIN | {type(None)}
 _EXACT = 2.0**53  # below this every whole number is a float too, so it can be compared with a threshold as it comes
 
 
@@ -46,11 +48,14 @@ class NumberLookup(_Lookup):
         self.edges = edges([*chain(*by_term.values())])
         super().__init__(spec, by_term, every)
 
-    def values(self, cells: list[Any]) -> list[Any]:
+    def values(self, cells: Sequence[Any]) -> Floats:
         """Numbers, with NaN for a missing one. Raises InputError for what cannot be read."""
-        if self._takes_numbers and _PLAIN.issuperset(map(type, cells)) and _are_exact(cells):
-            return cells
-        return list(map(self._read, cells))
+        if self._takes_numbers and _PLAIN_OR_NULL.issuperset(map(type, cells)):
+            with suppress(OverflowError):
+                numbers = np.array(cells, np.float64)
+                if not (np.abs(numbers) >= _EXACT).any():
+                    return numbers
+        return np.fromiter(map(self._read, cells), np.float64, len(cells))
 
     def place(self, cell: Any) -> tuple[float, int]:
         """One cell's value and segment."""
@@ -76,12 +81,12 @@ class CategoryLookup(_Lookup):
         self._known = _Codes(spec, self._read)
         super().__init__(spec, by_term, every)
 
-    def values(self, cells: list[Any]) -> list[Any]:
+    def values(self, cells: Sequence[Any]) -> Indices:
         """Codes. Raises InputError for what cannot be read."""
         try:
-            return list(map(self._known.__getitem__, cells))
+            return np.fromiter(map(self._known.__getitem__, cells), np.int64, len(cells))
         except TypeError:  # a list or an object, for which the reader has the words
-            return list(map(self._read, cells))
+            return np.fromiter(map(self._read, cells), np.int64, len(cells))
 
     def place(self, cell: Any) -> tuple[float, int]:
         code = self._known[cell] if type(cell) is str else self._read(cell)
@@ -116,11 +121,3 @@ class _Codes(dict[object, int]):
         if code >= 0 and self._values[code] == cell:
             self[cell] = code
         return code
-
-
-def _are_exact(numbers: Sequence[float]) -> bool:
-    """False too if one is NaN."""
-    try:
-        return sum(map(abs, numbers)) < _EXACT
-    except OverflowError:
-        return False

@@ -24,7 +24,7 @@ from evorules.scoring.remembering import note_size
 from evorules.tables.values.columns import MISSING, NumberSpec
 from evorules.warnings import DataWarning
 
-_AT_ONCE = 128
+_NOTICED_BYTES = 32 * 1024
 _MANY = 32  # records, from which NumPy repays the cost of calling it
 _MOST_ASSEMBLED = 2048  # records at a time, which bounds the memory and how long another thread waits
 
@@ -86,7 +86,7 @@ class RecordScorer:
         return 1e-6 * (2 + len(program.tested) / 30 + bool(is_by_record) * (20 + len(program.tested) / 2))
 
     def forget(self) -> None:
-        """Lets go of the factors that it has worked out."""
+        """Lets go of all that it has worked out."""
         self._answerer = Answerer(self.program, self._reasons, self.lookups)
         self._assembler: Assembler | None = None
         self._size = 0
@@ -148,13 +148,11 @@ class RecordScorer:
         return Finding(code, name, f"records[{first}]", cell, rows, remark(self.program, code, name))
 
     def _values(self, records: Sequence[Record]) -> list[Any]:
-        """By column. Many records are read a few at a time, which then stay in the processor's cache."""
-        some = records[:_AT_ONCE]
-        values = [lookup.values(list(map(cell_of, some))) for lookup, cell_of in self._readers]
-        for start in range(_AT_ONCE, len(records), _AT_ONCE):
-            for own, more in zip(values, self._values(records[start : start + _AT_ONCE]), strict=True):
-                own += more
-        return values
+        """By column. Each record is visited only once, as it will not stay in the processor's cache."""
+        names = [spec.name for spec in self.program.inputs]
+        rows = map(itemgetter(*names), records)
+        columns = zip(*rows, strict=True) if len(names) > 1 else [tuple(rows)]
+        return [lookup.values(cells) for lookup, cells in zip(self.lookups, columns, strict=False)]
 
     def _one_by_one(self, records: Sequence[Record]) -> _Placed:
         values: list[list[float]] = [[] for _ in self.lookups]
@@ -175,7 +173,7 @@ class RecordScorer:
     def _by_column(self, inputs: Sequence[Any]) -> tuple[list[Any], list[Indices]]:
         """Returns each column's values, and its segments."""
         values: list[Any] = [
-            np.array(own, lookup.dtype) for (lookup, _), own in zip(self._readers, inputs, strict=True)
+            np.asarray(own, lookup.dtype) for (lookup, _), own in zip(self._readers, inputs, strict=True)
         ]
         for feature, places in zip(self.program.features, self._inputs, strict=True):
             values.append(feature_values(feature, [values[at] for at in places]))
@@ -189,7 +187,8 @@ class RecordScorer:
 
     def _note_size(self) -> None:
         assembler = self._assembler
-        if (size := self._answerer.size + (assembler.size if assembler else 0)) != self._size:
+        size = self._answerer.size + (assembler.size if assembler else 0)
+        if abs(size - self._size) > _NOTICED_BYTES:
             self._size = size
             note_size(self, size)
 

@@ -28,7 +28,7 @@ logger = logging.getLogger(__name__)
 # Each alias that had calls takes some milliseconds to write. With many, writes come less often.
 _WRITE_SECONDS, _LONGEST_REST_SECONDS, _WRITING_SHARE = 2, 30, 0.05
 _LAST_WRITE_SECONDS = 8  # a database that hangs must not hold up a shutdown
-_MANY_VALUES = 200_000  # that wait to be counted
+_MANY_VALUES = 500_000  # that wait to be counted
 _MOST_SLOTS = 2000  # that wait for the database: a model's hour is a few kilobytes
 _MOST_KEYS = 5000  # of one record
 
@@ -123,7 +123,7 @@ class CallCounter:
             if challenger and trial:
                 fresh.trials[challenger.model_id].update(trial)
             self._values += len(records) * (len(scored.values) + 1)
-        if self._values > 4 * _MANY_VALUES:  # the thread is waiting for the database
+        if self._values > 3 * _MANY_VALUES:  # the thread is waiting for the database
             self._count()
         elif self._values > _MANY_VALUES:
             self._crowded.set()

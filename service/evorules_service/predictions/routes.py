@@ -48,7 +48,7 @@ class _DirectRoute(GuardedRoute):
 
 router = APIRouter(tags=["predictions"], route_class=_DirectRoute, dependencies=[needs("predict")])
 
-# About as long as a thread would hold the interpreter's lock before the loop got it back.
+# A thread would hold up other calls for about as long, by taking turns with the loop.
 _ON_THE_LOOP_SECONDS = 0.006
 _BYTE_SECONDS, _ENTRY_SECONDS = 6e-9, 6e-6  # to parse, and to make
 _SHORT_BYTES = 2000
