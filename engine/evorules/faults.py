@@ -1,6 +1,7 @@
 """Words pydantic's validation errors, for the API, the pages, the command line and the library alike."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
 from typing import Any
 
 from pydantic import ValidationError
@@ -25,12 +26,13 @@ _DEMANDS = {
     **dict.fromkeys(("bool_type", "bool_parsing"), "must be true or false"),
     "literal_error": "must be {expected}",
     **dict.fromkeys(("too_short", "string_too_short"), "must not be empty"),
-    "too_long": "must have at most {max_length:,} items",
-    "string_too_long": "must have at most {max_length:,} characters",
-    "greater_than": "must be above {gt:,.12g}",
-    "greater_than_equal": "must be at least {ge:,.12g}",
-    "less_than": "must be below {lt:,.12g}",
-    "less_than_equal": "must be at most {le:,.12g}",
+    "too_long": "must have at most {max_length} items",
+    "string_too_long": "must have at most {max_length} characters",
+    "string_pattern_mismatch": "has a form that is not allowed here, such as a line break in a name",
+    "greater_than": "must be above {gt}",
+    "greater_than_equal": "must be at least {ge}",
+    "less_than": "must be below {lt}",
+    "less_than_equal": "must be at most {le}",
     "union_tag_not_found": "needs the field {discriminator}",
     "union_tag_invalid": "{discriminator} must be one of {expected_tags}",
 }
@@ -39,8 +41,13 @@ _DEMANDS = {
 def demand(fault: Fault) -> str:
     """Returns what one value must be, as in `must be at least 1`. It never repeats the value."""
     if wording := _DEMANDS.get(fault["type"]):
-        return wording.format(**fault.get("ctx", {}))
+        return wording.format(**{name: _in_digits(own) for name, own in fault.get("ctx", {}).items()})
     return str(fault["msg"]).removeprefix("Value error, ").replace("Input should", "must").removesuffix(".")
+
+
+def _in_digits(bound: object) -> object:
+    """Returns a number without an exponent, and with commas between its thousands."""
+    return f"{Decimal(repr(bound)).normalize():,f}" if type(bound) in (int, float) else bound
 
 
 def describe(faults: ValidationError | Iterable[Fault], within: Sequence[str] = ()) -> str:

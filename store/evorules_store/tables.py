@@ -107,12 +107,14 @@ class Dataset(Base):
 def _summary(insert: Any) -> Document:
     row = insert.get_current_parameters()
     rule_set, request, evaluation = row["rule_set"], row["request"], row["evaluation"]
+    # A list has no room for the caveat that an accuracy leaves out an override, which can move it by any amount.
+    is_true = evaluation and not any("override" in caveat for caveat in evaluation.get("leaves_out", ()))
     return {
         "target": rule_set["target"],
         "policy": rule_set["policy"],
         "rules": len(rule_set["rules"]),
         "method": request and request.get("method"),
-        "accuracy": evaluation and evaluation["accuracy"]["mean"],
+        "accuracy": evaluation["accuracy"]["mean"] if is_true else None,
     }
 
 

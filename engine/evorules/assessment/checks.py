@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from evorules.errors import InputError, LimitError
 from evorules.rules.rule_set import RuleSet
 from evorules.scoring.checks import check_scoring
-from evorules.tables.labels import named_label
+from evorules.tables.labels import listed, named_label
 from evorules.tables.profile.schema import ColumnProfile, Profile
 from evorules.tables.values.columns import CategorySpec, NumberSpec
 from evorules.tables.values.readers import category_reader, number_reader
@@ -83,6 +83,6 @@ def _check_labels(rule_set: RuleSet, column: ColumnProfile) -> None:
     read = category_reader(CategorySpec(name=column.name, values=rule_set.labels))
     if column.labels and all(read(label) < 0 for label in column.labels):
         raise InputError(
-            f"{column.name!r} has labels such as {list(column.labels)[:5]}, but the model's are"
-            f" {list(rule_set.labels)}. Spell them as in training, or drop the column to measure drift alone."
+            f"{column.name!r} has labels such as {listed(column.labels, 5)}, but the model's are"
+            f" {listed(rule_set.labels)}. Spell them as in training, or drop the column to measure drift alone."
         )

@@ -28,7 +28,7 @@ _COSTS: dict[Whose, str] = {
     "model": "At {subject}'s costs",
     "against": "At the other model's costs",
     "equal": "With all errors counted alike",
-    "balanced": "With all labels counted alike",
+    "balanced": "With an error on a rare label counted higher",
 }
 
 

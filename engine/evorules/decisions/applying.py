@@ -13,6 +13,7 @@ from evorules.rules.rule_set import RuleSet
 from evorules.rules.scale import probability_of, signed_worth
 from evorules.rules.spelling import spelled, with_new_values
 from evorules.rules.tidying import tidy
+from evorules.tables.labels import no_such_label
 from evorules.tables.profile.schema import no_such_column
 from evorules.tables.values.columns import CategorySpec, Spec
 
@@ -64,11 +65,11 @@ def check_decision(
     """Refuses what can be told to be wrong before there are rules. `features` are those that an override may test."""
     for field, needs in _NEED_A_SCALE.items():
         if getattr(decision, field) and not (weighted and len(labels) == 2):
-            has = f"{target!r} has {len(labels)}" if weighted else "these rules have no weights"
-            raise InputError(f"{needs} weighted rules and two labels, and {has}.", field=field)
+            has = f"{target!r} has {len(labels)}" if weighted else "these rules vote instead"
+            raise InputError(f"{needs} a scorecard (rules with points) for two labels, and {has}.", field=field)
     for label in (decision.cutoff and decision.cutoff.costs) or ():
         if label not in labels:
-            raise InputError(f"There is no label {label!r}. The labels are {list(labels)}.", field="cutoff.costs")
+            raise InputError(no_such_label(label, labels), field="cutoff.costs")
     of_the_target = {target, *(feature.name for feature in features if target in feature.of)}
     for override in decision.overrides or ():
         if any(condition.column in of_the_target for condition in override.conditions):

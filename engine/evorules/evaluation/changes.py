@@ -57,6 +57,15 @@ class _Said:
     def columns(self) -> frozenset[str]:
         return frozenset(condition.column for condition in self.rule.conditions)
 
+    def resembles(self, other: "_Said") -> bool:
+        """Whether the two share a column, and never test one of them from opposite ends."""
+        ours, theirs = (
+            {(each.column, each.rising) for each in said.rule.conditions if isinstance(each, Comparison)}
+            for said in (self, other)
+        )
+        is_opposed = any((column, not rising) in theirs - ours for column, rising in ours - theirs)
+        return bool(self.columns & other.columns) and not is_opposed
+
 
 def rule_changes(rule_set: RuleSet, against: RuleSet) -> list[RuleChange]:
     """Rules are paired by what they say, since ids are only positions and change when a model is trained again."""
@@ -64,8 +73,8 @@ def rule_changes(rule_set: RuleSet, against: RuleSet) -> list[RuleChange]:
     _take_pairs(ours, theirs, lambda said: said.meaning)
     pairs = [
         *_take_pairs(ours, theirs, lambda said: said.test),
-        *_take_pairs(ours, theirs, lambda said: (said.rule.label, said.columns)),
-        *_take_pairs(ours, theirs, lambda said: said.rule.id, lambda one, other: bool(one.columns & other.columns)),
+        *_take_pairs(ours, theirs, lambda said: (said.rule.label, said.columns), _Said.resembles),
+        *_take_pairs(ours, theirs, lambda said: said.rule.id, _Said.resembles),
     ]
     return [
         RuleChange(

@@ -10,6 +10,7 @@ from evorules.rules.conditions import Condition, Membership, Presence, is_steppe
 from evorules.rules.definition import MAX_SCORE, Definition, Override, Rule
 from evorules.rules.features import KINDS
 from evorules.rules.scale import probability_of, scale_of
+from evorules.tables import labels
 from evorules.tables.values.columns import CategorySpec, NumberSpec
 
 _SURROGATE = re.compile("[\ud800-\udfff]")  # JSON can spell these, but no file or database can hold them
@@ -163,7 +164,8 @@ def _check_bands(rule_set: Definition) -> None:
                 raise ValueError(f"the band {higher.name!r} needs a 'from' above that of {lower.name!r}, or a 'score'")
     for override in rule_set.overrides:
         if override.band is not None and override.band not in names:
-            raise ValueError(f"override {override.id} names the band {override.band!r}, but the bands are {names}")
+            known = labels.listed(names) or "none"
+            raise ValueError(f"override {override.id} names the band {override.band!r}, but the bands are {known}")
 
 
 def _types(rule_set: Definition) -> dict[str, str]:
@@ -173,13 +175,15 @@ def _types(rule_set: Definition) -> dict[str, str]:
     for feature in rule_set.features:
         if tuple(map(types.get, feature.of)) != (takes := KINDS[feature.op].takes):
             wanted = f"{('one', 'two')[len(takes) - 1]} of the {takes[0]} columns"
-            raise ValueError(f"feature {feature.name!r}: {feature.op!r} is of {wanted}, not of {list(feature.of)}")
+            raise ValueError(
+                f"feature {feature.name!r}: {feature.op!r} is of {wanted}, not of {labels.listed(feature.of)}"
+            )
     return types | {feature.name: "number" for feature in rule_set.features}
 
 
 def _check_label(rule_set: Definition, where: str, label: str) -> None:
     if label not in rule_set.labels:
-        raise ValueError(f"{where} names the label {label!r}, but the labels are {list(rule_set.labels)}")
+        raise ValueError(f"{where} names the label {label!r}, but the labels are {labels.listed(rule_set.labels)}")
 
 
 def _check_distinct(what: str, names: Iterable[str]) -> None:
@@ -207,7 +211,7 @@ def _listed(spec: CategorySpec) -> set[str]:
 def condition_fault(condition: Condition, types: Mapping[str, str], listed: Mapping[str, set[str]]) -> str | None:
     name = condition.column
     if name not in types:
-        return f"the column {name!r} is not in columns, which has {list(types)[:30]}"
+        return f"the column {name!r} is not in columns, which has {labels.listed(types, 30)}"
     if types[name] == "date":
         return f"{name!r} holds dates: test a feature of it, such as its weekday"
     if isinstance(condition, Presence):

@@ -30,8 +30,12 @@ def named_label(asked: str | None, labels: Iterable[str], field: str) -> str | N
     labels = tuple(labels)
     found = None if asked is None else find_label(asked, labels)
     if asked is not None and found is None:
-        raise InputError(f"There is no label {asked!r}. The labels are {listed(labels, 100)}.", field=field)
+        raise InputError(no_such_label(asked, labels), field=field)
     return found
+
+
+def no_such_label(label: str, labels: Iterable[str]) -> str:
+    return f"There is no label {label[:100]!r}. The labels are {listed(labels, 100)}."
 
 
 def listed(names: Iterable[str], most: int = 10) -> str:

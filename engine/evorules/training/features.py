@@ -24,7 +24,9 @@ class OfferedFeature(FeatureDefinition):
     @model_validator(mode="after")
     def _has_its_inputs(self) -> Self:
         if len(self.of) != len(KINDS[self.op].takes) or len(set(self.of)) < len(self.of):
-            raise ValueError(f"{self.op!r} is of {len(KINDS[self.op].takes)} different columns, not {list(self.of)}")
+            raise ValueError(
+                f"{self.op!r} is of {len(KINDS[self.op].takes)} different columns, not of {listed(self.of)}"
+            )
         return self
 
 

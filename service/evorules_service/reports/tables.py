@@ -22,6 +22,7 @@ from evorules.evaluation.report import (
 )
 from evorules.monitoring.report import Drift, RuleShift, Shift
 from evorules.rules.rule_set import RuleSet
+from evorules.rules.text import rule_text
 from evorules_service.reports.numbers import UNDEFINED, amount, counted, exact, fixed, percent, span, times
 from evorules_service.reports.table import Cell, Column, ReportTable, table_of
 
@@ -149,11 +150,16 @@ def mistakes(outcomes: Outcomes) -> ReportTable:
 
 def cutoffs(figures: Performance) -> ReportTable:
     first, positive = figures.cutoffs[0], str(figures.positive)
+
+    def flagged(row: Cutoff) -> Cell:
+        stored = row.flagged_in_training
+        return Cell(small_share(row.flagged), "" if stored is None else f"{small_share(stored)} stored")
+
     columns: list[Column[Cutoff]] = [
         Column("Probability above", lambda row: percent(row.probability), shown=first.probability is not None),
         Column("Score", lambda row: exact(row.score or 0), minor=True, shown=first.score is not None),
         Column("Cost of a miss", lambda row: exact(row.costs[positive]), minor=True),
-        Column("Flagged", lambda row: small_share(row.flagged)),
+        Column("Flagged", flagged),
         Column("Caught", lambda row: _gauge(row.recall, positive), "gauge"),
         Column("Right", lambda row: _gauge(row.precision), "gauge"),
         Column("Lift", lambda row: times(row.lift), minor=True),
@@ -163,6 +169,12 @@ def cutoffs(figures: Performance) -> ReportTable:
         "Caught is the recall, and right the precision. The cost of a miss is counted in false alarms. Lift is how many"
         " times as common the label is among flagged rows as among all."
     )
+    if first.flagged_in_training is not None:
+        note += (
+            " These held-out rows were scored by rules that were learned without them. The stored rules may flag"
+            " another share, above all where many rows have one score, so their share of the training rows"
+            " stands below."
+        )
     if first.net_benefit is not None:
         note += " Net benefit is the share of all rows that are caught, less the false alarms at that cost."
     return table_of("Cut-offs", figures.cutoffs, columns, note)
@@ -193,6 +205,8 @@ def ranges(title: str, rows: Sequence[Gain], positive: str) -> ReportTable:
 def fairness(found: Fairness, column: ColumnFairness) -> ReportTable:
     """The table of one protected column. Its note holds for those of the others too."""
 
+    positive = found.positive or ""
+
     def group(row: GroupFairness) -> Cell:
         is_best = row.value is not None and row.value == column.best
         return Cell(_MISSING if row.value is None else row.value, "best treated" * is_best)
@@ -205,8 +219,8 @@ def fairness(found: Fairness, column: ColumnFairness) -> ReportTable:
             "Ratio to the best",
             lambda row: _estimate(row.ratio, partial(fixed, digits=2), "worse" * row.under_four_fifths),
         ),
-        Column("True positive rate", lambda row: _estimate(row.true_positive_rate, percent)),
-        Column("False positive rate", lambda row: _estimate(row.false_positive_rate, percent)),
+        Column("True positive rate for", lambda row: _estimate(row.true_positive_rate, percent), subject=positive),
+        Column("False positive rate for", lambda row: _estimate(row.false_positive_rate, percent), subject=positive),
     ]
     note = (
         "Under each figure stands its 95% interval. A ratio is marked where it is below four fifths, a common bar for"
@@ -256,14 +270,16 @@ def label_shares(result: "Assessment") -> ReportTable:
     return table_of("Shares of the labels", result.predicted, columns)
 
 
-def rule_moves(drift: Drift) -> ReportTable:
+def rule_moves(drift: Drift, rule_set: RuleSet | None = None) -> ReportTable:
     """How often each rule matches, then and now, and what that did to the mean score."""
+
+    texts = {rule.id: rule_text(rule, rule_set) for rule in rule_set.rules} if rule_set else {}
 
     def change(row: tuple[str, RuleShift]) -> str:
         return "+" * ((row[1].score_change or 0) > 0) + fixed(row[1].score_change, 2)
 
     columns: list[Column[tuple[str, RuleShift]]] = [
-        Column("Rule", lambda row: Cell(row[0], drifted=row[1].drifted), "name"),
+        Column("Rule", lambda row: Cell(row[0], texts.get(row[0], ""), drifted=row[1].drifted), "name"),
         Column("Matched in training", lambda row: percent(row[1].training)),
         Column("Now", lambda row: percent(row[1].now)),
         Column("Mean score", change, shown=any(own.score_change is not None for own in drift.rules.values())),

@@ -39,7 +39,12 @@ class Draft:
         """It does not take the id of a removed rule, or it would read as a change of that one."""
         taken = {rule.id for rule in (*self.rule_set.rules, *original.rules)} | {each.id for each in original.overrides}
         rule_id = next(f"r{place}" for place in count(len(original.rules) + 1) if f"r{place}" not in taken)
-        self.open = OpenRule(len(self.rule_set.rules), rule_id, self.rule_set.labels[-1], "1")
+        self.open = OpenRule(
+            len(self.rule_set.rules),
+            rule_id,
+            self.rule_set.labels[-1],
+            "-1" if (scale := self.rule_set.scale) and scale.sign < 0 else "1",
+        )
 
     def add_condition(self, spec: Tested) -> None:
         if spec not in subjects(self.rule_set):
@@ -104,6 +109,10 @@ class Draft:
             points = whole_number(form.text("base", self.rule_set.base_points), "base", -MAX_POINTS, MAX_POINTS)
             if points != self.rule_set.base_points:
                 self._change_start(base=None, base_points=points)
+            return
+        if scale := self.rule_set.scale:
+            if form.all("base") and (start := _score(form, "base")) != scale.score(scale.start):
+                self._change(base={labels[scale.positive]: max(start, 0), labels[1 - scale.positive]: max(-start, 0)})
             return
         typed = {label: f"base{at}" for at, label in enumerate(labels) if form.all(f"base{at}")}
         scores = {label: _score(form, control) for label, control in typed.items()}

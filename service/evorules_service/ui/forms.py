@@ -1,6 +1,7 @@
 """What a form has sent. Columns, labels and values are sent by position, as a browser alters line ends in text."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, TypeVar
@@ -13,11 +14,16 @@ from starlette.datastructures import UploadFile
 from evorules.errors import InputError
 from evorules_service.http.json_size import check_values
 from evorules_service.http.strict_json import parse_json
+from evorules_service.reports.numbers import MINUS
 from evorules_service.ui import messages
 from evorules_store.settings import Settings
 
 Item = TypeVar("Item")
 Checked = TypeVar("Checked", bound=BaseModel)
+
+# Nobody spells one and a half as 1.500, but a German may so spell fifteen hundred.
+_AMBIGUOUS = re.compile(r"[-+]?[1-9][0-9]{0,2}(,[0-9]{3}|\.[0-9]00)")
+_WITH_COMMA = re.compile(r"[-+]?[0-9]*,[0-9]+")
 
 
 class Form:
@@ -62,8 +68,8 @@ class Form:
         """The message, if it is about this control or none is given. It is given once; else it heads the page."""
         if self.fault is None or (control is not None and control not in self.fault.controls):
             return None
-        html, self.fault = self.fault.html, None
-        return html
+        fault, self.fault = self.fault, None
+        return fault.html if control else fault.away_from_its_control
 
 
 def item_at(position: str, items: Sequence[Item]) -> Item:
@@ -72,8 +78,18 @@ def item_at(position: str, items: Sequence[Item]) -> Item:
     return items[int(position)]
 
 
+def with_point(text: str, control: str) -> str:
+    """Returns a typed number as Python spells it. A comma is a decimal mark, unless it could be for thousands."""
+    text = text.strip().replace(MINUS, "-")
+    if _AMBIGUOUS.fullmatch(text):
+        whole, part = re.split("[.,]", text)
+        fraction = f"{whole}.{part}".rstrip("0").removesuffix(".")
+        raise InputError(f"This could be {whole}{part} or {fraction}. Type one of those.", field=control)
+    return text.replace(",", ".") if _WITH_COMMA.fullmatch(text) else text
+
+
 def number(text: str, control: str) -> float:
-    """From an `<input type="number">`, which sends a decimal point whatever the user's language."""
+    text = with_point(text, control)
     try:
         value = float(text)
     except ValueError:

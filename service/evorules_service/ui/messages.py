@@ -14,11 +14,12 @@ from evorules.remedies import Remedy
 from evorules.warnings import DataWarning
 from evorules_service.ui import options
 
-_OPTION = "|".join(map(re.escape, options.TITLES))
+_OPTION = "|".join(map(re.escape, [*options.TITLES, *(f"cutoff.{kind}" for kind in options.VALUES["cutoff.kind"])]))
 _MENTION = re.compile(
     r"\b(?P<the>[Tt])he (?P<kind>dataset|job|model) (?P<id>(?:ds|job|mdl)_[0-9a-f]{16})\b"
     rf"|^(?P<field>{_OPTION})(?=: )"
     r"|(?<=alias )'(?P<alias>[A-Za-z0-9][A-Za-z0-9._-]*)'"
+    r"|\b[01](?:\.[0-9]+)? \((?P<percent>[0-9.e-]+%)\)"
     r"|`(?P<command>evorules [a-z -]+)`"
     rf"|`(?P<option>{_OPTION})`"
 )
@@ -31,6 +32,13 @@ class Fault:
 
     html: Markup
     controls: tuple[str, ...] = ()
+
+    @property
+    def away_from_its_control(self) -> Markup:
+        """The message with the control's title before it, if it begins with a "This" that would then mean nothing."""
+        if self.controls and self.html.startswith("This "):
+            return Markup("“{}”: {}").format(options.title(self.controls[0]), self.html)
+        return self.html
 
     @classmethod
     def of(cls, error: Exception, dataset_id: str | None = None, like: str | None = None) -> "Fault":
@@ -67,11 +75,19 @@ def said(text: str) -> Markup:
     return Markup().join(pieces())
 
 
+def anchor(text: str) -> str:
+    """Returns the end of a link to the control that a message of the API's is about, if it names one."""
+    found = _MENTION.match(text)
+    return f"#field-{options.control_of(found['field'])}" if found and found["field"] else ""
+
+
 def _mention(found: re.Match[str]) -> Markup:
     if found["id"]:
         return _LINK.format(f"/{found['kind']}s/{found['id']}", f"{found['the']}his {found['kind']}")
     if found["alias"]:
         return _LINK.format(f"/aliases/{found['alias']}", found["alias"])
+    if found["percent"]:  # the pages ask for shares in per cent
+        return escape(found["percent"])
     if found["command"]:
         return Markup("<code>{}</code>").format(found["command"])
     return escape(f"“{options.title(found['option'] or found['field'])}”")

@@ -13,7 +13,9 @@ from evorules.rules.conditions import MAX_STEPS, Comparison, Condition, Membersh
 from evorules.rules.definition import MAX_POINTS, MAX_SCORE, Rule
 from evorules.rules.phrases import number_text
 from evorules.rules.rule_set import RuleSet
+from evorules.rules.scale import signed_worth
 from evorules.tables.values.columns import CategorySpec, DateSpec, NumberSpec, Spec
+from evorules.tables.values.readers import category_reader
 from evorules_service.ui.forms import Form, number, validated, whole_number
 
 Tested = NumberSpec | CategorySpec
@@ -39,6 +41,8 @@ class OpenCondition:
     ranges: list[tuple[str, str]] = field(default_factory=list)
     or_missing: bool = False
     steps: dict[str, str] = field(default_factory=dict)
+    unknown: list[str] = field(default_factory=list)
+    """Values that were typed, and that the column does not have."""
 
     @classmethod
     def of(cls, condition: Condition, spec: Tested) -> Self:
@@ -56,7 +60,7 @@ class OpenCondition:
     @classmethod
     def posted(cls, form: Form, prefix: str, spec: Tested) -> Self:
         ranges = zip(form.all(f"{prefix}.above"), form.all(f"{prefix}.at_most"), strict=False)
-        return cls(
+        typed = cls(
             spec,
             op=form.text(f"{prefix}.op"),
             threshold=form.text(f"{prefix}.threshold"),
@@ -65,6 +69,11 @@ class OpenCondition:
             or_missing=bool(form.text(f"{prefix}.or_missing")),
             steps=form.filled(*_STEP_FIELDS, prefix=f"{prefix}."),
         )
+        if isinstance(spec, CategorySpec) and (lines := [*filter(str.strip, form.text(f"{prefix}.more").splitlines())]):
+            codes = dict(zip(lines, map(category_reader(spec), lines), strict=True))
+            typed.values = list(dict.fromkeys([*typed.values, *(spec.values[at] for at in codes.values() if at >= 0)]))
+            typed.unknown = [line for line, at in codes.items() if at < 0]
+        return typed
 
     def to_dict(self, prefix: str) -> dict[str, Any]:
         condition: dict[str, Any] = {"column": self.spec.name, "op": self.op}
@@ -75,6 +84,8 @@ class OpenCondition:
             condition |= self._steps(condition["value"], prefix)
         elif self.op == "within":
             condition["value"] = self._ranges(prefix)
+        elif self.unknown:
+            raise InputError(f"The model knows no value {self.unknown[0]!r} in this column.", field=prefix)
         elif self.values:
             condition["value"] = self.values
         else:
@@ -123,7 +134,7 @@ class OpenCondition:
 class OpenRule:
     """`at` is its position in the draft, and one past the end for a new rule.
 
-    `points` is the weight, or in a model with points the signed whole number, from which the label follows.
+    `points` is the weight. With two labels it has the sign that the report shows, from which the label follows.
     """
 
     at: int
@@ -138,7 +149,14 @@ class OpenRule:
         rule, specs = rule_set.rules[at], {spec.name: spec for spec in subjects(rule_set)}
         conditions = [OpenCondition.of(condition, specs[condition.column]) for condition in rule.conditions]
         wording = {name: text for name in _WORDING_FIELDS if (text := getattr(rule, name))}
-        return cls(at, rule.id, rule.label, _text(rule.points or rule.weight), conditions, wording)
+        return cls(
+            at,
+            rule.id,
+            rule.label,
+            _text(signed_worth(rule, rule_set) if rule_set.scale else rule.weight),
+            conditions,
+            wording,
+        )
 
     @classmethod
     def posted(cls, form: Form, at: int, rule_set: RuleSet) -> Self:
@@ -168,19 +186,24 @@ class OpenRule:
     def _outcome(self, rule_set: RuleSet, old: Rule | None) -> dict[str, Any]:
         if not rule_set.weighted:
             return {"label": self.label}
-        if (scale := rule_set.scale) is None or not scale.has_points:
-            return {"label": self.label, "weight": self._weight()}
-        if not (points := whole_number(self.points, "points", -MAX_POINTS, MAX_POINTS)):
+        if (scale := rule_set.scale) is None:
+            return {"label": self.label, "weight": _weight(number(self.points, "points"))}
+        given = self.points
+        points = whole_number(given, "points", -MAX_POINTS, MAX_POINTS) if scale.has_points else number(given, "points")
+        if not points:
             raise InputError("A rule of 0 points does nothing. Give it some, or remove it.", field="points")
         label = rule_set.labels[scale.positive if points * scale.sign > 0 else 1 - scale.positive]
-        return {"label": label, "points": points, "weight": old.weight if old and old.points == points else None}
+        is_same = old is not None and signed_worth(old, rule_set) == points
+        if scale.has_points:
+            return {"label": label, "points": points, "weight": old.weight if old and is_same else None}
+        return {"label": label, "weight": old.weight if old and is_same else _weight(abs(points))}
 
-    def _weight(self) -> float:
-        weight = number(self.points, "points")
-        if not 0.001 <= weight <= MAX_SCORE:
-            advice = " To count against this label, give the points to another." if weight < 0 else ""
-            raise InputError(f"Points run from 0.001 to {MAX_SCORE:,}.{advice}", field="points")
-        return weight
+
+def _weight(points: float) -> float:
+    if not 0.001 <= points <= MAX_SCORE:
+        advice = " To count against this label, give the points to the others." if points < 0 else ""
+        raise InputError(f"A rule is worth from 0.001 to {MAX_SCORE:,} points.{advice}", field="points")
+    return points
 
 
 def as_before(typed: str, before: str | None) -> str:

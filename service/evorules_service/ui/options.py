@@ -36,6 +36,7 @@ TRAINING = {
     "params.monotone": "Known directions",
     "include": "Columns that the rules may use",
     "exclude": "Columns that the rules may use",
+    "features": "Worked-out columns",
     "protected": "Protected columns",
     "favourable": "Favourable label",
     "refit": "Rules to store",
@@ -79,6 +80,7 @@ VALUES = {
         "date_ymd": "Date, year first",
     },
     "method": {method: name for method, (name, _) in wording.METHODS.items()},
+    "features": {"auto": "Find them", "none": "Use none"},
     "params.costs": {"balanced": "Higher for a rare label"},
     "cutoff.kind": {
         "costs": "The cost of a miss",

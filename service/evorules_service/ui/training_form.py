@@ -1,5 +1,6 @@
 """The form that starts a training job: what it offers, and the request that it stands for."""
 
+import hashlib
 import json
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -15,8 +16,9 @@ from evorules.tables.labels import named_label
 from evorules.tables.profile.schema import ColumnProfile, Profile
 from evorules.training.schemes import CrossValidation, Holdout, NoEvaluation, TimeSplit
 from evorules.training.target import rarer_label, target_labels
+from evorules_service.datasets.schemas import Dataset
 from evorules_service.ui import decision_controls, naming, options
-from evorules_service.ui.forms import Form, validated
+from evorules_service.ui.forms import Form, validated, with_point
 
 _USUAL_TARGETS = ("target", "class", "label", "outcome", "y")
 # The baselines take many times as long as the rules, so they are ticked only where that is some seconds.
@@ -103,12 +105,18 @@ def filled_from(request: Mapping[str, Any], profile: Profile, max_labels: int) -
     return Form(items())
 
 
+def key_of(dataset: Dataset, like: str) -> str:
+    """Returns the name under which a browser keeps the form. Readings of one file with the same columns share it."""
+    same = [dataset.sha256, like, *(column.name for column in dataset.columns)]
+    return hashlib.sha256(json.dumps(same).encode()).hexdigest()
+
+
 def without_controls(request: Mapping[str, Any]) -> dict[str, Any]:
     """The options of an earlier request that the form does not ask for. They are kept as they are."""
     return {name: value for name, value in request.items() if name not in (*options.TRAINING, "params")}
 
 
-def roles(form: Form) -> set[str]:
+def _roles(form: Form) -> set[str]:
     """The positions of the columns that have another job than being tested by the rules."""
     by_time = form.text("evaluation.kind") == "time"
     chosen = {form.text(control) for control in _COLUMN_CONTROLS if by_time or control != "evaluation.column"}
@@ -124,7 +132,7 @@ def request_fields(form: Form, profile: Profile, max_labels: int, included: Cont
     method, evaluation = form.text("method", DEFAULT_METHOD), _scheme(form, names)
     labels = target_labels(target, profile, max_labels)
     monotone = _monotone(form, names, labels)
-    used, taken = set(form.choices("use", names)), roles(form)
+    used, taken = set(form.choices("use", names)), _roles(form)
     others = [column for at, column in enumerate(profile.columns) if str(at) not in taken]
     ticked = [column for column in others if column.name in used]
     cutoff = decision_controls.cutoff_of(form, _positive(form.text("positive"), labels))
@@ -142,14 +150,16 @@ def request_fields(form: Form, profile: Profile, max_labels: int, included: Cont
         "baselines": form.text("baselines") == "true" and evaluation["kind"] != "none",
         **{name: given for name, given in decision.items() if given is not None},
         "protected": form.choices("protected", names),
-        **form.filled("positive", "favourable", "refit", "seed"),
+        "features": _value(form.text("features")) or None,
+        **form.filled("positive", "favourable", "seed"),
+        **(form.filled("refit") if evaluation["kind"] in ("holdout", "time") else {}),  # it is hidden for the others
     }
 
 
 def _params(form: Form, method: str, monotone: dict[str, str]) -> dict[str, Any]:
     """What the chosen method cannot use is refused, and not dropped."""
     offered, kind, params = settings(), params_type(method), {}
-    given = {control: _value(text) for control, text in form.filled(*offered).items()}
+    given = {control: _value(with_point(text, control)) for control, text in form.filled(*offered).items()}
     for control, value in (given | ({"params.monotone": monotone} if monotone else {})).items():
         fields = offered[control].fields
         if method not in fields:
@@ -162,7 +172,10 @@ def _params(form: Form, method: str, monotone: dict[str, str]) -> dict[str, Any]
 
 def _scheme(form: Form, names: list[str]) -> dict[str, Any]:
     kind = _SCHEMES.get(form.text("evaluation.kind"), CrossValidation)
-    fields: dict[str, Any] = {"kind": "cv", **form.filled(*kind.model_fields, prefix="evaluation.")}
+    typed = form.filled(*kind.model_fields, prefix="evaluation.")
+    fields: dict[str, Any] = {"kind": "cv"} | {
+        name: with_point(own, f"evaluation.{name}") for name, own in typed.items()
+    }
     if kind is TimeSplit:
         fields["column"] = form.choice("evaluation.column", names)
         if fields["column"] is None:

@@ -1,7 +1,7 @@
 """Points, times and conditions as a reader would say them."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -102,6 +102,14 @@ def points(number: float) -> str:
 
 def signed(number: float) -> str:
     return f"{'+' * (thousandths(number) > 0)}{points(number)}"
+
+
+def why_no_rules(request: Mapping[str, Any]) -> str:
+    params = request.get("params") or {}
+    limits = {"max_rules": "rule", "rules": "rule", "max_size": "condition"}
+    if given := [counted(params[name], unit) for name, unit in limits.items() if params.get(name)]:
+        return f"Nothing within the limit of {' and '.join(given)} did better than chance. A higher limit may."
+    return "No pattern stood out from chance."
 
 
 def moment(when: float | datetime) -> str:

@@ -37,9 +37,9 @@ def test_a_new_rule_may_test_a_column_that_the_model_did_not_use(page, api, scor
     submit(page, "Add a range")
     page.get_by_label("or above").fill("8000.5")
     page.get_by_role("group", name="Condition 2").get_by_label("or is missing").check()
-    page.get_by_label("Points").fill("0.25")
+    page.get_by_label("Points", exact=True).fill("0.25")
     unfold(page, "Starting scores")
-    page.get_by_role("spinbutton", name="good").fill("-1")
+    page.get_by_label("Points to start with").fill("1")
 
     rule_set = saved(page, api)
     conditions = [
@@ -47,7 +47,7 @@ def test_a_new_rule_may_test_a_column_that_the_model_did_not_use(page, api, scor
         {"column": "income", "op": "within", "value": [[None, 2000], [8000.5, None]], "or_missing": True},
     ]
     assert rule_set["rules"] == [{"id": "r1", "label": "bad", "weight": 0.25, "conditions": conditions}]
-    assert rule_set["base"] == {"good": -1, "bad": 0}
+    assert rule_set["base"]["bad"] - rule_set["base"]["good"] == pytest.approx(1)
 
 
 def test_points_and_steps_are_edited_and_the_policy_is_kept(page, api):

@@ -17,12 +17,13 @@ def test_an_edit_outlasts_other_pages_and_is_undone_step_by_step(page, api):
     submit(page, "Remove r1")
     submit(page, "Remove r2")
     submit(page, "Edit r3")
-    page.get_by_label("Points").fill("7")
+    page.get_by_label("Points", exact=True).fill("7")
     follow(page, "Try a record")
     says(page, "Your unsaved edit")
     follow(page, "Edit")
-    expect(page.get_by_label("Points")).to_have_value("7")
-    submit(page, "Start again")
+    expect(page.get_by_label("Points", exact=True)).to_have_value("7")
+    unfold(page, "Start again")
+    submit(page, "Yes, drop the draft")
     expect(page.locator(".rules tr")).to_have_count(5)
     for left in (3, 4, 5):
         submit(page, "Undo")
@@ -34,13 +35,100 @@ def test_an_edit_outlasts_other_pages_and_is_undone_step_by_step(page, api):
 def test_an_empty_starting_score_reverts_nothing(page, api):
     page.goto(f"/models/{api.import_model()['id']}/edit")
     unfold(page, "Starting scores")
-    page.get_by_label("good", exact=True).fill("2")
-    page.get_by_label("bad", exact=True).fill("")
+    page.get_by_label("Points to start with").fill("")
     submit(page, "Save as a new model")
-    refuses(page, "bad", "This needs a number")
-    page.get_by_label("bad", exact=True).fill("1")
+    refuses(page, "Points to start with", "This needs a number")
+    page.get_by_label("Points to start with").fill("-1,25")
     submit(page, "Save as a new model")
-    assert answer(api.get(f"/v1/models/{id_in(page)}"))["rule_set"]["base"] == {"good": 2, "bad": 1}
+    assert answer(api.get(f"/v1/models/{id_in(page)}"))["card"]["base"] == -1.25
+
+
+def rules_left(page, *ids):
+    expect(page.locator(".rules th")).to_have_text(list(ids))
+
+
+def test_back_from_a_preview_never_brings_an_older_draft(page, api, loans):
+    rules = [{**RULE_SET["rules"][0], "id": f"r{at}", "weight": at} for at in (1, 2, 3)]
+    page.goto(f"/models/{api.import_model({**RULE_SET, 'rules': rules})['id']}/edit")
+    submit(page, "Remove r1")
+    page.get_by_label("Name of the new model").fill("Shorter")
+    page.get_by_label("Compare with the original on").select_option(loans["id"])
+    submit(page, "See what changes")
+    says(page, "What differs")
+    follow(page, "Keep editing")
+    expect(page.get_by_label("Name of the new model")).to_have_value("Shorter")
+    submit(page, "Remove r2")
+    page.go_back()
+    follow(page, "Keep editing")
+    rules_left(page, "r3")
+    submit(page, "Undo")
+    rules_left(page, "r2", "r3")
+
+
+def test_each_tab_keeps_its_own_draft(page, api):
+    edit = f"/models/{api.import_model(EVERY_OP)['id']}/edit"
+    page.goto(edit)
+    submit(page, "Remove r1")
+    with page.context.new_page() as second:
+        second.goto(edit)
+        says(second, "your unsaved draft")
+        submit(second, "Remove r2")
+        page.reload()
+        rules_left(page, "r2", "r3", "r4", "r5")
+        unfold(second, "Start again")
+        submit(second, "Yes, drop the draft")
+        says(second, "This is the stored model")
+    page.reload()
+    rules_left(page, "r2", "r3", "r4", "r5")
+
+
+def test_a_double_click_removes_one_rule(page, api):
+    page.goto(f"/models/{api.import_model(EVERY_OP)['id']}/edit")
+    page.get_by_role("button", name="Remove r1").hover()
+    page.mouse.down()
+    page.mouse.up()
+    rules_left(page, "r2", "r3", "r4", "r5")
+    page.get_by_role("button", name="Remove r2").hover()
+    page.mouse.down(click_count=2)  # the second half of a double click, on the page as it is drawn anew
+    page.mouse.up(click_count=2)
+    submit(page, "Remove r5")
+    rules_left(page, "r2", "r3", "r4")
+
+
+def test_an_abandoned_decision_comes_back_as_a_draft_and_not_as_the_one_in_use(page, scorecard):
+    page.goto(f"/models/{scorecard['id']}/decision")
+    says(page, "This is the stored model")
+    page.get_by_label("Set the cut-off by").select_option("probability")
+    page.get_by_label("Value", exact=True).fill("80")
+    follow(page, "Report")
+    follow(page, "Decision")
+    expect(page.get_by_label("Value", exact=True)).to_have_value("80")
+    says(page, "your unsaved draft")
+    unfold(page, "Cut-offs to choose from")
+    expect(page.locator("#choices")).not_to_contain_text("This model")
+
+
+def test_a_column_that_was_the_target_or_protected_is_used_again(page, api, loans):
+    page.goto(f"/datasets/{loans['id']}")
+    page.get_by_label("Column to predict").select_option("1")
+    submit(page, "Train")
+    page.go_back()
+    page.get_by_label("Column to predict").select_option("3")
+    unfold(page, "Options")
+    unfold(page, "Protected columns")
+    page.get_by_label("Protect months").check()
+    page.get_by_label("Protect months").uncheck()
+    submit(page, "Train")
+    request = api.job({"id": id_in(page)})["request"]
+    assert (request["target"], request["exclude"], request["protected"]) == ("risk", [], [])
+
+
+def test_enter_beside_the_name_saves(page, api):
+    page.goto(f"/models/{api.import_model()['id']}/edit")
+    submit(page, "Remove r1")
+    page.get_by_label("Name of the new model").fill("By the keyboard")
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_have_text("By the keyboard")
 
 
 def test_back_comes_to_a_form_as_it_was_left(page, api):
@@ -157,3 +245,15 @@ def test_after_save_and_back_an_edit_says_that_it_is_saved(page, api, loans):
 def test_every_posted_form_is_drawn_by_the_shared_macro(request):
     templates = (request.config.rootpath / "service/evorules_service/ui/templates").rglob("*.html")
     assert [path.name for path in templates if 'method="post"' in path.read_text()] == ["controls.html"]
+
+
+def test_correcting_how_a_file_was_read_keeps_the_target_and_the_options(page, api):
+    page.goto(f"/datasets/{api.upload(loans_csv(labels=('paid', 'lost')))['id']}")
+    page.get_by_label("Column to predict").select_option("3")
+    unfold(page, "Options")
+    page.get_by_label("Most rules").fill("3")
+    follow(page, "Correct how it was read")
+    page.locator("[name=type0]").select_option("category")
+    submit(page, "Read it again")
+    expect(page.get_by_label("Column to predict")).to_have_value("3")
+    expect(page.get_by_label("Most rules")).to_have_value("3")

@@ -1,15 +1,17 @@
 """A refusal is in the screen's words, beside its field, with all that was typed kept."""
 
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
 
 from evorules.errors import InputError
 from evorules.tables.options import ReadOptions
+from evorules_service.reports.numbers import MINUS
 from evorules_service.ui import messages, options
 from tests.harness.api import answer
-from tests.service.ui.steps import complains, file, follow, loans_csv, refuses, says, submit, unfold
+from tests.service.ui.steps import complains, file, follow, id_in, loans_csv, refuses, says, submit, unfold
 
 
 @pytest.mark.parametrize(
@@ -49,7 +51,7 @@ def test_without_the_script_a_fault_stands_in_the_same_place(visit, service, loa
 def test_the_editor_speaks_of_points_and_ranges(page, api):
     page.goto(f"/models/{api.import_model()['id']}/edit")
     submit(page, "Edit r1")
-    page.get_by_label("Points").fill("-0.5")
+    page.get_by_label("Points", exact=True).fill("0")
     page.get_by_label("Test of months").select_option("within")
     page.get_by_label("above", exact=True).fill("40")
     page.get_by_label("and at most").fill("30")
@@ -57,7 +59,14 @@ def test_the_editor_speaks_of_points_and_ranges(page, api):
     expect(page.get_by_role("group", name="Condition 1").get_by_role("alert")).to_contain_text("No number is above 40")
     page.get_by_label("and at most").first.fill("50")
     submit(page, "Done")
-    refuses(page, "Points", "give the points to another")
+    refuses(page, "Points", "A rule of 0 points does nothing")
+    page.get_by_label("Points", exact=True).fill("-2")
+    submit(page, "Done")
+    expect(page.locator(".rules .measure").first).to_contain_text(
+        re.compile(f"good.*{MINUS}2|{MINUS}2.*good", re.DOTALL)
+    )
+    submit(page, "Edit r1")
+    expect(page.get_by_label("Points", exact=True)).to_have_value("-2")
 
 
 def test_a_warning_leads_to_the_control_that_mends_it(page, api):
@@ -104,7 +113,7 @@ def test_an_import_takes_a_whole_model_and_says_what_else_it_cannot(page, api, s
         bring(content, "other")
         complains(page, "This file holds no model")
     bring(json.dumps(answer(api.get(f"/v1/models/{scorecard['id']}"))).encode(), "whole.json")
-    expect(page.locator("h1")).to_have_text("whole.json")
+    expect(page.locator("h1")).to_have_text("whole")
 
 
 def test_every_way_to_read_a_file_has_a_title():
@@ -113,3 +122,52 @@ def test_every_way_to_read_a_file_has_a_title():
 
 def test_a_message_keeps_users_text_as_it_is():
     assert messages.Fault.of(InputError("'<b>`a`{0}' is odd.")).html == "&#39;&lt;b&gt;`a`{0}&#39; is odd."
+
+
+def test_a_choice_in_a_section_that_is_hidden_again_stops_nothing(page, api, loans):
+    page.goto(f"/datasets/{loans['id']}?target=risk")
+    unfold(page, "Options")
+    page.get_by_role("radio", name="Hold-out").check()
+    page.locator("[name=refit]").select_option("false")
+    page.get_by_role("radio", name="Cross-validation").check()
+    submit(page, "Train")
+    assert api.job({"id": id_in(page)})["request"]["evaluation"]["kind"] == "cv"
+
+
+def test_a_value_that_is_refused_on_a_phone_is_answered_beside_it(visit, service, scorecard):
+    with visit(service.url, viewport={"width": 390, "height": 700}) as page:
+        page.goto(f"/models/{scorecard['id']}/decision")
+        page.get_by_label("Set the cut-off by").select_option("probability")
+        page.get_by_label("Value", exact=True).fill("140")
+        expect(page.locator("#fault")).to_be_in_viewport()
+        expect(page.get_by_label("Value", exact=True)).to_have_attribute("aria-invalid", "true")
+        expect(page.locator("#brief")).to_be_hidden()
+        page.get_by_label("Value", exact=True).fill("40")
+        expect(page.locator("#brief")).to_be_visible()
+        expect(page.locator(".fault")).to_have_count(0)
+
+
+@pytest.mark.parametrize("locale", ["de-DE", "en-US"])
+def test_a_decimal_comma_is_read_in_any_browser_unless_it_is_ambiguous(visit, service, api, loans, locale):
+    with visit(service.url, locale=locale) as page:
+        page.goto(f"/datasets/{loans['id']}?target=risk")
+        unfold(page, "Options")
+        page.get_by_label("Set the cut-off by").select_option("share")
+        page.get_by_label("Value", exact=True).press_sequentially("1,500")
+        submit(page, "Train")
+        refuses(page, "Value", "This could be 1500 or 1.5")
+        page.get_by_label("Value", exact=True).clear()
+        page.get_by_label("Value", exact=True).press_sequentially("0,5")
+        submit(page, "Train")
+        job = api.wait({"id": id_in(page)})
+        assert job["request"]["cutoff"] == {"share": 0.005}
+
+
+def test_a_budget_that_cannot_be_met_leads_back_to_its_field(page, api, loans):
+    job = api.submit(loans, {"cutoff": {"share": 0.001}, "params": {"max_size": 1}}, target="risk")
+    page.goto(f"/jobs/{api.wait(job)['id']}")
+    expect(page.get_by_role("alert")).to_contain_text(re.compile(r"can flag is [\d.]+%"))
+    expect(page.get_by_role("alert")).not_to_contain_text("cutoff.share")
+    follow(page, "Change the options")
+    expect(page.get_by_label("Value", exact=True)).to_have_value("0.1")
+    expect(page.get_by_label("Value", exact=True)).to_be_focused()

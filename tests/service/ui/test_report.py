@@ -69,7 +69,7 @@ def test_the_report_has_all_that_a_reviewer_asks_for(page, api, loans):
     unfold(page, "Options")
     unfold(page, "Protected columns")
     page.get_by_label("Protect income").check()
-    expect(page.locator("[name=use]:disabled")).to_have_count(2)
+    expect(page.locator("label[hidden] [name=use]")).to_have_count(2)
     page.get_by_label("Hold-out.").check()
     page.get_by_label("Repeats").fill("1")
     page.get_by_label("Compare with standard learners").uncheck()

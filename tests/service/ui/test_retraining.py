@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from tests.engine.rules.samples import when
 from tests.harness.api import answer
-from tests.service.ui.steps import file, follow, loans_csv, read_the_model, refuses, says, submit
+from tests.service.ui.steps import file, follow, loans_csv, read_the_model, refuses, says, submit, unfold
 
 AGAINST_THE_DATA = {"id": "own", "label": "good", "weight": 3.0, "conditions": [when("months", ">", 24)]}
 
@@ -70,3 +70,24 @@ def test_another_size_of_the_front_is_read_and_trained(page, api, scorecard):
     read_the_model(page)
     model = answer(api.get(f"/v1/models/{page.url.partition('?')[0].rpartition('/')[2]}"))
     assert [own["text"] for own in model["front"] if own["chosen"]] == [entry["text"]]
+
+
+def test_only_the_risks_are_fitted_again_and_a_column_is_protected(page, api, scorecard):
+    page.goto(f"/models/{scorecard['id']}/retrain")
+    page.get_by_label("A new file").set_input_files(file(loans_csv() + b"\n6,tv,3000,bad" * 60, "elsewhere.csv"))
+    page.get_by_role("radio", name="Only the risks").check()
+    submit(page, "Train again")
+    model = answer(api.get(f"/v1/models/{read_the_model(page)}"))
+    assert [rule["conditions"] for rule in model["rule_set"]["rules"]] == [
+        rule["conditions"] for rule in scorecard["rule_set"]["rules"]
+    ]
+    assert model["card"]["base"] > scorecard["card"]["base"]
+
+    page.goto(f"/models/{scorecard['id']}/retrain")
+    page.get_by_label("Or a stored dataset").select_option(scorecard["dataset_id"])
+    unfold(page, "Protected columns")
+    page.get_by_label("Protect purpose").check()
+    submit(page, "Train again")
+    model = answer(api.get(f"/v1/models/{read_the_model(page)}"))
+    assert model["request"]["protected"] == ["purpose"]
+    assert "purpose" not in [column["name"] for column in model["rule_set"]["columns"]]

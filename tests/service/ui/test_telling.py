@@ -22,17 +22,18 @@ def test_a_job_that_gave_nothing_does_not_look_like_a_success(page, api):
     expect(page.locator(".result.caution h2")).to_have_text("No rules were found")
 
 
-def test_a_column_with_another_role_is_not_ticked_for_the_rules(page, loans):
+def test_a_column_with_another_role_is_not_offered_to_the_rules(page, loans):
     page.goto(f"/datasets/{loans['id']}?target=risk")
     unfold(page, "Options")
     income = page.get_by_role("group", name="Columns that the rules may use").get_by_label("income")
     page.get_by_label("Group rows by").select_option(label="income")
-    expect(income).not_to_be_checked()
+    expect(income).to_be_hidden()
     page.get_by_label("Group rows by").select_option("")
+    expect(income).to_be_visible()
     expect(income).to_be_checked()
     page.get_by_role("radio", name="By time").check()
     page.get_by_label("Column of times").select_option(label="income")
-    expect(income).not_to_be_checked()
+    expect(income).to_be_hidden()
 
 
 def test_a_date_is_ticked_as_the_rules_may_use_its_parts_and_can_be_left_out(page, api):

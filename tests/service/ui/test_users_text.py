@@ -68,7 +68,7 @@ def test_quotes_and_line_ends_survive_the_forms_and_the_shell(page, api):
 
     follow(page, "Edit")
     page.get_by_role("button", name="Edit it's").click()
-    page.get_by_label("Points").fill("3")
+    page.get_by_label("Points", exact=True).fill("3")
     submit(page, "Save as a new model")
     assert answer(api.get(f"/v1/models/{id_in(page)}"))["rule_set"]["rules"] == [{**rule, "weight": 3}]
 

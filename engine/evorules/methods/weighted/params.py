@@ -8,6 +8,7 @@ from pydantic import Field
 from evorules.errors import InputError
 from evorules.methods.method import Constraints, Params
 from evorules.rules.definition import Cost
+from evorules.tables.labels import no_such_label
 
 
 class WeightedParams(Params):
@@ -45,9 +46,7 @@ class WeightedParams(Params):
         for field, names in named.items():
             for label in names:
                 if label not in labels:
-                    raise InputError(
-                        f"There is no label {label!r}. The labels are {list(labels)}.", field=f"params.{field}"
-                    )
+                    raise InputError(no_such_label(label, labels), field=f"params.{field}")
         if self.max_points and len(labels) != 2:
             raise InputError(
                 f"It needs a target with two labels, and this one has {len(labels)}.", field="params.max_points"

@@ -8,7 +8,7 @@ from evorules.rules.consistency import condition_fault
 from evorules.rules.features import Feature, feature_named
 from evorules.rules.language.statements import Sentence, Test, Word
 from evorules.rules.spelling import with_new_values
-from evorules.tables.labels import find_label, listed
+from evorules.tables.labels import find_label, listed, no_such_label
 from evorules.tables.profile.schema import closest_name, no_such_column
 from evorules.tables.values.columns import CategorySpec, DateSpec, NumberSpec, Spec
 from evorules.tables.values.readers import category_reader
@@ -33,7 +33,7 @@ class Vocabulary:
 
     def label(self, word: Word) -> str:
         if (label := word.text if word.text in self.labels else find_label(word.text, self.labels)) is None:
-            raise word.mistake(f"There is no label {word.text[:100]!r}. The labels are {listed(self.labels)}.")
+            raise word.mistake(no_such_label(word.text, self.labels))
         return label
 
     def define(self, sentence: Sentence) -> None:

@@ -54,8 +54,11 @@ def roll_back(name: str, request: Request, form: Posted, resources: Uses, caller
 
 @router.post("/aliases/{name}/challenger", dependencies=[needs("admin")])
 def challenge(name: str, request: Request, form: Posted, resources: Uses, caller: Calling) -> Response:
-    """Starts or ends a trial, or moves the alias to its challenger. `from` is the model that the page showed."""
+    """Starts or ends a trial, or moves the alias to its challenger. `from` and `tried` are what the page showed."""
     shown, challenger = form.text("from"), form.text("challenger") or None
+    if actions.describe(resources.database, name).challenger_id not in (form.text("tried") or None, challenger):
+        stale = ConflictError("Nothing was changed, as the alias has another challenger by now. This is how it stands.")
+        return draw(request, resources, name, stale)
     fields = {"model_id": form.text("to", shown), "challenger_id": challenger}
     return _point(request, resources, name, form, caller, fields, "pointed" if form.text("to") else "")
 

@@ -113,7 +113,7 @@ def _draw(
         like=like,
         carried=training_form.without_controls(earlier),
         usual=[training_form.is_usual(column) for column in dataset.columns],
-        roles=training_form.roles(form),
+        form_key=training_form.key_of(dataset, like),
         models=trained,
         jobs=used_in,
         targets=training_form.possible_targets(dataset, resources.settings.max_labels),

@@ -35,11 +35,11 @@ _MOST_UNDO_BYTES = 300_000  # earlier drafts travel in the form too
 
 @router.get("/models/{ref}/edit")
 def editor(ref: str, request: Request, resources: Uses, job: str | None = None) -> Response:
-    """With `job`, it goes on from the edit that the job measured."""
+    """With `job`, it starts from the edit that the job measured. A draft that the browser has kept comes first."""
     model = lookups.subject(resources.database, ref)
     if job is None:
         return _draw(request, resources, model, Draft(model.rule_set), Form())
-    return _draw(request, resources, model, Draft(_measured_edit(resources, job)[0]), Form(), given=True)
+    return _draw(request, resources, model, Draft(_measured_edit(resources, job)[0]), Form())
 
 
 @router.post("/models/{ref}/edit")
@@ -165,10 +165,9 @@ def _draw(
     draft: Draft,
     form: Form,
     error: Exception | None = None,
-    given: bool = False,
     typed: str | None = None,
 ) -> Response:
-    """`given` has the draft take the place of the one that the browser has kept. `typed` is text not yet applied."""
+    """`typed` is text not yet applied."""
     columns = _columns(draft, model)
     is_changed = draft.open is not None or draft.rule_set != model.rule_set or error is not None or bool(typed)
     form = _only(form, lambda name: name.startswith(_OF_THE_PAGE))
@@ -189,5 +188,5 @@ def _draw(
         feature_names={op: kind.name for op, kind in KINDS.items()},
         datasets=choices,
         form=form,
-        state="given" if given else "changed" if is_changed else "unchanged",
+        state="changed" if is_changed else "unchanged",
     )

@@ -1,5 +1,6 @@
 """Models: the list, and one model as a report."""
 
+from pathlib import PurePath
 from typing import Any
 
 from fastapi import Request, Response
@@ -125,10 +126,10 @@ def _rule_set_in(form: Form, resources: Resources) -> tuple[dict[str, Any], str]
     """The rule set and a name for it, from an export or from the API's JSON of a whole model."""
     if form.file is None:
         raise InputError("Choose a file.")
-    content = form.file.file.read()
+    content, stem = form.file.file.read(), PurePath(form.file.filename or "").stem
     if form.text("dataset_id") and not content.lstrip().startswith(b"{"):
         read = actions.read_text(resources, content.decode(errors="replace"), None, form.text("dataset_id"))
-        return read.to_dict(), (form.file.filename or "")[: naming.LONGEST_NAME]
+        return read.to_dict(), stem[: naming.LONGEST_NAME]
     try:
         given = json_of(content, resources.settings)
     except LimitError:
@@ -139,7 +140,7 @@ def _rule_set_in(form: Form, resources: Resources) -> tuple[dict[str, Any], str]
     rule_set, name = whole.get("rule_set", whole), whole.get("name")
     if not isinstance(rule_set, dict) or "rules" not in rule_set:
         raise InputError(_NO_RULE_SET)
-    return rule_set, (name if isinstance(name, str) and name else form.file.filename or "")[: naming.LONGEST_NAME]
+    return rule_set, (name if isinstance(name, str) and name else stem)[: naming.LONGEST_NAME]
 
 
 def _list(

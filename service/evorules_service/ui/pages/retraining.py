@@ -27,6 +27,8 @@ def retrain_page(ref: str, request: Request, resources: Uses, scope: str = "rule
     model = lookups.subject(resources.database, ref)
     locked = (model.row.changes or {}).get("locked", ())
     items = [("locked", str(at)) for at, rule in enumerate(model.rule_set.rules) if rule.id in locked]
+    protected = specs.as_stored(model.row).protected
+    items += [("protected", str(at)) for at, name in enumerate(_columns(model)) if name in protected]
     if chosen := dataset or (model.dataset.id if scope == "weights" and model.dataset else ""):
         items.append(("dataset_id", chosen))
     return _draw(request, resources, model, Form([*items, ("scope", scope)]))
@@ -45,6 +47,13 @@ async def retrain(ref: str, request: Request, form: Posted, resources: Uses, cal
         return await run_in_threadpool(_draw, request, resources, model, form, error)
 
 
+def _columns(model: lookups.Subject) -> list[str]:
+    """Returns the columns that could be protected, as far as they are known before the new table is."""
+    named = [column.name for column in model.profile.columns] if model.profile else []
+    known = [*specs.as_stored(model.row).protected, *named, *(spec.name for spec in model.rule_set.columns)]
+    return sorted(set(known) - {model.rule_set.target})
+
+
 def _fields(form: Form, model: lookups.Subject) -> dict[str, Any]:
     ids, most = [rule.id for rule in model.rule_set.rules], form.text("params.max_rules")
     params = {"max_rules": whole_number(most, "params.max_rules", 1, MAX_GIVEN)} if most else {}
@@ -57,6 +66,8 @@ def _fields(form: Form, model: lookups.Subject) -> dict[str, Any]:
     if form.text("scope") == "weights":
         fields, remark = {"locked": ids, "params": {"max_rules": len(ids)}}, "weights fitted again"
     method = {"method": DEFAULT_METHOD} if form.text("scope") == "weights" else {}
+    if set(protected := form.choices("protected", _columns(model))) != set(specs.as_stored(model.row).protected):
+        fields["protected"] = protected
     name = naming.typed_name(form) or naming.with_remark(naming.title(model.row), remark)
     return {"start_from": model.row.id, "target": model.rule_set.target, "name": name, **fields, **method}
 
@@ -67,5 +78,12 @@ def _draw(
     with resources.database.read() as session:
         datasets = lookups.dataset_choices(session, model)
     spec = specs.as_stored(model.row)
-    shown = {"model": model, "form": form, "datasets": datasets, "spec": spec, "method": method_after(spec)}
+    shown = {
+        "model": model,
+        "form": form,
+        "datasets": datasets,
+        "columns": _columns(model),
+        "spec": spec,
+        "method": method_after(spec),
+    }
     return page(request, "retrain.html", error, 200, **shown)

@@ -5,6 +5,8 @@ from typing import Any
 from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
 
+from evorules.errors import InputError
+from evorules.scoring.records import RecordError
 from evorules_service.keys.access import caller_of
 from evorules_service.resources import Uses
 from evorules_service.ui import lookups, record_form
@@ -31,6 +33,12 @@ async def try_record(ref: str, request: Request, form: Posted, resources: Uses) 
         record = record_form.record_of(form, model.rule_set)
         record_form.check_required(record, model.rule_set)
         [prediction], warnings = (await resources.predictors.get(model.row.id)).predictor.predict([record])
+    except RecordError as error:
+        control = f"c{[spec.name for spec in model.rule_set.used_columns].index(error.column)}"
+        fact = error.fact.removeprefix(f"records[0], column {error.column!r}: ")
+        return await run_in_threadpool(
+            _draw, request, model, form, row, InputError(fact[:1].upper() + fact[1:], field=control)
+        )
     except REFUSALS as error:
         return await run_in_threadpool(_draw, request, model, form, row, error)
     url = f"{request.base_url}v1/models/{model.row.id}/predict"

@@ -64,7 +64,10 @@ async def read_again(id: str, request: Request, form: Posted, resources: Uses) -
         corrected = await tables.store_once(resources, row.filename, row.sha256, pieces, fields, unnamed)
     except REFUSALS as error:
         return await run_in_threadpool(_reading, request, resources, row, form, error)
-    return go_to(f"/datasets/{corrected.id}", done="read-alike" if corrected.id == id else "reread")
+    corrected = await run_in_threadpool(_stored, resources, corrected.id)  # with its profile
+    names = [[column.name for column in Dataset.of(each).columns] for each in (row, corrected)]
+    options = form.filled("target", "like") if names[0] == names[1] else {}  # which the training form began with
+    return go_to(f"/datasets/{corrected.id}", **options, done="read-alike" if corrected.id == id else "reread")
 
 
 def _home(request: Request, resources: Resources, form: Form, error: Exception | None = None) -> Response:

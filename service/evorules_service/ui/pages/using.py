@@ -1,5 +1,7 @@
 """Putting a model to use: giving it an alias, scoring a file, measuring it on a dataset, and exporting it."""
 
+from pathlib import PurePath
+
 from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
 
@@ -12,12 +14,13 @@ from evorules_service.keys.access import Caller, Calling, needs
 from evorules_service.models.routes import export_model
 from evorules_service.models.schemas import ExportRequest
 from evorules_service.resources import Resources, Uses
-from evorules_service.ui import acting, lookups, tables
+from evorules_service.ui import acting, lookups, naming, tables
 from evorules_service.ui.forms import Form, Posted, validated
 from evorules_service.ui.rendering import REFUSALS, go_to, page, page_router
 from evorules_service.ui.sending import takes_table
 from evorules_store.errors import ConflictError
-from evorules_store.queries import aliases, datasets, jobs
+from evorules_store.queries import aliases, datasets, jobs, models
+from evorules_store.tables import Alias
 from evorules_worker.kinds import EvaluateJob, ScoreJob
 from evorules_worker.kinds.request import JobRequest
 
@@ -34,7 +37,8 @@ def set_alias(ref: str, request: Request, form: Posted, resources: Uses, caller:
     try:
         name = _alias_name(resources, form)
         # The box holds the name that was refused, so it forces no other.
-        target = validated(AliasTarget, {"model_id": ref, "force": form.text("force") == name, **form.filled("note")})
+        fields = {"model_id": ref, "challenger_id": _challenger(resources, name, ref), **form.filled("note")}
+        target = validated(AliasTarget, fields | {"force": form.text("force") == name})
         alias = alias_actions.point(resources, name, target, caller.id)
     except UnsafeSwitchError as error:
         return _draw(request, resources, ref, form, ConflictError(error.fact), unsafe=name)
@@ -64,9 +68,20 @@ def export(ref: str, request: Request, resources: Uses) -> Response:
     form = Form(request.query_params.multi_items())
     fields = form.filled("format", "dialect", "table") if form.text("format") == "sql" else form.filled("format")
     try:
-        return export_model(ref, validated(ExportRequest, fields), resources)
+        response = export_model(ref, validated(ExportRequest, fields), resources)
     except InputError as error:
         return _draw(request, resources, ref, form, error)
+    if name := lookups.subject(resources.database, ref).row.name:  # an import is called after its file
+        suffix = PurePath(response.headers["Content-Disposition"].rstrip('"')).suffix
+        response.headers["Content-Disposition"] = naming.attachment(f"{name}{suffix}", suffix)
+    return response
+
+
+def _challenger(resources: Resources, name: str, ref: str) -> str | None:
+    """A trial goes on when its alias is moved from here, unless it is the challenger that takes over."""
+    with resources.database.read() as session:
+        alias = session.get(Alias, name)
+        return alias.challenger_id if alias and alias.challenger_id != models.get(session, ref).id else None
 
 
 def _alias_name(resources: Resources, form: Form) -> str:

@@ -12,7 +12,8 @@ const decisionForm = () => document.getElementById("decision");
 function placeSliders() {
   for (const slider of document.querySelectorAll("[data-moves]")) {
     const field = document.getElementById(slider.dataset.moves);
-    const odds = field.name === "cutoff" ? document.querySelector("[data-cutoff]")?.dataset.cutoff : Math.log(field.value / (100 - field.value));
+    const percent = field.value.replace(",", ".");
+    const odds = field.name === "cutoff" ? document.querySelector("[data-cutoff]")?.dataset.cutoff : Math.log(percent / (100 - percent));
     if (slider !== document.activeElement && Number.isFinite(Number(odds))) slider.value = odds;
     slider.hidden = false;
   }
@@ -28,19 +29,25 @@ function slide(slider) {
   if (score && score !== field) score.value = "";
 }
 
-// Only the figures are replaced, as the user may be typing. While the draft is faulty the last ones stay, greyed.
+// The message stands beside its control, and over the last figures, which stay but are greyed.
+function showFault(answer, text) {
+  const message = () => Object.assign(document.createElement("p"), { className: "fault live", textContent: text });
+  const place = answer.querySelector("[aria-invalid]") ?? answer.querySelector("#fault")?.closest("fieldset[id]");
+  const control = document.getElementById(place?.id);
+  control?.setAttribute("aria-invalid", "true");
+  (control ?? document.getElementById("brief"))?.after(Object.assign(message(), { id: "fault" }));
+  document.querySelector("#outcome h2").after(message());
+  if (control === document.activeElement) control.nextElementSibling.scrollIntoView({ block: "nearest" });
+}
+
+// Only the figures are replaced, as the user may be typing.
 function showFigures(answer) {
   const fault = answer.querySelector("#fault, #refusal [role=alert]");
-  const outcome = document.getElementById("outcome");
-  if (fault || !answer.getElementById("outcome")) {
-    outcome.querySelector(".message.bad")?.remove();
-    outcome.classList.add("stale");
-    outcome.querySelector("h2").after(Object.assign(document.createElement("p"), { className: "message bad", textContent: fault?.textContent ?? CUT_OFF }));
-    return;
-  }
-  outcome.classList.remove("stale");
-  document.getElementById("fault")?.remove();
+  const isStale = Boolean(fault || !answer.getElementById("outcome"));
+  for (const old of document.querySelectorAll("#fault, .fault.live")) old.remove();
   document.querySelector("[aria-invalid]")?.removeAttribute("aria-invalid");
+  decisionForm().classList.toggle("stale", isStale);
+  if (isStale) return showFault(answer, fault?.textContent ?? CUT_OFF);
   for (const shown of document.querySelectorAll("[data-follows]")) {
     const [fresh, wasOpen] = [answer.getElementById(shown.id), shown.querySelector("details")?.open];
     if (wasOpen) fresh.querySelector("details")?.setAttribute("open", "");
@@ -56,8 +63,10 @@ async function followDecision() {
   isFollowing = true;
   const form = decisionForm();
   const body = new URLSearchParams(valuesOf(form));
-  const html = await fetch(form.getAttribute("action"), { method: "POST", body, headers: { Accept: "text/html" } }).then((answer) => answer.text(), () => "");
+  const answer = await fetch(form.getAttribute("action"), { method: "POST", body, headers: { Accept: "text/html" } }).catch(() => null);
+  const html = (await answer?.text().catch(() => "")) ?? "";
   isFollowing = false;
+  if (answer?.url.includes("/sign-in?")) return leave(answer.url);
   if (form === decisionForm()) showFigures(new DOMParser().parseFromString(html, "text/html"));
   if (`${body}` !== `${new URLSearchParams(valuesOf(decisionForm()))}`) followDecision();
 }
@@ -66,6 +75,8 @@ document.addEventListener("input", ({ target }) => {
   if (target.form !== decisionForm()) return;
   if (target.dataset.moves) slide(target);
   if (target.name === "cutoff.kind" && !target.value) target.form.elements.cutoff.value = "";
+  const band = /^b(\d+)\.name$/.exec(target.name)?.[1];
+  for (const option of band ? target.form.querySelectorAll(`[name$=".band"] [value="${band}"]`) : []) option.textContent = target.value;
   followTimer ??= setTimeout(() => {
     followTimer = null;
     followDecision();

@@ -56,16 +56,11 @@ function acceptDrops() {
 }
 
 // A column that is the target, the group, the weight, the time or protected is not one that the rules may use.
+// Its box is only hidden, so that it has its tick again once the column has no such role.
 function markRoles() {
   const inForce = (control) => (control.type === "checkbox" ? control.checked : !control.closest(".schemes") || control.form.elements["evaluation.kind"].value === "time");
   const roles = [...document.querySelectorAll("[data-role]")].filter(inForce);
-  for (const box of document.querySelectorAll("[name=use]")) {
-    const hasRole = roles.some((control) => control.value === box.value);
-    if (hasRole === box.disabled) continue;
-    if (hasRole) box.dataset.ticked = box.checked;
-    box.checked = !hasRole && box.dataset.ticked === "true";
-    box.disabled = hasRole;
-  }
+  for (const box of document.querySelectorAll("[name=use]")) box.closest("label").hidden = roles.some((control) => control.value === box.value);
 }
 
 // A form takes a new file or a stored dataset, so choosing one drops the other.
@@ -78,7 +73,7 @@ const BUTTONS = { "[data-print]": () => print(), "[data-back]": () => history.ba
 
 function enhance() {
   for (const button of document.querySelectorAll(Object.keys(BUTTONS))) button.hidden = false;
-  for (const mark of document.querySelectorAll("[data-if-draft]")) mark.hidden = !stored(() => localStorage.getItem(`draft ${mark.dataset.ifDraft}`));
+  for (const mark of document.querySelectorAll("[data-if-draft]")) mark.hidden = !kept(mark.dataset.ifDraft);
   markRoles();
 }
 
