@@ -1,7 +1,6 @@
-"""A default training job on ten times adult's rows: with a worker's threads, with one, and in another version."""
+"""A default training job on ten times adult's rows: with one thread, and with as many as a worker has."""
 
 import json
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -12,7 +11,7 @@ from joblib import cpu_count
 
 from benchmarks.pages import markdown
 
-# Run by itself, since a peak of memory cannot be reset, and with only what every version has.
+# Run by itself, since a peak of memory cannot be reset.
 _JOB = """
 import json, sys, time
 from benchmarks.memory import memory
@@ -32,31 +31,16 @@ print(json.dumps([time.perf_counter() - began, time.process_time() - cpu, memory
 
 def main(
     folder: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="Holds adult.csv.")],
-    against: Annotated[Path | None, typer.Option(exists=True, help="Another version's unpacked source.")] = None,
     copies: int = 10,
     baselines: bool = False,
 ) -> None:
-    def job(source: Path, **options: int) -> list[float]:
+    def job(**options: int) -> list[float]:
         order = json.dumps([str(folder / "adult.csv"), copies, options, baselines])
-        env = os.environ | {"PYTHONPATH": str(source / "engine")}
-        return json.loads(subprocess.check_output([sys.executable, "-c", _JOB, order], env=env))
+        return json.loads(subprocess.check_output([sys.executable, "-c", _JOB, order]))
 
-    own = Path(__file__).parent.parent
-    runs = {} if against is None else {against.name: job(against)}
-    runs |= {"1 thread": job(own), f"{cpu_count()} threads": job(own, threads=cpu_count())}
-    first = next(iter(runs.values()))
-    rows = [
-        [
-            name,
-            f"{wall:.1f} s",
-            f"{wall / first[0]:.2f}",
-            f"{cpu:.1f} s",
-            f"{peak / 1e6:.0f} MB",
-            f"{peak / first[2]:.2f}",
-        ]
-        for name, (wall, cpu, peak) in runs.items()
-    ]
-    print(markdown(["job", "time", "times the first", "CPU", "peak memory", "times the first"], rows))
+    runs = {"1 thread": job(), f"{cpu_count()} threads": job(threads=cpu_count())}
+    rows = [[name, f"{wall:.1f} s", f"{cpu:.1f} s", f"{peak / 1e6:.0f} MB"] for name, (wall, cpu, peak) in runs.items()]
+    print(markdown(["job", "time", "CPU", "peak memory"], rows))
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.orm import Session, sessionmaker
 
 from evorules_store.errors import DiskFullError, is_disk_full
-from evorules_store.tables import Base, Chunk, Dataset, File, Job, Model
+from evorules_store.tables import Dataset, File, Job, Model
 
 _ENGINE_OPTIONS: dict[str, Any] = {
     "hide_parameters": True,  # or an error would put users' rows in the log
@@ -50,7 +50,7 @@ class Disk(Protocol):
     def prepare_deletion(self, size: int) -> None:
         """Before a transaction that deletes so many bytes."""
 
-    def erase_deleted(self, table: str) -> None:
+    def erase_deleted(self, with_files: bool) -> None:
         """Gives the room of deleted rows back. It raises nothing: their deletion stands."""
 
 
@@ -111,8 +111,8 @@ class Database:
         if not self.disk.has_room(session.connection(), size):
             raise DiskFullError
 
-    def erase_deleted(self, table: type[Base] = Chunk) -> None:
-        self.disk.erase_deleted(table.__tablename__)
+    def erase_deleted(self, with_files: bool = True) -> None:
+        self.disk.erase_deleted(with_files)
 
     def end_stalled_sessions(self, seconds: float) -> int:
         """Frees the locks of our processes that froze while they were sending a batch or a large value.

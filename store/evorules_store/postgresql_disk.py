@@ -73,10 +73,13 @@ class Disk:
             if size > MB and not self._has_ample_room(connection, size) and self._can_write(connection, MB):
                 _recycle_log(connection)
 
-    def erase_deleted(self, table: str) -> None:
+    def erase_deleted(self, with_files: bool) -> None:
+        """Other rows are left to autovacuum, since vacuuming the decision log takes longer as that grows."""
+        if not with_files:
+            return
         try:
             with self._engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-                connection.execute(text(f"VACUUM (SKIP_LOCKED) {table}"))
+                connection.execute(text("VACUUM (SKIP_LOCKED) chunks"))
         except UNAVAILABLE as error:
             logger.warning("The room of deleted rows waits for autovacuum: %s", cause(error))
 

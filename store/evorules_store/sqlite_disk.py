@@ -60,7 +60,7 @@ class Disk:
     def prepare_deletion(self, size: int) -> None:
         """`writing` does all that is needed."""
 
-    def erase_deleted(self, table: str) -> None:
+    def erase_deleted(self, with_files: bool) -> None:
         """Empties the write-ahead log, which keeps copies of rows after they are deleted."""
         try:
             with self.writing():

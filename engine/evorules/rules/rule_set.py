@@ -105,9 +105,9 @@ class RuleSet(Definition):
     def coverage(self) -> Mapping[str, Coverage] | None:
         return self._coverage
 
-    def listing(self) -> Listing:
+    def listing(self, counts: bool = True) -> Listing:
         """The text in its parts, for those who lay it out themselves."""
-        return listing(self, self._coverage)
+        return listing(self, self._coverage if counts else None)
 
     def __str__(self) -> str:
         return str(self.listing())

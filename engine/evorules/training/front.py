@@ -37,7 +37,7 @@ def front_entries(
     effects: Effects | None = None,
 ) -> list[FrontEntry]:
     """Returns the entries, smallest first. `folds` has each fold's own front, and how each of its sizes did."""
-    entries: dict[str, FrontEntry] = {}
+    entries: dict[int, FrontEntry] = {}
     for size, rule_set in front.rule_sets.items() if front else ():
         is_chosen = front is not None and size == front.chosen
         tested = [found[own.chosen if is_chosen else own.nearest(size)] for own, found in folds]
@@ -50,8 +50,8 @@ def front_entries(
             params=spec.params | {"max_size": size},
             chosen=is_chosen,
         )
-        if is_chosen or entry.text not in entries:  # whole points can make two sizes the same
-            entries[entry.text] = entry
+        if is_chosen or entry.size not in entries:  # two sets can come to one size as they are written down
+            entries[entry.size] = entry
     return sorted(entries.values(), key=lambda entry: entry.size)
 
 

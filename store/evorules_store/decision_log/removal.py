@@ -25,7 +25,7 @@ def erase(database: Database, alias: str, record_id: str) -> int:
     erased, counts = 0, AliasCounts(alias)
     while removed := _remove_some(database, counts, own):
         erased += removed
-    database.erase_deleted(LogEntry)
+    database.erase_deleted(with_files=False)
     return erased
 
 

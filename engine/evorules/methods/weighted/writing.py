@@ -1,6 +1,7 @@
 """Writes a scorecard as the rule set that people read."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from evorules.methods.weighted.candidates import Candidate, Found
 from evorules.methods.weighted.params import WeightedParams
 from evorules.methods.weighted.scorecard import Scorecard
 from evorules.methods.weighted.steps import Steps
-from evorules.rules.conditions import Comparison, Condition
+from evorules.rules.conditions import Comparison, Condition, step_count
 from evorules.rules.definition import Rule
 from evorules.rules.rule_set import RuleSet
 
@@ -31,15 +32,17 @@ def _rule_set(
     Weights and bases have two decimals, and the lowest base is 0.
     """
     bases = card.bases.copy()
+    found: list[Draft] = []
     drafts: list[Draft | Rule] = []
-    weighed = sorted(zip(card.rules, card.weights.tolist(), strict=True), key=_most_added, reverse=True)
-    for rule, weight in sorted(weighed, key=lambda pair: pair[0].label * (len(table.labels) > 2)):
+    for rule, weight in zip(card.rules, card.weights.tolist(), strict=True):
         rounded = _rounded(rule, weight)
         bases[rule.label] += (weight - rounded) * rule.times.mean()
         if isinstance(rule.source, Found):
-            drafts.append(Draft(rule.label, conditions[rule], rounded, is_tidy=True))
+            found.append(Draft(rule.label, conditions[rule], rounded, is_tidy=True))
         else:
             drafts.append(rule.source.model_copy(update={"weight": rounded}))
+    drafts += _without_shared_thresholds(found)
+    drafts.sort(key=lambda draft: _place(table, draft))
     base = {label: round(float(value), 2) for label, value in zip(table.labels, bases - bases.min(), strict=True)}
     return assemble(table, "weighted", drafts, base=base, costs=_costs(table, card, params))
 
@@ -49,8 +52,32 @@ def _rounded(rule: Candidate, weight: float) -> float:
     return round(weight, 3 if weight < 0.1 and rule.most_times > 1 else 2)
 
 
-def _most_added(weighed: tuple[Candidate, float]) -> float:
-    return _rounded(*weighed) * weighed[0].most_times
+def _place(table: BinnedTable, draft: Draft | Rule) -> tuple[int, float]:
+    label = draft.label if isinstance(draft, Draft) else table.labels.index(draft.label)
+    return label * (len(table.labels) > 2), -(draft.weight or 0) * max(map(step_count, draft.conditions))
+
+
+def _without_shared_thresholds(drafts: list[Draft]) -> list[Draft]:
+    """Where a plain rule is another's first step, it takes over that step's weight. No score changes."""
+    alone = {(draft.label, draft.conditions[0]): at for at, draft in enumerate(drafts) if len(draft.conditions) == 1}
+    merged = list(drafts)
+    for (label, steps), at in alone.items():
+        if not isinstance(steps, Comparison) or steps.step is None:
+            continue
+        plain = Comparison(column=steps.column, op=steps.op, value=steps.value, or_missing=steps.missing_steps > 0)
+        if (twin := alone.get((label, plain))) is None:
+            continue
+        _, second, *further = steps.thresholds
+        missing = max(steps.missing_steps - 1, 0)
+        if further:
+            rest = steps.model_copy(update={"value": second, "missing_steps": missing})
+        else:
+            rest = plain.model_copy(update={"value": second, "or_missing": missing > 0})
+        if (label, rest) in alone:
+            continue
+        merged[twin] = replace(merged[twin], weight=round((merged[twin].weight or 0) + (drafts[at].weight or 0), 3))
+        merged[at] = replace(drafts[at], conditions=[rest])
+    return merged
 
 
 def _conditions(table: BinnedTable, found: Found) -> list[Condition]:

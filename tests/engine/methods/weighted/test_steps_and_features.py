@@ -6,7 +6,9 @@ import pytest
 
 from evorules import RuleClassifier
 from evorules.errors import InputError
-from evorules.rules.conditions import is_stepped
+from evorules.methods.decoding import Draft
+from evorules.methods.weighted import writing
+from evorules.rules.conditions import Comparison, is_stepped
 
 SEEDS = range(3)
 
@@ -46,6 +48,34 @@ def test_log_odds_that_rise_evenly_give_one_stepped_rule_and_little_else(seed):
     assert rule.weight / condition.step == pytest.approx(1 / 15, rel=0.2)
     assert all(other.steps == 1 and other.weight < 0.5 for other in others)
     assert model.rule_set_.size <= 6
+
+
+@pytest.mark.parametrize("blank", [False, True])
+def test_steps_do_not_start_where_a_plain_rule_is_and_the_scores_are_the_same(monkeypatch, blank):
+    rng = np.random.default_rng(0)
+    late = rng.integers(0, 7, 20_000) * (rng.random(20_000) < 0.5)
+    labels = drawn(rng, -2.5 + 1.2 * (late > 0) + 0.4 * late)
+    frame = pd.DataFrame({"late": np.where(blank & (late == 2) & (rng.random(20_000) < 0.5), np.nan, late)})
+
+    def fitted():
+        model = RuleClassifier().fit(frame, labels)
+        starts = [(rule.conditions[0].op, rule.conditions[0].value) for rule in model.rule_set_.rules]
+        return len(starts) - len(set(starts)), model.predict_proba(frame)
+
+    repeats, risks = fitted()
+    monkeypatch.setattr(writing, "_without_shared_thresholds", list)
+    unmerged_repeats, unmerged_risks = fitted()
+    assert (repeats, unmerged_repeats) == (0, 1)
+    assert risks == pytest.approx(unmerged_risks)
+
+
+def test_one_step_that_is_left_is_a_plain_rule():
+    low = Comparison(column="income", op="<=", value=900, or_missing=True)
+    steps = Comparison(column="income", op="<=", value=900, step=400, last=500, missing_steps=2)
+    assert writing._without_shared_thresholds([Draft(1, [low], 0.7), Draft(1, [steps], 0.2)]) == [
+        Draft(1, [low], 0.9),
+        Draft(1, [Comparison(column="income", op="<=", value=500, or_missing=True)], 0.2),
+    ]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
