@@ -73,9 +73,10 @@ def many_aliases(service: Service, model: dict[str, Any], records: Records) -> d
     for name in names:
         derived = answer(api.post(f"/v1/models/{model['id']}/derive", json={"name": name}), 201)
         answer(api.put(f"/v1/aliases/{name}", json={"model_id": derived["id"]}))
-    caller, bodies = Caller(service), [body_of([record]) for record in records]
+    bodies = [body_of([record]) for record in records]
 
     def call_in_turn(rounds: int) -> float:
+        caller = Caller(service)  # a new one, as the service closes a connection that was idle during the scrapes
         calls = islice(zip(cycle(names), cycle(bodies)), rounds * ALIASES)
         taken = [caller.milliseconds(f"/v1/models/{name}/predict", body) for name, body in calls]
         return sum(taken) / len(taken)

@@ -14,10 +14,13 @@ from benchmarks.pages import markdown
 # Run by itself, since a peak of memory cannot be reset.
 _JOB = """
 import json, sys, time
-from benchmarks.memory import memory
-from evorules.tables.reading import read_dataset
-from evorules.training.request import TrainingRequest
-from evorules.training.run import train
+from evorules_store.loading import loading_for_good
+
+with loading_for_good():  # as a worker does
+    from benchmarks.memory import memory
+    from evorules.tables.reading import read_dataset
+    from evorules.training.request import TrainingRequest
+    from evorules.training.run import train
 
 path, copies, options, baselines = json.loads(sys.argv[1])
 header, rows = open(path, "rb").read().split(b"\\n", 1)

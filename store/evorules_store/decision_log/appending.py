@@ -69,8 +69,8 @@ class Appender:
     def _with_room(self, size: int) -> Connection:
         if self._connection is None or size > self._room or time.monotonic() > self._trusted_until:
             self.close()
-            with self._database.read() as session:
-                self._database.require_room(session, size + _ROOM_AHEAD)
+            with self._database.read() as session:  # only what is lacking, as PostgreSQL proves room by writing a file
+                self._database.require_room(session, size + _ROOM_AHEAD - self._room)
             self._connection = self._database.connect_for_statements()
             self._trusted_until, self._room = time.monotonic() + _TRUST_SECONDS, size + _ROOM_AHEAD
         self._room -= size

@@ -11,6 +11,9 @@ from evorules_store.tables import Document
 from evorules_worker.context import JobContext
 from evorules_worker.kinds.request import DatasetRequest
 
+# Of cells times labels. Below it a `weighted` fit is mostly Python, and threads only wait for each other.
+_LEAST_FOR_THREADS = 200_000
+
 
 class TrainJob(TrainingRequest, DatasetRequest):
     """Evolves a rule set. Only `dataset_id` and `target` are needed."""
@@ -30,16 +33,13 @@ class TrainJob(TrainingRequest, DatasetRequest):
         return plan_training(self, context.profile, context.settings.max_labels, parent).warnings
 
     def run(self, context: JobContext) -> Outcome:
-        from joblib import cpu_count  # which heeds a container's limit
-
         from evorules.training.run import train
 
         job, dataset, settings = context.job, context.dataset, context.settings
-        threads = settings.job_threads or max(1, cpu_count() // settings.worker_concurrency)
         parent = specs.as_parent(context.model(job.against_id)) if job.against_id else None
         # An alias may move on, so the spec names the model that it stood for.
         request = self.model_copy(update={"start_from": job.against_id}) if parent else self
-        trained = train(context.table(), request, context.progress, settings.max_labels, threads, parent)
+        trained = train(context.table(), request, context.progress, settings.max_labels, self._threads(context), parent)
         model = decided.to_row(trained, trained.spec)
         model.name, model.history, model.parent_id = self.name, trained.history, job.against_id
         model.request = self.model_dump(mode="json") | trained.request.model_dump(mode="json", exclude={"name"})
@@ -47,3 +47,13 @@ class TrainJob(TrainingRequest, DatasetRequest):
         model.changes = trained.changes.model_dump(mode="json") if trained.changes else None
         model.dataset_id, model.dataset_hash = dataset.id, dataset.sha256
         return Outcome(model.warnings, model=model)
+
+    def _threads(self, context: JobContext) -> int:
+        from joblib import cpu_count  # which heeds a container's limit
+
+        profile, settings = context.profile, context.settings
+        if settings.job_threads:
+            return settings.job_threads
+        work = profile.rows * len(profile.columns) * profile.column(self.target).distinct
+        is_small = self.method == "weighted" and work < _LEAST_FOR_THREADS
+        return 1 if is_small else max(1, cpu_count() // settings.worker_concurrency)
