@@ -47,7 +47,7 @@ def fill(api):
     jobs = [api.submit(dataset, first, "risk"), api.submit(dataset, {"params": {"max_points": 5}}, "risk")]
     card, checklist = map(api.model_of, jobs)
     jobs.append(api.submit(dataset, {"start_from": card["id"], "locked": ["r1"]}, "risk"))
-    derived = answer(api.post(f"/v1/models/{card['id']}/derive", json={"cutoff": {"probability": 0.2}}), 201)
+    derived = answer(api.post(f"/v1/models/{card['id']}/derive", json={"cutoff": {"probability": 0.4}}), 201)
     refs = [card["id"], checklist["id"], api.model_of(jobs[-1])["id"], derived["id"]]
     answer(api.put("/v1/aliases/production", json={"model_id": card["id"], "challenger_id": derived["id"]}))
     request = {"kind": "evaluate", "model": "production", "dataset_id": dataset["id"]}
@@ -58,7 +58,20 @@ def fill(api):
     wait_until(lambda: (answer(api.get(watched))["challenger"] or {}).get("rows"))
     paths = [f"/v1/datasets/{dataset['id']}", *(f"/v1/jobs/{job['id']}" for job in jobs)]
     paths += [*(f"/v1/models/{ref}" for ref in refs), f"/v1/jobs/{measured['id']}/result", "/v1/aliases/production"]
+    paths += fill_log(api, table, card["id"], derived["id"])
     return {"answers": {path: answer(api.get(path)) for path in paths}, "records": records, "predictions": predictions}
+
+
+def fill_log(api, table, model_id, challenger_id):
+    """Logs decisions that are kept for a century, and gives some an outcome. Returns the paths that show them."""
+    alias = "/v1/aliases/logged"
+    setting = {"model_id": model_id, "challenger_id": challenger_id, "log": {"id": "ref", "days": 36_500}}
+    answer(api.put(alias, json={**setting, "note": "Approved in Łódź"}))
+    rows = json.loads(table.head(40).to_json(orient="records"))
+    outcomes = [{"id": f"A-{at}", "label": row.pop("risk")} for at, row in enumerate(rows)]
+    api.predict("logged", *({"ref": f"A-{at}", **row} for at, row in enumerate(rows)))
+    answer(api.post(f"{alias}/outcomes", json={"outcomes": outcomes[:30]}))
+    return [alias, f"{alias}/decisions", f"{alias}/decisions?id=A-7"]
 
 
 def record(folder, name, url, dump):

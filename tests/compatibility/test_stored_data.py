@@ -84,6 +84,9 @@ def test_one_request_gives_a_stored_model_its_fills(restored):
     api, recorded = restored
     parent, records = answer(api.get("/v1/models/production")), recorded["records"]
     response = api.post("/v1/models/production/derive", json={"fills": True})
+    if recorded["answers"][f"/v1/models/{parent['id']}"]["rule_set"]["format"] >= 3:  # it was trained with them
+        assert response.json()["rule_set"] == parent["rule_set"]
+        return
     if "gains" not in recorded["answers"][f"/v1/models/{parent['id']}"]["evaluation"]:  # the first release counted less
         assert "`keep_reference`" in refusal(response, 422)
         return
@@ -99,6 +102,21 @@ def test_one_request_gives_a_stored_model_its_fills(restored):
         api.post("/v1/models/production/predict", json={"records": [records[0] | {"age": None}]}), 422
     )
     api.delete(f"/v1/models/{child['id']}")
+
+
+def test_logged_decisions_still_count_and_take_outcomes(restored):
+    api, recorded = restored
+    if "/v1/aliases/logged" not in recorded["answers"]:  # an earlier release had no log
+        assert answer(api.get("/v1/aliases/production"))["log"] is None
+        return
+
+    def outcomes():
+        return answer(api.get("/v1/models/logged/monitor"))["performance"]["rows"]
+
+    assert outcomes() == 30
+    late = [{"id": "A-0", "label": "bad"}, {"id": "a-39", "label": "good"}]
+    assert answer(api.post("/v1/aliases/logged/outcomes", json={"outcomes": late}))["matched"] == 2
+    assert outcomes() == 31
 
 
 def test_the_stored_file_is_read_as_it_was(restored):
