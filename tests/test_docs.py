@@ -64,7 +64,9 @@ def guide(name, service, folder):
 
 
 def test_the_credit_guide_leads_to_the_same_safe_answers_from_the_api_and_from_sql(service, tmp_path):
-    lines = guide("credit-scorecard", service, tmp_path).splitlines()
+    output = guide("credit-scorecard", service, tmp_path)
+    lines = output.splitlines()
+    assert " ".join(examples("README.md", "text").split()) in " ".join(output.split())
     risky, blank, minor, no_age, misspelled = map(json.loads, lines[-9:-4])
     assert risky[1:] == ["decline", ["Recent late payments", "The term is long", "The home is rented"]]
     assert (blank[0], blank[3]) == (risky[0], "unseen_missing")  # the median term is a long one too
@@ -101,6 +103,7 @@ def test_the_alerts_guide_leads_with_the_cutoffs_and_keeps_to_the_budget(service
         alerts = [row["fraud"] for row in csv.DictReader(file) if row["prediction"] == "yes"]
     assert 100 < len(alerts) < 240  # 2% of the month before
     assert alerts.count("yes") > 0.08 * len(alerts)  # against 1% of all payments
+    assert output.splitlines()[-3:] == ["A 20 0 None", "A 30 0 1.5", "A 400 1 16.0"]
 
 
 def test_the_logs_guide_leads_through_a_year_to_a_better_model(service, tmp_path):
