@@ -1,5 +1,6 @@
 """A relay between two loopback ports of the tests, which can be cut."""
 
+import re
 import selectors
 import socket
 import socketserver
@@ -7,6 +8,9 @@ import struct
 import threading
 import time
 from contextlib import suppress
+
+# PostgreSQL has done a COMMIT or a lone INSERT, and says that it is in no transaction.
+_COMMITTED = re.compile(rb"(COMMIT|INSERT 0 [0-9]+)\0Z\0\0\0\x05I")
 
 
 class Cable(socketserver.ThreadingTCPServer):
@@ -65,13 +69,11 @@ class _Relay(socketserver.BaseRequestHandler):
                 for ready, _ in selector.select():
                     if not (data := ready.fileobj.recv(1 << 16)):
                         return
-                    ready.data.sendall(data)
-                    if ready.fileobj is not client:
-                        continue
-                    doomed = cable.doomed
-                    is_doomed = b"BEGIN\0" not in data and (is_doomed or bool(doomed and doomed in data))
-                    if is_doomed and data.endswith(b"COMMIT\0"):
-                        server.recv(1 << 16)
+                    if ready.fileobj is client:
+                        doomed = cable.doomed
+                        is_doomed = b"BEGIN\0" not in data and (is_doomed or bool(doomed and doomed in data))
+                    elif is_doomed and _COMMITTED.search(data):
                         cable.doomed = None
                         cable.lost.set()
                         return
+                    ready.data.sendall(data)

@@ -2,8 +2,10 @@
 
 import pytest
 
+from tests.faults.cable import Cable
 from tests.faults.callers import Callers
 from tests.harness.processes import wait_until
+from tests.harness.site import Site
 
 RECORD = {"months": 30, "purpose": "car"}
 
@@ -23,6 +25,19 @@ def test_a_killed_service_has_logged_all_that_it_answered(any_site):
             service.start()
         wait_for_more(callers, 200)
     assert callers.wrong(any_site.database) == []
+
+
+def test_a_call_whose_commit_goes_unconfirmed_is_refused_and_logged_once(own_postgresql, tmp_path):
+    with Cable(own_postgresql.port) as cable:
+        url = own_postgresql.new_database().replace(f":{own_postgresql.port}/", f":{cable.port}/")
+        with Site(tmp_path, database_url=url) as site:
+            api = site.migrate().serve("--no-worker").api
+            callers = Callers(api, "cut", api.import_model()["id"], RECORD)
+            cable.lose_commit(b"INTO log_entries")
+            callers.call()
+            callers.call()
+            assert callers.statuses == {503: 1, 200: 1}
+            assert [each["id"] for each in api.items("aliases/cut/decisions")] == ["1", "0"]
 
 
 @pytest.mark.parametrize("fault", ["crashed", "frozen"])
