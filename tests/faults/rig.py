@@ -140,18 +140,20 @@ class Rig(ExitStack):
         return self.wait(lambda: self.jobs(Job.status == "running", Job.lease_until > now()))
 
     def freeze_in_mid_job(self):
-        """A worker, now frozen, and the job that it holds. That job has had no crash: three would rightly fail it."""
+        """A worker, now frozen, and a job that it holds. None of its jobs has crashed: three would rightly fail it."""
 
         def attempt():
-            running = self.jobs(Job.status == "running", Job.progress.between(0.01, 0.7), Job.lease_until > now())
+            under_way = Job.status == "running", Job.progress.between(0.01, 0.7), Job.lease_until > now()
+            running = self.jobs(*under_way, Job.crashes == 0)
             for job, worker in itertools.product(running, self.workers):
                 # A worker takes a new name each time it starts.
                 is_its_worker = job.worker in worker.log().rpartition("Worker ")[2]
-                if is_its_worker and not any(other.crashes for other in running if other.worker == job.worker):
+                if is_its_worker:
                     worker.signal_group(SIGSTOP)
                     self._wait_for_commits()
                     held = self.job(job.id)
-                    if (held.status, held.attempt) == ("running", job.attempt):
+                    crashed = self.jobs(Job.status == "running", Job.worker == job.worker, Job.crashes > 0)
+                    if (held.status, held.attempt) == ("running", job.attempt) and not crashed:
                         return worker, held
                     worker.signal_group(SIGCONT)
             return None

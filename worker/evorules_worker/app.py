@@ -27,6 +27,7 @@ def create_celery(settings: Settings) -> Celery:
         broker_connection_retry_on_startup=True,
         # With remote control on, a worker crashes if Redis dies while it holds a message.
         worker_enable_remote_control=False,
+        worker_pool="evorules_worker.prefork:TaskPool",
         # The parent has threads and connections, which a fork would copy in mid-use.
         worker_pool_start_method="spawn",
         worker_proc_alive_timeout=120,  # a new process imports numba first
