@@ -87,7 +87,7 @@ def test_an_alias_names_its_model_and_protects_it(database):
     model = add_model(database)
     with database.write() as session:
         session.add(Alias(name="production", model_id=model.id))
-    serving = models.Serving(model.id, challenger_id=None, references_given=0)
+    serving = models.Serving(model.id, challenger_id=None, references_given=0, log_id=None)
     assert write(database, models.resolve, ["production", model.id, "x"]) == {"production": serving, model.id: serving}
     with pytest.raises(ConflictError, match="production"):
         write(database, models.delete, model.id)

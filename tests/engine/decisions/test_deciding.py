@@ -178,7 +178,7 @@ def on(column, op, value):
 @pytest.mark.parametrize(
     ("fields", "message"),
     [
-        ({"method": "covering", "scale": SCALE}, "scale: A scale of points needs weighted rules and two labels"),
+        ({"method": "covering", "scale": SCALE}, "scale: A scale of points needs a scorecard .* two labels"),
         ({"target": "purpose", "bands": BANDS}, "bands: Bands need .* 'purpose' has 4"),
         ({"cutoff": {"share": 0.1}, "params": {"costs": "balanced"}}, "cutoff: A cut-off and costs"),
         ({"scale": SCALE, "params": {"max_points": 5}}, "scale: .* not both"),

@@ -107,8 +107,8 @@ def test_a_faulty_field_is_named_by_its_place(path, value, message):
         (("target",), "\ud800", r"'\ud800' holds half of a surrogate pair, which is no character: remove it"),
         (("policy",), "majority", "base belongs to the policy 'weighted': remove it"),
         (("default",), "bad", "the policy 'weighted' has no default, since base decides: remove it"),
-        (("costs",), {"Bad": 2}, "costs names the label 'Bad', but the labels are ['good', 'bad']"),
-        (("rules", 0, "label"), "Bad", "rule r1 names the label 'Bad', but the labels are ['good', 'bad']"),
+        (("costs",), {"Bad": 2}, "costs names the label 'Bad', but the labels are 'good', 'bad'"),
+        (("rules", 0, "label"), "Bad", "rule r1 names the label 'Bad', but the labels are 'good', 'bad'"),
         (("rules", 0, "weight"), None, "rule r1 needs a weight, as the policy is 'weighted'"),
         (
             ("columns", 1, "spellings"),
@@ -125,7 +125,7 @@ def test_parts_that_do_not_fit_together_are_refused(path, value, message):
 @pytest.mark.parametrize(
     ("condition", "message"),
     [
-        (when("month", ">", 1), "the column 'month' is not in columns, which has ['months', 'purpose']"),
+        (when("month", ">", 1), "the column 'month' is not in columns, which has 'months', 'purpose'"),
         (when("purpose", ">", 1), "'purpose' holds categories: use 'in' or 'not in', not '>'"),
         (when("months", "in", ["1"]), "'months' holds numbers: use a comparison such as '>', or 'within', not 'in'"),
         (

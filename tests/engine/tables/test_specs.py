@@ -95,7 +95,8 @@ def test_the_editor_reads_as_training_would():
 def test_a_short_float_is_the_number_that_it_shows(kind):
     x, y = np.array([[0.2], [0.3], [0.4], [0.5]] * 30, kind), ["ok", "ok", "bad", "bad"] * 30
     model = RuleClassifier(random_state=0).fit(x, y)
-    assert {condition.value for rule in model.rule_set_.rules for condition in rule.conditions} == {0.3}
+    assert model.rule_set_.rules[0].conditions[0].value == 0.3
+    assert model.rule_set_ == RuleClassifier(random_state=0).fit([[0.2], [0.3], [0.4], [0.5]] * 30, y).rule_set_
     assert model.predict(x).tolist() == model.predict([[0.2], [0.3], [0.4], [0.5]] * 30).tolist() == y
 
 

@@ -32,7 +32,7 @@ SCOPES = ["public", "predict", "train", "admin"]
 EXCEPTIONS = {
     "public": r"GET /health/(live|ready)|(GET|POST) /sign-in|POST /sign-out|GET /static/\{name\}",
     "predict": r"POST /v1/models/\{ref\}/predict|GET /(metrics|openapi\.json|docs(/.*)?)",
-    "admin": r"(PUT|POST|DELETE) .*/alias.*",
+    "admin": r"(PUT|DELETE) .*/alias.*|POST .*/alias(?!.*/(outcomes|dataset|decisions)$).*",
 }
 
 

@@ -34,7 +34,9 @@ def stock(api):
         body = {"kind": kind, "dataset_id": dataset["id"], "model": models[0]}
         jobs.append(api.wait(answer(api.post("/v1/jobs", json=body), 202)))
     for model in models:
-        answer(api.put("/v1/aliases/live", json={"model_id": model}))
+        answer(api.put("/v1/aliases/live", json={"model_id": model, "log": {"id": "ref", "days": 30}}))
+    api.predict("live", {"ref": "A-1042", "months": 30, "purpose": "car"})
+    answer(api.post("/v1/aliases/live/outcomes", json={"outcomes": [{"id": "A-1042", "label": "bad"}]}))
     return {"datasets": [dataset["id"]], "jobs": [job["id"] for job in jobs], "models": models, "aliases": ["live"]}
 
 
