@@ -123,7 +123,7 @@ def test_choosing_a_cutoff_saves_a_model_with_its_costs(page, api, scorecard):
     saved = answer(api.get(f"/v1/models/{id_in(page)}"))
     assert saved["rule_set"] == {**scorecard["rule_set"], "costs": cutoff["costs"]}
     assert saved["parent_id"] == scorecard["id"]
-    expect(page.get_by_role("row", name="This model’s")).to_contain_text(f"{cutoff['recall']:.1%}")
+    expect(page.get_by_role("row", name="This model\u2019s")).to_contain_text(f"{cutoff['recall']:.1%}")
     assert saved["evaluation"]["by_label"]["bad"]["sensitivity"] == cutoff["recall"]
     expect(page.locator("#figures .own").first).to_contain_text(f"{saved['evaluation']['accuracy']['mean']:.1%}")
 
