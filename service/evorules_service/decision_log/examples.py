@@ -23,4 +23,8 @@ OUTCOMES = {
     "file": Example(summary="Those in a dataset", value={"dataset_id": DATASET_ID}),
 }
 MATCHING = {"matched": 1, "unknown": 1, "blank": 0, "unknown_ids": ["A-9999"]}
-EXTRACTS = {"year": Example(summary="One year's decisions", value={"since": "2026-01-01", "until": "2027-01-01"})}
+EXTRACTS = {
+    "year": Example(
+        summary="One year's decisions", value={"since": "2026-01-01T00:00:00Z", "until": "2027-01-01T00:00:00Z"}
+    )
+}

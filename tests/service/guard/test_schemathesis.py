@@ -24,6 +24,12 @@ LOANS = "months,purpose,risk\n" + "".join(
 )
 
 
+def point_with_an_outcome(api, alias, model):
+    answer(api.put(f"/v1/aliases/{alias}", json={"model_id": model, "log": {"id": "ref", "days": 30}}))
+    api.predict(alias, {"ref": "A-1042", "months": 30, "purpose": "car"})
+    answer(api.post(f"/v1/aliases/{alias}/outcomes", json={"outcomes": [{"id": "A-1042", "label": "bad"}]}))
+
+
 def stock(api):
     """Real things, by the route's first part and parameter. Made-up ids would meet little but 404."""
     dataset = api.upload(LOANS.encode())
@@ -34,9 +40,7 @@ def stock(api):
         body = {"kind": kind, "dataset_id": dataset["id"], "model": models[0]}
         jobs.append(api.wait(answer(api.post("/v1/jobs", json=body), 202)))
     for model in models:
-        answer(api.put("/v1/aliases/live", json={"model_id": model, "log": {"id": "ref", "days": 30}}))
-    api.predict("live", {"ref": "A-1042", "months": 30, "purpose": "car"})
-    answer(api.post("/v1/aliases/live/outcomes", json={"outcomes": [{"id": "A-1042", "label": "bad"}]}))
+        point_with_an_outcome(api, "live", model)
     return {"datasets": [dataset["id"]], "jobs": [job["id"] for job in jobs], "models": models, "aliases": ["live"]}
 
 
@@ -58,6 +62,11 @@ def document_with_real_examples(api):
             for parameter in operation.get("parameters", ()):
                 if parameter["in"] == "path":
                     parameter["schema"]["examples"] = (deleted if method == "delete" else kept)[path.split("/")[2]]
+    # Making a dataset needs a decision in the span asked for, and a log that the other routes' examples leave alone.
+    point_with_an_outcome(api, "logged", kept["models"][1])
+    extracting = document["paths"]["/v1/aliases/{name}/dataset"]["post"]
+    next(each for each in extracting["parameters"] if each["in"] == "path")["schema"]["examples"] = ["logged"]
+    del extracting["requestBody"]["content"]["application/json"]["examples"]["year"]["value"]["until"]
     return document
 
 
