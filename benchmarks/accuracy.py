@@ -52,6 +52,9 @@ def main(
         raise typer.BadParameter("The folders hold no such CSV file.")
     text = tables_text(results)
     print(text)
+    if "seconds" in results:  # earlier means have no times
+        seconds = results.dropna(subset="seconds").pivot_table("seconds", "learner", "suite", "sum")
+        print(f"\nCPU seconds of all fits\n{seconds.round(1).to_string()}")
     if docs:
         write_tables(DOCS / "benchmarks.md", {"accuracy": text})
         plot(results)
