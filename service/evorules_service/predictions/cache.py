@@ -31,7 +31,7 @@ class Loaded:
     model_id: str
     predictor: RecordScorer
     bins: Edges
-    """In which its calls are counted."""
+    """The edges of the bins in which the monitor counts each number column's values."""
     positive: str | None
 
 
@@ -64,7 +64,7 @@ class _Entry:
 
 
 class _Served(NamedTuple):
-    """The same before its models are compiled."""
+    """The models that answer for a ref, which may not be compiled yet, and the key of a logged record's id."""
 
     entry: _Entry
     challenger: _Entry | None = None

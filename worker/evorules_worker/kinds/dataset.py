@@ -33,7 +33,7 @@ class LogExtract(entries.Span):
 
 
 class DatasetJob(LogExtract, JobRequest):
-    """Makes a dataset of the logged records that have an outcome. That is in the target's column, beside the time."""
+    """Makes a dataset of the logged records that have an outcome, with a column for it and one for the time."""
 
     result = "its dataset: GET /v1/datasets/{dataset_id}"
     kind: Literal["dataset"]
@@ -90,7 +90,7 @@ class DatasetJob(LogExtract, JobRequest):
 
 
 def _types(rule_set: RuleSet, id_column: str) -> dict[str, GivenType]:
-    """Returns what the model knows of the columns, and a few rows might not show."""
+    """Returns the column types that the model fixes, since a few logged rows might be read as other types."""
     types: dict[str, GivenType] = {id_column: "identifier"}
     orders: dict[str | None, GivenType] = {"dmy": "date_dmy", "mdy": "date_mdy"}
     for spec in rule_set.columns:
@@ -102,7 +102,10 @@ def _types(rule_set: RuleSet, id_column: str) -> dict[str, GivenType]:
 
 
 def _with_logged_time(profile: Profile, name: str) -> Profile:
-    """Calls do not send that column, so no rule may use it, not even through a feature such as its weekday."""
+    """Returns the profile with the column of decision times left out of training.
+
+    Calls do not send that column, so no rule may use it, not even through a feature such as its weekday.
+    """
     columns = (
         each.model_copy(update={"left_out": "logged"}) if each.name == name else each for each in profile.columns
     )

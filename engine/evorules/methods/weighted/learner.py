@@ -150,7 +150,10 @@ def _label_by_label(
 
 
 def _weak_rules(card: Scorecard, most: int) -> list[int]:
-    """Those that do not pay, or are past the limit; but one of a label at most, since it may share another's work."""
+    """Returns the positions of rules to drop: those that gain less than their price, or are past the limit.
+
+    It gives at most one of each label, since two rules that share the same work both look weak.
+    """
     earnings = card.earnings()
     order = np.argsort(earnings, kind="stable")[: max(np.count_nonzero(earnings < 0), len(earnings) - most)]
     return list({card.rules[at].label: at for at in order[::-1].tolist() if not card.rules[at].locked}.values())

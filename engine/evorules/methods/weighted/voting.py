@@ -54,7 +54,10 @@ class Vote:
 
 
 def voters_prices(prices: Prices) -> Prices:
-    """A voter sees fewer rows, and may keep a doubtful rule, since the vote averages it away."""
+    """Returns the lower prices and stronger shrinkage with which each voter is fitted.
+
+    A voter sees fewer rows, and may keep a doubtful rule, since the vote averages it away.
+    """
     table, params, tuning = prices.table, prices.params, prices.tuning
     rows = next(_subsamples(prices, np.random.default_rng(0)))
     own = replace(prices, discount=tuning.voters_price, deviance=null_deviance(table.y[rows], table.weights[rows]))
