@@ -33,7 +33,7 @@ def migrate(database: Database) -> None:
     """All in one transaction. Processes that start together take turns."""
     from alembic import command
 
-    with database.write() as session:
+    with database.essential_write() as session:
         connection = session.connection()
         if connection.dialect.name == "postgresql":
             connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))

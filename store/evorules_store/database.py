@@ -42,13 +42,13 @@ class Disk(Protocol):
     """False once it has turned out that the free room cannot be told."""
 
     def writing(self) -> AbstractContextManager[None]:
-        """Around each transaction that writes."""
+        """Around each transaction that writes, unless it is essential."""
+
+    def writing_essential(self, deleted_bytes: int) -> AbstractContextManager[None]:
+        """Around a transaction that may use all of the reserve."""
 
     def has_room(self, connection: Connection, size: int) -> bool:
         """Whether so many more bytes can be stored, and leave the reserve whole."""
-
-    def prepare_deletion(self, size: int) -> None:
-        """Before a transaction that deletes so many bytes."""
 
     def erase_deleted(self, with_files: bool) -> None:
         """Gives the room of deleted rows back. It raises nothing: their deletion stands."""
@@ -88,12 +88,21 @@ class Database:
             yield session
 
     @contextmanager
-    def write_in_turn(self) -> Iterator[Session]:
-        """As `write`, for one of many in a row. It then rests, so that others who want to write never wait long.
+    def essential_write(self, deleted_bytes: int = 0) -> Iterator[Session]:
+        """As `write`, but it may use all of the disk's reserve.
+
+        It is for deletions, and for what must work before anyone can delete: starting, keys, sign-ins and cancelling.
+        """
+        with self.disk.writing_essential(deleted_bytes), self._writes.begin() as session:
+            yield session
+
+    @contextmanager
+    def in_turn(self, transaction: AbstractContextManager[Session]) -> Iterator[Session]:
+        """For one of many writes in a row. It then rests, so that others who want to write never wait long.
 
         SQLite has no queue of writers: those who find it busy sleep, and try again.
         """
-        with self.write() as session:
+        with transaction as session:
             session.connection()
             began = time.monotonic()
             yield session

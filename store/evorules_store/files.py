@@ -101,11 +101,9 @@ def _remove(database: Database, which: ColumnElement[bool]) -> None:
         files = session.scalars(select(File).where(which)).all()
     for file in files:
         for position in reversed(range(1, file.chunks)):
-            database.disk.prepare_deletion(CHUNK_BYTES)
-            with database.write() as session:
+            with database.essential_write(CHUNK_BYTES) as session:
                 session.execute(delete(Chunk).where(Chunk.file_id == file.id, Chunk.position == position))
-        database.disk.prepare_deletion(min(file.size, CHUNK_BYTES))
-        with database.write() as session:
+        with database.essential_write(min(file.size, CHUNK_BYTES)) as session:
             session.execute(delete(File).where(File.id == file.id))
     if files:
         database.erase_deleted()

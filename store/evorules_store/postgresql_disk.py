@@ -59,6 +59,15 @@ class Disk:
     def writing(self) -> AbstractContextManager[None]:
         return nullcontext()
 
+    @contextmanager
+    def writing_essential(self, deleted_bytes: int) -> Iterator[None]:
+        """A deletion logs each page that it touches, whole."""
+        if deleted_bytes > MB:
+            with self._engine.connect() as connection:
+                if not self._has_ample_room(connection, deleted_bytes) and self._can_write(connection, MB):
+                    _recycle_log(connection)
+        yield
+
     def has_room(self, connection: Connection, size: int) -> bool:
         # Anyone may ask whether the service is ready, and on a full disk the answer is costly.
         if size == 0 and time.monotonic() < self._asked_at + _REPEAT_SECONDS:
@@ -66,12 +75,6 @@ class Disk:
         answer = self._has_ample_room(connection, size) or self._has_room_to_reuse(connection, size)
         self._answer, self._asked_at = answer, time.monotonic() if size == 0 else -math.inf
         return answer
-
-    def prepare_deletion(self, size: int) -> None:
-        """A deletion logs each page that it touches, whole."""
-        with self._engine.connect() as connection:
-            if size > MB and not self._has_ample_room(connection, size) and self._can_write(connection, MB):
-                _recycle_log(connection)
 
     def erase_deleted(self, with_files: bool) -> None:
         """Other rows are left to autovacuum, since vacuuming the decision log takes longer as that grows."""

@@ -1,7 +1,8 @@
 """The database on a small disk of its own, which really fills."""
 
+import fcntl
 import random
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from types import SimpleNamespace
 
 import psycopg
@@ -9,9 +10,9 @@ import pytest
 
 from evorules_store import files
 from evorules_store.errors import DiskFullError
-from evorules_store.queries import datasets
+from evorules_store.queries import datasets, workers
 from evorules_store.settings import MB
-from evorules_store.tables import Chunk, File
+from evorules_store.tables import Chunk, File, Worker
 from tests.faults.callers import Callers
 from tests.harness.api import QUICK, RULE_SET, answer, refusal
 from tests.harness.disks import SmallDisk, random_table
@@ -96,11 +97,18 @@ def test_when_another_program_fills_it_models_answer_a_job_says_why_and_deleting
         # PostgreSQL itself stops at a checkpoint without room, which no client can prevent.
         on.disk.leave(3) if on.server else on.disk.fill()
 
+    def fill_between_writes():
+        """In the middle of one it would take the room for small writes, and the job could not say why it failed."""
+        with suppress(BlockingIOError), (on.disk.path / "data/evorules.db-spare").open("rb") as spare:
+            fcntl.flock(spare, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fill()
+            return True
+
     api = on.api
     large, other = answer(post(api, 9), 201), answer(post(api, 5), 201)
     dataset, model, unwanted = api.upload(), api.import_model(), api.import_model()
     before, job, cancelled = api.predict(model["id"], RECORD), api.submit(dataset), api.submit(dataset)
-    fill()
+    fill() if on.server else wait_until(fill_between_writes)
     assert "disk is too full" in refusal(post(api, 30), 507)
     assert "disk" in refusal(api.post("/v1/models", json={"rule_set": RULE_SET}), 507)
     assert "disk" in refusal(
@@ -113,7 +121,6 @@ def test_when_another_program_fills_it_models_answer_a_job_says_why_and_deleting
     worker = on.site.worker(lease_seconds=1)
     failed = api.wait(job)
     assert (failed["status"], "disk is too full" in failed["error"]) == ("failed", True)
-    assert worker.stop() == 0  # its heartbeat borrows the reserve, which `fill` could take in that instant
     for resource, item in [("jobs", job), ("models", unwanted), ("datasets", large), ("datasets", other)]:
         fill()
         delete(api, resource, item)
@@ -121,9 +128,40 @@ def test_when_another_program_fills_it_models_answer_a_job_says_why_and_deleting
 
     on.disk.leave(60)
     wait_until(lambda: answer(api.get("/health/ready"))["disk"] == "ok")
-    worker.start()
     assert api.model_of(api.submit(dataset))
     assert worker.stop() == 0
+
+
+def test_a_program_that_fills_the_disk_during_writes_leaves_the_room_to_delete(tmp_path):
+    with SmallDisk() as disk, Site(tmp_path, data_dir=disk.path / "data") as site:
+        api = site.migrate().serve("--no-worker").api
+        large, dataset, model = answer(post(api, 9), 201), api.upload(), api.import_model()
+        job = api.submit(dataset)
+        answer(api.put("/v1/aliases/live", json={"model_id": model["id"]}))
+        site.database.erase_deleted()  # or the write-ahead log would have room to reuse
+        disk.leave(5)
+        with site.database.disk.writing():
+            disk.fill()
+        assert answer(api.post(f"/v1/jobs/{job['id']}/cancel"))
+        unwanted = [("aliases", {"id": "live"}), ("models", model), ("jobs", job), ("datasets", dataset)]
+        for resource, item in [*unwanted, ("datasets", large)]:
+            with site.database.disk.writing():  # a heartbeat that outlasts the deletion
+                disk.fill()
+                delete(api, resource, item)
+                disk.fill()
+        assert count(site.database, Chunk) == 0
+
+
+def test_small_writes_go_on_when_the_disk_fills_while_the_write_ahead_log_is_long(tmp_path):
+    with SmallDisk() as disk, Site(tmp_path, data_dir=disk.path / "data") as site:
+        database = site.migrate().database
+        database.erase_deleted()
+        add_dataset(database, bytes(int(3.5 * MB)))
+        disk.leave(1)
+        for number in range(20):
+            disk.fill()
+            write(database, workers.beat, f"worker {number}", 1)
+        assert count(database, Worker) == 20
 
 
 def test_a_role_without_special_rights_is_refused_in_time_and_can_delete(tmp_path):
@@ -145,8 +183,11 @@ def test_a_role_without_special_rights_is_refused_in_time_and_can_delete(tmp_pat
 def test_the_default_service_starts_on_a_disk_without_a_free_byte(tmp_path):
     with SmallDisk() as disk, Site(tmp_path, data_dir=disk.path / "data") as site:
         dataset = add_dataset(site.migrate().database, bytes(9 * MB))
-        site.database.close()
+        site.database.erase_deleted()
         disk.leave(1)
+        with site.database.disk.writing():
+            disk.fill()
+        site.database.close()
         disk.fill()
         delete(site.serve("--no-worker").api, "datasets", {"id": dataset.id})
         assert count(site.database, Chunk) == 0

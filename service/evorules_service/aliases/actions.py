@@ -57,7 +57,7 @@ def roll_back(resources: Resources, name: str, asked: Expectation, caller: str =
 
 def remove(resources: Resources, name: str, caller: str = "") -> None:
     resources.counter.write()  # or its last calls would count for a later alias of the same name
-    with resources.database.write() as session:
+    with resources.database.essential_write() as session:
         aliases.delete(session, name, aliases.Author(caller))
     resources.predictors.refresh(name)
 

@@ -98,7 +98,7 @@ def _session() -> Iterator["Session"]:
     if settings.database_url is None:
         bring_up_to_date(settings)
     try:
-        with closing(Database(settings.database)) as database, database.write() as session:
+        with closing(Database(settings.database)) as database, database.essential_write() as session:
             yield session
     except UNAVAILABLE as error:
         fail(f"{database_name(settings)} does not answer, or needs `evorules migrate`: {cause(error)}")

@@ -83,7 +83,7 @@ async def store(resources: Resources, upload: Upload) -> Dataset:
 
 def remove(database: Database, dataset_id: str) -> None:
     """Deletes a dataset, its bytes and the results of its jobs."""
-    with database.write() as session:
+    with database.essential_write() as session:
         datasets.delete(session, dataset_id)
     files.discard_dataset(database, dataset_id)
 

@@ -52,7 +52,7 @@ def submit(resources: Resources, request: JobRequest, idempotency_key: str | Non
 
 
 def cancel(database: Database, job_id: str) -> Job:
-    with database.write() as session:
+    with database.essential_write() as session:
         states.cancel(session, job_id)
         job = jobs.get(session, job_id)
     if job.status != "cancelled":
@@ -61,7 +61,7 @@ def cancel(database: Database, job_id: str) -> Job:
 
 
 def remove(database: Database, job_id: str) -> None:
-    with database.write() as session:
+    with database.essential_write() as session:
         result_id = jobs.delete(session, job_id)
     if result_id is not None:
         files.discard(database, result_id)

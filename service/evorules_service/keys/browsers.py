@@ -33,7 +33,7 @@ async def sign_in(request: Request, key: str, next: str | None = None) -> Respon
     cookie = ring.new_cookie(caller)
 
     def store() -> None:
-        with resources.database.write() as session:
+        with resources.database.essential_write() as session:
             keys.sign_out(session, ring.cookie_digest(request.cookies.get(COOKIE, "")))
             keys.sign_in(session, ring.cookie_digest(cookie), caller.id, seconds)
 
@@ -49,7 +49,7 @@ async def sign_out(request: Request) -> Response:
     resources = await resources_of(request)
 
     def forget(cookie: str) -> None:
-        with resources.database.write() as session:
+        with resources.database.essential_write() as session:
             keys.sign_out(session, resources.keys.cookie_digest(cookie))
 
     if cookie := request.cookies.get(COOKIE):

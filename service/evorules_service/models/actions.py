@@ -117,7 +117,7 @@ def export(database: Database, ref: str, request: ExportRequest) -> tuple[str, f
 
 
 def remove(resources: Resources, ref: str, caller: Caller) -> None:
-    with resources.database.write() as session:
+    with resources.database.essential_write() as session:
         model_id = models.delete(session, ref, caller.may("admin"))
     resources.predictors.refresh(model_id)
     resources.database.erase_deleted()

@@ -65,7 +65,7 @@ def record_outcomes(
         progress(Step(0.3 + 0.7 * start / len(in_order)))
         with database.read() as session:
             counted = counts.read(session, among(LogEntry.number, in_order[start : start + _AT_ONCE]))
-        with database.write_in_turn() as session:
+        with database.in_turn(database.write()) as session:
             database.require_room(session, len(counted) * _OUTCOME_BYTES)
             _write(session, counts, counted, outcomes)
     shown = list(dict.fromkeys(unknown))[:MOST_SHOWN]

@@ -55,8 +55,7 @@ def _remove_some(database: Database, counts: AliasCounts, conditions: list[Colum
         counted = counts.read(session, among(LogEntry.number, numbers)) if numbers else {}
     if not counted:
         return 0
-    database.disk.prepare_deletion(len(counted) * _ENTRY_BYTES)
-    with database.write_in_turn() as session:
+    with database.in_turn(database.essential_write(len(counted) * _ENTRY_BYTES)) as session:
         counts.take_turn(session)
         taken = delete(LogOutcome).where(among(LogOutcome.entry, counted)).returning(LogOutcome.entry, LogOutcome.label)
         counts.change(session, [(counted[number], label, -1) for number, label in session.execute(taken).all()])
