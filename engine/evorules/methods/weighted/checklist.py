@@ -35,7 +35,7 @@ class _Goal:
     log_odds: Floats
 
     def fitted(self, points: Indices) -> tuple[Floats, Floats, Floats]:
-        """For each row of `points`: the least loss, with the intercept and the slope that give it."""
+        """Returns, for each row of `points`, the least loss and the intercept and the slope that give it."""
         scores, wanted, mass = points @ self.steps.T, expit(self.log_odds), self.mass
         centres = scores @ mass
         scores = scores - centres[:, None]
@@ -89,7 +89,11 @@ def _goal(rule_set: RuleSet, examples: Examples, weights: Floats, start: float) 
 
 
 def _search(goal: _Goal, weights: Floats, least: Indices, most: Indices) -> Indices:
-    """From the best of some roundings, changes one or two rules by a point for as long as that lowers the loss."""
+    """Returns each rule's points, between `least` and `most`.
+
+    It starts from the best of some roundings of the weights, and changes one or two rules by a point for as long as
+    that lowers the loss.
+    """
     scales = np.geomspace(most.max() / 2, 3 * most.max(), _STARTS)[:, None] / weights.max()
     trials = np.clip(np.rint(scales * weights).astype(np.int64), least, most)
     curves = goal.mass * expit(goal.log_odds) * expit(-goal.log_odds) + 1e-300
@@ -106,7 +110,7 @@ def _search(goal: _Goal, weights: Floats, least: Indices, most: Indices) -> Indi
 
 
 def _moves(points: Indices, weights: Floats, covariance: Floats, least: Indices, most: Indices) -> Indices:
-    """The neighbours whose scores follow the free weights' most closely."""
+    """Returns the points as they are, and those of their neighbours whose scores best follow the free weights'."""
     unit = np.eye(len(points), dtype=np.int64)
     steps = np.vstack([0 * unit[:1], unit[points < most], -unit[points > least]])
     towards, spread = steps @ covariance @ weights, steps @ covariance @ steps.T

@@ -12,7 +12,7 @@ from evorules.methods.weighted.space import Space
 
 @kernel
 def intersect(passing: Bitset, columns: Indices, rows: int, out: Bitset) -> None:
-    """The rows that pass all of a rule's genes, given those that pass each."""
+    """Writes to `out` the rows that pass all of a rule's conditions. `passing` has the rows that pass each."""
     for word in range(len(out)):
         out[word] = ~np.uint64(0)
     out[-1] >>= np.uint64(64 * len(out) - rows)

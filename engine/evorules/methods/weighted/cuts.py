@@ -9,7 +9,10 @@ from evorules.methods.weighted.tuning import TUNING, Tuning
 
 
 def choose_cuts(totals: Floats, tuning: Tuning = TUNING) -> Indices:
-    """A Cutter. Even cuts alone would blur a narrow band of values, or a thin tail, that decides the label."""
+    """Returns the positions of the values after which a bin ends. `totals` has each value's weight by label.
+
+    Even cuts alone would blur a narrow band of values, or a thin tail, that decides the label.
+    """
     if len(totals) <= tuning.even_bins:
         return np.arange(len(totals) - 1)
     splits = chi_square_splits(totals, tuning.chi_square_splits, tuning.least_chi_square)

@@ -32,7 +32,10 @@ class FeatureSearch:
         return not self._usable.any()
 
     def propose(self, rows: Indices, res: Residuals) -> list[Feature]:
-        """The fittest features that pay their price, from pairs with no column in common. `res` is of the `rows`."""
+        """Returns the fittest features that pay their price, from pairs with no column in common.
+
+        `res` has the residuals of the `rows`.
+        """
         values = np.array([column.values.take(rows) for column in self._columns])
         pairing = Pairing(values, self._usable, res, np.full(len(values), np.nan), self._tuning.feature_margin)
         best = np.argsort(-promise(pairing), axis=None, kind="stable")[: min(_SHORTLIST, self._usable.sum())]
@@ -53,7 +56,10 @@ class FeatureSearch:
         return features
 
     def _ratio_order(self, pairing: Pairing, first: int, second: int) -> tuple[int, int]:
-        """A threshold says the same of either order, so the usual one is kept unless steps do clearly better."""
+        """Returns the positions of the dividend and the divisor.
+
+        A threshold says the same of either order, so the usual one is kept unless steps do clearly better.
+        """
         if self._divisor_ranks[first] < self._divisor_ranks[second] or not self._usable[RATIO, second, first]:
             return first, second
         lead = pair_fitness(pairing, RATIO, first, second) - pair_fitness(pairing, RATIO, second, first)
@@ -61,7 +67,7 @@ class FeatureSearch:
         return (first, second) if lead > clearly else (second, first)
 
     def _new(self, operation: int, first: int, second: int) -> list[Feature]:
-        """The feature, unless it is unusable, has been proposed, or would have the name of a column."""
+        """Returns the feature in a list, which is empty if it is unusable, was proposed, or has a column's name."""
         op: FeatureOp = "ratio" if operation == RATIO else "difference"
         of = self._columns[first].spec.name, self._columns[second].spec.name
         name, usable = feature_name(op, of), self._usable[operation, first, second]
@@ -74,7 +80,7 @@ class FeatureSearch:
 
 
 def _paired_columns(prices: Prices) -> list[NumberBins]:
-    """Number columns of three values or more. Of very many, those that say most."""
+    """Returns the number columns of three values or more. Of very many, it keeps those that say most of the label."""
     table = prices.table
     if table.examples.features != "auto":
         return []
@@ -89,9 +95,10 @@ def _paired_columns(prices: Prices) -> list[NumberBins]:
 
 
 def _usable_pairs(columns: list[NumberBins], tuning: Tuning) -> tuple[Flags, Indices]:
-    """By operation, first column and second column; a difference is in the table's order.
+    """Returns flags for the pairs that make sense, by operation, first column and second column, and divisor ranks.
 
-    Also ranks the columns as divisors: the usual one is 0 less often, or else the larger amount.
+    A difference takes its columns in the table's order. A column ranks higher as a divisor if it is 0 less often, or
+    else if it is the larger amount.
     """
     usable = np.zeros((2, len(columns), len(columns)), np.bool_)
     if len(columns) < 2:
@@ -109,9 +116,9 @@ def _usable_pairs(columns: list[NumberBins], tuning: Tuning) -> tuple[Flags, Ind
 
 
 def _summary(values: Floats) -> tuple[float, ...]:
-    """The mean, the standard deviation and the share above 0 of a sample, and 1 if it is of whole numbers.
+    """Returns a sample's mean, standard deviation and share above 0, and 1 if it is of whole numbers.
 
-    NaN where it cannot be paired.
+    All four are NaN for a column that cannot be paired.
     """
     sample = values[:: len(values) // _SAMPLE_ROWS + 1]
     sample = sample[~np.isnan(sample)]

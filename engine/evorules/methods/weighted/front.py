@@ -163,16 +163,20 @@ class _Fitter:
 
 
 def _for_the_vote(regularisation: Regularisation, labels_share: float) -> Regularisation:
-    """The vote is shrunken already, so only the labels' part of the target needs a penalty."""
+    """Returns the regularisation with its L2 penalty scaled by the labels' share of the target.
+
+    The rest of the target is the vote, which is shrunken already.
+    """
     penalty = regularisation.penalty
     l2 = penalty.least_l2 + labels_share * (penalty.l2 - penalty.least_l2)
     return replace(regularisation, penalty=penalty._replace(l2=l2))
 
 
 def _is_proven(card: Scorecard, prices: Prices) -> bool:
-    """The guard against chance: together, rules must gain more on the labels than they would on random ones.
+    """Whether the found rules together gain more on the labels than they would on random ones.
 
-    A small table cannot prove even a real effect, so there a few conditions need no proof.
+    This is the guard against chance. A small table cannot prove even a real effect, so there a few conditions need no
+    proof.
     """
     found, sheet = [rule for rule in card.rules if not rule.given], card.sheet
     if sum(rule.size for rule in found) <= prices.unproven_size:

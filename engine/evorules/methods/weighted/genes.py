@@ -42,9 +42,10 @@ def histogram(by_row: Bins, offsets: Offsets, packed: Packed, matched: Bitset, w
 
 @kernel
 def gain(packed: int, unit: float, gradient: float, hessian: float, l2: float, exact: bool) -> float:
-    """The deviance that a rule over rows of this sum would save; negative if they speak against the label.
+    """Returns the deviance that a rule would save whose rows' residuals add up to `packed`.
 
-    Unless `exact`, it is a Newton estimate in which the label's base moves too.
+    It is negative if those rows speak against the label. Unless `exact`, it is a Newton estimate in which the label's
+    base moves too.
     """
     matched = gradient_of(packed) * unit
     if exact:
@@ -57,7 +58,7 @@ def gain(packed: int, unit: float, gradient: float, hessian: float, l2: float, e
 
 @kernel
 def rule_price(space: Space, columns: Indices, accepted: Flags, noise: float, length_price: float) -> float:
-    """The price of a rule's conditions, where chance gains are `noise` times their usual size."""
+    """Returns the price of a rule's conditions, where chance gains are `noise` times their usual size."""
     price, size = 0.0, 0
     for slot in range(len(columns)):
         column = columns[slot]
@@ -77,7 +78,7 @@ def rule_price(space: Space, columns: Indices, accepted: Flags, noise: float, le
 
 @kernel
 def best_gene(space: Space, res: Residuals, sums: Packed, columns: Indices, accepted: Flags) -> tuple[int, float]:
-    """The column of the condition to add to a rule's `columns` whose gain less its own price is highest, and that.
+    """Finds the best condition to add to a rule's `columns`. Returns its column, and its gain less its price.
 
     `sums` is the histogram of the rule's rows. The condition's bins are written to `accepted`.
     The column is -1 where no condition splits the rows.
@@ -106,7 +107,7 @@ def best_gene(space: Space, res: Residuals, sums: Packed, columns: Indices, acce
 def best_threshold(
     res: Residuals, sums: Packed, allowed: Flags, missing_price: float, to_beat: float, accepted: Flags
 ) -> float:
-    """The highest gain of one threshold, with or without missing values, or of missing values alone or not.
+    """Returns the highest gain of one threshold, with or without missing values, or of a test for being missing.
 
     `allowed` has a flag for `<=` and one for `>`. At an infinite `missing_price`, being missing is not tested.
     `accepted` is written only if the gain is above `to_beat`.
@@ -155,7 +156,7 @@ def best_categories(
     to_beat: float,
     accepted: Flags,
 ) -> float:
-    """The highest gain less price among sets of the categories that rank first, with or without missing values.
+    """Returns the highest gain less price of a set of the top-ranked categories, with or without missing values.
 
     Categories without rows join the larger side, which is the one not listed. `accepted` is written only if
     the result is above `to_beat`.
@@ -196,7 +197,10 @@ def best_categories(
 
 @kernel
 def _sort_falling(order: Indices, keys: Floats) -> None:
-    """Shell sort: on the usual handful of categories it is several times as fast as numba's argsort."""
+    """Sorts `order` in place by falling `keys`.
+
+    On the usual handful of categories, this Shell sort is several times as fast as numba's argsort.
+    """
     gap = len(order)
     while gap > 1:
         gap = gap // 3 if gap > 5 else 1

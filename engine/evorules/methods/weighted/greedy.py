@@ -86,7 +86,7 @@ class Builder:
                     self.card = self.search.polish(self.card, rule)
 
     def revise_while_it_pays(self) -> None:
-        """Once, and then again for as long as that leaves much less of the deviance.
+        """Revises the rules once, and then again for as long as that leaves much less of the deviance.
 
         A clean table that the rules do not yet fit gets a second revision in any case.
         """
@@ -106,10 +106,11 @@ class Builder:
                 self._progress(Step(self._done()))
 
     def _extended(self, card: Scorecard, *, wide: bool = False, in_place_of: Candidate | None = None) -> Scorecard:
-        """With the best new rule, even if that does not pay. It is polished, unless it is a worse form of an old one.
+        """Returns the scorecard with the best new rule, even if that does not pay.
 
-        Labels whose last search gained less are passed over: from the third on, or in a revision from the second.
-        The fittest rule of each other label gets a trial, and then the runners-up of the label that wins.
+        The rule is polished, unless it is a worse form of the one that it would replace. Labels whose last search
+        gained less are passed over: from the third on, or in a revision from the second. The fittest rule of each other
+        label gets a trial, and then the runners-up of the label that wins.
         """
         best, always = card, 1 if in_place_of or self._quick else 2
         starts = self._tuning.wide_starts if wide else self._tuning.quick_starts if self._quick else self._tuning.starts
@@ -150,5 +151,8 @@ class Builder:
         return self.unexplained <= self._tuning.clean_share
 
     def _done(self) -> float:
-        """A guess that only rises: most fits take about two rounds for each rule that they may have."""
+        """Returns a guess at the share that is done, which only rises.
+
+        Most fits take two rounds for each rule allowed.
+        """
         return self._rounds / (self._rounds + self._most / 2) * min(1, 0.2 + self._rounds / (2.5 * self._most))

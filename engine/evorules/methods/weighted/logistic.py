@@ -43,9 +43,10 @@ def weight_penalty(weight: float, penalty: Penalty) -> float:
 
 @kernel
 def first_weight(design: Design, chances: Floats, parents: Codes, penalty: Penalty) -> float:
-    """Where the last rule's fit starts. Without it, its label has the `chances` of each pattern's parent.
+    """Returns the weight from which the last rule's fit starts.
 
-    The penalty has two basins, and this picks the one that promises more.
+    `chances` has its label's probability without the rule, for the `parents` of the patterns. The penalty has two
+    basins, and this picks the one that promises more.
     """
     counts, scale = design.counts, design.scales[-1]
     hits = expected = matched = 0.0
@@ -72,7 +73,7 @@ def fit_terms(design: Design, terms: Floats, penalty: Penalty) -> tuple[float, F
 
 
 def fit_by_gradients(design: Design, terms: Floats, penalty: Penalty) -> tuple[float, Floats]:
-    """L-BFGS-B, whose time grows in step with the rules, where that of a Hessian grows with their square."""
+    """Does the work of `fit_terms` by L-BFGS-B, whose time grows in step with the rules, not with their square."""
     from scipy.optimize import Bounds, minimize  # slow to import, and seldom needed
 
     bases, sizes, probabilities = len(design.counts), design.counts.sum(axis=0), np.empty(design.counts.shape)
@@ -105,7 +106,7 @@ def _fit_by_newton(design: Design, terms: Floats, penalty: Penalty) -> tuple[flo
 
 @kernel
 def _first_base(terms: Floats) -> Flags:
-    """It is held as it is, since adding one number to all bases changes no probability."""
+    """Returns flags that hold the first base fixed, since adding one number to all bases changes no probability."""
     held = np.zeros(len(terms), np.bool_)
     held[0] = True
     return held
@@ -141,7 +142,7 @@ def _minimise(design: Design, held: Flags, terms: Floats, penalty: Penalty) -> t
 
 @kernel
 def penalised_deviance(design: Design, terms: Floats, penalty: Penalty, out: Floats) -> float:
-    """Also writes the probabilities to `out`."""
+    """Returns the deviance plus the penalty, and writes the probabilities to `out`, as labels by patterns."""
     times, counts = design.times, design.counts
     bases, patterns = counts.shape
     for label in range(bases):
@@ -191,7 +192,7 @@ def derivatives(
     gradient: Floats,
     hessian: Floats,
 ) -> None:
-    """The downhill gradient of half the loss, and the lower triangle of its Hessian unless that has no room."""
+    """Writes the downhill `gradient` of half the loss, and the lower triangle of its `hessian` unless that is empty."""
     times, counts, labels = design.times, design.counts, design.labels
     bases, patterns = counts.shape
     sizes, always = np.zeros(patterns), np.ones(patterns, np.uint8)
@@ -233,7 +234,10 @@ def derivatives(
 
 @kernel
 def _solve(hessian: Floats, gradient: Floats) -> Floats:
-    """Cholesky, in place. LAPACK's results can change with its thread count, and rule sets must not."""
+    """Returns the Newton step, and leaves the Cholesky factor in `hessian`.
+
+    LAPACK's results can change with its thread count, and rule sets must not.
+    """
     size, step = len(gradient), gradient.copy()
     for row in range(size):
         for column in range(row + 1):

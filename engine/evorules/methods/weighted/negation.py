@@ -50,7 +50,10 @@ def _tests_values(table: BinnedTable, found: Found) -> bool:
 
 
 def _reads_better_negated(table: BinnedTable, rule: Candidate, found: Found) -> bool:
-    """A rule should name what marks a rare label, or else the exception. Steps mostly rise."""
+    """Whether the negation is the one that names what marks a rare label, or else names the exception.
+
+    Steps read better rising, so they fall only where rising ones would count for most rows.
+    """
     share = float(rule.times.mean()) / rule.most_times
     if np.average(table.y, weights=table.weights) < _RARE_SHARE:
         return share > (_WIDEST_FOR_RARE if rule.label else 1 - _WIDEST_FOR_RARE)

@@ -28,7 +28,7 @@ class Pairing(NamedTuple):
 
 @kernel
 def _spaced_values(values: Floats) -> Floats:
-    """A few of the values that are there, evenly spaced among the rows, and then sorted."""
+    """Returns a sorted sample of the finite values, taken from evenly spaced rows."""
     picked, found = np.empty(_BINS * _ROWS_PER_BIN), 0
     for row in range(0, len(values), len(values) // len(picked) + 1):
         if np.isfinite(values[row]):
@@ -41,7 +41,7 @@ def _spaced_values(values: Floats) -> Floats:
 
 @kernel
 def value_gain(values: Floats, res: Residuals) -> float:
-    """The highest gain of one threshold on the values, or of steps along them or their ranks, in either direction."""
+    """Returns the highest gain of one threshold, or of steps along the values or their ranks, in either direction."""
     picked, sums = _spaced_values(values), np.zeros(_BINS, np.int64)
     if len(picked) < 2:
         return 0.0
@@ -68,7 +68,7 @@ def value_gain(values: Floats, res: Residuals) -> float:
 
 @kernel
 def _line_gain(heights: Floats, sums: Packed, total: int, res: Residuals) -> float:
-    """Of a rule that counts for each bin by its height, from 0 to 1."""
+    """Returns the gain of a rule that counts for each bin by its height, which is from 0 to 1."""
     weight = max(hessian_of(total), 1)
     pull = centre = squares = 0.0
     for at in range(len(sums)):
@@ -95,10 +95,11 @@ def pair_fitness(pairing: Pairing, operation: int, first: int, second: int) -> f
 
 @summing_kernel
 def promise(pairing: Pairing) -> Floats:
-    """Like `usable`: what a straight line in a pair would gain beyond one in its better column; -inf if unusable.
+    """Returns what a straight line in each pair would gain beyond one in its better column.
 
-    A ratio is taken as a difference of logarithms. All pairs then follow from each column's slope and their
-    covariances, at a small part of the cost of their fitness.
+    The result has the shape of `pairing.usable`, with -inf for the pairs that are not. A ratio is taken as a difference
+    of logarithms. All pairs then follow from each column's slope and their covariances, at a small part of the cost of
+    their fitness.
     """
     values, res, usable = pairing.values, pairing.res, pairing.usable
     count, rows = values.shape

@@ -19,9 +19,9 @@ Times = NDArray[np.uint8]
 def split_patterns(
     patterns: Codes, times: Times, y: Codes, weights: Floats, labels: int, rule: Times, most: int
 ) -> tuple[Codes, Times, Floats, Codes]:
-    """With one more rule, which counts at `most` that often for a row.
+    """Splits the patterns by one more rule, which counts for a row no more than `most` times.
 
-    Gives each row's pattern, `times`, `counts`, and the pattern that each was part of.
+    Returns each row's new pattern, the new `times` and `counts`, and the pattern that each new one was part of.
     """
     rules, before = times.shape
     slots, room = np.full(before * (most + 1), -1, np.int32), min(before * (most + 1), len(y))

@@ -99,7 +99,7 @@ class Prices:
         return self.for_chance * math.log(len(self.table.labels) - 1)
 
     def of_column(self, column: ColumnBins) -> Floats:
-        """Entry k is the price of listing k categories, or of a threshold."""
+        """Returns the prices of a condition on a column. Entry k is that of listing k categories, or of a threshold."""
         filled = max(int(np.count_nonzero(column.counts)), 2)
         if isinstance(column, NumberBins):
             choice = self.tuning.price_per_log_thresholds * math.log(max(len(column.edges), 1))
@@ -111,12 +111,12 @@ class Prices:
         return prices
 
     def of_feature(self, pairs: int) -> float:
-        """On top of its condition's, for a feature that was chosen from so many."""
+        """Returns what a condition costs extra if it tests a feature that was chosen from so many pairs."""
         chance = self.tuning.feature_price_per_log_pairs * math.log(pairs + 1)
         return self.params.price * (chance + self.tuning.feature_share * self._deviance_per_label)
 
     def regularisation(self, unexplained: float) -> Regularisation:
-        """`unexplained` is the share of the deviance that the rules leave, from 0 to 1.
+        """Returns the penalties that suit rules which leave this share of the deviance, from 0 to 1.
 
         Noisy tables predict best with short, shrunken rules; clean ones with long rules at full weight.
         """
@@ -128,7 +128,7 @@ class Prices:
         return Regularisation(penalty, length_price, rule_price, (tuning.near_copy, tuning.near_copy_with_steps))
 
     def luck(self, rules: int, further_conditions: int) -> float:
-        """What the best rules of this size seldom gain when the labels are random. Long ones have more choice."""
+        """Returns a gain that the best rules of this size seldom reach on random labels. Long rules reach more."""
         tuning, bins = self.tuning, sum(int(np.count_nonzero(column.counts)) for column in self.table.columns)
         parts = tuning.luck_per_rule * rules + tuning.luck_per_further_condition * further_conditions
         return self.params.price * math.log(max(bins, 2)) * (tuning.luck_at_first + parts)
@@ -148,7 +148,7 @@ def null_deviance(y: Codes, weights: Floats) -> float:
 
 
 def _evidence(column: ColumnBins, totals: Floats) -> float:
-    """-2 ln p of a G-test: of all categories against the labels, or of a number's best threshold."""
+    """Returns -2 ln p of a G-test against the labels: of all categories, or of a number's best threshold."""
     whole, freedom, tries = totals.sum(axis=0), totals.shape[1] - 1, 1.0
     if isinstance(column, NumberBins):
         below = totals[:-1].cumsum(axis=0)

@@ -16,7 +16,7 @@ from evorules.methods.weighted.space import Genes, Space
 
 
 def cut_of(column: NumberBins, accepted: Flags) -> int | None:
-    """The last bin below a number gene's threshold, or None if the gene only asks whether a value is missing."""
+    """Returns the last bin below a condition's threshold, or None if it only asks whether a value is missing."""
     of_values = accepted[: len(column.edges) + 1].tolist()
     return None if of_values[0] == of_values[-1] else of_values.index(of_values[-1]) - 1
 
@@ -26,7 +26,7 @@ _SURE_GAIN = 12.0
 
 
 def passing_rows(table: BinnedTable, genes: Genes) -> Bitset:
-    """For each slot, the rows in its accepted bins."""
+    """Returns, for each of a rule's slots, the rows in its accepted bins."""
     passing = np.empty((len(genes.columns), (len(table.y) + 63) // 64), np.uint64)
     for slot, column in enumerate(genes.columns.tolist()):
         if column >= 0:
@@ -37,7 +37,7 @@ def passing_rows(table: BinnedTable, genes: Genes) -> Bitset:
 def refine(
     table: BinnedTable, space: Space, genes: Genes, res: Residuals, digit_price: float
 ) -> tuple[dict[int, float], Bitset]:
-    """The rule's thresholds by slot, and its rows. `res` must be exact.
+    """Returns the rule's thresholds by slot, and its rows. `res` must be exact.
 
     A condition that only made up for a bin's edge then no longer pays, and is taken out of `genes`.
     """
@@ -54,7 +54,7 @@ def refine(
 def _thresholds(
     table: BinnedTable, genes: Genes, res: Residuals, digit_price: float
 ) -> tuple[dict[int, float], Bitset]:
-    """Also gives the rows that pass each slot."""
+    """Returns the best round threshold of each slot that can have one, and the rows that then pass each slot."""
     passing, rows = passing_rows(table, genes), len(table.y)
     matched = np.empty(passing.shape[1], np.uint64)
     thresholds = {}
@@ -94,7 +94,7 @@ def _correct_list(column: ColumnBins, bins: Bins, accepted: Flags, rows: Indices
 
 @kernel
 def idle_slot(space: Space, res: Residuals, passing: Bitset, matched: Bitset, columns: Indices, accepted: Flags) -> int:
-    """Of several conditions, the one that saves least beyond its price, if that is nothing; or else -1."""
+    """Returns the slot of the condition that falls furthest short of its price, or -1 if all pay or it is alone."""
     idlest, least, size, others = -1, 0.0, 0, np.empty_like(matched)
     price = rule_price(space, columns, accepted, 1.0, res.length_price)
     for slot in range(len(columns)):
@@ -114,7 +114,7 @@ def idle_slot(space: Space, res: Residuals, passing: Bitset, matched: Bitset, co
 
 @kernel
 def near_cut(bins: Bins, values: Floats, size: int, cut: int, matched: Bitset, packed: Packed) -> tuple[Floats, Floats]:
-    """The values and gradients of the matched rows in the nearest bin with such rows on each side of a cut.
+    """Returns the matched rows' values and gradients, in the nearest bin with such rows on each side of a cut.
 
     `size` is the number of bins for values. Rows in a run of one value are summed, so that they need no sorting.
     """
@@ -146,7 +146,10 @@ def near_cut(bins: Bins, values: Floats, size: int, cut: int, matched: Bitset, p
 
 @kernel
 def best_gap(values: Floats, gains: Floats, digit_price: float) -> tuple[float, float]:
-    """The neighbours among rising `values` between which the gains below, less a price for each digit, are highest."""
+    """Returns the two neighbours among the rising `values` between which a threshold is best placed.
+
+    There the sum of the gains below it, less a price for each digit that it needs, is highest.
+    """
     best, low, high, below = -np.inf, 0.0, 0.0, 0.0
     for at in range(len(values) - 1):
         below += gains[at]

@@ -55,7 +55,10 @@ def hessian_of(packed: int) -> int:
 def newton_residuals(
     patterns: Codes, y: Codes, weights: Floats, label: int, counts: Floats, chances: Floats
 ) -> tuple[Packed, float]:
-    """For a new rule, packed, and a unit with which no sum overflows. `chances` has the label's for each pattern."""
+    """Returns each row's gradient and hessian for a new rule, packed, and a unit with which no sum overflows.
+
+    `chances` has the label's probability for each pattern.
+    """
     total = 1e-9
     for other in range(len(counts)):
         for at in range(len(chances)):
@@ -92,9 +95,10 @@ def exact_residuals(
 
 @kernel
 def draw_sample(packed: Packed, size: int, start: float) -> tuple[Indices, Packed, float]:
-    """About `size` rows at most, drawn by their residuals and scaled up to stand for all; and their `noise`.
+    """Draws up to about `size` rows, each with a chance in step with its residual, so a rare label's are all seen.
 
-    So the few rows of a rare label are all seen. `start`, from 0 to 1, places a systematic sample.
+    Returns the rows, their residuals scaled up to stand for all, and how many times more a sum of those varies by
+    chance. `start`, from 0 to 1, places the systematic sample.
     """
     total = 0
     for entry in packed:

@@ -45,7 +45,10 @@ def climb_from(land: Landscape, starts: Indices, found: Genes, fitness: Floats, 
 def random_gene(
     space: Space, rows: Rows, res: Residuals, column: int, accepted: Flags, rng: np.random.Generator
 ) -> bool:
-    """A condition on `column` that a badly predicted row of the label passes. False if it may not be used."""
+    """Writes to `accepted` a condition on `column` that a badly predicted row of the label passes.
+
+    Returns whether a rule may use that condition.
+    """
     row = int(rng.random() * len(res.packed))
     for _ in range(24):
         rival = int(rng.random() * len(res.packed))

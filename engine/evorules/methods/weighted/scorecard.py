@@ -45,7 +45,7 @@ class Sheet:
         return replace(self, design=self.design._replace(counts=counts))
 
     def adding(self, rule: Candidate) -> tuple["Sheet", Codes]:
-        """Also gives the pattern here that each new one is part of."""
+        """Returns the sheet with one more rule, and for each of its patterns the pattern here that it is part of."""
         rules, labels = (*self.rules, rule), len(self.design.counts)
         patterns, times, counts, parents = split_patterns(
             self.patterns, self.design.times, self.y, self.row_weights, labels, rule.times, rule.most_times
@@ -71,7 +71,7 @@ class Scorecard:
 
     @staticmethod
     def fitted(sheet: Sheet, regularisation: Regularisation, start: Floats | None = None) -> "Scorecard":
-        """From the terms `start` on. A rule whose weight comes out as nothing, or less, is dropped unless locked."""
+        """Fits the terms, from `start` on. A rule whose weight comes to nothing or less is dropped, unless locked."""
         if start is None:
             start = np.append(np.log(sheet.design.counts.sum(axis=1)), np.zeros(len(sheet.rules)))
         terms = start.copy()
@@ -110,16 +110,16 @@ class Scorecard:
         return bool(pure and (self.probabilities.argmax(axis=0) == counts.argmax(axis=0)).all())
 
     def worth(self) -> Floats:
-        """An estimate of the loss that each rule saves."""
+        """Returns an estimate of the loss that each rule saves."""
         return worth_of_rules(self.sheet.design, self.terms, self.regularisation.penalty, self.probabilities)
 
     def earnings(self) -> Floats:
-        """An estimate of what each rule saves beyond its price. A locked rule's is infinite."""
+        """Returns an estimate of what each rule saves beyond its price. A locked rule's is infinite."""
         prices = [self.regularisation.price_of(rule.price, rule.further_conditions) for rule in self.rules]
         return np.where(self.sheet.design.locked, math.inf, self.worth() - prices)
 
     def weakest(self) -> list[int]:
-        """The positions of the rules that may go, from the one that seems to earn least."""
+        """Returns the positions of the rules that may go, from the one that seems to earn least."""
         if self.sheet.design.locked.all():
             return []
         return [at for at in np.argsort(self.earnings(), kind="stable").tolist() if not self.rules[at].locked]
@@ -128,7 +128,10 @@ class Scorecard:
         return Scorecard.fitted(self.sheet, regularisation, self.terms)
 
     def adding(self, rule: Candidate) -> "Scorecard | None":
-        """With one more rule, last; None if that is not fit to be read."""
+        """Returns the scorecard with one more rule, last.
+
+        It is None if that speaks against its label or repeats one.
+        """
         sheet, parents = self.sheet.adding(rule)
         weight = first_weight(sheet.design, self.probabilities[rule.label], parents, self.regularisation.penalty)
         return self._if_readable(sheet, np.concatenate((self.terms, [weight])))

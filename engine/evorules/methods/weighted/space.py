@@ -56,7 +56,7 @@ class Genes(NamedTuple):
 
 
 def search_space(table: BinnedTable, prices: Prices, surcharges: Mapping[str, float]) -> Space:
-    """`surcharges` are added to the prices of the columns that they name."""
+    """Returns the table's conditions with their prices. `surcharges` are added to those of the columns they name."""
     columns, places = table.columns, range(len(table.columns))
     monotone = prices.params.monotone or {}
     rising = {name: 2 * table.labels.index(label) - 1 for name, label in monotone.items() if label in table.labels}
@@ -77,12 +77,15 @@ def search_space(table: BinnedTable, prices: Prices, surcharges: Mapping[str, fl
 
 
 def empty_genes(bins: int, *shape: int) -> Genes:
-    """For columns of at most so many bins. The last of `shape` is the number of slots."""
+    """Returns rules without conditions, for columns of at most so many bins. `shape` ends with the number of slots."""
     return Genes(np.full(shape, -1), np.zeros((*shape, bins), np.bool_), np.full((*shape[:-1], 3), -1))
 
 
 def _tests_missing(table: BinnedTable, position: int, rising: Mapping[str, int]) -> bool:
-    """A date is often known only after the outcome, so a feature that nobody asked for is never tested for gaps."""
+    """Whether a rule may test the column for missing values.
+
+    A date is often known only after the outcome, so a feature that nobody asked for is never tested for gaps.
+    """
     feature = table.feature_at(position)
     if feature and (table.examples.features == "auto" or (feature.op == "ratio" and feature.of[1] in rising)):
         return False
@@ -90,7 +93,10 @@ def _tests_missing(table: BinnedTable, position: int, rising: Mapping[str, int])
 
 
 def _allowed(table: BinnedTable, position: int, rising: Mapping[str, int]) -> Sequence[Sequence[bool]]:
-    """`rising` is +1 for a column whose rise may only speak for label 1, and -1 for label 0."""
+    """Returns, for label 0 and for the others, whether a rule on the column may say `<=`, and whether `>`.
+
+    `rising` is +1 for a column whose rise may only speak for label 1, and -1 for label 0.
+    """
     feature = table.feature_at(position)
     inputs = zip(feature.of, (1, -1), strict=False) if feature else [(table.columns[position].spec.name, 1)]
     directions = {sign * rising[name] for name, sign in inputs if name in rising}

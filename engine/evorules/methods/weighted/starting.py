@@ -23,7 +23,7 @@ ADDITION_PRICE, WHOLE_MODEL = 1.0, 8
 
 
 def given_candidates(prices: Prices) -> list[Candidate]:
-    """Those whose label has rows. A change must gain their price, which is below 0, on top of its own."""
+    """Returns the given rules whose label has rows. Their price is below 0, so a change must gain that much more."""
     table, given = prices.table, prices.table.examples.given
     price = -(CHANGE_PRICE * prices.for_chance + CHANGE_FLOORS * prices.floor)
     features = {feature.name for feature in given.features}
@@ -49,7 +49,7 @@ def dearer_for_changes(prices: Prices, given: Sequence[Candidate]) -> Prices:
 
 
 def _times(rule: Rule, examples: Examples) -> Times:
-    """A rule that counts alike for all rows tells as little as one that matches none, and is fitted as that."""
+    """Returns how often a rule counts for each row. If that is alike for all, it tells nothing, and all get 0."""
     columns, times = {column.spec.name: column for column in examples.columns}, np.zeros(len(examples), np.uint8)
     for step in range(rule.steps):
         times += np.logical_and.reduce([test.passes(columns[test.column]) for test in tests_at(rule.conditions, step)])

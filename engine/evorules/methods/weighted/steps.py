@@ -71,17 +71,17 @@ def ladders_of(columns: Sequence[ColumnBins], tuning: Tuning, most: int, known: 
 
 
 def typical_times(times: Times) -> float:
-    """How often a rule counts for the mean row that it matches."""
+    """Returns how often a rule counts for the mean row that it matches."""
     return max(int(times.sum()) / max(int(np.count_nonzero(times)), 1), 1.0)
 
 
 @kernel
 def round_ladders(values: Floats, ranges: Floats, most: int) -> Indices:
-    """For each range of quantiles of the rising values, the multiples in it of 1, 2 or 5 times a power of ten.
+    """Returns a ladder for each range of quantiles: the multiples in it of 1, 2 or 5 times a power of ten.
 
-    The step is the least that gives at `most` thresholds, and no more than there are gaps between values.
-    The first range comes once more, last, with a step of any one digit, which may be twice as fine.
-    A range is left out if it would have fewer than two, or just those of an earlier one.
+    The `values` must rise. The step is the least that gives at `most` thresholds, and no more than there are gaps
+    between values. The first range comes once more, last, with a step of any one digit, which may be twice as fine. A
+    range is left out if it would have fewer than two, or just those of an earlier one.
     """
     grid, found = np.empty((len(ranges) + 1, 4), np.int64), 0
     for turn in range(len(ranges) + 1 if len(values) else 0):
@@ -112,7 +112,11 @@ def round_ladders(values: Floats, ranges: Floats, most: int) -> Indices:
 
 @kernel
 def passed_by_bin(values: Floats, edges: Floats, grid: Indices, width: int) -> tuple[Floats, Floats]:
-    """`Ladders.passed`, and `typical_times` either way, from a sample of rising values."""
+    """Returns how many of each ladder's thresholds each bin's mean row is above, and each ladder's two scales.
+
+    A scale is how often the rule counts for the mean row that it matches, falling or rising. `values` is a sorted
+    sample.
+    """
     passed, scales = np.zeros((len(grid), width)), np.empty((len(grid), 2))
     for ladder in range(len(grid)):
         count, step = grid[ladder, COUNT], grid[ladder, DIGIT] * 10.0 ** grid[ladder, POWER]

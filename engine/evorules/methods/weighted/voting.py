@@ -194,5 +194,5 @@ def _unexplained(scores: Floats, table: BinnedTable, unseen: Flags) -> float:
 
 
 def deviance_of(chances: Floats, y: Codes, weights: Floats) -> float:
-    """`chances` are labels by rows."""
+    """Returns the weighted deviance of the probabilities in `chances`, which are labels by rows."""
     return -2 * float((weights * np.log(chances[y, np.arange(len(y))].clip(1e-12))).sum())

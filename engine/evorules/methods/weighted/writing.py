@@ -27,7 +27,7 @@ def write_rule_sets(table: BinnedTable, cards: Sequence[Scorecard], params: Weig
 def _rule_set(
     table: BinnedTable, card: Scorecard, conditions: Mapping[Candidate, Sequence[Condition]], params: WeightedParams
 ) -> RuleSet:
-    """The rule that can add most comes first, and with over two labels first among its label's.
+    """Returns the rule set, led by the rule that can add most. With over two labels, rules are grouped by label.
 
     Weights and bases have two decimals, and the lowest base is 0.
     """
@@ -48,7 +48,7 @@ def _rule_set(
 
 
 def _rounded(rule: Candidate, weight: float) -> float:
-    """A small weight that counts many times gets a third decimal."""
+    """Returns the weight with two decimals, or with three if it is small and counts many times."""
     return round(weight, 3 if weight < 0.1 and rule.most_times > 1 else 2)
 
 
@@ -58,7 +58,7 @@ def _place(table: BinnedTable, draft: Draft | Rule) -> tuple[int, float]:
 
 
 def _without_shared_thresholds(drafts: list[Draft]) -> list[Draft]:
-    """Where a plain rule is another's first step, it takes over that step's weight. No score changes."""
+    """Returns the rules with the first step of one moved into a plain rule that tests the same. No score changes."""
     alone = {(draft.label, draft.conditions[0]): at for at, draft in enumerate(drafts) if len(draft.conditions) == 1}
     merged = list(drafts)
     for (label, steps), at in alone.items():
@@ -81,7 +81,7 @@ def _without_shared_thresholds(drafts: list[Draft]) -> list[Draft]:
 
 
 def _conditions(table: BinnedTable, found: Found) -> list[Condition]:
-    """In the order of the table's columns, an interval from its lower end, and steps last."""
+    """Returns a rule's conditions in the order of the columns, with an interval's lower end first and steps last."""
     conditions: list[Condition] = []
     columns, accepted, _ = found.genes
     for slot in sorted(np.flatnonzero(columns >= 0).tolist(), key=lambda slot: (columns[slot], accepted[slot, 0])):
