@@ -10,7 +10,7 @@ class Names:
         self._taken = {name.lower() for name in taken}
 
     def fresh(self, wish: str) -> str:
-        """`wish` itself if it is free, or else `wish_2`, `wish_3` and so on."""
+        """Takes and returns `wish` itself if it is free, or else `wish_2`, `wish_3` and so on."""
         name, number = wish, 1
         while name.lower() in self._taken:
             number += 1

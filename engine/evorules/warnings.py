@@ -24,7 +24,10 @@ class DataWarning(BaseModel):
 
     @classmethod
     def of(cls, code: str, fact: str, *remedies: Remedy, column: str | None = None, **figures: float) -> Self:
-        """`fact` names no option. Cells are quoted in it alone, with `!r`, so that they go when their dataset does."""
+        """Returns a warning whose message is the `fact`, which names no option, and then its remedies.
+
+        Cells are quoted in the fact alone, with `!r`, so that they can be removed when their dataset is deleted.
+        """
         return cls(code=code, column=column, message=worded(fact, remedies), figures=figures, remedies=remedies)
 
     @property

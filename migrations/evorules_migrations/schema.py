@@ -30,7 +30,7 @@ def alembic_config(connection: Connection | None = None) -> "Config":
 
 
 def migrate(database: Database) -> None:
-    """All in one transaction. Processes that start together take turns."""
+    """Brings the schema up to date in one transaction. Processes that start together take turns."""
     from alembic import command
 
     with database.essential_write() as session:
@@ -58,6 +58,6 @@ def require_schema(session: Session) -> None:
 
 
 def current_revision(database: Database) -> str | None:
-    """None if the database has never been migrated."""
+    """Returns the schema's revision, or None if the database has never been migrated."""
     with database.engine.connect() as connection:
         return connection.scalar(_REVISION) if inspect(connection).has_table("alembic_version") else None

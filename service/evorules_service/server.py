@@ -36,7 +36,7 @@ _OPTIONS: dict[str, Any] = {
 
 
 def run_server(listener: socket.socket, processes: int) -> None:
-    """Until SIGINT or SIGTERM. A child that dies is replaced, and none outlives this process."""
+    """Serves until SIGINT or SIGTERM. A child that dies is replaced, and none outlives this process."""
     if processes == 1:
         uvicorn.Server(uvicorn.Config(_app, workers=1, **_OPTIONS)).run([listener])
         return
@@ -63,7 +63,7 @@ def _child_app() -> "FastAPI":
 
 
 def _end_with_parent() -> None:
-    """Even after a SIGKILL, or the children would hold the port against the next start."""
+    """Ends this process when its parent ends, even by SIGKILL, or it would hold the port against the next start."""
     parent = multiprocessing.parent_process()
     assert parent is not None
     parent.join()

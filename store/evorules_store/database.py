@@ -42,10 +42,10 @@ class Disk(Protocol):
     """False once it has turned out that the free room cannot be told."""
 
     def writing(self) -> AbstractContextManager[None]:
-        """Around each transaction that writes, unless it is essential."""
+        """Wraps each transaction that writes, unless it is essential."""
 
     def writing_essential(self, deleted_bytes: int) -> AbstractContextManager[None]:
-        """Around a transaction that may use all of the reserve."""
+        """Wraps a transaction that may use all of the reserve."""
 
     def has_room(self, connection: Connection, size: int) -> bool:
         """Whether so many more bytes can be stored, and leave the reserve whole."""
@@ -89,7 +89,7 @@ class Database:
 
     @contextmanager
     def essential_write(self, deleted_bytes: int = 0) -> Iterator[Session]:
-        """As `write`, but it may use all of the disk's reserve.
+        """Opens a transaction that commits at the end of its block, and may use all of the disk's reserve.
 
         It is for deletions, and for what must work before anyone can delete: starting, keys, sign-ins and cancelling.
         """
@@ -98,7 +98,7 @@ class Database:
 
     @contextmanager
     def in_turn(self, transaction: AbstractContextManager[Session]) -> Iterator[Session]:
-        """For one of many writes in a row. It then rests, so that others who want to write never wait long.
+        """Runs one of many transactions in a row, and then rests, so that others who want to write never wait long.
 
         SQLite has no queue of writers: those who find it busy sleep, and try again.
         """
@@ -110,7 +110,10 @@ class Database:
             time.sleep(time.monotonic() - began)
 
     def connect_for_statements(self) -> Connection:
-        """For writes of one statement each, with a `commit()` after it. PostgreSQL then takes one round trip."""
+        """Returns a connection for writes of one statement each, with a `commit()` after each.
+
+        PostgreSQL then takes one round trip.
+        """
         if self.engine.dialect.name == "sqlite":
             return self.writer.connect()
         return self.engine.connect().execution_options(isolation_level="AUTOCOMMIT")

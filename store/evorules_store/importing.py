@@ -13,7 +13,7 @@ _LIMITS = {"rules": "max_rules", "labels": "max_labels", "columns": "max_columns
 
 
 def read_rule_set(given: object, settings: Settings) -> tuple[RuleSet, list[DataWarning]]:
-    """From JSON: within the limits, valid, and without needless conditions."""
+    """Reads a rule set from JSON, checks it and its limits, and takes out needless conditions."""
     if not isinstance(given, dict):
         raise InputError("rule_set: this must be a JSON object, like the `rule_set` of GET /v1/models/{ref}.")
     check_limits(given, settings)

@@ -9,7 +9,7 @@ _LAST_SECOND = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 
 
 def _compact_date(given: object) -> object:
-    """Pydantic takes any digits for a Unix time, which would put 20270102 and 2027 in 1970."""
+    """Reads a few digits as a date. Pydantic takes any for a Unix time, which would put 20270102 and 2027 in 1970."""
     is_short = isinstance(given, str) and given.isdigit() and len(given) < 9 and given != "0"
     return datetime.fromisoformat(str(given)) if is_short else given
 

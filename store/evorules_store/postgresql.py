@@ -121,7 +121,10 @@ class Connection(psycopg.Connection[Any]):
             raise
 
     def _watch(self, steps: PQGen[T]) -> PQGen[T]:
-        """psycopg resumes these ten times a second, and tells them whether the socket is ready."""
+        """Passes on psycopg's steps, and raises ConnectionTimeout once the server has stopped answering.
+
+        psycopg resumes them ten times a second, and tells them whether the socket is ready.
+        """
         since, patience = time.monotonic(), _PATIENCE_SECONDS
         try:
             wanted = next(steps)

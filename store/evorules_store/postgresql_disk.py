@@ -77,7 +77,7 @@ class Disk:
         return answer
 
     def erase_deleted(self, with_files: bool) -> None:
-        """Other rows are left to autovacuum, since vacuuming the decision log takes longer as that grows."""
+        """Vacuums the files' chunks. Other rows are left to autovacuum, since vacuuming a long decision log is slow."""
         if not with_files:
             return
         try:
@@ -107,7 +107,10 @@ class Disk:
         )
 
     def _can_write(self, connection: Connection, size: int) -> bool:
-        """Where neither trial is allowed, nothing can be known. Then it says yes, and the log says so once."""
+        """Whether the server can write so many bytes.
+
+        Where neither trial is allowed, it says yes, and logs that once.
+        """
         megabytes = math.ceil(size / MB)
         table = text(_WRITE_TEMPORARY_TABLE.format(megabytes=megabytes))
         for trial in (_WRITE_TEMPORARY_FILE.bindparams(megabytes=megabytes), table):

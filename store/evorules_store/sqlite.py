@@ -35,7 +35,10 @@ def _configure(connection: sqlite3.Connection, _: object) -> None:
 
 
 def _use_wal(connection: sqlite3.Connection) -> None:
-    """In a new file this turns a read into a write, for which SQLite does not wait its turn."""
+    """Turns on the write-ahead log, and tries again while the database is busy.
+
+    In a new file this turns a read into a write, for which SQLite does not wait its turn.
+    """
     deadline = time.monotonic() + BUSY_SECONDS
     while True:
         try:

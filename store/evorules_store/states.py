@@ -62,7 +62,10 @@ def claim(session: Session, job_id: str, worker: str, lease_seconds: float) -> J
 
 
 def renew(session: Session, held: Claim, lease_seconds: float, progress: float) -> bool:
-    """False once the claim is lost. If True, it holds for the rest of the transaction."""
+    """Renews a job's lease, and returns whether the claim still holds.
+
+    If so, it does for the rest of the transaction.
+    """
     return bool(_move(session, _holds(held), lease_until=now() + lease_seconds, progress=progress))
 
 
@@ -94,7 +97,7 @@ def fail(session: Session, held: Claim, error: str) -> bool:
 
 
 def cancel(session: Session, job_id: str) -> bool:
-    """False if the job has ended. A running job's worker learns of it when it next renews its lease."""
+    """Cancels a job, or returns False if it has ended. Its worker learns of that when it next renews its lease."""
     return bool(_move(session, and_(Job.id == job_id, Job.status.in_(LIVE)), status="cancelled", **_ENDED))
 
 

@@ -44,7 +44,10 @@ def create_celery(settings: Settings) -> Celery:
 
 
 def _verified(url: str) -> str:
-    """Left to itself, kombu takes any certificate. In the URL, since its TLS parameters replace all other ones."""
+    """Returns a broker's URL with certificates checked by default, since kombu would take any.
+
+    The settings go in the URL, as its TLS parameters replace all other ones.
+    """
     parts = urlsplit(url)
     if parts.scheme != "rediss":
         return url

@@ -25,7 +25,7 @@ _NICENESS = 10  # it shares its cores with the service, where callers are waitin
 
 @contextmanager
 def embedded_worker() -> Iterator[None]:
-    """In the parent. The child reads its settings from the environment."""
+    """Keeps a worker running in a child process for the block. The child reads its settings from the environment."""
     stopping = threading.Event()
     supervisor = threading.Thread(target=_supervise, args=[stopping], name="supervisor", daemon=True)
     supervisor.start()
@@ -56,7 +56,7 @@ def _supervise(stopping: threading.Event) -> None:
 
 
 def run_embedded() -> None:
-    """In the child."""
+    """Runs the embedded worker in this process, until it is stopped or its parent ends."""
     os.nice(_NICENESS)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # no traceback for Ctrl-C before the worker is up
     threading.Thread(target=_end_with_parent, name="parent", daemon=True).start()

@@ -14,7 +14,10 @@ _REST_SECONDS = 60
 
 
 def keep_expiring(database: Database, stopping: threading.Event) -> None:
-    """It has a thread of its own, as a large backlog must not hold up the sweeper."""
+    """Removes logged decisions as their days are up.
+
+    It has its own thread, as a backlog must not hold up the sweeper.
+    """
     while not stopping.is_set():
         try:
             with database.read() as session:

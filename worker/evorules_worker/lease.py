@@ -97,7 +97,7 @@ class Lease:
                 raise Stopped
 
     def store(self, move: Callable[[Session], object]) -> bool:
-        """As `end`, for a move that holds the job's outcome, which the database may refuse for good."""
+        """Ends the job by a move that holds its outcome, and raises if the database refuses that for good."""
         self._ending = True
         return self.insist(lambda: self._write_patiently(move, raise_refusals=True))
 

@@ -17,7 +17,7 @@ _BRIEF_SECONDS = 0.5
 
 
 def open_queues(concurrency: int) -> list[str]:
-    """In a worker's parent process: those from which it could start a job now."""
+    """Returns the queues from which the worker could start a job now. Call it in the worker's parent process."""
     taken = [request.delivery_info["routing_key"] for request in state.reserved_requests.copy()]
     return [queue for queue in QUEUES.values() if len(taken) <= concurrency and taken.count(queue) < concurrency]
 

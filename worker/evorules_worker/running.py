@@ -118,7 +118,7 @@ def _sweep(sweeper: Sweeper, stopping: threading.Event, stop: Callable[[int], No
 
 
 def _keep_leaving(database: Database, name: str, stopping: threading.Event) -> None:
-    """Again and again, as the pool may yet claim a job whose message it holds."""
+    """Hands back the worker's jobs once it is stopping, again and again, as the pool may yet claim another."""
     stopping.wait()
     while True:
         _leave(database, name)

@@ -42,7 +42,7 @@ class Sweeper:
         self._cutoff = states.CERTAIN
 
     def run(self, stopping: threading.Event) -> None:
-        """Until the worker stops. Raises WrongSchemaError if the database becomes another version's."""
+        """Sweeps until the worker stops. Raises WrongSchemaError if the database becomes another version's."""
         while not stopping.is_set():
             try:
                 self.sweep()

@@ -46,7 +46,7 @@ def _start_process(**_: Any) -> None:
 
 @signals.task_failure.connect  # type: ignore[untyped-decorator]
 def _notice_dead_process(sender: Any, task_id: str, exception: BaseException, args: list[str], **_: Any) -> None:
-    """In the parent, which knows of a death long before the lease runs out."""
+    """Ends the lease of a job whose process died. The parent knows of a death long before the lease runs out."""
     if isinstance(exception, WorkerLostError) and not runs_elsewhere(args[0], task_id):
         with suppress(*UNAVAILABLE), _resources()[0].write() as session:  # or else the lease runs out
             states.end_leases(session, sender.app.conf.evorules_worker_name, args[0])

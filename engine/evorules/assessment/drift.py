@@ -31,7 +31,10 @@ def reference_from(
     progress: Progress = silent,
     roles: Roles = NO_ROLES,
 ) -> Reference:
-    """Its bins divide those of the model's `own` reference, in which its calls have been counted so far."""
+    """Returns a reference made of a dataset's rows.
+
+    Its bins divide those of the model's `own` reference, in which its calls have been counted so far.
+    """
     table = read_for([rule_set], dataset, progress, roles)
     positive = own.positive if own else rule_set.label_of_interest
     return reference_of(

@@ -82,7 +82,10 @@ class LoggedModel:
         return LoggedPerformance(**dict(own), bands=bands, band_rates=rates, challenger=challenger)
 
     def trial(self, counts: OutcomeCounts, model_id: str, challenger: RuleSet) -> ChallengerResults | None:
-        """`counts` are those of the time that this model was the challenger. None if it answered none of them."""
+        """Returns how a challenger did against the champion, or None if it answered no decision that has an outcome.
+
+        `counts` are those of the time that this model was the challenger.
+        """
         if not (counts := counts.challenged()).rows:
             return None
         ours = self._measures(counts, "challenger", challenger)

@@ -52,7 +52,7 @@ class Units(NamedTuple):
         return effective_count(np.bincount(self.groups)) if self.repeats is None else self.rows
 
     def variance(self, pulls: Floats) -> float:
-        """`pulls` are what each row adds to the error of a figure."""
+        """Returns the variance of a metric. `pulls` are what each row adds to its error."""
         if self.repeats is None:
             return variance_by_unit([pulls], [self.groups])
         return float((pulls**2 / self.repeats).sum() * self.rows / max(self.rows - 1, 1))

@@ -32,9 +32,10 @@ class _Gaps:
 def solve(
     cutoff: CutoffRequest, rule_set: RuleSet, evidence: Evidence | None, before: dict[str, float] | None = None
 ) -> dict[str, float]:
-    """`rule_set` has a scale, and its bands and overrides. The costs of `before` are kept if they will do.
+    """Returns the costs by label that put the cut-off where it is asked for.
 
-    Raises InputError, with the nearest that can be met.
+    `rule_set` has a scale, and its bands and overrides. The costs of `before` are kept if they will do. Raises
+    InputError, with the nearest cut-off that can be met.
     """
     if cutoff.costs is not None:
         return cutoff.costs
@@ -95,7 +96,7 @@ def _meeting(gaps: _Gaps, kind: str, wanted: float, possible: Indices) -> int:
 def _as_stored(
     gaps: _Gaps, at: int, cutoff: CutoffRequest, rule_set: RuleSet, evidence: Evidence, training: ScoreTable
 ) -> int:
-    """`at`, or the nearest gap that keeps the promise where the stored rules flag another share than the folds do.
+    """Returns `at`, or the nearest gap that keeps the promise if the stored rules flag another share than folds do.
 
     They flag a block of rows with one score whole or not at all, while each fold scores it a little differently.
     """
@@ -122,7 +123,7 @@ def _rounded(share: float, *, up: bool) -> str:
 
 
 def _highest_within(training: ScoreTable, below: float, above: float) -> float:
-    """So that a cut-off in the gap leaves the stored rules something to flag."""
+    """Returns the gap's upper end, lowered if need be so that a cut-off leaves the stored rules something to flag."""
     return min(above, top) if (top := float(training.high.max())) > below + 4 * TIE else above
 
 

@@ -29,7 +29,7 @@ def at_decision(
 
 
 def _never_given(rule_set: RuleSet, patterns: PatternTable) -> list[DataWarning]:
-    """This is about the stored rules. The evaluation comes from the folds' rules, which may differ."""
+    """Warns of labels that the stored rules give to no training row. The folds' rules, which are evaluated, may."""
     given = np.bincount(patterns.decisions(rule_set).labels, minlength=len(rule_set.labels))
     if not (never := [label for label, rows in zip(rule_set.labels, given, strict=True) if not rows]):
         return []

@@ -167,9 +167,10 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return {**{name: field.default for name, field in fields.items()}, **given}
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Rows of weight 0 are left out. Every column is used, and an identifier or free text gets a warning.
+        """Learns the rules from the table `X` and its labels `y`, and returns the estimator.
 
-        A fit that fails leaves the estimator as it was.
+        Rows of weight 0 are left out. Every column is used, and an identifier or free text gets a warning. A fit that
+        fails leaves the estimator as it was.
         """
         fitted = copy.copy(self)
         found = fitted._fit(X, y, sample_weight)

@@ -68,7 +68,10 @@ class _Said:
 
 
 def rule_changes(rule_set: RuleSet, against: RuleSet) -> list[RuleChange]:
-    """Rules are paired by what they say, since ids are only positions and change when a model is trained again."""
+    """Returns the rules that were added, removed or changed since `against`.
+
+    Rules are paired by what they say, since ids are only positions and change when a model is trained again.
+    """
     ours, theirs = _said(rule_set), _said(against)
     _take_pairs(ours, theirs, lambda said: said.meaning)
     pairs = [

@@ -196,7 +196,7 @@ def _calibration_sums(probabilities: Floats, came_true: Flags, weights: Floats) 
 
 
 def calibration_bins(sums: Floats) -> list[CalibrationBin]:
-    """`sums` are as in `Measures.calibration`. A bin without rows is left out."""
+    """Returns the bins that have rows. `sums` has each bin's rows, weight, and expected and observed positives."""
     return [
         CalibrationBin(above=above, at_most=at_most, rows=rows, predicted=expected / weight, observed=seen / weight)
         for above, at_most, rows, weight, expected, seen in zip(_BIN_EDGES[:-1], _BIN_EDGES[1:], *sums, strict=True)

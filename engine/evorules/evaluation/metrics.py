@@ -156,7 +156,10 @@ def _ks(fold: Tested) -> Measured | None:
 
 
 def _ks_interval(spread: Spread) -> tuple[float, float]:
-    """KS is the best of many cut-offs, which gains it the order of a fold's rows to the power of -2/3."""
+    """Returns the interval of the Kolmogorov-Smirnov statistic.
+
+    It is the best of many cut-offs, which gains it the order of a fold's rows to the power of -2/3.
+    """
     fewest = spread.rows[spread.rows > 0].min() / spread.folds
     return spread.as_share(spread.balanced_rows / 2, math.sqrt(spread.plain * spread.folds) * fewest ** (-1 / 6))
 

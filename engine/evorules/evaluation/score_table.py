@@ -166,7 +166,10 @@ class ScoreTable(BaseModel):
         return np.unique(self.thresholds_near(_SHARES))
 
     def _merged(self, levels: NDArray[Any]) -> Self:
-        """Every group's cells take the range of all rows', so that any threshold puts them on the same side."""
+        """Returns the table with the cells of each level of score merged.
+
+        Every group's cells take the range of all rows', so that any threshold puts them on the same side.
+        """
         ranges = _numbered(self.fold, levels, self.override, self.label)
         low, high = np.full(ranges.max() + 1, np.inf), np.full(ranges.max() + 1, -np.inf)
         np.minimum.at(low, ranges, self.low)

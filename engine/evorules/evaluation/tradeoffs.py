@@ -81,7 +81,7 @@ def cutoff_at(rule_set: RuleSet, cost: float, tested: ScoreTable, in_training: f
 
 
 def _spread(shares: Sequence[float], flagged: Floats, stored: Floats, hits: Floats, chosen: list[int]) -> list[int]:
-    """`chosen`, and for each share the candidate that flags the most within it, or else the fewest.
+    """Returns `chosen`, and for each share the candidate that flags the most within it, or else the fewest.
 
     A few rules give few distinct scores, and a large block of rows with one score is flagged whole or not at all.
     The folds each score that block a little differently, so a cost inside their spread would promise a share that

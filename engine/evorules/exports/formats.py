@@ -34,9 +34,10 @@ def export(
     table: str = "records",
     outputs: Sequence[Output] | None = None,
 ) -> Export:
-    """`dialect` and `table` are for `sql`, and `outputs` for `sql` and `pmml`.
+    """Returns the rule set in another language or format.
 
-    Raises InputError for what the format cannot express faithfully.
+    `dialect` and `table` are for `sql`, and `outputs` for `sql` and `pmml`. Raises InputError for what the format
+    cannot express faithfully.
     """
     if outputs is not None and format not in ("sql", "pmml"):
         raise InputError("Only SQL and PMML have outputs to choose from.", field="outputs")

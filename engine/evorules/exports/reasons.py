@@ -32,7 +32,7 @@ class Language(Protocol[T]):
     def compare(self, one: T, sign: Literal["=", ">", "<"], other: T) -> T: ...
 
     def combine(self, operation: Literal["sum", "product", "greatest", "all", "join"], values: Sequence[T]) -> T:
-        """Of one value or more. `all` is of conditions, and `join` of texts."""
+        """Returns an operation on one value or more. `all` takes conditions, and `join` takes texts."""
 
     def when(self, condition: T, then: T, otherwise: T) -> T: ...
 
@@ -70,7 +70,7 @@ class Slots(Generic[T]):
         self.tokens = language.combine("join", parts or [language.text("")])
 
     def start(self, slot: int) -> int:
-        """Counted from 1, as SQL and PMML do."""
+        """Returns where a slot begins, counted from 1 as SQL and PMML do."""
         return 1 + slot * self.width
 
     def _token(self, name: str, *conditions: T) -> T:
@@ -85,7 +85,10 @@ class Slots(Generic[T]):
         return say.when(say.holds(self._reasons.tested[test]), say.number(times), say.number(0))
 
     def _override(self, group: Sequence[Cause], label: T) -> list[T]:
-        """Of overrides that say the same, the first that matches and gives the label."""
+        """Returns a token for each of some overrides that say the same.
+
+        The first to match and give the label counts.
+        """
         say, places = self._say, range(len(group), 0, -1)
         ranks = [
             say.when(self._is(label, "=", each.side), self._flag(each.held or 0, place), say.number(0))
@@ -123,7 +126,7 @@ class Slots(Generic[T]):
         return tokens
 
     def _strengths(self) -> dict[int, tuple[T, list[tuple[str, list[T]]]]]:
-        """By key: its points as a number that no other key shares, and each name that it can have, and when."""
+        """Returns for each reason its points, as a number that no other shares, and the names it can have, and when."""
         say, columns = self._say, self._explanation.columns
         members: dict[int, list[tuple[str, T]]] = defaultdict(list)
         for column in columns:
@@ -206,7 +209,7 @@ def _wordings(column: ColumnShares) -> list[Words]:
 
 
 def _tokens(reasons: Reasons) -> dict[str, str]:
-    """By the name of each factor that the model can give."""
+    """Returns a token for the name of each factor that the model can give. All tokens have the same length."""
     explanation = reasons.explanation
     names = [cause.factor.name for causes in (*explanation.overrides, explanation.causes) for cause in causes]
     names += [words.code or column.name for column in explanation.columns for words in _wordings(column)]

@@ -47,7 +47,10 @@ class Spellings:
 
 
 def spellings(spec: CategorySpec, named: Collection[str], lower: Callable[[str], str]) -> Spellings:
-    """`named` are the values that the rules name. `lower` does what the other language's lower case does."""
+    """Returns the tables by which another language tells which category a text is.
+
+    `named` are the values that the rules name. `lower` does what that language's lower case does.
+    """
     read, named = category_reader(spec), set(named)
 
     def fold(text: str) -> str:
@@ -87,7 +90,7 @@ def sentinels(spec: NumberSpec) -> list[float]:
 
 
 def _variants(text: str) -> Iterator[str]:
-    """Other ways to write a text: as a float, in other case, with accents as marks, with or without a full stop."""
+    """Yields other ways to write a text: as a float, in other case, with accents as marks, with or without a stop."""
     yield from (text.removesuffix(".0"), f"{text}.0")
     stops = (text, text[:-1] if text.endswith(".") else f"{text}.")
     for form in dict.fromkeys(unicodedata.normalize(form, stop) for stop in stops for form in ("NFC", "NFD", "NFKC")):

@@ -94,7 +94,7 @@ def bin_table(examples: Examples, binning: Binning, threads: int = 1) -> BinnedT
 
 
 def with_features(table: BinnedTable, features: Sequence[Feature], binning: Binning) -> BinnedTable:
-    """With more columns, last, so that those before keep their positions."""
+    """Returns the table with a column for each feature. They come last, so the others keep their positions."""
     examples = with_columns_of(features, table.examples)
     columns, bins = _bin_columns(examples.columns[len(table.columns) :], examples, binning, 1)
     return BinnedTable(examples, table.columns + columns, np.vstack([table.bins, bins]), (*table.features, *features))
@@ -109,7 +109,7 @@ def label_totals(table: BinnedTable, position: int) -> Floats:
 
 @kernel
 def positions_in(distinct: Floats, values: Floats) -> Indices:
-    """Where each value is among the `distinct` ones, of which NaN is the last."""
+    """Returns the position of each value among the `distinct` ones, of which NaN is the last."""
     bits = 2 + int(math.log2(len(distinct)))
     slots, positions = np.full(1 << bits, -1, np.int32), np.empty(len(values), np.int64)
     keys, wanted = (distinct + 0.0).view(np.uint64), (values + 0.0).view(np.uint64)  # adding 0 makes 0 of -0
@@ -152,7 +152,7 @@ def _bin_columns(
 
 
 def _weighed(examples: Examples) -> Examples:
-    """Rows of weight 0 go, so that they shape nothing, not even a bin.
+    """Returns the examples without those of weight 0, so that those shape nothing, not even a bin.
 
     The other weights are scaled to sum to Kish's effective number of rows: their unit must not pass for evidence.
     """

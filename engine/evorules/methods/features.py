@@ -21,7 +21,7 @@ _GAPS_BY_CHANCE = 0.01
 
 
 def offered_features(examples: Examples) -> list[Feature]:
-    """Those of the given rules too."""
+    """Returns the features that were asked for, or by default the calendar's, and those of the given rules."""
     asked = _of_the_calendar(examples) if examples.features == "auto" else examples.features
     return list({feature.name: feature for feature in (*asked, *examples.given.features)}.values())
 

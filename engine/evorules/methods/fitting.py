@@ -32,9 +32,10 @@ def fit(
     progress: Progress = silent,
     threads: int = 1,
 ) -> Fit:
-    """Bins are learned here too, so a fold's test rows shape nothing. Labels without rows are left out.
+    """Learns a rule set from the examples by the named method.
 
-    `threads` share the binning of the columns. Their number does not change the result.
+    Bins are learned here too, so a fold's test rows shape nothing. Labels without rows are left out. `threads` share
+    the binning of the columns. Their number does not change the result.
     """
     learner = load_method(method)
     if examples.weights is not None and not examples.weights.all():

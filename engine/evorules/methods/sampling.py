@@ -10,7 +10,7 @@ DRAWS_PER_ROW = 16
 
 
 def draw_rows(table: BinnedTable, most: int, rng: np.random.Generator) -> Indices:
-    """At most `most` rows, ordered by label. Each is drawn in proportion to its weight, to within one draw.
+    """Returns at most `most` rows, ordered by label. Each is drawn in proportion to its weight, to within one draw.
 
     Where they fit, rows whose weights are small multiples of the lightest are drawn just that many times.
     """

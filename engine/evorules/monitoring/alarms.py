@@ -36,7 +36,7 @@ def drift_warnings(program: Program, drift: Drift) -> list[DataWarning]:
 
 
 def reference_warnings(program: Program, reference: Reference | None, remedy: Remedy) -> list[DataWarning]:
-    """So that a comparison which was not made never reads as an all clear."""
+    """Warns of what the reference lacks, so that a comparison which was not made never reads as an all clear."""
     if reference is None:
         fact = "Drift was not checked: the model has no reference, which is a count of the rows that it was made for."
         return [DataWarning.of("no_reference", fact, remedy)]

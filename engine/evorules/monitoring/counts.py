@@ -76,7 +76,10 @@ def thresholds(program: Program, further: Edges) -> dict[str, list[float]]:
 
 
 def count(program: Program, columns: Columns, rows: int, bins: Edges, y: Codes | None = None) -> Counts:
-    """`y` has positions among the program's labels: past them for another label, and negative for none."""
+    """Counts the values of these rows, and the decisions that they get.
+
+    `y` has positions among the program's labels: past them for another label, and negative for none.
+    """
     read = watched(program, columns)
     parts = (
         count_decisions(decide(program, held), None, None if y is None else y[part])
@@ -99,7 +102,7 @@ def watched(program: Program, columns: Columns) -> dict[str, Column]:
 
 
 def count_decisions(decisions: Decisions, times: Indices | None, y: Codes | None = None) -> Counts:
-    """All but the columns. Each decision stands for so many `times` a row, or for one."""
+    """Returns all counts but the columns' histograms. Each decision stands for as many rows as `times` says, or one."""
     program, each = decisions.program, np.ones(len(decisions.labels), np.int64) if times is None else times
 
     def by_name(names: Sequence[str], flags: Flags) -> dict[str, int]:

@@ -22,7 +22,10 @@ _LEAST_PART = 1 / 3  # of the change in a rule's logarithmic coverage, for a col
 
 
 def measure_drift(program: Program, reference: Reference, now: Counts, tolerance: float = 1.0) -> Drift:
-    """`now` has at least one row. `tolerance` multiplies the rate of false alarms."""
+    """Compares the counts of `now`, which has at least one row, with the reference.
+
+    `tolerance` multiplies the rate of false alarms.
+    """
     known = [name for name in now.columns if name in reference.columns]
     columns = {
         name: _spread(bins.of_column(reference.columns[name], now.columns[name]), tolerance * _COLUMNS / len(known))

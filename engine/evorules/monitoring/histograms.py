@@ -86,7 +86,7 @@ class Histogram(BaseModel, frozen=True):
 
 
 def added(counts: Iterable[Mapping[Key, int]]) -> dict[Key, int]:
-    """Unlike a sum of Counters, it keeps the zeros."""
+    """Returns the sum of the counts by key. Unlike a sum of Counters, it keeps the zeros."""
     total: Counter[Key] = Counter()
     for each in counts:
         total.update(each)
@@ -94,7 +94,7 @@ def added(counts: Iterable[Mapping[Key, int]]) -> dict[Key, int]:
 
 
 def edges_for(values: Floats) -> list[float]:
-    """Short decimals between the deciles. A common value gets a bin to itself, so that any shift of it shows.
+    """Returns short decimals between the deciles. A common value gets a bin to itself, so any shift of it shows.
 
     Where one value has most of the rows, the others are also cut into fifths.
     """

@@ -13,7 +13,7 @@ from evorules.tables.values.columns import CategorySpec
 
 
 def inherited(reference: Reference | None, parent: RuleSet, child: RuleSet) -> Reference | None:
-    """All that is true of the child on the same rows, or None if nothing is.
+    """Returns the part of a parent's reference that is true of the child on the same rows, or None if none is.
 
     Columns stay, and so do the rules whose conditions do, under any id. If all of the child's are such, its scores,
     labels and bands are worked out anew. After a new override, whose rows are not known, only the scores are.

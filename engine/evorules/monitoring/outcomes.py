@@ -93,7 +93,7 @@ class OutcomeCounts:
 
     @classmethod
     def of(cls, decisions: Iterable[tuple[int, Answered, int]]) -> Self:
-        """Each decision comes as its outcome's position, its answers, and 1 to add it or -1 to take it out."""
+        """Counts decisions. Each comes as its outcome's position, its answers, and 1 to add it or -1 to take it out."""
         cells = [(outcome, *own, sign, sign * own[-2], sign * own[-1]) for outcome, own, sign in decisions]
         return cls(cells=np.array(cells, np.int64).reshape(-1, len(_AT)))
 

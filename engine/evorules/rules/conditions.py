@@ -165,13 +165,16 @@ def by_column(conditions: Sequence[Condition]) -> dict[str, tuple[Condition, ...
 
 
 def size(conditions: Sequence[Condition], features: Container[str] = ()) -> int:
-    """Each threshold counts as one, and so does a set of categories. Steps count as two, and a feature as one more."""
+    """Returns how much the conditions are to read.
+
+    Each threshold counts as one, and so does a set of categories. Steps count as two, and a feature as one more.
+    """
     plain = sum(2 if is_stepped(condition) else len(thresholds(condition)) or 1 for condition in conditions)
     return plain + sum(condition.column in features for condition in conditions)
 
 
 def holds(condition: Condition, column: Column) -> Flags:
-    """With steps: the rows that pass the first."""
+    """Returns flags for the rows that pass the condition, or its first step if it has steps."""
     return condition.test.passes(column)
 
 

@@ -169,7 +169,7 @@ def _check_bands(rule_set: Definition) -> None:
 
 
 def _types(rule_set: Definition) -> dict[str, str]:
-    """Of each column and feature, by name."""
+    """Returns the type of each column and feature, by name. Raises ValueError if a feature's inputs do not suit it."""
     types: dict[str, str] = {spec.name: spec.type for spec in rule_set.columns}
     _check_distinct("columns and features", [*types, *(feature.name for feature in rule_set.features)])
     for feature in rule_set.features:

@@ -221,7 +221,7 @@ class Definition(_Part):
         return next((feature.of for feature in self.features if feature.name == name), (name,))
 
     def texts(self) -> Iterator[str]:
-        """Every name, label, value, spelling and reason: all the text that came from a user."""
+        """Yields all the text that came from a user: every name, label, value, spelling and reason."""
         yield from (self.target, *self.labels, *(part.name for part in self.features))
         yield from (band.name for band in self.bands)
         for rule in self.rules:
@@ -241,7 +241,7 @@ class Definition(_Part):
         return self.bands[-1 if override.label == self.label_of_interest else 0].name
 
     def base_thousandths(self) -> list[int]:
-        """Each label's base."""
+        """Returns each label's base, in whole thousandths."""
         return [thousandths((self.base or {}).get(label, 0.0)) for label in self.labels]
 
     def cost_thousandths(self) -> list[int]:

@@ -79,7 +79,10 @@ def probability_of(log_odds: float) -> float:
 
 
 def scale_of(rule_set: Definition) -> Scale | None:
-    """None unless it has weights and two labels. With bands and no costs, the cut-off is the last band's start."""
+    """Returns the scale of a rule set with weights and two labels, or else None.
+
+    With bands and no costs, the cut-off is the last band's start.
+    """
     if not rule_set.weighted or len(rule_set.labels) != 2:
         return None
     scale = _without_bands(rule_set)
@@ -92,7 +95,7 @@ def scale_of(rule_set: Definition) -> Scale | None:
 
 
 def _start_of(band: Band, scale: Scale) -> float:
-    """In log-odds."""
+    """Returns the log-odds at which a band starts."""
     if band.score is None:
         return math.log(band.start / (1 - band.start))
     return scale.log_odds(scale.sign * band.score if scale.has_points else band.score * 1000)
@@ -123,7 +126,7 @@ def signed_worth(rule: Rule, rule_set: Definition) -> float:
 
 
 def risks(rule_set: Definition) -> dict[int, float]:
-    """For a checklist, the probability of `positive` at each total from the lowest to the highest. Else empty."""
+    """Returns a checklist's probability of `positive` at each total, from the lowest up. Other models get none."""
     scale = scale_of(rule_set)
     if scale is None or not scale.has_points or scale.sign < 0 or scale.start:
         return {}

@@ -8,7 +8,10 @@ from evorules.tables.values.readers import category_reader
 
 
 def spelled(condition: Condition, specs: Mapping[str, Spec]) -> tuple[Condition, list[str]]:
-    """As the table spells it, and the values that the table lacks, which stay. A spec without values lacks none."""
+    """Returns the condition as the table spells it, and those of its values that the table lacks, which stay in it.
+
+    A spec without values lacks none.
+    """
     spec = specs.get(condition.column)
     if not (isinstance(condition, Membership) and isinstance(spec, CategorySpec) and spec.values):
         return condition, []

@@ -143,7 +143,7 @@ def caveats(rule_set: Definition) -> list[str]:
 
 
 def rule_text(rule: Rule, rule_set: Definition) -> str:
-    """Without its codes and reasons."""
+    """Returns a rule as one line, without its codes and reasons."""
     return str(replace(rule_line(rule, rule_set), remark=""))
 
 

@@ -70,7 +70,7 @@ class Answerer:
         return [self.worded(found, segments) for found in self._finder.factors(mask, label, band)]
 
     def worded(self, found: Found, segments: Sequence[int]) -> Factor:
-        """Nobody may change what it returns."""
+        """Returns a factor with its text. The result is cached and shared, so nobody may change it."""
         names = (str(found.column),) if found.term is None else self.reasons.tested[found.term]
         own = [segments[self.position[name]] for name in names]
         if (factor := self._factors.get(key := (found, *own))) is None:

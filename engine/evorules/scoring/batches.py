@@ -188,7 +188,7 @@ def _output(decisions: Decisions, output: Output, finder: FactorFinder) -> list[
 
 
 def _reasons(decisions: Decisions, finder: FactorFinder) -> Iterator[list[str]]:
-    """For each decision, the names of its factors."""
+    """Yields, for each decision, the names of its factors."""
     for each in zip(packed_masks(decisions.held), decisions.labels.tolist(), decisions.bands.tolist(), strict=True):
         yield [factor.name for factor in finder.factors(*each)]
 

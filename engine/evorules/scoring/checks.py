@@ -28,7 +28,7 @@ def check_scoring(rule_set: RuleSet, profile: Profile, field: str | None = None)
 def dataset_warnings(
     rule_sets: Sequence[RuleSet], profile: Profile, also: Iterable[str | None] = ()
 ) -> list[DataWarning]:
-    """Those of the dataset's warnings that are true of a job which applies these rules and `also` reads some columns.
+    """Returns the dataset's warnings that concern a job which applies these rules and `also` reads some columns.
 
     The first rule set's `scale_warnings` are among them.
     """
@@ -94,5 +94,5 @@ def _percent_warning(spec: NumberSpec, column: ColumnProfile) -> DataWarning | N
 
 
 def _guess_stands(spec: NumberSpec, column: ColumnProfile) -> bool:
-    """False where the model's own way of writing numbers settles what the file leaves open."""
+    """Whether a guess at the file's way of writing numbers still stands, as the model's own way does not settle it."""
     return spec.thousands is None and (spec.decimal == "." or (column.decimal, column.thousands) == (".", None))

@@ -123,7 +123,7 @@ def find_factors(
     band: int,
     by_column: Callable[[int, int], list[Found]] | None = None,
 ) -> list[Found]:
-    """Every matching override that gives the label, and then the strongest of the rest, up to MOST_FACTORS in all.
+    """Returns each matching override that gives the label, then the strongest other factors, up to MOST_FACTORS.
 
     They explain the label, but `positive` in any band after the first. `by_column` may be a quicker way from `held`
     and the sign to each column's `column_factor`.
@@ -162,7 +162,7 @@ def _rank(factor: Found) -> tuple[int, int]:
 
 
 def _added_together(factors: list[Found]) -> list[Found]:
-    """Strongest first. Of those with one key, the strongest stands for all."""
+    """Returns the factors, strongest first. Those with one key are added up, under the name of the strongest."""
     factors.sort(key=_rank)
     by_key: dict[int, Found] = {}
     for factor in factors:

@@ -45,7 +45,10 @@ class _Arrays:
 
 
 def formula_of(feature: Feature, fills: Mapping[str, float | str] | None = None) -> Formula:
-    """`fills` has, by column, what to read for a missing input. Without it, the feature is then missing."""
+    """Returns how a feature is worked out.
+
+    `fills` has, by column, what to read for a missing input. An input without one makes the feature missing.
+    """
     own = tuple(float(fills[name]) if fills and name in fills else None for name in feature.of)
     return Formula(
         feature.name, feature.op, feature.of, own, feature.over_zero == "above", feature.rounded, feature.as_written
@@ -53,14 +56,17 @@ def formula_of(feature: Feature, fills: Mapping[str, float | str] | None = None)
 
 
 def feature_values(formula: Formula, inputs: Sequence[Floats]) -> Floats:
-    """NaN where it is missing. An overflow gives the largest float, which passes the same tests as infinity."""
+    """Returns a feature's value for each row, which is NaN where it is missing.
+
+    An overflow gives the largest float, which passes the same tests as infinity.
+    """
     with np.errstate(over="ignore"):
         values: Floats = work_out_formula(formula, inputs, _Arrays())
     return np.minimum(np.maximum(values, -ABOVE_ALL), ABOVE_ALL)
 
 
 def array_of(column: Column | DateColumn) -> NDArray[Any]:
-    """Its numbers, its categories' codes or its dates' moments."""
+    """Returns a column's numbers, its categories' codes or its dates' moments."""
     if isinstance(column, CategoryColumn):
         return column.codes
     return column.moments if isinstance(column, DateColumn) else column.values

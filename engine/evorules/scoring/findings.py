@@ -109,7 +109,7 @@ def remark(program: Program, code: Code, name: str) -> str:
 
 
 def refusals(program: Program, columns: Columns) -> Iterator[tuple[str, Flags]]:
-    """Each column or feature that an override needs, and the rows that are refused for it and for none before it."""
+    """Yields each column or feature that an override needs, with the rows that are first refused for lacking it."""
     every = {**columns, **with_features([each for each in program.features if each.name in program.required], columns)}
     refused: Flags | np.bool_ = np.False_
     for name in program.required:

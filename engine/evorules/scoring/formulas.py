@@ -52,10 +52,10 @@ class Arithmetic(Protocol[Value]):
         """The absolute value."""
 
     def filled(self, value: Value, fill: Value) -> Value:
-        """`fill` where `value` is missing, and else `value`."""
+        """Returns `fill` where `value` is missing, and else `value`."""
 
     def when(self, value: Value, test: Literal[">", "="], then: Value) -> Value:
-        """`then` where `value` is above 0 or equal to it, as `test` asks, and else missing."""
+        """Returns `then` where `value` is above 0 or equal to it, as `test` asks, and else a missing value."""
 
     def scale(self, size: Value) -> Value:
         """The one of the SCALES for a number of this size. Where that is missing, anything will do."""
@@ -142,6 +142,6 @@ class _Floats:
 
 
 def feature_value(formula: Formula, inputs: Sequence[float]) -> float:
-    """For one record. NaN where it is missing, and an overflow gives the largest float."""
+    """Returns a feature's value for one record. It is NaN if missing, and an overflow gives the largest float."""
     value = work_out_formula(formula, inputs, _Floats())
     return math.copysign(ABOVE_ALL, value) if math.isinf(value) else value

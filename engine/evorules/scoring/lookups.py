@@ -58,7 +58,7 @@ class NumberLookup(_Lookup):
         return np.fromiter(map(self._read, cells), np.float64, len(cells))
 
     def place(self, cell: Any) -> tuple[float, int]:
-        """One cell's value and segment."""
+        """Returns a cell's value, and the segment between the thresholds that it falls in."""
         if not (self._takes_numbers and type(cell) in _PLAIN and -_EXACT < cell < _EXACT):
             cell = self._read(cell)
         return cell, bisect_left(self.edges, cell) if cell == cell else MISSING
@@ -82,7 +82,7 @@ class CategoryLookup(_Lookup):
         super().__init__(spec, by_term, every)
 
     def values(self, cells: Sequence[Any]) -> Indices:
-        """Codes. Raises InputError for what cannot be read."""
+        """Returns the code of each cell's category. Raises InputError for what cannot be read."""
         try:
             return np.fromiter(map(self._known.__getitem__, cells), np.int64, len(cells))
         except TypeError:  # a list or an object, for which the reader has the words
@@ -104,7 +104,7 @@ Lookup = NumberLookup | CategoryLookup
 
 
 def lookup_for(spec: Spec, by_term: TestsByBit, every: int) -> Lookup:
-    """`every` has the bit of each term."""
+    """Returns the lookup that suits a column's type. `every` is a mask with the bit of each term set."""
     if isinstance(spec, CategorySpec):
         return CategoryLookup(spec, by_term, every)
     return NumberLookup(spec, by_term, every)

@@ -24,10 +24,10 @@ TestsByBit = Mapping[int, Sequence[ValueTest]]
 
 
 def segment_masks(spec: Spec, by_bit: TestsByBit, every: int | None = None) -> list[int]:
-    """For each segment, the bits of `every` less those whose tests it fails. By default `every` has those of `by_bit`.
+    """Returns, for each segment of a column, the bits of `every` less those whose tests it fails.
 
-    A number's segments run between the tests' `edges`. A category's are its values, and then an unlisted one. The
-    missing value comes last.
+    By default `every` has the bits of `by_bit`. A number's segments run between the tests' `edges`. A category's are
+    its values, and then an unlisted one. The missing value comes last.
     """
     every = sum(1 << bit for bit in by_bit) if every is None else every
     if isinstance(spec, CategorySpec):
@@ -49,7 +49,7 @@ def unpacked_masks(masks: Sequence[int], bits: int) -> Flags:
 
 
 def packed_masks(held: Flags) -> list[int]:
-    """From bits by masks."""
+    """Returns one integer for each column of `held`, with that column's flags as its bits."""
     return [int.from_bytes(bits, "little") for bits in np.packbits(held.T, axis=1, bitorder="little").tolist()]
 
 

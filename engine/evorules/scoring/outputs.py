@@ -13,9 +13,10 @@ REASON_COLUMNS = [f"reason_{number}" for number in range(1, MOST_FACTORS + 1)]
 
 
 def choose_outputs(program: Program, asked: Sequence[Output] | None) -> list[Output]:
-    """Unless some are asked for, a model with points or bands gives all that it has, and another its prediction.
+    """Returns the outputs that are asked for, and raises InputError for one that the model lacks.
 
-    `probability` is that of `positive`, or, if there is none, of the predicted label.
+    By default a model with points or bands gives all that it has, and another only its prediction. `probability` is
+    that of `positive`, or, if there is none, of the predicted label.
     """
     lacks = {
         "probability": None if program.calibrated else "only a model with weights gives probabilities",

@@ -6,7 +6,10 @@ from evorules.arrays import Flags, Indices
 
 
 def distinct_patterns(held: Flags) -> tuple[Indices, Indices]:
-    """From terms by rows: the first row of each pattern, and each row's pattern."""
+    """Groups the rows that have the same flags in `held`, which is terms by rows.
+
+    Returns the first row of each such pattern, and each row's pattern.
+    """
     words = np.zeros((held.shape[1], len(held) // 64 + 1), np.uint64)
     for at, flags in enumerate(held):
         words[:, at // 64] |= flags.astype(np.uint64) << np.uint64(at % 64)

@@ -145,7 +145,7 @@ def _overrides(rule_set: RuleSet, program: Program, keys: _Keys) -> tuple[tuple[
 
 
 def _causes(rule_set: RuleSet, keys: _Keys) -> Iterator[Cause]:
-    """For each number of steps that a rule can count: what it then adds, and with two labels what it fails to."""
+    """Yields, for each number of steps that a rule can count, what it adds, and with two labels what it fails to."""
     first = 0
     for rule in rule_set.rules:
         label, steps = rule_set.labels.index(rule.label), rule.steps
@@ -184,12 +184,12 @@ def _columns(
 
 
 def _tests_in(name: str, parts: Sequence[_Part], tested: list[Tests]) -> list[tuple[ValueTest, ...]]:
-    """For each step of each part."""
+    """Returns the tests of the named column, for each step of each part."""
     return [tested[at][name] for part in parts for at in part.tests]
 
 
 def _wordings(part: _Part, name: str, words: Words, keys: _Keys) -> tuple[Words, Words]:
-    """For a rule that the record matched, and for one that it missed. The column's own wording comes first.
+    """Returns the words for a rule that the record matched, and for one that it missed. The column's own come first.
 
     A rule on several columns can be missed in any of them, so its wording for that need not be true of this one.
     """
@@ -206,7 +206,10 @@ def _added_by_value(masks: list[int], parts: Sequence[_Part], shares: Sequence[S
 
 
 def _baselines(added: Indices, parts: Sequence[_Part]) -> tuple[Baseline, ...]:
-    """Of the values that the rules on several columns treat alike, only the best for either side can matter."""
+    """Returns the baselines that a column's points can be measured against.
+
+    Of the values that the rules on several columns treat alike, only the best for either side can matter.
+    """
     alone = np.array([part.alone for part in parts])
     sums: dict[tuple[tuple[int, int], ...], list[int]] = defaultdict(list)
     for own, combined in zip(added[:, alone].sum(axis=1).tolist(), added * ~alone, strict=True):

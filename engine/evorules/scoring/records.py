@@ -136,7 +136,10 @@ class RecordScorer:
         return all(segments[at] != MISSING for at in self._required)
 
     def explain(self, columns: Columns, rows: int) -> list[Prediction]:
-        """From columns that were read by this rule set's specs. Each prediction is the caller's own."""
+        """Returns a prediction for each row of columns that were read by this rule set's specs.
+
+        The predictions are not shared, so the caller may change them.
+        """
         values = [array_of(columns[spec.name]) for spec in self.program.inputs]
         if not self.lookups:
             return self.score([{}] * rows).answers.predictions()
@@ -148,7 +151,7 @@ class RecordScorer:
         return Finding(code, name, f"records[{first}]", cell, rows, remark(self.program, code, name))
 
     def _values(self, records: Sequence[Record]) -> list[Any]:
-        """By column. Each record is visited only once, as it will not stay in the processor's cache."""
+        """Returns the records' values by column. Each is visited only once, as it will not stay in the CPU's cache."""
         names = [spec.name for spec in self.program.inputs]
         rows = map(itemgetter(*names), records)
         columns = zip(*rows, strict=True) if len(names) > 1 else [tuple(rows)]
@@ -193,7 +196,10 @@ class RecordScorer:
             note_size(self, size)
 
     def _name_the_fault(self, records: Sequence[Record]) -> None:
-        """Columns are read whole, which tells that a record is at fault, but not which."""
+        """Raises RecordError for the first record with an absent or unreadable value.
+
+        Columns are read whole, which tells that a record is at fault, but not which.
+        """
         needed = [spec.name for spec in self.program.inputs]
         for at, record in enumerate(records):
             if absent := [name for name in needed if name not in record]:

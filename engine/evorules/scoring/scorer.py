@@ -51,7 +51,7 @@ class Decisions:
         return np.add.reduceat(self.held[: len(self.program.terms)], self.program.first_terms, dtype=np.uint8)
 
     def score(self, row: int) -> float | None:
-        """With two labels and weights: the points, or else the log-odds of `positive`."""
+        """Returns a row's points, or else its log-odds of `positive`. It is None without two labels and weights."""
         return self.program.scale.score(int(self.leads[row])) if self.program.scale else None
 
     def band(self, row: int) -> str | None:
@@ -59,7 +59,7 @@ class Decisions:
 
 
 def predict(rule_set: RuleSet, columns: Columns, rows: int) -> Decisions:
-    """`columns` has each column that the rules use, with the type that the rule set gives it.
+    """Returns each row's decision. `columns` has each column that the rules use, in the type that they give it.
 
     Categories are compared by their text, so a column may list more values than the rule set does. A row that
     an override would refuse is taken not to match it: `findings.refusals` tells which rows those are.
@@ -112,7 +112,10 @@ def decide(program: Program, held: Flags) -> Decisions:
 
 
 def _deciding_overrides(program: Program, held: Flags) -> Indices:
-    """For each row, the position of the override that goes furthest with the label of the first to match, or -1."""
+    """Returns for each row the position of the override that decides it, or -1.
+
+    That is the one that goes furthest, of those that match and have the label of the first to match.
+    """
     labels, deciding = np.full((2, held.shape[1]), -1)
     for ruling in reversed(program.rulings):
         labels[held[ruling.term]] = ruling.label

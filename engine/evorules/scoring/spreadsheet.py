@@ -12,7 +12,7 @@ _SUSPECT = rf'[;"\s\x00-\x1f--\n]{SIGN}|(?:^|[,\n])(?:[{SIGN}--\-]|-(?:[0-9][0-9
 
 
 def safe_csv(columns: list[pl.Series]) -> tuple[bytes, int]:
-    """Rows of CSV from columns of text, with every would-be formula escaped, and how many cells were changed."""
+    """Returns columns of text as CSV rows, with every would-be formula escaped, and how many cells that changed."""
     written = _csv(columns)
     if not _is_suspect(written, len(columns[0])):
         return written, 0
@@ -34,7 +34,10 @@ def as_text(cells: pl.Series) -> tuple[pl.Series, int]:
 
 
 def _is_suspect(written: bytes, rows: int) -> bool:
-    """One look at the whole text clears most tables, at a small part of the cost of a look at each cell."""
+    """Whether written CSV may hold a cell that a spreadsheet would run as a formula.
+
+    One look at the whole text clears most tables, at a small part of the cost of a look at each cell.
+    """
     if b"\t" in written or b"\r" in written or (b'"' in written and written.count(b"\n") > rows):
         return True
     # As signed bytes, white space, control characters and all that is not ASCII are at or below the space.

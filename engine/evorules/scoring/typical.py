@@ -43,7 +43,7 @@ def fill_of(column: Column, weights: Floats | None) -> float | str | None:
 
 
 def capped(values: Floats, least: float = -np.inf) -> Floats:
-    """With the highest of the other values, or `least`, for each that is a positive number over 0.
+    """Returns the values with the highest of the others, or `least`, in place of each positive number divided by 0.
 
     No threshold is then learned between that and the others, which would be a number of 300 digits.
     """
@@ -94,7 +94,10 @@ def with_typical_values(
 def with_fills_and_means(
     rule_set: RuleSet, fills: dict[str, float | str], share: Callable[[Sequence[ValueTest]], float]
 ) -> RuleSet:
-    """`share` gives the share of the training rows that pass some tests of one column. Other fills stay as they are."""
+    """Returns the rule set with these fills added to its own, and with how often its conditions count on average.
+
+    `share` gives the share of the training rows that pass some tests of one column.
+    """
     columns = [_with_fill(spec, fills) for spec in rule_set.columns]
     features = [_with_fill(feature, fills) for feature in rule_set.features]
     fills, means = rule_set.fills | fills, {}
@@ -107,13 +110,16 @@ def with_fills_and_means(
 
 
 def without_rare_fills(rule_set: RuleSet) -> RuleSet:
-    """Without the fills of columns that training seldom lacked. They change next to nothing that was counted then."""
+    """Returns the rule set without the fills of columns that training seldom lacked.
+
+    Those change next to nothing that was counted then.
+    """
     gaps = {spec.name for spec in rule_set.columns if spec.had_missing and not isinstance(spec, DateSpec)}
     return without_fills(rule_set, {name for name in rule_set.fills if gaps.isdisjoint(rule_set.inputs_of(name))})
 
 
 def without_fills(rule_set: RuleSet, names: Container[str]) -> RuleSet:
-    """Without those of these columns and features."""
+    """Returns the rule set without the fills of these columns and features."""
 
     def bare(part: _Filled) -> _Filled:
         is_kept = isinstance(part, DateSpec) or part.name not in names

@@ -126,13 +126,13 @@ class Dataset(Rows):
         return NumberColumn(spec, cells.by_row(values))
 
     def labels(self, name: str) -> CategoryColumn:
-        """Any column as categories, spelled as in the file: `07` and `7` are two, but `7` and `7.0` are one."""
+        """Returns any column as categories, spelled as in the file: `07` and `7` are two, but `7` and `7.0` are one."""
         column = self.profile.column(name)
         case_sensitive = column.case_sensitive or self._options.case_sensitive
         return find_categories(name, self._columns[name], self._markers(column), case_sensitive).column
 
     def dates(self, name: str) -> DateColumn | None:
-        """None if it is no date column, or if its order of day and month cannot be told."""
+        """Returns a column as dates, or None if it is no date column or its order of day and month cannot be told."""
         column, cells = self.profile.column(name), self._columns[name]
         if column.type != "date" or column.date_fault:
             return None

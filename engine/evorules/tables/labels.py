@@ -11,7 +11,10 @@ from evorules.tables.values.readers import category_reader
 
 
 def label_text(label: object) -> object:
-    """Labels are text, but `1` and `true` are how people write the usual ones."""
+    """Returns a number or a boolean as text.
+
+    Labels are text, but `1` and `true` are how people write the usual ones.
+    """
     return str(label).lower() if isinstance(label, int | float) else label
 
 
@@ -26,7 +29,10 @@ def find_label(asked: str, labels: Iterable[str]) -> str | None:
 
 
 def named_label(asked: str | None, labels: Iterable[str], field: str) -> str | None:
-    """Like `find_label`, for an option that may be left out. Raises an InputError for `field` if there is no match."""
+    """Returns the label that an option names, or None if it was left out.
+
+    Raises InputError for `field` if none matches.
+    """
     labels = tuple(labels)
     found = None if asked is None else find_label(asked, labels)
     if asked is not None and found is None:

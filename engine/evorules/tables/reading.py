@@ -88,7 +88,7 @@ def _as_profiled(column: ColumnProfile, cells: Cells, row_numbers: Indices, sour
 
 
 def _bounded(blocks: Iterator[Block], source: Source, limits: ReadLimits) -> Iterator[Block]:
-    """For a text file whose first rows do not show that it is sparse."""
+    """Yields the blocks, and refuses a text file that turns out too sparse, which its first rows need not show."""
     cells = 0
     for block in blocks:
         cells += block.cells.width * block.cells.height

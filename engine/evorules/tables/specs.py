@@ -29,7 +29,7 @@ def number_spec(column: ColumnProfile, options: ReadOptions = _GUESS) -> NumberS
 
 
 def date_spec(column: ColumnProfile, options: ReadOptions) -> DateSpec:
-    """For a date column without a `date_fault`."""
+    """Returns how a date column is read. The column must have no `date_fault`."""
     return DateSpec(
         name=column.name,
         order=column.date_order,

@@ -39,7 +39,7 @@ class _Task:
 
 
 def _pruned_tree(task: _Task) -> Any:
-    """Cost-complexity pruning, with the price of a leaf chosen on inner folds of the training rows.
+    """Fits a tree with cost-complexity pruning. The price of a leaf is chosen on inner folds of the training rows.
 
     The choice is by the Brier score: by accuracy, a rare label would have the tree pruned to its root.
     """

@@ -64,7 +64,10 @@ def _unusable(column: ColumnProfile) -> DataWarning:
 
 
 def _percent_warnings(start: RuleSet, profile: Profile) -> list[DataWarning]:
-    """Training reads a column as the table has it, so one of the start's thresholds could be a hundred times off."""
+    """Returns the warnings about percentages, and raises InputError if the start read them on another scale.
+
+    Training reads a column as the table has it, so one of the start's thresholds would be a hundred times off.
+    """
     percents = {column.name: column.percent for column in profile.columns}
     for spec in start.used_columns:
         if isinstance(spec, NumberSpec) and {spec.percent, percents.get(spec.name)} == {"whole", "fraction"}:

@@ -81,7 +81,7 @@ def resolve(request: TrainingRequest, schema: Schema, parent: Parent | None = No
 
 
 def _spec(request: TrainingRequest, whole: TrainingRequest, schema: Schema, parent: Parent | None) -> TrainingSpec:
-    """`whole` is the request with what it inherits."""
+    """Returns the options to train with, and the label of interest. `whole` is the request with what it inherits."""
     labels = schema.column(whole.target).labels or {}
     options = {name: getattr(whole, name) for name in TrainingOptions.model_fields}
     spelled = {field: named_label(options[field], labels, field) for field in ("positive", "favourable")}

@@ -73,7 +73,10 @@ class DecisionPolicy:
         return spec.model_copy(update={"values": tuple(dict.fromkeys((*spec.values, *lacked)))})
 
     def spec_for_model(self, spec: Spec) -> Spec:
-        """Of very many values, such as customers' ids, a model keeps only those that its overrides name."""
+        """Returns the spec that a model keeps.
+
+        Of very many values, such as ids, it has only those that overrides name.
+        """
         if not isinstance(spec, CategorySpec) or 0 < len(spec.values) <= MAX_LISTED_LABELS:
             return spec
         tests = (condition for override in self.decision.overrides or () for condition in override.conditions)
@@ -128,7 +131,10 @@ def _check_options(spec: TrainingSpec, constraints: Constraints) -> None:
 
 
 def _gap_warnings(decision: Decision, gaps: Mapping[str, int]) -> list[DataWarning]:
-    """`gaps` has the missing rows of each column or feature. Raises InputError for an override that must choose."""
+    """Warns of rows that an override refuses. Raises InputError if it has not said what such rows get.
+
+    `gaps` has the number of missing rows of each column or feature.
+    """
     warnings = []
     for override in decision.overrides or ():
         for name in filter(gaps.get, override.silent_columns if override.missing == "refuse" else ()):

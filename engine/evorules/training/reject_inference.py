@@ -63,7 +63,10 @@ def _usable_part(rule_set: RuleSet, given: Given, columns: Columns) -> RuleSet:
 
 
 def _selection(parent: Parent, decisions: Decisions, examples: Examples) -> Selection | None:
-    """Without the counts of the start's own training, only an answer that no row gets is taken for a sign."""
+    """Returns the sign that these rows were selected by the start's answers, if there is one.
+
+    Without the counts of the start's own training, only an answer that no row gets is taken for a sign.
+    """
     shares = np.bincount(decisions.labels, examples.weights, 2)
     answers = dict(zip(parent.rule_set.labels, np.rint(shares * len(examples) / shares.sum()).tolist(), strict=True))
     if parent.usual_answers:

@@ -25,7 +25,7 @@ def fold_splits(y: Codes, folds: int, rng: np.random.Generator, groups: Indices 
 def holdout_splits(
     y: Codes, test_share: float, repeats: int, rng: np.random.Generator, groups: Indices | None = None
 ) -> list[Split]:
-    """Each split tests `test_share` of the groups (or rows), but at least one and never all."""
+    """Returns splits that each test `test_share` of the groups (or rows), but at least one and never all."""
     splits = []
     for _ in range(repeats):
         place = _places(y, groups, rng)

@@ -20,7 +20,7 @@ _CHANGE_ID = re.compile(r"[0-9]{1,18}")
 
 
 def point(resources: Resources, name: str, target: AliasTarget, caller: str = "") -> Alias:
-    """`caller` is the id of an API key."""
+    """Points an alias at a model, and creates it if it is new. `caller` is the id of an API key."""
     _check_name(name)
     resources.counter.write()  # so that this process's latest calls are among the recent ones
     author, log = aliases.Author(caller, target.note), target.log.model_dump() if target.log else None

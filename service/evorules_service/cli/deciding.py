@@ -46,7 +46,7 @@ class Deciding:
     name: Annotated[str | None, _deciding("TEXT", "What to call the model.")] = None
 
     def fields(self) -> dict[str, Any]:
-        """Those that were given, with None for `none`."""
+        """Returns the options that were given, as the fields of a request, with None for `none`."""
         readers: dict[str, Callable[[Any], Any]]
         readers = {"cutoff": _cutoff, "scale": _scale, "bands": _bands, "name": str}
         readers["overrides"] = partial(rules_in, option="overrides")

@@ -105,7 +105,7 @@ def _session() -> Iterator["Session"]:
 
 
 def _let_services_follow() -> None:
-    """So that the next line of a script finds the change in force."""
+    """Waits until running services have read the keys again, so that a script's next line finds the change in force."""
     from evorules_store.queries.keys import FOLLOW_SECONDS
 
     time.sleep(2 * FOLLOW_SECONDS)

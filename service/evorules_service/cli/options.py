@@ -23,7 +23,7 @@ _RESOURCES = {"ds": "datasets", "job": "jobs"}
 
 
 def _writable(path: Path | None) -> Path | None:
-    """Before the work, and not after it."""
+    """Refuses a path that cannot be written, so that this shows before the work and not after it."""
     if path is not None and not path.exists() and not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
         raise typer.BadParameter(f"{str(path.parent)!r} is not a folder that you can write in.")
     return path
@@ -85,7 +85,7 @@ class Reading:
     ] = None
 
     def fields(self) -> dict[str, str]:
-        """Those that were given, as the fields of an upload."""
+        """Returns the options that were given, as the fields of an upload."""
         given = vars(self) | {"types": dict(map(_typed, self.types)) if self.types else None}
         if self.missing and len(self.missing) == 1:
             given["missing"] = self.missing[0]  # the service splits it at commas, or reads it as a JSON list
@@ -121,7 +121,10 @@ def grouped(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def resource_of(ref: str) -> str:
-    """Where in the API an id belongs. Anything else is taken for a model's id or an alias."""
+    """Returns the part of the API that an id belongs to.
+
+    What is no dataset's or job's is taken for a model or an alias.
+    """
     found = re.fullmatch(r"(ds|job)_[0-9a-f]{16}", ref)
     return _RESOURCES[found[1]] if found else "models"
 

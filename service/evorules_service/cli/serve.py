@@ -42,7 +42,7 @@ def serve(
 
 
 def _listen(host: str, port: int) -> socket.socket:
-    """Before any process starts, so that a port in use is a plain error."""
+    """Opens the port. That is done before any process starts, so that a port in use is a plain error."""
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:

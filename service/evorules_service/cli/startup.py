@@ -15,7 +15,10 @@ from evorules_store.settings import Settings, variable
 
 
 def load_settings() -> Settings:
-    """Also sets up logging. Call it before importing the service or the worker, which Windows cannot import."""
+    """Reads the settings and sets up logging.
+
+    Call it before importing the service or the worker, which Windows cannot import.
+    """
     if find_spec("fcntl") is None:
         fail(
             "the service and its workers run on Linux and macOS. On Windows, run them in WSL 2 or Docker."
@@ -43,5 +46,5 @@ def bring_up_to_date(settings: Settings) -> None:
 
 
 def database_name(settings: Settings) -> str:
-    """Without the password, which may also be in the URL's query."""
+    """Returns the database's URL without its password, and without its query, which may also hold one."""
     return settings.database.set(query={}).render_as_string(hide_password=True)

@@ -74,7 +74,7 @@ def upload_of(file: UploadFile, fields: dict[str, Any]) -> Upload:
 
 
 async def store(resources: Resources, upload: Upload) -> Dataset:
-    """Nothing is stored unless the file can be read."""
+    """Profiles an upload and stores it as a dataset. Nothing is stored unless the file can be read."""
     if (upload.file.size or 0) > resources.settings.max_upload_bytes:
         raise too_large(resources.settings, "max_upload_bytes")
     profile = await resources.parsers.profile(upload.file, upload.filename, upload.options)

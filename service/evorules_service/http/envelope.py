@@ -75,7 +75,7 @@ def _known(method: str) -> str:
 
 
 def _log(level: int, scope: Scope, start: Message, series: Series, seconds: float) -> None:
-    """Of the URL only the route and our own ids are logged: the rest is the caller's text, and may be anything."""
+    """Logs an answered request. Of the URL it gives only the route and our own ids, as the rest may be anything."""
     fields = {"method": series[0], "route": series[1], "status": series[2], "ms": round(seconds * 1000, 1)}
     location = dict(start["headers"]).get(b"location", b"").decode("latin-1")
     for found in _STORED_ID.finditer(f"{scope['path']} {location}"):

@@ -24,7 +24,10 @@ _JSON = (b"content-type", b"application/json")
 
 
 def secured(method: str, headers: Sequence[tuple[bytes, bytes]], request_id: bytes) -> list[tuple[bytes, bytes]]:
-    """With the request's id. The JSON answer to a POST, as a prediction is, can be neither cached, embedded nor run."""
+    """Returns an answer's headers with the request's id and those that protect a browser.
+
+    The JSON answer to a POST, as a prediction is, needs few: it can be neither cached, embedded nor run.
+    """
     named = (b"x-request-id", request_id)
     if method == "POST" and _JSON in headers:
         return [*headers, named, _NO_SNIFFING]

@@ -10,14 +10,17 @@ from evorules_store.settings import Settings, variable
 
 
 def check_values(body: bytes, settings: Settings) -> None:
-    """For a body that is validated value by value, as a job or a rule set is."""
+    """Refuses a body with too many values, where it is validated value by value, as a job or a rule set is."""
     limit = settings.max_json_values
     if _has_more(body, b",[{", limit):  # one of these comes before each value
         raise LimitError(f"The body has more values than the limit of {limit:,} ({variable('max_json_values')}).")
 
 
 def check_records(body: bytes, settings: Settings) -> None:
-    """For a predict call. Plain values are cheap there, and wide records have millions of them."""
+    """Refuses a predict call with too many objects and lists.
+
+    Plain values are cheap, and wide records have millions.
+    """
     records, nested = settings.max_predict_records, settings.max_json_values
     if _has_more(body, b"[{", records + nested):
         raise LimitError(

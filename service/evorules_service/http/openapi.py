@@ -23,7 +23,7 @@ _PROBLEM = {
 
 
 def example(value: object, status: int = 200, media_type: str = "application/json") -> dict[int | str, dict[str, Any]]:
-    """For a route's `responses`."""
+    """Returns a route's `responses` with one example."""
     return {status: {"content": {media_type: {"example": value}}}}
 
 
@@ -53,7 +53,7 @@ def complete_openapi(app: FastAPI) -> None:
 
 
 def _restore_nulls(app: FastAPI, document: dict[str, Any]) -> None:
-    """FastAPI drops every null from the document, those in examples too."""
+    """Puts the examples into the document again, since FastAPI drops every null from it, those in examples too."""
     for route in iter_route_contexts(app.routes):
         for status, response in getattr(route, "responses", {}).items():
             for method in route.methods or ():

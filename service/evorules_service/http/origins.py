@@ -28,7 +28,10 @@ def why_not_local(scope: Scope, headers: RawHeaders) -> str | None:
 
 
 def is_own_page(headers: RawHeaders) -> bool | None:
-    """None if no browser tells. Browsers send Sec-Fetch-Site only to HTTPS and loopback, and Origin with any change."""
+    """Whether a request comes from one of our own pages, or None if no browser tells.
+
+    Browsers send Sec-Fetch-Site only to HTTPS and loopback, and Origin with any change.
+    """
     if site := headers.get(b"sec-fetch-site"):
         return site == b"same-origin"
     if origin := headers.get(b"origin"):

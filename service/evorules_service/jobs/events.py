@@ -40,7 +40,7 @@ class EventStreams:
         self._polling: asyncio.Task[None] | None = None
 
     async def follow(self, job_id: str, last_id: int = 0) -> AsyncIterator[ServerSentEvent]:
-        """`status` when the job is queued or begins an attempt, `progress` for steps since `last_id`, then `end`."""
+        """Yields `status` when the job is queued or tried, `progress` for steps after `last_id`, and `end`."""
         followed = self._followed.setdefault(job_id, _Followed())
         followed.streams += 1
         if self._polling is None or self._polling.done():

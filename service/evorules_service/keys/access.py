@@ -29,7 +29,7 @@ class Caller:
     scope: Need
 
     def may(self, need: Need) -> bool:
-        """Each scope includes those before it."""
+        """Whether the caller's scope is enough. Each scope includes those before it."""
         return _RANKS[self.scope] >= _RANKS[need]
 
 
@@ -40,7 +40,7 @@ STRANGER = Caller("", "", "public")
 
 
 def needs(need: Need) -> params.Security:
-    """For the `dependencies` of a router, or of a route that needs another scope than its router."""
+    """Returns the dependency that asks for a scope, for a router, or for a route that needs another than its router."""
     return params.Security(_KEY, scopes=[need])
 
 

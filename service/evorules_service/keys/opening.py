@@ -10,7 +10,7 @@ from evorules_store.settings import Settings, variable
 
 
 def is_loopback(host: str) -> bool:
-    """By its text alone: what another name resolves to is up to whoever owns that name."""
+    """Whether a host is this machine, by its text alone. What another name resolves to is up to that name's owner."""
     try:
         return host == "localhost" or ip_address(host).is_loopback
     except ValueError:

@@ -52,7 +52,7 @@ class KeyRing:
         return f"{caller.id}.{secrets.token_hex(24)}"
 
     def cookie_digest(self, cookie: str) -> str:
-        """It depends on the key too, so a cookie ends when EVORULES_API_KEY is changed."""
+        """Returns a cookie's digest. It depends on the key too, so a cookie ends when EVORULES_API_KEY is changed."""
         return keys.digest(f"{self._digests.get(cookie.partition('.')[0])} {cookie}".encode())
 
     async def catch_up(self) -> None:

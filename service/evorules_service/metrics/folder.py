@@ -10,7 +10,7 @@ VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 
 @contextmanager
 def shared_counts() -> Iterator[None]:
-    """Start the processes inside this block, so that they inherit the variable."""
+    """Makes a folder in which the processes that are started inside this block share their metrics."""
     # The files are mapped, so on a disk that uploads have filled, a count would end its process with SIGBUS.
     in_memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
     with TemporaryDirectory(prefix="evorules-metrics-", dir=in_memory) as folder:

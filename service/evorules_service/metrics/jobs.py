@@ -18,7 +18,7 @@ class JobMetrics:
         self._database = database
 
     def collect(self) -> Iterable[Metric]:
-        """While the database is down its figures are left out, since a zero would be wrong."""
+        """Returns the metrics from the database. While that is down they are left out, since a zero would be wrong."""
         try:
             found = list(self._read())
         except UNAVAILABLE:

@@ -37,7 +37,10 @@ class RequestMetrics:
         self._series = cache(lambda series: (answers.labels(*series), times.labels(*series[:2])))
 
     def count(self, series: Series, seconds: float) -> None:
-        """From the event loop. Passed on one by one, counts cost a prediction 9 microseconds; in a row, 2."""
+        """Notes a request, to be counted soon with others. Call it from the event loop.
+
+        Passed on one by one, counts cost a prediction 9 microseconds; in a row, 2.
+        """
         if not self._pending:
             asyncio.get_running_loop().call_later(_PENDING_SECONDS, self.collect)
         self._pending.append((series, seconds))

@@ -62,7 +62,10 @@ class Watched:
         )
 
     def until_now(self, since: float, until: float, parts: Sequence[Calls]) -> Period:
-        """As `over`, for calls in several periods. A fresh break is lost among many, so the latest are checked too."""
+        """Returns the summary of calls in several periods, with warnings of drift in the latest of them too.
+
+        A fresh break would be lost among many calls.
+        """
         called = sum(parts, Calls())
         whole, latest = self.over(since, until, called), sum((each.counts for each in called.latest), Counts())
         for counts in (*(last.counts for last in parts[-1:]), latest):
@@ -78,7 +81,10 @@ class Watched:
 
 
 def monitor(resources: Resources, ref: str, window: Window, *, all_outcomes: bool = False) -> Monitor:
-    """With `all_outcomes`, as without a `since`, performance is measured on the whole log."""
+    """Returns the calls to a model or an alias in a window, what has drifted in them, and how they turned out.
+
+    With `all_outcomes`, as without a `since`, performance is measured on the whole log.
+    """
     until = time.time() if window.until is None else seconds_of(window.until)
     since = max(until - 7 * DAY, 0) if window.since is None else seconds_of(window.since)
     if since > until:
@@ -119,7 +125,7 @@ def monitor(resources: Resources, ref: str, window: Window, *, all_outcomes: boo
 
 
 def _without_bins(period: Period) -> Period:
-    """They would be most of the answer."""
+    """Takes the histograms' bins out of a period, as they would be most of the answer."""
     for spread in [*period.drift.columns.values(), period.drift.score] if period.drift else ():
         if spread:
             spread.bins.clear()

@@ -99,7 +99,7 @@ class CallCounter:
         self._noting, self._counting, self._writing = threading.Lock(), threading.Lock(), threading.Lock()
 
     def note(self, call: Call) -> None:
-        """It raises nothing."""
+        """Notes an answered call, to be counted later. It raises nothing."""
         alias, loaded, challenger, records, scored, rival = call
         if not records:
             return
@@ -129,7 +129,7 @@ class CallCounter:
             self._crowded.set()
 
     def note_refusal(self, alias: str, loaded: Loaded, error: InputError) -> None:
-        """One call that was refused. Nothing that the caller sent is kept."""
+        """Counts a refused call by its cause and column. Nothing that the caller sent is kept."""
         cause: Cause = error.cause if isinstance(error, RecordError) else "malformed_call"
         column = error.column if isinstance(error, RecordError) else ""
         with self._noting:

@@ -79,7 +79,7 @@ async def predict(ref: Ref, request: Request) -> Response:
 
 
 def _seconds_for(body: bytes, answering: Answering) -> float:
-    """Roughly how long a call takes, told without parsing it."""
+    """Estimates how long a call takes, without parsing it."""
     if len(body) * _BYTE_SECONDS > _ON_THE_LOOP_SECONDS:
         return len(body) * _BYTE_SECONDS
     models = (each.predictor for each in (answering.champion, answering.challenger) if each)
@@ -107,7 +107,7 @@ def _answer(resources: Resources, ref: str, answering: Answering, body: bytes) -
 
 
 def rival_answers(challenger: Loaded, records: list[dict[str, Any]]) -> Rivalry:
-    """Whatever goes wrong with a challenger, the call is answered."""
+    """Returns the challenger's answers, or none if it fails, since the call must be answered whatever it does."""
     try:
         return challenge(challenger.predictor, records)
     except Exception:

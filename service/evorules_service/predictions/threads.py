@@ -16,5 +16,5 @@ async def off_the_loop(work: Callable[[], Result]) -> Result:
 
 
 async def at_once(work: Callable[[], Result]) -> Result:
-    """For work that takes less time than handing it to a thread would."""
+    """Does the work on the event loop, where it takes less time than handing it to a thread would."""
     return work()

@@ -41,7 +41,7 @@ def held_out_scores(evaluation: Evaluation, rule_set: RuleSet) -> list[ReportTab
 
 
 def assessed_scores(result: "Assessment", ours: str, theirs: str, rule_set: RuleSet | None) -> list[ReportTable]:
-    """For an assessment on labelled rows. `ours` and `theirs` name the two models."""
+    """Returns the tables of metrics of an assessment on labelled rows. `ours` and `theirs` name the two models."""
     other = result.against.evaluation if result.against else None
     return _scores(ours, cast(Performance, result.evaluation), [(theirs, other)] if other else [], rule_set)
 
@@ -49,7 +49,7 @@ def assessed_scores(result: "Assessment", ours: str, theirs: str, rule_set: Rule
 def _scores(
     name: str, own: Outcomes, others: Sequence[tuple[str, Scores]], rule_set: RuleSet | None
 ) -> list[ReportTable]:
-    """Every metric of some rules and of the classifiers beside them. Those of calibration have their own table."""
+    """Returns tables of every metric of some rules and of the classifiers beside them. Calibration has its own."""
 
     def classifier(row: tuple[str, Scores]) -> Cell:
         sampled = row[1].sampled_rows if isinstance(row[1], Baseline) else None
@@ -313,7 +313,7 @@ def _gauge(share: float | None, label: str | None = None) -> Cell:
 
 
 def _rows(rows: float) -> str:
-    """With row weights, a count need not be whole."""
+    """Returns a count of rows as text. With row weights, it need not be whole."""
     return f"{rows:,}" if isinstance(rows, int) else amount(rows)
 
 

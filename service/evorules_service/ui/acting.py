@@ -48,7 +48,7 @@ def save_model(resources: Resources, given: object, parent_id: str | None, name:
 
 
 def save_decision(resources: Resources, parent_id: str, asked: DeriveRequest, done: str) -> Response:
-    """Likewise for a derived model."""
+    """Stores a derived model, unless the same one is stored already, and leads to its page."""
     child = derive(model_actions.load(resources.database, parent_id)[1], asked)
     if copy := copy_named(resources, child.rule_set, parent_id, asked.name):
         return go_to(f"/models/{copy.id}", done=f"{done}-before")

@@ -47,7 +47,7 @@ def items(cutoff: CutoffRequest | None, scale: LenderScale | None, positive: str
 
 
 def share_of(percent: str, control: str, *, whole: bool = False) -> float:
-    """`whole` allows 100."""
+    """Reads a typed percentage as a share, which is above 0 and below 1. `whole` allows 100%."""
     share = float(Decimal(repr(number(percent, control))).scaleb(-2))
     if not 1e-9 <= share <= 1 or (share == 1 and not whole):
         raise InputError(f"This must be above 0 and {'at most' if whole else 'below'} 100.", field=control)

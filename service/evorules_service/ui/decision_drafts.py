@@ -135,7 +135,7 @@ class DecisionDraft:
             self.overrides = [each for each in self.overrides if each.conditions]
 
     def request(self, *, to_save: bool) -> Derivation:
-        """Only what differs from the parent. Raises InputError for the control at fault."""
+        """Returns a request for what differs from the parent. Raises InputError for the control at fault."""
         rule_set, form, before = (
             self.parent.rule_set,
             Form(self.typed.items()),
@@ -163,7 +163,10 @@ class DecisionDraft:
         return validated(Derivation, fields)
 
     def _posted_override(self, form: Form, at: int) -> OpenOverride:
-        """Its id and columns come as JSON, which no browser alters, since a column's position changes with the list."""
+        """Reads an override from the form.
+
+        Its id and columns come as JSON, which no browser alters, since a column's position changes with the list.
+        """
         own, specs, labels = (
             f"o{at}",
             {json.dumps(spec.name): spec for spec in self.subjects},

@@ -36,7 +36,10 @@ class Draft:
         self.open = OpenRule.of(item_at(position, range(len(self.rule_set.rules))), self.rule_set)
 
     def open_new_rule(self, original: RuleSet) -> None:
-        """It does not take the id of a removed rule, or it would read as a change of that one."""
+        """Opens a new rule for editing.
+
+        It does not take a removed rule's id, or it would read as a change of that one.
+        """
         taken = {rule.id for rule in (*self.rule_set.rules, *original.rules)} | {each.id for each in original.overrides}
         rule_id = next(f"r{place}" for place in count(len(original.rules) + 1) if f"r{place}" not in taken)
         self.open = OpenRule(
@@ -148,7 +151,7 @@ def usable_columns(rule_set: RuleSet, profile: Profile | None, options: ReadOpti
 
 
 def _minding_gaps(rule_set: RuleSet) -> RuleSet:
-    """Without the fills that would keep a rule from ever seeing the missing value that it speaks of."""
+    """Returns the rule set without the fills that would keep a rule from seeing the missing value that it speaks of."""
     return without_fills(rule_set, tested_for_missing(rule_set.rules, rule_set.features))
 
 

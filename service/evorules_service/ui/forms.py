@@ -58,7 +58,7 @@ class Form:
         return [item_at(text, items) for text in self.all(name)]
 
     def named(self, name: str) -> "Form":
-        """For one of several forms on a page: this if it is the one that was sent, and else an empty one."""
+        """Returns this form if it is the one of that name among a page's several, and else an empty one."""
         return self if self.text("form") == name else Form([("form", name)])
 
     def id_of(self, control: str) -> str:

@@ -81,7 +81,7 @@ def dataset_choices(session: Session, model: Subject | None = None) -> list[Data
 
 
 def rival_choices(session: Session, model_id: str) -> list[ListedModel]:
-    """Other models of the same target, those with an alias first."""
+    """Returns other models of the same target, those with an alias first."""
     aliased, [own] = models.aliased(session, _CHOICES), models.with_ids(session, [model_id])
     rows = {row.id: row for row in (*aliased, *models.newest(session, _CHOICES).items) if row.id != model_id}
     return listed_models(session, [row for row in rows.values() if row.summary["target"] == own.summary["target"]])

@@ -57,7 +57,10 @@ def refusal(error: ValidationError, prefix: str = "") -> InputError:
 
 
 def warning(given: DataWarning | Mapping[str, Any], dataset_id: str | None = None, like: str | None = None) -> Markup:
-    """With `dataset_id`, each remedy links to its control. `like` is the job or model whose options are filled in."""
+    """Returns a warning as HTML.
+
+    With `dataset_id`, each remedy links to its control. `like` is the job or model whose options are filled in.
+    """
     found = DataWarning.model_validate(given)
     return _with_remedies(found.fact, found.remedies, dataset_id, like)
 

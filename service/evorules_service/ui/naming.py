@@ -21,7 +21,10 @@ def title(model: Model) -> str:
 
 
 def with_remark(name: str, remark: str) -> str:
-    """It takes the place of an earlier remark, so that a name does not grow with each edit."""
+    """Returns a name with a remark in brackets.
+
+    It replaces an earlier one, so that a name does not grow with each edit.
+    """
     return f"{_LAST_REMARK.sub('', name)[: LONGEST_NAME // 2]} ({remark[: LONGEST_NAME // 2 - 3]})"
 
 
@@ -37,7 +40,7 @@ def of_edit(model: Model, original: RuleSet, edited: RuleSet) -> str:
 
 
 def of_decision(model: Model, before: RuleSet, after: RuleSet) -> str:
-    """Such as "cut-off at 20%; 3 bands"."""
+    """Returns a derived model's name, with a remark such as "cut-off at 20%; 3 bands"."""
     odds = after.scale.cost_log_odds if after.scale else 0.0
     said = {
         f"cut-off at {100 * probability_of(-odds):.3g}%": before.costs != after.costs,
@@ -49,7 +52,7 @@ def of_decision(model: Model, before: RuleSet, after: RuleSet) -> str:
 
 
 def _changes(original: RuleSet, edited: RuleSet) -> str:
-    """Such as "r1, r4 changed; r2 removed"."""
+    """Returns a few words on an edit, such as "r1, r4 changed; r2 removed"."""
     before, after = ({rule.id: rule for rule in side.rules} for side in (original, edited))
     kept = [id for id in after if id in before]
     by_change = {

@@ -114,7 +114,7 @@ class OpenCondition:
         return {"step": step, "last": last, "missing_steps": passed}
 
     def _ranges(self, prefix: str) -> list[list[float | None]]:
-        """In rising order, however they were typed."""
+        """Returns the typed ranges in rising order, with None for an open end. Raises InputError if two touch."""
         spans = sorted(
             (number(above, prefix) if above else -math.inf, number(at_most, prefix) if at_most else math.inf)
             for above, at_most in self.ranges

@@ -66,7 +66,7 @@ def colour(label: str, labels: Sequence[str]) -> str:
 
 
 def roc(figures: Performance) -> Plot:
-    """With more labels than colours, the curves of the commonest."""
+    """Returns the plot of the ROC curves. With more labels than colours, it has those of the commonest."""
     curves = [
         Line(label, colour(label, figures.labels), [(at.false_positive_rate, at.true_positive_rate) for at in curve])
         for label, curve in list(figures.roc.items())[:_COLOURS]
@@ -147,7 +147,7 @@ def fitness(steps: Sequence[Mapping[str, Any]], method: str) -> Plot | None:
         return [(step["generation"], step[figure]) for step in fit]
 
     def best(name: str, look: str, fit: Sequence[Mapping[str, Any]]) -> Iterable[Line]:
-        """So far. A method that evolves one rule after another starts afresh for each."""
+        """Yields lines of the best fitness so far. A method that evolves one rule after another gets one for each."""
         for _, search in groupby(fit, lambda step: step.get("rule")):
             generations, values = zip(*curve(search, "best_fitness"), strict=True)
             yield Line(name, look, list(zip(generations, accumulate(values, better), strict=True)))
@@ -170,7 +170,7 @@ def _shares(title: str) -> Axis:
 
 
 def round_axis(title: str, low: float, high: float) -> Axis:
-    """About five round steps that span the values."""
+    """Returns an axis of about five round steps that span the values."""
     if math.isclose(low, high, rel_tol=1e-4, abs_tol=1e-9):
         margin = abs(low) / 10 + 0.01
         low, high = low - margin, high + margin

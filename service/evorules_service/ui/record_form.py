@@ -85,7 +85,10 @@ def workings(record: Record, rule_set: RuleSet) -> tuple[list[int], dict[str, st
 
 
 def curl(url: str, record: Record, with_key: bool) -> str:
-    """For a POSIX shell. The JSON is ASCII, so that no name or value can put a control character into a terminal."""
+    """Returns a command for a POSIX shell that sends the record.
+
+    The JSON is ASCII, so that no name or value can put a control character into a terminal.
+    """
     key = ['-H "Authorization: Bearer $EVORULES_API_KEY"'] if with_key else []
     body = shlex.quote(json.dumps({"records": [record]}))
     return " \\\n  ".join([f"curl {shlex.quote(url)}", *key, "-H 'Content-Type: application/json'", f"-d {body}"])

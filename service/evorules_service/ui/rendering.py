@@ -47,9 +47,10 @@ _TEMPLATES.globals.update(has_means=has_means, unfilled=unfilled)
 def page(
     request: Request, template: str, error: Exception | None = None, status: int = 200, **context: Any
 ) -> Response:
-    """With `error`, one of REFUSALS, the page has the status that the API would give, and `form` has its message.
+    """Renders a template as a page.
 
-    With `dataset_id` and `like` in the context, the message's remedies are links, as a warning's are.
+    With `error`, one of REFUSALS, the page has the status that the API would give, and `form` has its message. With
+    `dataset_id` and `like` in the context, the message's remedies are links, as a warning's are.
     """
     form = context.setdefault("form", Form())
     if error is not None:

@@ -46,7 +46,7 @@ def heaviest(rule_set: RuleSet) -> float:
 
 
 def staircase(rule: Rule, rule_set: RuleSet, counts: Sequence[StepCount] = ()) -> list[Stair]:
-    """From the low numbers to the high. Empty without steps."""
+    """Returns what a rule adds at each of its steps, from the low numbers to the high. A plain rule has none."""
     stepped = next((each for each in rule.conditions if isinstance(each, Comparison) and is_stepped(each)), None)
     if stepped is None:
         return []
@@ -67,7 +67,7 @@ def cut_probability(scale: Scale) -> float:
 
 
 def band_scores(rule_set: RuleSet, scale: Scale) -> list[str]:
-    """Each band's scores, as in `488 to 518`."""
+    """Returns each band's scores in words, as in `488 to 518`."""
     starts = scale.band_leads
     said = []
     for first, after in zip([None, *starts], [*starts, None], strict=True):
@@ -85,7 +85,7 @@ def band_scores(rule_set: RuleSet, scale: Scale) -> list[str]:
 
 
 def band_probabilities(scale: Scale) -> list[float]:
-    """Where each band starts."""
+    """Returns the probability at which each band starts."""
     return [0.0, *map(probability_of, scale.band_log_odds)]
 
 
@@ -102,7 +102,7 @@ def added_by_column(rule_set: RuleSet, terms: Sequence[Term], factor: Factor) ->
 
 
 def running_total(rule_set: RuleSet, scale: Scale, steps: Sequence[int]) -> list[Term]:
-    """`steps` has how many times each rule counts."""
+    """Returns what each rule that counts adds, and the score after it. `steps` has how many times each counts."""
     terms, total = [], scale.score(scale.start)
     for rule, times in zip(rule_set.rules, steps, strict=True):
         if times:

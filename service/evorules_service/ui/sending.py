@@ -34,13 +34,16 @@ _SENDINGS: OrderedDict[str, _Sending] = OrderedDict()
 
 
 def takes_table(endpoint: Endpoint) -> Endpoint:
-    """For a route whose form may hold a file as large as a dataset."""
+    """Marks a route whose form may hold a file as large as a dataset."""
     endpoint.takes_table = True  # type: ignore[attr-defined]
     return endpoint
 
 
 async def receive(request: Request, endpoint: object, handle: Handler) -> Response:
-    """To the pages' script a redirect is a 204, or the browser would fetch the next page for it, and then again."""
+    """Reads a posted form, and hands the request on.
+
+    The pages' script gets a redirect as a 204, or the browser would fetch the next page for it, and then again.
+    """
     if getattr(endpoint, "takes_table", False):
         allow_upload(request)
     longest = (await resources_of(request)).settings.max_request_bytes
@@ -54,7 +57,10 @@ async def receive(request: Request, endpoint: object, handle: Handler) -> Respon
 
 
 async def _once(request: Request, form: Form, handle: Handler) -> Response:
-    """`once` is new each time a form is drawn. A route that has acted redirects, so only that is remembered."""
+    """Handles a form that is sent twice only once, and leads the second sending to where the first led.
+
+    Its field `once` is new each time it is drawn. A route that has acted redirects, so only that is remembered.
+    """
     key = await run_in_threadpool(_digest, form, caller_of(request).id, request.url.path)
     sending = _SENDINGS.setdefault(key, _Sending())
     if len(_SENDINGS) > _MOST_REMEMBERED:
@@ -69,7 +75,7 @@ async def _once(request: Request, form: Form, handle: Handler) -> Response:
 
 
 def _digest(form: Form, *sender: str) -> str:
-    """Of all that was sent: after Back, the same form may be sent with other values."""
+    """Returns a digest of all that was sent, since after Back the same form may be sent with other values."""
     digest = hashlib.sha256(json.dumps([sender, form.values]).encode())
     if form.file is not None:
         hashlib.file_digest(cast(Any, form.file.file), lambda: digest)

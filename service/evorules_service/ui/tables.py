@@ -27,7 +27,7 @@ def reading_options(form: Form) -> dict[str, Any]:
 
 
 def reading_form(dataset: Dataset) -> Form:
-    """Filled in with how the dataset was asked to be read."""
+    """Returns a form that is filled in with how the dataset was asked to be read."""
     given = dataset.options
     items = [(name, given[name]) for name in _SINGLE if name in given]
     items = [(name, str(value) if name == "header_row" else _SPELLED.get(value, value)) for name, value in items]

@@ -54,7 +54,7 @@ def settings() -> dict[str, Setting]:
 
 
 def possible_targets(profile: Profile, max_labels: int) -> dict[int, dict[str, int]]:
-    """By position, the columns that a job would accept as its target, each with its labels' rows."""
+    """Returns, by position, the columns that a job would accept as its target, each with its labels' rows."""
     found = {}
     for at, column in enumerate(profile.columns):
         try:
@@ -124,7 +124,10 @@ def _roles(form: Form) -> set[str]:
 
 
 def request_fields(form: Form, profile: Profile, max_labels: int, included: Container[str] = ()) -> dict[str, Any]:
-    """`included` are the columns that the earlier request named so, which a tick alone does not tell."""
+    """Returns the fields of the training request that a form asks for.
+
+    `included` are the columns that the earlier request named so, which a tick alone does not tell.
+    """
     names = [column.name for column in profile.columns]
     target = form.choice("target", names)
     if target is None:

@@ -96,7 +96,7 @@ def _words(options: Sequence[tuple[Check, ...]]) -> list[str]:
 
 
 def points(number: float) -> str:
-    """To the thousandth, in which scores are added."""
+    """Returns points as text, to the thousandth, in which scores are added."""
     return exact(thousandths(number) / 1000)
 
 

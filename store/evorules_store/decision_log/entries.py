@@ -36,7 +36,7 @@ class Span(BaseModel):
 
 
 def among(column: QueryableAttribute[int], numbers: Iterable[int]) -> ColumnElement[bool]:
-    """`IN` for many whole numbers. They are written into the statement, as binding each takes longer than the query."""
+    """Returns `IN` for many whole numbers, written into the statement, as binding each takes longer than the query."""
     return column.in_(bindparam(None, list(numbers), expanding=True, literal_execute=True))
 
 

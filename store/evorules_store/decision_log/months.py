@@ -52,7 +52,10 @@ class AliasCounts:
         session.execute(select(Alias.name).where(Alias.name == self._alias).with_for_update(key_share=True))
 
     def change(self, session: Session, changes: Iterable[tuple[Counted, str, int]]) -> None:
-        """Each change is an entry, an outcome, and 1 if it gets that outcome or -1 if it loses it."""
+        """Updates the months' counts.
+
+        Each change is an entry, an outcome, and 1 if it gets that or -1 if it loses it.
+        """
         by_month: dict[Month, list[tuple[int, Answered, int]]] = defaultdict(list)
         for entry, label, sign in changes:
             if (outcome := entry.reader.position(label)) >= 0:  # or it is a label of another of the alias's models

@@ -51,7 +51,7 @@ def names_by_model(session: Session, model_ids: Collection[str]) -> dict[str, li
 
 
 def history(session: Session, name: str, limit: int, before: int | None = None) -> list[AliasChange]:
-    """Newest first. `before` is a change's id."""
+    """Returns an alias's changes, newest first. `before` is a change's id."""
     query = select(AliasChange).where(AliasChange.alias == name)
     if before is not None:
         query = query.where(AliasChange.id < before)
@@ -145,7 +145,7 @@ def roll_back(session: Session, name: str, author: Author = NOBODY, expected: st
 
 
 def delete(session: Session, name: str, author: Author = NOBODY) -> None:
-    """Its history stays."""
+    """Deletes an alias, and keeps its history."""
     alias = get(session, name, lock=True)
     deployments.release(session, Deployment.alias == name, f"The alias {name!r}")
     _record(session, alias, "delete", author)

@@ -108,7 +108,7 @@ def _reaching(since: float, until: float) -> list[ColumnElement[bool]]:
 
 
 def _keep_models(session: Session, ids: Collection[str]) -> set[str]:
-    """Those that are still there. Nobody can delete them until the transaction ends."""
+    """Returns the ids of those models that are still there. Nobody can delete them until the transaction ends."""
     return set(session.scalars(select(Model.id).where(Model.id.in_(ids)).with_for_update(read=True, key_share=True)))
 
 

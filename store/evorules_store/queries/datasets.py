@@ -38,7 +38,7 @@ def new_row(file: File, sha256: str, filename: str, name: str, options: ReadOpti
 
 
 def get(session: Session, dataset_id: str, *, keep: bool = False) -> Dataset:
-    """With `keep`, nobody can delete it until the transaction ends."""
+    """Returns a dataset, or raises NotFoundError. With `keep`, nobody can delete it until the transaction ends."""
     dataset = session.get(Dataset, dataset_id, with_for_update={"read": True} if keep else None)
     if dataset is None:
         raise NotFoundError.of("dataset", dataset_id)
@@ -55,13 +55,13 @@ def names(session: Session, ids: Iterable[str | None]) -> dict[str | None, str]:
 
 
 def with_bytes(session: Session, sha256: str) -> list[Dataset]:
-    """Every reading of one file, oldest first, and without their profiles."""
+    """Returns every dataset that was read from one file, oldest first, and without their profiles."""
     query = select(Dataset).options(defer(Dataset.profile)).where(Dataset.sha256 == sha256)
     return list(session.scalars(query.order_by(Dataset.created_at)))
 
 
 def delete(session: Session, dataset_id: str) -> None:
-    """After the commit, `files.discard_dataset` removes its bytes."""
+    """Deletes a dataset that no live job uses. After the commit, `files.discard_dataset` removes its bytes."""
     session.get(Dataset, dataset_id, with_for_update=True)  # waits for jobs that are being added, and holds off more
     dataset = get(session, dataset_id)
     jobs.refuse_if_live(session, Job.dataset_id == dataset_id, f"The dataset {dataset_id}")
@@ -70,7 +70,7 @@ def delete(session: Session, dataset_id: str) -> None:
 
 
 def _remove_quotations(session: Session, dataset: Dataset) -> None:
-    """Its jobs and models outlive it, and their messages quote cells. Only the names of columns stay quoted."""
+    """Takes a dataset's cells out of the messages of its jobs and models, which outlive it. Column names stay."""
     names = {repr(column["name"]) for column in dataset.profile.get("columns", ())}
 
     def cleaned(message: str) -> str:

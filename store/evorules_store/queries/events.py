@@ -7,7 +7,7 @@ from evorules_store.tables import Documents, Event, Job
 
 
 def add(session: Session, job_id: str, events: Documents) -> None:
-    """Only in a transaction that has renewed the job's lease, whose lock also keeps the events in order."""
+    """Adds a job's events. The transaction must have renewed the job's lease, whose lock keeps them in order."""
     if events:
         # With RETURNING, SQLAlchemy sends one statement for them all, and not one for each.
         session.execute(insert(Event).returning(Event.id), [{"job_id": job_id, "data": data} for data in events])
@@ -18,7 +18,7 @@ def after(session: Session, job_id: str, event_id: int) -> list[Event]:
 
 
 def marks(session: Session, job_ids: list[str]) -> dict[str, object]:
-    """For each job that exists, a value that changes with its status, its attempt and its events."""
+    """Returns, for each job that exists, a value that changes with its status, its attempt and its events."""
     latest = select(func.max(Event.id)).where(Event.job_id == Job.id).scalar_subquery()
     rows = session.execute(select(Job.id, Job.status, Job.attempt, latest).where(Job.id.in_(job_ids)))
     return {row[0]: tuple(row) for row in rows.all()}

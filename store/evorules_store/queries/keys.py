@@ -34,7 +34,7 @@ def create(session: Session, name: str, scope: KeyScope) -> tuple[ApiKey, str]:
 
 
 def every(session: Session) -> list[ApiKey]:
-    """Oldest first, with those that were revoked."""
+    """Returns all keys, oldest first, with those that were revoked."""
     return list(session.scalars(select(ApiKey).order_by(ApiKey.created_at, ApiKey.id)))
 
 
@@ -47,12 +47,15 @@ def ever_made(session: Session) -> bool:
 
 
 def is_stored(session: Session, key_digest: str) -> bool:
-    """Valid or revoked."""
+    """Whether a key with this digest is stored, valid or revoked."""
     return session.execute(select(exists().where(ApiKey.digest == key_digest))).scalar_one()
 
 
 def revoke(session: Session, ref: str) -> ApiKey:
-    """`ref` is an id, the key itself, or the name of just one valid key. Revoking twice changes nothing."""
+    """Revokes a key, and ends its sign-ins. Doing so twice changes nothing.
+
+    `ref` is an id, the key itself, or the name of just one valid key.
+    """
     key = session.scalar(select(ApiKey).where(or_(ApiKey.id == ref, ApiKey.digest == digest(ref.encode()))))
     if key is None:
         named = [key for key in valid(session) if key.name == ref]
@@ -68,7 +71,7 @@ def revoke(session: Session, ref: str) -> ApiKey:
 
 
 def sign_in(session: Session, cookie_digest: str, key_id: str, seconds: float) -> None:
-    """Also drops the sign-ins that have run out, and this key's oldest beyond `MAX_SIGN_INS`."""
+    """Stores a sign-in, and drops those that have run out, and this key's oldest beyond `MAX_SIGN_INS`."""
     latest = select(SignIn.digest).where(SignIn.key_id == key_id).order_by(SignIn.expires_at.desc())
     ended = or_(SignIn.expires_at <= now(), SignIn.digest.in_(latest.offset(MAX_SIGN_INS - 1)))
     session.execute(delete(SignIn).where(ended), execution_options={"synchronize_session": False})

@@ -57,7 +57,7 @@ class Serving(NamedTuple):
 
 
 def resolve(session: Session, ids: Collection[str]) -> dict[str, Serving]:
-    """For every alias, and for each of the ids that still has its model."""
+    """Returns what answers for every alias, and for each of the ids that still has its model."""
     given = Model.references_given
     by_id = select(Model.id, Model.id, null(), given, null()).where(Model.id.in_(ids))
     by_alias = select(Alias.name, Model.id, Alias.challenger_id, given, Alias.log_id)
@@ -67,7 +67,7 @@ def resolve(session: Session, ids: Collection[str]) -> dict[str, Serving]:
 
 
 def get(session: Session, ref: str, *, keep: bool = False) -> Model:
-    """With `keep`, nobody can delete it until the transaction ends."""
+    """Returns a model by its id or an alias. With `keep`, nobody can delete it until the transaction ends."""
     # One statement, or an alias could move on, and its old model be deleted, between two.
     aliased = select(Alias.model_id).where(Alias.name == ref).scalar_subquery()
     query = select(Model).where(Model.id == func.coalesce(aliased, ref))
@@ -78,7 +78,7 @@ def get(session: Session, ref: str, *, keep: bool = False) -> Model:
 
 
 def newest(session: Session, limit: int, cursor: str | None = None, dataset_id: str | None = None) -> Page[Model]:
-    """Only as lists show them, like the rows of `with_ids` and `aliased`."""
+    """Returns a page of models, newest first, with only the fields that lists show."""
     query = _LISTED if dataset_id is None else _LISTED.where(Model.dataset_id == dataset_id)
     return page(session, Model, query, limit, cursor)
 
@@ -111,7 +111,7 @@ def training_dataset(session: Session, model: Model) -> Dataset | None:
 
 
 def require_not_serving(session: Session, model_id: str) -> None:
-    """For a change that only an admin may make to a model that an alias points to."""
+    """Raises ForbiddenError if an alias points to the model, as only an admin may then change it."""
     if alias := session.scalar(select(Alias.name).where(Alias.model_id == model_id).limit(1)):
         raise ForbiddenError(
             f"The model {model_id} serves the alias {alias!r}, so this needs a key with the scope admin."

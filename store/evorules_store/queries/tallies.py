@@ -30,7 +30,7 @@ def count_deleted(session: Session, job: Job) -> None:
 
 
 def of_all_jobs(session: Session) -> list[Tally]:
-    """Stored and deleted, so a kind and status may come twice. One statement, so that no job does."""
+    """Counts stored and deleted jobs, so a kind and status may come twice. It is one statement, so no job does."""
     stored = select(Job.kind, Job.status, func.count(), func.sum(Job.crashes)).group_by(Job.kind, Job.status)
     deleted = select(DeletedJobs.kind, DeletedJobs.status, DeletedJobs.jobs, DeletedJobs.crashes)
     return [Tally(*row) for row in session.execute(union_all(stored, deleted))]

@@ -27,7 +27,7 @@ class JobRequest(BaseModel):
 
     @abstractmethod
     def check(self, context: JobContext) -> list[DataWarning]:
-        """In the service: raises for all that can be refused without the rows.
+        """Raises, in the service, for all that can be refused without the rows, and returns the warnings.
 
         It notes in `context.job` the models that it will use, which pins an alias and keeps them from deletion.
         """
@@ -37,7 +37,10 @@ class JobRequest(BaseModel):
 
     @abstractmethod
     def run(self, context: JobContext) -> Outcome:
-        """In a worker. It may run twice, which must do no more than once. InputError is for the user to mend."""
+        """Does the job, in a worker.
+
+        It may run twice, which must do no more than once. InputError is for the user to mend.
+        """
 
 
 class DatasetRequest(JobRequest):

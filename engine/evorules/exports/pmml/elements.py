@@ -64,7 +64,7 @@ def unless_missing(value: Element, expression: Element) -> Element:
 
 
 def look_up(field: str, table: Mapping[str, str], other: str | None = None) -> Element:
-    """Text that is not in the table gives `other`, or else a missing value."""
+    """Returns an element that maps a field by a table. Text that is not in it gives `other`, or a missing value."""
     rows = [element("row", element("from", text=text), element("to", text=value)) for text, value in table.items()]
     source = element("FieldColumnPair", field=field, column="from")
     found = element("MapValues", source, element("InlineTable", *rows), outputColumn="to", dataType="string")
@@ -73,5 +73,5 @@ def look_up(field: str, table: Mapping[str, str], other: str | None = None) -> E
 
 
 def combined(function: str, arguments: list[Element]) -> Element:
-    """For functions such as `and` and `sum`, which evaluators refuse with a single argument."""
+    """Applies a function such as `and` or `sum`. A single argument is returned as it is, as evaluators refuse that."""
     return arguments[0] if len(arguments) == 1 else apply(function, *arguments)

@@ -57,7 +57,7 @@ class Expressions:
         return ref(self._derive(name, "double", number))
 
     def _test(self, test: ValueTest) -> Element:
-        """True or false, and never missing."""
+        """Returns the test as an expression that is true or false, and never missing."""
         name = self._fields[test.column]
         options = [combined("and", [_passes(name, check) for check in option]) for option in test.options]
         return apply("if", self.is_missing(test.column), constant(test.passes_missing), combined("or", options))
@@ -99,7 +99,7 @@ class Doubles:
 
 
 def _passes(name: str, check: Check) -> Element:
-    """For a value that is not missing."""
+    """Returns an expression for whether a value that is not missing passes the check."""
     if check.op not in _FUNCTIONS:
         return constant(check.op == "present")
     return apply(_FUNCTIONS[check.op], ref(name), *map(constant, check.values or [check.threshold]))

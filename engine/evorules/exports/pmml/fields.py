@@ -108,7 +108,10 @@ class Fields:
         return field
 
     def _by_rules(self) -> list[Choice]:
-        """Where totals decide, a choice for each label, in order, so that the first hit is the first label of a tie."""
+        """Returns the choices that the rules make, of which the first to hold gives the label.
+
+        Where totals decide, there is one for each label, in order, so that a tie goes to the first label.
+        """
         program = self._program
         if program.exclusive:
             terms = zip(self._held, program.terms, strict=True)
@@ -184,7 +187,11 @@ class Fields:
         return self._first("first match", [Choice(field, at) for at, field in enumerate(self._held)], len(self._held))
 
     def _first(self, wish: str, choices: Sequence[Choice], otherwise: int) -> str:
-        """By the least of rank and value in one number, since a thousand nested `if`s overflow an evaluator's stack."""
+        """Derives a field with the value of the first choice that holds, or `otherwise`, and returns its name.
+
+        Rank and value are packed into one number, of which the least is taken, since a thousand nested `if`s overflow
+        an evaluator's stack.
+        """
         size = 1 + max([otherwise, *(choice.value for choice in choices)])
         last = constant(len(choices) * size + otherwise)
         ranked = [

@@ -48,7 +48,7 @@ class SqlDialect(ABC):
     fence = ""  # ends a subquery whose columns should be worked out once, and not wherever they are named
 
     def identity(self, name: str) -> str:
-        """Two names are one column if this is the same for both."""
+        """Returns a name as the database compares it. Two names are one column if this is the same for both."""
         return ascii_lower(name)
 
     def number(self, value: float) -> str:
@@ -116,7 +116,10 @@ class SqlDialect(ABC):
         return self.substitute(text, f"^{BOUND}", "")
 
     def date_text(self, cell: str) -> str:
-        """As `text`, with a date or a timestamp in ISO's form. One with a zone is in UTC, whatever the connection's."""
+        """Returns SQL for a cell as text, with a date or a timestamp in ISO form.
+
+        A timestamp with a zone is given in UTC, whatever the connection's zone is.
+        """
         return self.text(cell)
 
     def spells_date(self, text: str) -> str:

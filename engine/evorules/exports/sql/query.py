@@ -18,7 +18,7 @@ _SYSTEM_COLUMNS = {"rowid", "_rowid_", "oid", "tableoid", "ctid", "xmin", "xmax"
 
 
 def sql_query(rule_set: RuleSet, dialect: SqlDialect, table: str, asked: Sequence[Output] | None) -> str:
-    """One SELECT with no semicolon, so that it can also stand in a view or a subquery."""
+    """Returns one SELECT with no semicolon, so that it can also stand in a view or a subquery."""
     program = lower(rule_set)
     outputs = choose_outputs(program, asked)
     _check(rule_set, dialect, table, output_columns(outputs))

@@ -143,7 +143,7 @@ class Steps:
         return case([(str(at), labels[each.label]) for at, each in enumerate(program.rulings)], by_rules, of="override")
 
     def _band(self) -> Lines:
-        """Its position."""
+        """Returns SQL for the position of a row's band."""
         program, scale = self._program, self._program.scale
         assert scale is not None
         rungs = [
@@ -199,7 +199,7 @@ class Steps:
         return {output: ["decided"]}
 
     def _score(self) -> str:
-        """In the totals' unit."""
+        """Returns SQL for a row's score, in the unit of the labels' totals."""
         scale = self._program.scale
         assert scale is not None
         rising = scale.positive if scale.sign > 0 else 1 - scale.positive

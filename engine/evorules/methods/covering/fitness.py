@@ -17,7 +17,10 @@ Goal = tuple[Bitset, Bitset, int, int]
 
 @kernel
 def rule_fitness(rule: Floats, threshold: float, most: int, tests: Tests, goal: Goal, matched: Bitset) -> float:
-    """0 for a rule with more than `most` genes switched on, and for one with none. `matched` is scratch space."""
+    """Returns the rule's sensitivity times its specificity.
+
+    It is 0 for a rule with more than `most` genes switched on, and for one with none. `matched` is scratch space.
+    """
     layout, passing, missing = tests
     left, positive, positives, negatives = goal
     for word in range(len(matched)):

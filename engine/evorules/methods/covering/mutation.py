@@ -9,7 +9,7 @@ from evorules.methods.jit import kernel
 
 @kernel
 def mutate(rule: Floats, layout: Indices, threshold: float, rate: float, rng: np.random.Generator) -> None:
-    """Each with probability `rate`, draws anew one gene's weight, one's operator and one's value.
+    """Draws anew one gene's weight, one's operator and one's value, each with probability `rate`.
 
     Changing a gene that is off shows no effect, so the gene is one that is on, where there is one. Half of the
     new weights go to any gene, though, which is how a rule grows.

@@ -61,7 +61,7 @@ def supported(passing: Mapping[int, Bitset], left: Bitset, positive: Bitset, evi
 
 
 def worthwhile(rules: Sequence[Listed], label_rows: Bitset, default: int, price: float) -> list[Listed]:
-    """From the last rule up, drops each that saves no more than `price` errors for each of its conditions."""
+    """Returns the rules that save more than `price` errors for each of their conditions, judged from the last up."""
     reaching = [np.bitwise_or.reduce(label_rows)]
     for rule in rules:
         reaching.append(reaching[-1] & ~rule.rows)

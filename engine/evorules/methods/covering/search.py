@@ -27,7 +27,7 @@ class Evolved:
 
 
 def first_population(tests: Tests, goal: Goal, params: CoveringParams, rng: np.random.Generator) -> Floats:
-    """Random rules with one gene switched on; with most genes on, a rule would match no row of a wide table.
+    """Returns random rules with one gene switched on. With most genes on, none would match a row of a wide table.
 
     A few rules start from the genes that are fittest alone, which chance would miss among thousands of columns.
     """

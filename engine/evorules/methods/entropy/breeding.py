@@ -13,10 +13,11 @@ from evorules.methods.selection import tournament
 
 
 def first_population(encoding: Encoding, params: EntropyParams, rng: np.random.Generator) -> Flags:
-    """Each rule draws a label and a few columns, and accepts there the values in which that label is most in excess.
+    """Returns random rule sets to start from.
 
-    Random bits would match no row of a wide table, and leave the search nothing to climb. A column that tells
-    more about the label is drawn more often.
+    Each rule draws a label and a few columns, and accepts there the values in which that label is most in excess.
+    Random bits would match no row of a wide table, and leave the search nothing to climb. A column that tells more
+    about the label is drawn more often.
     """
     starts, size = encoding.starts, params.population * params.rules
     excess = _standardised_excess(encoding)
@@ -34,7 +35,7 @@ def first_population(encoding: Encoding, params: EntropyParams, rng: np.random.G
 
 
 def _standardised_excess(encoding: Encoding) -> Floats:
-    """Labels by bits: Pearson's residuals. Their signs are exact, so every column has one that is not negative."""
+    """Returns Pearson's residuals, as labels by bits. Their signs are exact, so each column has one of 0 or more."""
     rows = encoding.label_rows.sum()
     expected = np.outer(encoding.label_rows, encoding.counts.sum(axis=1))
     residuals: Floats = (encoding.counts.T * rows - expected) / np.sqrt(np.maximum(expected, 1) * float(rows))

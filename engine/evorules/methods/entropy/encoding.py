@@ -43,7 +43,10 @@ class Encoding:
 
 
 def encode(table: BinnedTable, rows: Indices) -> Encoding:
-    """`rows` are ordered by label. A value is a bin that has rows; a column with just one gets no bits."""
+    """Returns the `rows`, which are ordered by label, as a bitset for each value of each column.
+
+    A value is a bin that has rows, and a column with just one gets no bits.
+    """
     y = table.y[rows]
     label_rows = np.bincount(y, minlength=len(table.labels))
     usable = [at for at, column in enumerate(table.columns) if np.count_nonzero(column.counts) > 1]
@@ -67,7 +70,7 @@ def encode(table: BinnedTable, rows: Indices) -> Encoding:
 
 
 def _lay_out(label_rows: Indices) -> tuple[Flags, Indices]:
-    """Which bits of a bitset stand for a row, and the blocks."""
+    """Returns flags for the bits that stand for a row, and the blocks of words, each as its label, start and end."""
     words = (label_rows + 63) // 64
     used = np.zeros(64 * words.sum(), np.bool_)
     blocks = []
@@ -79,7 +82,7 @@ def _lay_out(label_rows: Indices) -> tuple[Flags, Indices]:
 
 
 def _most_informative(table: BinnedTable, columns: list[int], rows: Indices) -> list[int]:
-    """Those of the columns that fit in MAX_BITS, taken by their information gain for each bit."""
+    """Returns those of the columns that fit in MAX_BITS, taken by their information gain for each bit."""
     bits = {at: int(np.count_nonzero(table.columns[at].counts)) for at in columns}
     if sum(bits.values()) <= MAX_BITS:
         return columns

@@ -80,7 +80,10 @@ class Scorer:
         )
 
     def score(self, population: Flags, pause: Callable[[], None]) -> Scores:
-        """`population` is individuals by rules by bits. `pause` is called between batches of a large one."""
+        """Returns the scores of a `population`, which is individuals by rules by bits.
+
+        `pause` is called between the batches of a large one.
+        """
         terms, lengths = np.empty((len(population), len(TERMS))), np.empty(len(population))
         labels = np.empty(population.shape[:2], np.int64)
         for start in range(0, len(population), self._batch):

@@ -87,7 +87,10 @@ class TrainingCounts(BaseModel, frozen=True):
 
     @classmethod
     def of(cls, rule_set: Definition, columns: Mapping[str, Column], y: Codes, weights: Floats | None) -> Self:
-        """`columns` has the features too, and `y` has positions among the rule set's labels."""
+        """Counts the rows and labels in each part of the card.
+
+        `columns` has the features too, and `y` has positions among the rule set's labels.
+        """
         splits, combinations, labels, fills = {}, [], rule_set.labels, rule_set.fills
         for name, rules in rules_by_column(rule_set).items():
             groups, count, keys = _groups(columns[name], tests_of(rules))

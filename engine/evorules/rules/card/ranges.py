@@ -69,7 +69,10 @@ def _written(number: float, comma: str) -> str:
 
 
 def _number_spans(name: str, cuts: Sequence[Cut], points: Sequence[float]) -> list[Span]:
-    """`points` are those below the first cut, between each two, and above the last."""
+    """Returns a number column's ranges, with neighbours of equal points joined.
+
+    `points` are those below the first cut, between each two, and above the last.
+    """
     spans, write = [], number_writer([threshold for threshold, _ in cuts])
     for own, run in groupby(range(len(points)), points.__getitem__):
         places = list(run)
@@ -88,7 +91,10 @@ def _number_spans(name: str, cuts: Sequence[Cut], points: Sequence[float]) -> li
 
 
 def _category_spans(spec: CategorySpec, named: Sequence[str], points: Sequence[float]) -> list[Span]:
-    """`points` are those of each category that is `named`, and then of any other."""
+    """Returns a column's categories, grouped by their points.
+
+    `points` are those of each category that is `named`, and then of any other.
+    """
     spans, of_value = [], dict(zip(named, points, strict=False))
     for own in sorted(set(points)):
         values = [value for value in spec.values if of_value.get(value, points[-1]) == own]

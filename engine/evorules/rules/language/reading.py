@@ -59,7 +59,10 @@ def read_rules(
 
 
 def _with_its_worth(line: Line, parent: RuleSet | None, profile: Profile | None) -> Line:
-    """In `THEN bad 2` and `THEN bad+2` the number was read as part of the label, as it is in `THEN grade 2`."""
+    """Returns the line with a number at its label's end taken as its worth, unless the whole is a known label.
+
+    The parser reads the number in `THEN bad 2` and `THEN bad+2` as part of the label, as it is in `THEN grade 2`.
+    """
     label = line.label
     found = re.fullmatch(f"(.{{1,200}}?)(?: |(?=[-+]))({NUMERAL})", label.text)
     if line.worth or not found or label.token.type == "QUOTED":
@@ -229,7 +232,7 @@ class _Reading:
         return rule
 
     def _worth(self, line: Line, label: str) -> dict[str, Any]:
-        """With two labels, the sign says which way the score moves, and the label must agree with it."""
+        """Returns the rule's `points` or `weight` field. With two labels, its sign must agree with its label."""
         frame, word = self._frame, line.worth
         if word is None or not frame.weighted:
             if word:

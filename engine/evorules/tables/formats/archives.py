@@ -34,7 +34,10 @@ def gunzip(data: bytes, limits: ReadLimits) -> bytes:
 
 
 def open_zip(data: bytes, limits: ReadLimits) -> ZipFile:
-    """zipfile reads no more of a member than the size that it declares, and then fails on the checksum."""
+    """Returns the archive, once the sizes that it declares are found to be within the limits.
+
+    zipfile reads no more of a member than its declared size, and then fails on the checksum.
+    """
     with unpacking("zip"):
         archive = ZipFile(io.BytesIO(data))
     members = archive.infolist()

@@ -51,7 +51,7 @@ def open_arff(text: Text, options: ReadOptions, limits: ReadLimits) -> Source:
 
 
 def _attributes(lines: _Lines, limits: ReadLimits) -> list[tuple[str, str, int]]:
-    """Each one's name, type and line."""
+    """Reads the header up to `@data`, and returns each attribute's name, type and line."""
     attributes: list[tuple[str, str, int]] = []
     for number, line in lines:
         if line[:5].lower() == "@data" and attributes:
@@ -92,7 +92,10 @@ def _misfit(line: str, number: int, attributes: int) -> InputError:
 
 
 def _tokens(line: str) -> list[str]:
-    """As Weka reads: commas and white space part cells, and % begins a comment. An open quote gives no cells."""
+    """Returns a line's cells as Weka reads them, or none if a quote is left open.
+
+    Commas and white space part the cells, and % begins a comment.
+    """
     if "'" not in line and '"' not in line:
         cells = line.partition("%")[0].replace(",", " ").split()
         return ["" if cell == "?" else cell for cell in cells] if "?" in line else cells

@@ -17,7 +17,10 @@ _TAIL = 10
 
 
 def data_rows(blocks: Iterable[Block], source: Source) -> Iterator[Block]:
-    """No block that comes out is empty. What is skipped is told in the source's warnings or reading."""
+    """Yields the blocks with only their rows of data, and none that is empty.
+
+    What is skipped is told in the source's warnings or reading.
+    """
     unnamed = set(source.unnamed)
     header = ["" if name in unnamed else name for name in source.names]
     copies: list[int] = []
@@ -73,7 +76,10 @@ def _without(block: Block, rows: Indices) -> Block:
 
 
 def _without_subheader(block: Block, source: Source) -> Block:
-    """Database shells draw a line under the header, and people and survey tools put units or questions there."""
+    """Returns the block without a first row that holds no data, and warns of that row.
+
+    Database shells draw a line under the header, and people and survey tools put units or questions there.
+    """
     first, *below = [[(cell or "").strip() for cell in row] for row in block.cells.head(30).rows()]
     if any(_RULE.fullmatch(cell[:300]) for cell in first) and not any(cell.strip("-=+|: ") for cell in first):
         what = "a line under the header"
@@ -87,7 +93,7 @@ def _without_subheader(block: Block, source: Source) -> Block:
 
 
 def _is_units(first: list[str], below: list[list[str]]) -> bool:
-    """No figure, but text above two columns of figures or more, and no value that a row below has."""
+    """Whether a row holds units: it has no figure, no value of a row below, and text over two columns of figures."""
     if any(map(is_figure, first)):
         return False
     columns = list(zip(*below, strict=True))

@@ -16,7 +16,7 @@ _OPENS_DOUBLE_QUOTES = re.compile(r'(?:^|[,;\t|]) *"')
 
 
 def hinted_delimiter(text: Text) -> str | None:
-    """That of Excel's first line, as in `sep=;`."""
+    """Returns the delimiter that a first line such as Excel's `sep=;` names, if there is one."""
     hint = _HINT.fullmatch(text.open().readline(20))
     return hint[1] if hint else None
 

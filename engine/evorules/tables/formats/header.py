@@ -20,7 +20,10 @@ _FIGURES = re.compile(r"[-+(\u2212]?[$€£]?\s?[.,]?[0-9][-0-9.,:/'\sT+eEZ]*[%$
 
 
 def read_header(head: list[Row], given: int | None, reading: Reading, limits: ReadLimits) -> Source:
-    """`head` has the first rows that are not empty. The body starts below the source's `reading.header_row`."""
+    """Finds the header among `head`, the first rows that are not empty, and returns a source with its names.
+
+    The body starts below the source's `reading.header_row`.
+    """
     if not head and not given:
         raise InputError("The file is empty.")
     prose = {at for at, (_, cells) in enumerate(head) if all(cell.startswith(" ") for cell in cells[1:])}
@@ -144,7 +147,7 @@ def _follows_title(head: list[Row], at: int) -> bool:
 
 
 def _repeats_follow(head: list[Row], at: int) -> bool:
-    """Among words alone, names stand out only above values that repeat, or after a title and a gap."""
+    """Whether a row of words stands out as names, by lying above values that repeat, or after a title and a gap."""
     narrower = _filled(head[at - 1][1]) < _filled(head[at][1])
     return (narrower and _after_gap(head, at)) or 2 * _recurring(head, at + 1) > _filled(head[at][1])
 

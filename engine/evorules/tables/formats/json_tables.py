@@ -72,7 +72,7 @@ def _decode(decoder: json.JSONDecoder, content: str, start: int, lines_before: i
 
 
 def _lines(decoder: json.JSONDecoder, content: str) -> Iterator[tuple[int, Any]]:
-    """Values one after the other, each with the number of its first line."""
+    """Yields the JSON values that follow one another in a text, each with the number of its first line."""
     at, line = 0, 1
     while (start := json.decoder.WHITESPACE.match(content, at).end()) < len(content):  # type: ignore[attr-defined]
         line += content.count("\n", at, start)
@@ -82,7 +82,7 @@ def _lines(decoder: json.JSONDecoder, content: str) -> Iterator[tuple[int, Any]]
 
 
 def _is_record(document: Any) -> bool:
-    """JSON Lines of one line."""
+    """Whether the document is one flat record, as JSON Lines of a single line is."""
     return bool(document) and isinstance(document, dict) and not any(map(_is_nested, document.values()))
 
 
@@ -131,7 +131,10 @@ def _zipped(names: list[str], rows: list[Any]) -> list[dict[str, Any]]:
 
 
 def _blocks(keys: dict[str, str], records: list[Any], numbers: Indices, source: Source) -> Iterator[Block]:
-    """`keys` has each column's key. The work is that of the cells that are there, however many are absent."""
+    """Yields the records as a block, in time that grows only with the cells that are there.
+
+    `keys` has each column's key.
+    """
     sparse = any(len(record) < len(keys) for record in records)
     holders: dict[str, list[int]] = defaultdict(list)
     for at, record in enumerate(records if sparse else ()):

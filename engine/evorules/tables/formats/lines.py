@@ -85,7 +85,7 @@ class RecordReader:
         return csv.reader(lines, escapechar=escape, strict=True, **self._dialect.arguments)
 
     def _unpadded(self, line: str) -> str:
-        """Only a quote makes the spaces beside it padding; elsewhere cells stay as they are."""
+        """Returns the line without the spaces around its quoted cells. Other cells stay as they are."""
         quote = self._dialect.quote
         if f" {quote}" not in line and f"{quote} " not in line:
             return line

@@ -36,7 +36,10 @@ _REMEDY = "Save the table as CSV, xlsx, Parquet, ARFF, JSON or JSON Lines."
 
 
 def open_table(data: bytes, filename: str, options: ReadOptions, limits: ReadLimits) -> Source:
-    """No block is empty. Faults further down the file are raised as its blocks are read."""
+    """Unpacks a file, tells its format, and returns a source of its rows, in blocks that are never empty.
+
+    Faults further down the file are raised as its blocks are read.
+    """
     compression = None
     if data.startswith(_GZIP):
         data, filename, compression = gunzip(data, limits), filename.removesuffix(".gz"), "gzip"

@@ -64,7 +64,7 @@ def open_parquet(data: bytes, limits: ReadLimits) -> Source:
 
 
 def _without_wide_integers(data: bytes, limits: ReadLimits) -> bytes:
-    """Only polars writes integers of 128 bits, and PyArrow opens no file that has them. They become text."""
+    """Returns the file with its integers of 128 bits as text. Only polars writes them, and PyArrow cannot open them."""
     table, out = pl.scan_parquet(io.BytesIO(data)), io.BytesIO()
     check_cells(table.select(pl.len()).collect().item() * len(table.collect_schema()), len(data), limits)
     table.cast({pl.Int128: pl.String, pl.UInt128: pl.String}).sink_parquet(out)
@@ -86,7 +86,7 @@ def _blocks(file: pq.ParquetFile, source: Source, limits: ReadLimits) -> Iterato
 
 
 def _column(name: str, field: pa.Field, array: pa.Array, source: Source) -> pl.Series:
-    """One that cannot be made text is noted, and comes as missing."""
+    """Returns a column as text. One that cannot be made text is noted in the source, and comes as missing."""
     if name not in source.unreadable:
         with suppress(*_FAULTS, KeyError):
             extension, details = _extension(field)
@@ -104,7 +104,7 @@ def _column(name: str, field: pa.Field, array: pa.Array, source: Source) -> pl.S
 
 
 def _extension(field: pa.Field) -> tuple[str, bytes]:
-    """Its name and details. PyArrow knows pandas' types only once pandas has used them."""
+    """Returns the name and details of a field's extension type. PyArrow knows pandas' only once pandas used them."""
     if isinstance(field.type, pa.ExtensionType):
         return field.type.extension_name, field.type.__arrow_ext_serialize__()
     notes = field.metadata or {}

@@ -23,7 +23,7 @@ class Regular(NamedTuple):
 
 
 def read_regular(stretch: str, delimiter: str, quote: str, width: int) -> Regular | None:
-    """`stretch` ends with a newline. None if it is not regular."""
+    """Reads a stretch of text, which ends with a newline, with polars. Returns None if its rows are not regular."""
     # With a header of ours, polars cannot take the first cell for a compressed stream or a byte order mark.
     header = delimiter.join(f"c{at}" for at in range(width)) + "\n"
     data = (header + stretch).encode()
@@ -64,7 +64,10 @@ def read_regular(stretch: str, delimiter: str, quote: str, width: int) -> Regula
 
 
 def _are_edges(chars: NDArray[np.int8], before: Indices, after: Indices, marks: str) -> Flags:
-    """`marks` has the delimiter, and then any quote."""
+    """Returns whether the character at each of these positions is a newline or one of the `marks`.
+
+    `marks` has the delimiter, and then any quote.
+    """
     beside = np.concatenate([chars[before], chars[after]])
     edges: Flags = (beside == ord(marks[0])) | (beside == _NEWLINE) | (beside == ord(marks[-1]))
     return edges

@@ -124,7 +124,7 @@ def too_large(limits: ReadLimits) -> SizeError:
 
 
 def blocks_of(rows: Iterable[Row], names: list[str]) -> Iterator[Block]:
-    """Each row has a cell for each name."""
+    """Yields the rows in blocks. Each row must have a cell for each name."""
     waiting: list[Row] = []
     for row in rows:
         waiting.append(row)
@@ -146,6 +146,6 @@ def _block(rows: list[Row], names: list[str]) -> Block:
 
 
 def cite_rows(numbers: Sequence[int]) -> str:
-    """As in `row 7` or `rows 7, 9, 11, 13, 15 and 12 more`."""
+    """Returns words for some rows, as in `row 7` or `rows 7, 9, 11, 13, 15 and 12 more`."""
     count, shown = len(numbers), ", ".join(map(str, numbers[:5]))
     return f"row {shown}" if count == 1 else f"rows {shown}" + (f" and {count - 5:,} more" if count > 5 else "")

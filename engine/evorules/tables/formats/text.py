@@ -30,7 +30,7 @@ class Text:
     encoding: str
 
     def open(self) -> io.TextIOWrapper:
-        """From the start, past a byte order mark, with every kind of line end as a newline."""
+        """Opens the text at its start, past a byte order mark, with every kind of line end read as a newline."""
         stream = io.TextIOWrapper(io.BytesIO(self.data), self.encoding)
         if stream.read(1) != "\ufeff":
             stream.seek(0)
@@ -51,7 +51,7 @@ def as_text(data: bytes, encoding: str | None) -> Text:
 
 
 def guessed_code_page(text: Text) -> DataWarning:
-    """Only the user can tell whether the words are right."""
+    """Returns a warning that quotes some words as they were decoded, since only the user can tell if they are right."""
     pieces = iter(partial(text.open().read, 100_000), "")
     lines = next((piece for piece in pieces if not piece.isascii()), "").split("\n")
     found = (word[0] for line in lines if not line.isascii() for word in _FOREIGN_WORD.finditer(line))

@@ -60,9 +60,10 @@ def open_workbook(data: bytes, archive: ZipFile, options: ReadOptions, limits: R
 
 
 def _check_extent(archive: ZipFile, limits: ReadLimits) -> int:
-    """calamine lays a sheet out whole, so one cell in its far corner would take hundreds of gigabytes.
+    """Refuses a sheet that reaches too far, and returns the number of rows in all sheets.
 
-    Reading each member to its end also proves the sizes that the archive declares. Gives the rows of all sheets.
+    calamine lays a sheet out whole, so one cell in its far corner would take hundreds of gigabytes. Reading each member
+    to its end also proves the sizes that the archive declares.
     """
     all_rows = 0
     with unpacking("xlsx"):
@@ -84,7 +85,7 @@ def _check_extent(archive: ZipFile, limits: ReadLimits) -> int:
 
 
 def _choose_sheet(workbook: CalamineWorkbook, given: str | None) -> CalamineSheet:
-    """Unless one is given, the first visible sheet that holds a table, not a title, a note or a description."""
+    """Returns the given sheet, or else the first visible one that holds a table and not just a title or a note."""
     names = workbook.sheet_names
     if given is not None:
         by_name = [name for name in names if name == given] or [name for name in names if name.lower() == given.lower()]
@@ -123,7 +124,10 @@ def _names(sheet: CalamineSheet) -> list[Any]:
 
 
 def _rows(sheet: CalamineSheet, with_fractions: set[int]) -> Iterator[Row]:
-    """Rows count from the top of the sheet. Notes the columns that hold true numbers with a decimal point."""
+    """Yields a sheet's rows as text, numbered from its top.
+
+    It adds to `with_fractions` the columns that hold true numbers with a decimal point.
+    """
     if not sheet.start:
         return
     merged: dict[int, list[tuple[int, int]]] = defaultdict(list)

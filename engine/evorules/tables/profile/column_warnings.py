@@ -50,7 +50,7 @@ def taken_as_missing(name: str, markers: tuple[str, ...], rows: int, bare: bool)
 
 
 def of_signs(name: str, signs: Signs) -> DataWarning | None:
-    """For several units in one column, and for percentages, which other files hold as fractions."""
+    """Warns of several units in one column, and of percentages, which other files hold as fractions."""
     if mixture := signs.mixture(name):
         return DataWarning.of("mixed_units", f"{mixture} Convert them to one.", column=name)
     if "%" in signs.units:
@@ -68,7 +68,10 @@ def mixed_zones(name: str, zone: str) -> DataWarning:
 
 
 def of_categories(name: str, found: Categories, suspects: list[str], typed: bool) -> list[DataWarning]:
-    """`suspects` are values that look like markers for missing. `typed` says that the type was not guessed."""
+    """Returns the warnings about a column of categories.
+
+    `suspects` are values that look like markers for missing. `typed` says that the type was not guessed.
+    """
     warnings = []
     if found.merged:
         shown = list(found.merged.items())[:10]

@@ -19,7 +19,7 @@ class Duplicates:
         self._lock = Lock()
 
     def add(self, name: str, values: Floats | Codes, counts: Indices) -> None:
-        """`counts` has the rows of each distinct value that is not missing."""
+        """Adds a column to each row's hash. `counts` has the rows of each distinct value that is not missing."""
         hashes = pl.Series(values).hash(zlib.crc32(name.encode())).to_numpy()
         rows = len(hashes)
         alike = (int(counts @ counts) + (rows - int(counts.sum())) ** 2) / rows**2

@@ -33,7 +33,7 @@ class Markers:
         return cls(("?", *words), frozenset(marker for marker, name in uses if name not in source.quoted))
 
     def values_in(self, name: str, cells: Cells, source: Source, quotes_keep: bool) -> tuple[str, ...]:
-        """Those of `texts` that are values in this column."""
+        """Returns those of the usual markers for missing that are real values in this column, as the region `NA` is."""
         found = cells.distinct(cells.among(self.texts[1:])) if self.texts[1:] else ()
         if not found or name in source.categories:
             return found

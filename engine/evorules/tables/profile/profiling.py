@@ -101,7 +101,7 @@ class _Profiler:
         return self.options.types.get(name) or ("text" if name in self.source.nested else None)
 
     def settle_group(self, profiles: dict[str, ColumnProfile], columns: dict[str, Cells], markers: Markers) -> None:
-        """Of the identifiers that repeat, one is the group, and others may be categories."""
+        """Chooses the group among the identifiers that repeat. Others that many rows share become categories."""
         rows = len(self.row_numbers)
         group = choose_group(map(profiles.__getitem__, columns), rows)
         self.shared = {name for name in columns if is_shared(profiles[name], rows)} - {group, *self.options.types}
@@ -114,7 +114,7 @@ class _Profiler:
             profiles[name] = self.categories(name, columns[name], markers)
 
     def marks(self, name: str, cells: Cells) -> Marks | None:
-        """None if the cells are plainly no numbers."""
+        """Returns the points and commas that a column's numbers show, or None if the cells are plainly no numbers."""
         if given := self.given(name):
             likely = given == "number"
         else:
@@ -127,7 +127,7 @@ class _Profiler:
         return settle(name, marks, self.options.decimal, in_file, self.source.reading.delimiter)
 
     def numbers(self, name: str, cells: Cells, notation: Notation) -> ColumnProfile | None:
-        """None if the cells turn out to be codes, dates or categories."""
+        """Returns the profile of a column of numbers, or None if the cells are in fact codes, dates or categories."""
         given, markers = self.given(name), self.options.missing or ()
         percent: Percent = "fraction" if name in self.source.percents else "whole"
         spec = NumberSpec(
@@ -190,7 +190,7 @@ class _Profiler:
         return self.dates(name, cells, markers.texts) or self.categories(name, cells, markers)
 
     def dates(self, name: str, cells: Cells, markers: tuple[str, ...]) -> ColumnProfile | None:
-        """None if the cells are no dates."""
+        """Returns the profile of a column of dates, or None if the cells are no dates."""
         given = self.given(name)
         markers = (*markers, "NA", "NaT", "NULL", "\\N", "0000-00-00", "0000-00-00 00:00:00")
         if not (given.startswith("date") if given else name in self.units or date_share(cells, markers) >= 0.8):

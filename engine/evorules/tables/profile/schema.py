@@ -139,7 +139,7 @@ class Profile(Schema):
 
 
 def order_remedies(name: str) -> tuple[Remedy, ...]:
-    """For dates that do not show their order."""
+    """Returns the ways to say which part comes first, for dates that do not show it."""
     firsts = {"day": "date_dmy", "month": "date_mdy", "year": "date_ymd"}
     return tuple(Remedy(f"If the {part} comes first", "types", kind, name) for part, kind in firsts.items())
 

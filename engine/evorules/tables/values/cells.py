@@ -27,7 +27,7 @@ class Cells:
 
     @classmethod
     def of(cls, series: pl.Series, trimmed: bool = False) -> "Cells":
-        """From a String or Categorical series. `trimmed` says that no cell has white space around it."""
+        """Returns the cells of a String or Categorical series. `trimmed` says that none has white space around it."""
         series = series.alias("text")  # Polars takes some names for patterns, and has uses of its own for others.
         if not isinstance(series.dtype, pl.Categorical):
             return cls(
@@ -84,7 +84,7 @@ class Cells:
 
 
 def coded_type() -> pl.Categorical:
-    """With categories of its own: polars' shared ones would hold every column's texts."""
+    """Returns a Categorical type with categories of its own, as polars' shared ones would hold every column's texts."""
     return pl.Categorical(pl.Categories.random())
 
 

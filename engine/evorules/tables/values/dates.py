@@ -54,7 +54,7 @@ class Dates:
 
 
 def date_share(cells: Cells, markers: tuple[str, ...]) -> float:
-    """Roughly what share of the cells that are not missing hold dates."""
+    """Estimates what share of the cells that are not missing hold dates."""
     sample = [(text, rows) for text, rows in cells.sample(60) if text not in markers]
     dates = sum(rows for text, rows in sample if not all(map(math.isnan, date_readings(text)[:3])))
     return dates / max(1, sum(rows for _, rows in sample))
@@ -94,7 +94,7 @@ def counted_dates(cells: Cells, unit: DateUnit) -> Dates:
 
 
 def guess_dates(name: str, cells: Cells, given: str | None) -> Dates:
-    """As `find_dates`, but it also chooses the century of years with two digits.
+    """Reads a column as dates, and chooses the century of years with two digits.
 
     They are in the past if they are births, if that brings them together, or if all would be far in the future.
     """
@@ -117,7 +117,10 @@ def guess_dates(name: str, cells: Cells, given: str | None) -> Dates:
 
 
 def find_dates(name: str, cells: Cells, given: str | None, last_year: int = LAST_YEAR) -> Dates:
-    """`given` is the column's entry in `types`."""
+    """Reads a column as dates, in the order of day, month and year that is given or that fits every cell.
+
+    `given` is the column's entry in `types`.
+    """
     readings = _all_readings(cells.texts, last_year)
     if order := given_order(given):
         return Dates(readings[ORDERS.index(order)], order)

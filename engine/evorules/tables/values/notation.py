@@ -45,14 +45,17 @@ def settle(name: str, marks: Marks, given: Mark | None, in_file: Mark | None, de
 
 
 def settle_typed(name: str, marks: Marks, given: Mark | None, in_file: Mark | None) -> Notation:
-    """For a column that the file holds as numbers. Only cells that were typed in as text can have commas."""
+    """Returns the notation of a column that the file holds as numbers. Only cells typed in as text can have commas."""
     if not (marks.comma or marks.either_comma):
         return Notation(".")
     return settle(name, Marks(comma=marks.comma, either_comma=marks.either_comma), given, in_file, None)
 
 
 def _guess(name: str, marks: Marks, delimiter: str | None, doubted: bool) -> Notation:
-    """`1.234` is seldom anything but a decimal, so it gets a warning only where there is cause for doubt."""
+    """Guesses the decimal mark of a column that does not show it.
+
+    `1.234` is seldom anything but a decimal, so it gets a warning only where there is cause for doubt.
+    """
     # Spreadsheets write semicolons where the comma is taken for decimals.
     decimal: Mark = "," if marks.either_comma and delimiter == ";" else "."
     cell = marks.either_comma or (marks.either_point if doubted else None)

@@ -33,7 +33,7 @@ class Marks:
 
 
 def number_share(cells: Cells, markers: tuple[str, ...]) -> float:
-    """Roughly what share of the cells that are not missing hold numbers."""
+    """Estimates what share of the cells that are not missing hold numbers."""
     sample = [(text, rows) for text, rows in cells.sample(_SAMPLE) if not (text in markers or is_no_number(text))]
     numbers = sum(rows for text, rows in sample if _is_number(text, ".") or _is_number(text, ","))
     return numbers / max(1, sum(rows for _, rows in sample))

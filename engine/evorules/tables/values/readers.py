@@ -19,7 +19,7 @@ def reader(spec: Spec) -> Callable[[object], float]:
 
 
 def read_each(spec: NumberSpec | DateSpec, cells: Sequence[object]) -> Floats:
-    """Infinity stands for a cell that the reader refuses."""
+    """Reads the cells one by one, with infinity for each that the reader refuses."""
     read, values = reader(spec), np.full(len(cells), np.inf)
     for at, cell in enumerate(cells):
         with suppress(InputError):

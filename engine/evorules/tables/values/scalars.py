@@ -86,7 +86,7 @@ def parse_number(text: str, decimal: str) -> float | None:
 
 
 def shifted(value: float, places: int) -> float:
-    """With its decimal point moved to the right. 0.07 * 100 would be 7.000000000000001."""
+    """Returns the value with its decimal point moved to the right. 0.07 * 100 would be 7.000000000000001."""
     return float(Decimal(repr(value)).scaleb(places, Context(17)))
 
 

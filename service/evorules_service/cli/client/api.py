@@ -57,7 +57,7 @@ class Client:
             query["cursor"] = page["next"]
 
     def send(self, method: str, *path: str, body: object = None, **query: str) -> Any:
-        """Is not tried again, since the first try may have taken effect."""
+        """Sends a request that changes something. It is not tried again, since the first try may have taken effect."""
         return self._call(method, _path(path), params=query, **({} if body is None else _as_json(body)))
 
     def submit(self, request: dict[str, Any]) -> Any:
@@ -191,5 +191,8 @@ def _path(segments: tuple[str, ...]) -> str:
 
 
 def _as_json(body: object, headers: dict[str, str] | None = None) -> dict[str, Any]:
-    """httpx's own encoder raises for NaN and lone surrogates, which the service refuses with a better message."""
+    """Returns the arguments that make httpx send a JSON body.
+
+    Its own encoder raises for NaN and lone surrogates, which the service refuses with a better message.
+    """
     return {"content": json.dumps(body), "headers": {"Content-Type": "application/json", **(headers or {})}}

@@ -44,20 +44,26 @@ def held() -> Iterator[Hold]:
 
 @contextmanager
 def endings_as_interrupts() -> Iterator[None]:
-    """`kill` and a closed terminal act as Ctrl-C does, so that the block can tidy up."""
+    """Makes `kill` and a closed terminal act as Ctrl-C does, so that the block can tidy up."""
     with _handling(_KILL, signal.SIG_DFL, signal.default_int_handler), _handling(_HANG_UP, signal.SIG_DFL, _hang_up):
         yield
 
 
 def _hang_up(number: int, _: object) -> None:
-    """It comes twice, from the shell and from the kernel, and the second must not cut the tidying short."""
+    """Turns a hang-up into SIGTERM, once.
+
+    Both the shell and the kernel send one, and the second would cut tidying short.
+    """
     signal.signal(number, signal.SIG_IGN)
     signal.raise_signal(signal.SIGTERM)
 
 
 @contextmanager
 def _handling(numbers: list[signal.Signals], old: object, new: Callable[..., Any]) -> Iterator[None]:
-    """Only the signals whose handler is `old` change, so one that is ignored, as under nohup, stays so."""
+    """Gives the signals whose handler is `old` a `new` one for the block.
+
+    One that is ignored, as by nohup, stays so.
+    """
     with ExitStack() as stack:
         for number in numbers:
             if signal.getsignal(number) == old:

@@ -85,7 +85,10 @@ def job_on(client: "Client", file: str, reading: Reading, request: dict[str, Any
 
 @contextmanager
 def result_for(client: "Client", file: str, reading: Reading, request: dict[str, Any]) -> Iterator[Result]:
-    """Likewise, with the job's result. All is deleted before the block, so a slow standard output cannot delay that."""
+    """Runs a job on a file, and gives the block its result.
+
+    What was stored for the job is deleted before the block, so a slow standard output cannot delay that.
+    """
     with TemporaryFile() as content:
         with job_on(client, file, reading, request) as (job, dataset):
             client.download(content, "jobs", job["id"], "result")

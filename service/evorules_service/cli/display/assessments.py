@@ -22,7 +22,10 @@ _TRANSITIONS = 10
 def show_assessment(
     assessment: Any, rule_sets: list[Any], model: str, against: str | None, file: str, seen: bool
 ) -> None:
-    """`rule_sets` are the two models'. `seen` says that the file is one that a model was trained on."""
+    """Prints how a model did on a file, and against another model if there is one.
+
+    `rule_sets` are the two models'. `seen` says that the file is one that a model was trained on.
+    """
     size = f"{count(assessment['rows'], 'row')}, {assessment['labelled_rows']:,} with a label"
     say(styled(f"{model} on {file}: {size}", "bold"))
     if seen:

@@ -20,7 +20,7 @@ def show_decisions(page: Any) -> None:
 
 
 def show_in_full(page: Any) -> None:
-    """For the decisions on one id."""
+    """Prints the decisions on one id, each with its model, outcome and reasons."""
     if not page["items"]:
         note("The log has no decision on this id.")
     for each in page["items"]:

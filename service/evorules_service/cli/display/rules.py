@@ -51,7 +51,7 @@ def lines_by_id(rule_set: Any) -> dict[str, "RuleLine"]:
 
 
 def show_rule(margin: Text, rule: "RuleLine") -> None:
-    """One line, or, where a terminal is too narrow, several that part between the conditions."""
+    """Prints a rule on one line, or, where a terminal is too narrow, on several that part between the conditions."""
     first, *rest = (
         Text.assemble(("AND" if at else "IF", "cyan"), " ", styled(condition))
         for at, condition in enumerate(rule.conditions)

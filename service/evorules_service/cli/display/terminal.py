@@ -34,7 +34,7 @@ def styled(text: str, style: str = "") -> Text:
 
 
 def say(*lines: str | Text, hang: int = 0, aside: bool = False) -> None:
-    """In a terminal, a long line is wrapped between words, and goes on `hang` cells in."""
+    """Prints lines. In a terminal, a long one is wrapped between words, and goes on `hang` cells in."""
     console = _err if aside else _out
     for line in lines:
         text = styled(line) if isinstance(line, str) else line
@@ -64,7 +64,7 @@ def complain(message: str) -> None:
 
 
 def table(titles: Sequence[str], rows: Iterable[Sequence[str | Text]], right: Iterable[int] = ()) -> None:
-    """`right` has the positions of the columns of figures."""
+    """Prints a table. `right` has the positions of the columns of figures, which are aligned to the right."""
     cells = [[styled(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
     figures = set(right)
     columns = [

@@ -91,7 +91,7 @@ def _draw(
     action: str = "",
     error: Exception | None = None,
 ) -> Response:
-    """`child` is what saving would give, or None where the draft is not complete."""
+    """Returns the Decision page. `child` is what saving would give, or None where the draft is not complete."""
     is_changed = child is None or child.rule_set != draft.parent.rule_set or "name" in draft.typed
     counted = _counted(resources, model, child) if child and child.rule_set.overrides else {}
     return page(

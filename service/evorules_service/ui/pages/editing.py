@@ -101,7 +101,7 @@ def _remember(form: Form) -> None:
 
 
 def _without_start(form: Form) -> Form:
-    """So that the draft's own starting scores and default are shown, and not those that were typed."""
+    """Returns the form without the typed starting scores and default, so that the draft's own are shown."""
     return _only(form, lambda name: not name.startswith(_OF_THE_START))
 
 
@@ -167,7 +167,7 @@ def _draw(
     error: Exception | None = None,
     typed: str | None = None,
 ) -> Response:
-    """`typed` is text not yet applied."""
+    """Returns the Edit page. `typed` is text that is not yet applied."""
     columns = _columns(draft, model)
     is_changed = draft.open is not None or draft.rule_set != model.rule_set or error is not None or bool(typed)
     form = _only(form, lambda name: name.startswith(_OF_THE_PAGE))

@@ -111,7 +111,7 @@ async def _start(
 def _draw(
     request: Request, resources: Resources, ref: str, form: Form, error: Exception | None = None, unsafe: str = ""
 ) -> Response:
-    """`unsafe` is an alias that was not moved for its callers' sake."""
+    """Returns the Use page. `unsafe` is an alias that was not moved, for its callers' sake."""
     model = lookups.subject(resources.database, ref)
     existing = alias_actions.by_name(resources.database, Paging()).items
     with resources.database.read() as session:
