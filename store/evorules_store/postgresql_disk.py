@@ -54,6 +54,7 @@ class Disk:
         self._engine = engine
         self._proven, self._proven_at, self._taken = 0, -math.inf, 0
         self._answer, self._asked_at = True, -math.inf
+        self._deleted = 0
         self.is_checked = True
 
     def writing(self) -> AbstractContextManager[None]:
@@ -61,10 +62,12 @@ class Disk:
 
     @contextmanager
     def writing_essential(self, deleted_bytes: int) -> Iterator[None]:
-        """A deletion logs each page that it touches, whole."""
-        if deleted_bytes > MB:
+        """Checks the log's room for each megabyte that is deleted, as a deletion logs each page it touches, whole."""
+        self._deleted += deleted_bytes
+        if self._deleted > MB:
+            size, self._deleted = self._deleted, 0
             with self._engine.connect() as connection:
-                if not self._has_ample_room(connection, deleted_bytes) and self._can_write(connection, MB):
+                if not self._has_ample_room(connection, size) and self._can_write(connection, MB):
                     _recycle_log(connection)
         yield
 

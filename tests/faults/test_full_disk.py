@@ -7,12 +7,14 @@ from types import SimpleNamespace
 
 import psycopg
 import pytest
+from sqlalchemy import update
 
 from evorules_store import files
+from evorules_store.decision_log.removal import expire
 from evorules_store.errors import DiskFullError
 from evorules_store.queries import datasets, workers
 from evorules_store.settings import MB
-from evorules_store.tables import Chunk, File, Worker
+from evorules_store.tables import Alias, Chunk, File, Worker
 from tests.faults.callers import Callers
 from tests.harness.api import QUICK, RULE_SET, answer, refusal
 from tests.harness.disks import SmallDisk, random_table
@@ -204,6 +206,30 @@ def test_logged_calls_fill_the_disk_only_to_its_reserve_and_each_answer_has_its_
     answered = callers.statuses[200]
     wait_until(lambda: callers.call() or callers.statuses[200] > answered)
     assert callers.wrong(on.site.database) == []
+
+
+@pytest.mark.parametrize(("dialect", "in_a_call"), [("sqlite", 1), ("postgresql", 200)])
+def test_logged_decisions_expire_on_a_full_disk_be_they_large_or_many(dialect, in_a_call, tmp_path):
+    with ExitStack() as stack:
+        disk = stack.enter_context(SmallDisk())
+        short_log = PostgreSQL("min_wal_size=32MB", disk=disk.path)
+        server = stack.enter_context(short_log) if dialect == "postgresql" else None
+        settings = {"database_url": server.url()} if server else {"data_dir": disk.path / "data"}
+        site = stack.enter_context(Site(tmp_path, **settings)).migrate()
+        api, scan = site.serve("--no-worker").api, random.Random(0).randbytes(250_000 // in_a_call).hex()
+        logged = {"model_id": api.import_model()["id"], "log": {"id": "ref", "days": 1}}
+        answer(api.put("/v1/aliases/live", json=logged))
+        for call in range(150):
+            records = [RECORD | {"scan": scan, "ref": f"{call}.{at}"} for at in range(in_a_call)]
+            answer(api.post("/v1/models/live/predict", json={"records": records}))
+            if server and call % 10 == 9:  # or its log would have as much room to reuse as the decisions take
+                with psycopg.connect(server.url(), autocommit=True) as admin:
+                    admin.execute("CHECKPOINT")
+        with site.database.write() as session:
+            session.execute(update(Alias).values(log_days=0))
+        site.database.erase_deleted()
+        disk.leave(20 if server else 0)
+        assert expire(site.database) == 150 * in_a_call
 
 
 def test_postgresql_is_guarded_under_a_limit_on_temporary_files_or_says_that_it_is_not(tmp_path):

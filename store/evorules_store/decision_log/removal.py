@@ -1,8 +1,9 @@
 """Erasing an id's decisions, and those whose days are up. Their outcomes leave the counts with them."""
 
 from collections.abc import Callable
+from itertools import accumulate, groupby
 
-from sqlalchemy import ColumnElement, delete, select
+from sqlalchemy import ColumnElement, delete, func, select
 
 from evorules_store.clock import now
 from evorules_store.database import Database
@@ -11,10 +12,15 @@ from evorules_store.decision_log.entries import among
 from evorules_store.decision_log.months import AliasCounts
 from evorules_store.queries import aliases
 from evorules_store.queries.calls import DAY
+from evorules_store.settings import MB
 from evorules_store.tables import Alias, Deployment, LogEntry, LogOutcome
 
 _AT_ONCE = 250
-_ENTRY_BYTES = 2048  # as a rule
+_LENGTH = (
+    func.length(LogEntry.record)
+    + func.length(LogEntry.prediction)
+    + func.coalesce(func.length(LogEntry.challenger_prediction), 0)
+)
 
 
 def erase(database: Database, alias: str, record_id: str) -> int:
@@ -48,16 +54,21 @@ def expire(database: Database, should_stop: Callable[[], bool] = lambda: False) 
 
 
 def _remove_some(database: Database, counts: AliasCounts, conditions: list[ColumnElement[bool]]) -> int:
+    """Removes the oldest of the entries that meet the conditions, and returns how many.
+
+    A transaction takes about a megabyte of them, since on a full disk it must fit in the reserve.
+    """
     with database.read() as session:
-        numbers = session.scalars(
-            select(LogEntry.number).where(*conditions).order_by(LogEntry.at).limit(_AT_ONCE)
-        ).all()
-        counted = counts.read(session, among(LogEntry.number, numbers)) if numbers else {}
-    if not counted:
-        return 0
-    with database.in_turn(database.essential_write(len(counted) * _ENTRY_BYTES)) as session:
-        counts.take_turn(session)
-        taken = delete(LogOutcome).where(among(LogOutcome.entry, counted)).returning(LogOutcome.entry, LogOutcome.label)
-        counts.change(session, [(counted[number], label, -1) for number, label in session.execute(taken).all()])
-        session.connection().execute(delete(LogEntry).where(among(LogEntry.number, counted)))
+        oldest = select(LogEntry.number, _LENGTH).where(*conditions).order_by(LogEntry.at).limit(_AT_ONCE)
+        lengths: dict[int, int] = dict(session.execute(oldest).all())
+        counted = counts.read(session, among(LogEntry.number, lengths)) if lengths else {}
+    ends = dict(zip(lengths, accumulate(lengths.values()), strict=True))
+    for _, part in groupby(ends, lambda number: ends[number] // MB):
+        numbers = list(part)
+        with database.in_turn(database.essential_write(sum(lengths[number] for number in numbers))) as session:
+            counts.take_turn(session)
+            own = delete(LogOutcome).where(among(LogOutcome.entry, numbers))
+            taken = session.execute(own.returning(LogOutcome.entry, LogOutcome.label)).all()
+            counts.change(session, [(counted[number], label, -1) for number, label in taken])
+            session.connection().execute(delete(LogEntry).where(among(LogEntry.number, numbers)))
     return len(counted)
