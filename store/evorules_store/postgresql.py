@@ -110,7 +110,7 @@ class Server:
 
 
 class Connection(psycopg.Connection[Any]):
-    server: Server | None = None  # but for a probe
+    server: Server | None = None  # a connection that only probes the server has none
     deadline = math.inf
 
     def wait(self, gen: PQGen[T], *arguments: Any, **options: Any) -> T:

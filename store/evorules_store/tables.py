@@ -103,6 +103,10 @@ class Dataset(Base):
     profile: Mapped[Document]
     created_at: Mapped[Stamp]
 
+    @property
+    def column_names(self) -> tuple[str, ...]:
+        return tuple(column["name"] for column in self.profile.get("columns", ()))
+
 
 def _summary(insert: Any) -> Document:
     row = insert.get_current_parameters()

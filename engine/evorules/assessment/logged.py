@@ -10,14 +10,13 @@ from evorules.assessment.verdict import CostComparison, Units, Verdict, auc_diff
 from evorules.evaluation.estimates import Estimate, Figure
 from evorules.evaluation.intervals import wilson
 from evorules.evaluation.measures import Measures, calibration_bins, measure, outcomes
-from evorules.evaluation.metrics import METRICS, Answers
+from evorules.evaluation.metrics import METRICS, METRICS_OF_ANSWERS, Answers
 from evorules.evaluation.report import CalibrationBin, Outcomes
 from evorules.monitoring.outcomes import OutcomeCounts, Side
 from evorules.monitoring.selection import Selection, selection
 from evorules.rules.rule_set import RuleSet
 from evorules.warnings import DataWarning
 
-_OF_ANSWERS = [name for name, metric in METRICS.items() if metric.of_answers]
 _SELECTED = (
     "The figures hold for those rows alone. AUC is lower there than on all rows, and precision and recall cannot be"
     " told."
@@ -107,7 +106,7 @@ class LoggedModel:
 
     def _measures(self, counts: OutcomeCounts, side: Side, rule_set: RuleSet) -> Measures:
         labels, y, rows = len(self._labels), counts["outcome"].astype(np.int32), counts["rows"].astype(np.float64)
-        metrics: Container[str] = _OF_ANSWERS
+        metrics: Container[str] = METRICS_OF_ANSWERS
         shares = np.ones((len(y), labels))
         if labels == 2:
             metrics, shares = METRICS, 1 / (1 + np.exp(np.outer(counts.log_odds(side), [1, -1])))

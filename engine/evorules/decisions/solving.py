@@ -12,6 +12,7 @@ from evorules.evaluation.evidence import Evidence
 from evorules.evaluation.score_table import NEVER, TIE, ScoreTable, threshold_of
 from evorules.evaluation.tradeoffs import band_thresholds
 from evorules.rules.rule_set import RuleSet
+from evorules.rules.scale import odds_of
 
 _SLACK = 1e-12  # for sums of weights
 _NEAR = 0.05  # shares of the rows that differ by less than this part of one are the same
@@ -140,7 +141,7 @@ def _costs_between(rule_set: RuleSet, before: dict[str, float] | None, below: fl
     if rule_set.calibration is None:  # its thresholds are whole thousandths, just to one side of a score
         middle = (math.floor if threshold_of(rule_set, {}) > 0 else math.ceil)(round(middle * 1000, 6)) / 1000
     for digits in range(1, 13):
-        costs = {positive: float(f"{math.exp(-np.clip(middle, -700, 700)):.{digits}g}")}
+        costs = {positive: float(f"{odds_of(-middle):.{digits}g}")}
         threshold = threshold_of(rule_set, costs)
         if below < threshold < above and abs(threshold - middle) <= (above - below) / 4:
             break

@@ -11,13 +11,12 @@ from evorules.evaluation.changes import other_changes
 from evorules.evaluation.evidence import Evidence
 from evorules.evaluation.fairness import fairness_at
 from evorules.evaluation.measures import Measures, measure, outcomes, scores
-from evorules.evaluation.metrics import METRICS, Answers
+from evorules.evaluation.metrics import METRICS_OF_ANSWERS, Answers
 from evorules.evaluation.report import Baseline, Cutoff, Evaluation, Fairness
 from evorules.evaluation.score_table import NEVER, ScoreTable, threshold_of
 from evorules.evaluation.tradeoffs import COSTS, band_thresholds, cutoff_at, decision_tables, thresholds_at
 from evorules.rules.rule_set import RuleSet
 
-_OF_ANSWERS = [name for name, metric in METRICS.items() if metric.of_answers]
 _BUDGETS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05)
 _LEAST_ROWS = 100  # on fewer, folds differ by chance alone
 
@@ -81,7 +80,7 @@ def _outcomes(tested: ScoreTable, rule_set: RuleSet, measured: Evaluation) -> di
     by_label = {
         label: own.model_copy(update={"rows": measured.by_label[label].rows}) for label, own in found.by_label.items()
     }
-    return {**{name: getattr(found, name) for name in (*_OF_ANSWERS, "confusion_matrix")}, "by_label": by_label}
+    return {**{name: getattr(found, name) for name in (*METRICS_OF_ANSWERS, "confusion_matrix")}, "by_label": by_label}
 
 
 def _baseline(baseline: Baseline, evidence: Evidence, rule_set: RuleSet, measured: Evaluation) -> Baseline:
@@ -90,7 +89,7 @@ def _baseline(baseline: Baseline, evidence: Evidence, rule_set: RuleSet, measure
     threshold = threshold_of(rule_set, exact=True)
     measures = [_measures(fold, fold.middle > threshold) for fold in table.by_fold()]
     found = scores(measures, table.positive, measured.design_effects)
-    return baseline.model_copy(update={name: getattr(found, name) for name in _OF_ANSWERS})
+    return baseline.model_copy(update={name: getattr(found, name) for name in METRICS_OF_ANSWERS})
 
 
 def _measures(fold: ScoreTable, flagged: Flags) -> Measures:

@@ -267,3 +267,6 @@ METRICS = {
         of_risks=True,
     ),
 }
+
+METRICS_OF_ANSWERS = [name for name, metric in METRICS.items() if metric.of_answers]
+"""The names of those that a cut-off moves."""

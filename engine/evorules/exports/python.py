@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from functools import cache
 
 from evorules.rules import phrases
-from evorules.rules.checks import COMPARISONS, Check, ValueTest
+from evorules.rules.checks import COMPARISONS, Check, ValueTest, cuts
 from evorules.rules.phrases import number_text
 from evorules.rules.rule_set import RuleSet
 from evorules.scoring import concluding, factors, formulas
-from evorules.scoring.lowering import Program, Tests, cuts, lower
+from evorules.scoring.lowering import Program, Tests, lower
 from evorules.scoring.reasons import Reasons, lower_reasons
 from evorules.tables.values import scalars
 from evorules.tables.values.columns import CategorySpec, Spec

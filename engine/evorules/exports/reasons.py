@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from typing import Generic, Literal, Protocol, TypeVar
 
 from evorules.errors import LimitError
-from evorules.scoring.factors import MOST_FACTORS, Cause, ColumnShares, Share, Words
+from evorules.scoring.factors import MOST_FACTORS, Cause, ColumnShares, Share
 from evorules.scoring.lowering import Program, Tests
-from evorules.scoring.reasons import Reasons
+from evorules.scoring.reasons import Reasons, wordings_of
 
 T = TypeVar("T")
 
@@ -131,7 +131,7 @@ class Slots(Generic[T]):
         members: dict[int, list[tuple[str, T]]] = defaultdict(list)
         for column in columns:
             points, worded = say.named("against", f"{column.name} (points)", self._points(column)), self._key(column)
-            for words in {each.key: each for each in _wordings(column)}.values():
+            for words in {each.key: each for each in wordings_of(column)}.values():
                 is_its = None if worded is None else self._is(worded, "=", words.key)
                 its_points = points if is_its is None else say.when(is_its, points, say.number(_NONE))
                 members[words.key].append((words.code or column.name, its_points))
@@ -189,7 +189,7 @@ class Slots(Generic[T]):
 
     def _key(self, column: ColumnShares) -> T | None:
         """The key of the words that the column's strongest rule gives it. None where those are always the same."""
-        if all(words.key == column.words.key for words in _wordings(column)):
+        if all(words.key == column.words.key for words in wordings_of(column)):
             return None
         say, count, costs = self._say, len(column.shares), []
         for at, share in enumerate(column.shares):
@@ -204,14 +204,10 @@ class Slots(Generic[T]):
         return say.named("worded", f"{column.name} (wording)", key)
 
 
-def _wordings(column: ColumnShares) -> list[Words]:
-    return [column.words, *(words for share in column.shares for words in (share.matched, share.missed))]
-
-
 def _tokens(reasons: Reasons) -> dict[str, str]:
     """Returns a token for the name of each factor that the model can give. All tokens have the same length."""
     explanation = reasons.explanation
     names = [cause.factor.name for causes in (*explanation.overrides, explanation.causes) for cause in causes]
-    names += [words.code or column.name for column in explanation.columns for words in _wordings(column)]
+    names += [words.code or column.name for column in explanation.columns for words in wordings_of(column)]
     distinct = dict.fromkeys(names)
     return {name: f"c{at:0{len(str(len(distinct)))}}" for at, name in enumerate(distinct)}

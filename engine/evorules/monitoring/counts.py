@@ -12,8 +12,9 @@ from pydantic import BaseModel
 from evorules.arrays import Codes, Flags, Indices
 from evorules.evaluation.patterns import held_in_parts, rule_counts
 from evorules.monitoring.histograms import Histogram, added
+from evorules.rules.checks import edges
 from evorules.scoring.features import Columns, with_features
-from evorules.scoring.lowering import Program, edges
+from evorules.scoring.lowering import Program
 from evorules.scoring.scorer import Decisions, decide
 from evorules.tables.values.columns import CategorySpec, Column, DateSpec
 

@@ -1,6 +1,7 @@
 """Tests of one value. Every condition comes down to these, and they are all that is run, worded or exported."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import reduce
 from operator import and_, ge, gt, le, lt, or_
@@ -88,3 +89,13 @@ def _passes(check: Check, column: Column) -> Flags:
     passing[[column.positions[value] for value in check.values if value in column.positions]] = check.op == "in"
     passing[-1] = False  # the code of a missing value is -1
     return passing.take(column.codes)
+
+
+def edges(tests: Iterable[ValueTest]) -> list[float]:
+    """Returns, rising, the highest number below each place where one of the tests parts the numbers."""
+    return sorted({edge for test in tests for edge in test.edges})
+
+
+def cuts(tests: Iterable[ValueTest]) -> list[Cut]:
+    """Returns the tests' distinct thresholds, rising, each with whether it belongs to the numbers below it."""
+    return sorted({cut for test in tests for cut in test.cuts})

@@ -1,6 +1,5 @@
 """The rule set: the whole model, as immutable, versioned JSON and as text."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
@@ -13,7 +12,7 @@ from evorules.rules.card.display import card_html, card_lines, closing_lines, ru
 from evorules.rules.card.table import Card, card_of
 from evorules.rules.consistency import check, check_bands_on_scale, implied_by_points
 from evorules.rules.definition import Calibration, Coverage, Definition
-from evorules.rules.scale import Scale, scale_of
+from evorules.rules.scale import Scale, odds_of, scale_of
 from evorules.rules.text import Listing, listing
 from evorules.rules.upgrading import upgraded
 
@@ -72,7 +71,7 @@ class RuleSet(Definition):
         """`costs`, or those that put the cut-off at the last band's start where there are none."""
         if self.costs or not (scale := self.scale) or not scale.cut_at_band:
             return self.costs or {}
-        return {self.labels[scale.positive]: math.exp(max(min(scale.cost_log_odds, 700), -700))}
+        return {self.labels[scale.positive]: odds_of(scale.cost_log_odds)}
 
     def with_coverage(self, coverage: Mapping[str, Coverage]) -> Self:
         """A copy whose text gives each rule's training counts, from a mapping by rule id."""

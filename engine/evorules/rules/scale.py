@@ -74,6 +74,11 @@ class Scale:
         return math.floor(self.cut) + 1 if self.positive else math.ceil(self.cut)
 
 
+def odds_of(log_odds: float) -> float:
+    """Returns the odds, kept finite and above 0 however far out the log-odds are."""
+    return math.exp(max(min(log_odds, 700), -700))
+
+
 def probability_of(log_odds: float) -> float:
     return 1 / (1 + math.exp(min(-log_odds, 700)))
 

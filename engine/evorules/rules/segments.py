@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from evorules.rules.checks import ValueTest
+from evorules.rules.checks import ValueTest, edges
 from evorules.tables.values.columns import (
     MISSING,
     UNLISTED,
@@ -26,5 +26,4 @@ def segments(spec: NumberSpec | CategorySpec, tests: Iterable[ValueTest]) -> Col
         named = tuple(dict.fromkeys(value for test in tests for value in test.values))
         codes = np.array([*range(len(named)), UNLISTED, MISSING], np.int32)
         return CategoryColumn(spec.model_copy(update={"values": named}), codes)
-    edges = sorted({edge for test in tests for edge in test.edges})
-    return NumberColumn(spec, np.array([*edges, np.inf, np.nan]))
+    return NumberColumn(spec, np.array([*edges(tests), np.inf, np.nan]))

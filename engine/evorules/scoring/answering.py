@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import orjson
 
+from evorules.rules.checks import cuts
 from evorules.rules.phrases import facts_text
 from evorules.scoring.answers import SEPARATOR, Answers, Factor
 from evorules.scoring.concluding import conclude
 from evorules.scoring.factors import Found
 from evorules.scoring.lookups import Lookup
-from evorules.scoring.lowering import Program, cuts
+from evorules.scoring.lowering import Program
 from evorules.scoring.reasons import FactorFinder, Reasons
 
 _FOUND_BYTES, _FACTOR_BYTES, _ANSWER_BYTES = 250, 600, 200  # about, beside their texts

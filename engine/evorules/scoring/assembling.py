@@ -17,6 +17,7 @@ from evorules.scoring.answering import Answerer
 from evorules.scoring.answers import SEPARATOR, Answers, Factor
 from evorules.scoring.factors import MOST_FACTORS, ColumnShares, column_factor
 from evorules.scoring.masks import named_by
+from evorules.scoring.reasons import wordings_of
 from evorules.scoring.scorer import DECIDED_BY, Decisions, decide
 
 Pieces = NDArray[np.object_]
@@ -205,7 +206,7 @@ class _ColumnFactors:
 
 
 def _keys_of(column: ColumnShares) -> set[int]:
-    return {column.words.key, *(words.key for share in column.shares for words in (share.matched, share.missed))}
+    return {words.key for words in wordings_of(column)}
 
 
 def _as_json(factors: list[Factor]) -> tuple[bytes, bytes]:

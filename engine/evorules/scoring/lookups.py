@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evorules.arrays import Floats, Indices
-from evorules.scoring.lowering import edges
+from evorules.rules.checks import edges
 from evorules.scoring.masks import TestsByBit, segment_masks
 from evorules.tables.values.columns import MISSING, CategorySpec, DateSpec, NumberSpec, Spec
 from evorules.tables.values.readers import category_reader, reader

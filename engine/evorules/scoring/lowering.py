@@ -4,7 +4,7 @@ The scorer runs this form, and the exports print it. Policies, steps, fills, poi
 Labels, rules, terms and bands are named by their positions.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,7 +15,6 @@ from evorules.names import Names
 from evorules.rules.checks import ValueTest
 from evorules.rules.conditions import Condition, speaks_of_missing, tests_at
 from evorules.rules.definition import Override
-from evorules.rules.phrases import Cut
 from evorules.rules.rule_set import RuleSet
 from evorules.rules.scale import Scale, scale_of, worth
 from evorules.scoring.concluding import Policy
@@ -181,14 +180,6 @@ def lower(rule_set: RuleSet) -> Program:
         band_leads=scale.band_leads if scale else (),
         rulings=tuple(rulings),
     )
-
-
-def edges(tests: Iterable[ValueTest]) -> list[float]:
-    return sorted({edge for test in tests for edge in test.edges})
-
-
-def cuts(tests: Iterable[ValueTest]) -> list[Cut]:
-    return sorted({cut for test in tests for cut in test.cuts})
 
 
 def lower_conditions(

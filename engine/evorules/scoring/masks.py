@@ -14,9 +14,8 @@ from typing import TypeVar
 import numpy as np
 
 from evorules.arrays import Flags
-from evorules.rules.checks import ValueTest
+from evorules.rules.checks import ValueTest, edges
 from evorules.rules.segments import segments
-from evorules.scoring.lowering import edges
 from evorules.tables.values.columns import MISSING, CategoryColumn, CategorySpec, NumberSpec, Spec
 
 Name = TypeVar("Name")
@@ -43,7 +42,7 @@ def segment_masks(spec: Spec, by_bit: TestsByBit, every: int | None = None) -> l
 
 
 def unpacked_masks(masks: Sequence[int], bits: int) -> Flags:
-    """Bits by masks."""
+    """Returns the masks as flags, with a row for each of so many bits and a column for each mask."""
     packed = np.frombuffer(b"".join(mask.to_bytes(bits // 8 + 1, "little") for mask in masks), np.uint8)
     return np.unpackbits(packed.reshape(len(masks), bits // 8 + 1), axis=1, count=bits, bitorder="little").T.view(bool)
 

@@ -16,7 +16,7 @@ from operator import or_
 import numpy as np
 
 from evorules.arrays import Indices
-from evorules.rules.checks import ValueTest
+from evorules.rules.checks import ValueTest, cuts
 from evorules.rules.conditions import Condition, by_column, step_count
 from evorules.rules.definition import Rule
 from evorules.rules.gaps import has_means, tested_for_missing
@@ -34,7 +34,7 @@ from evorules.scoring.factors import (
     column_factor,
     find_factors,
 )
-from evorules.scoring.lowering import Program, Tests, cuts, lower_conditions
+from evorules.scoring.lowering import Program, Tests, lower_conditions
 from evorules.scoring.masks import segment_masks, unpacked_masks
 from evorules.tables.values.columns import NumberSpec
 
@@ -83,6 +83,11 @@ class FactorFinder:
         found = self._known[sign][position][held] = column_factor(self._explanation, position, held, sign)
         self.kept += 1
         return found
+
+
+def wordings_of(column: ColumnShares) -> list[Words]:
+    """Returns all the words that a column's factor can have: its own, and those of each of its rules."""
+    return [column.words, *(words for share in column.shares for words in (share.matched, share.missed))]
 
 
 class _Keys:

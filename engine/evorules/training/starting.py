@@ -18,7 +18,7 @@ from evorules.rules.spelling import spelled
 from evorules.rules.text import condition_text
 from evorules.rules.tidying import tidy
 from evorules.tables.labels import find_label, listed
-from evorules.tables.profile.schema import closest_name, no_such_column
+from evorules.tables.profile.schema import no_such_column, value_hint
 from evorules.tables.values.columns import CategorySpec, Spec
 from evorules.training.given import MAX_GIVEN, numbered
 from evorules.training.schemes import Holdout, TimeSplit
@@ -236,8 +236,7 @@ def _as_spelled(rule: Rule, schema: RuleSchema, of_model: bool) -> Rule:
         own, unknown = spelled(condition, schema.specs)
         if unknown and not of_model:
             spec = cast(CategorySpec, schema.specs[condition.column])
-            close = closest_name(unknown[0], list(spec.values[:1000]))
-            hint = f"Did you mean {close!r}?" if close else f"It has {listed(spec.values)}."
+            hint = value_hint(unknown[0], spec.values)
             raise InputError(f"Rule {rule.id}: {spec.name!r} has no value {unknown[0]!r}. {hint}", field="start_from")
         conditions.append(own)
     return rule.model_copy(update={"label": _label(rule, schema), "conditions": tuple(conditions)})

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from evorules_service.cli.client.jobs import Result, result_for
-from evorules_service.cli.display.terminal import count, deliver, note
+from evorules_service.cli.display.terminal import deliver, note
 from evorules_service.cli.display.warnings import show_warnings
 from evorules_service.cli.exits import fail
 from evorules_service.cli.options import (
@@ -24,6 +24,7 @@ from evorules_service.cli.options import (
     grouped,
     listed,
 )
+from evorules_service.reports.numbers import counted
 
 
 @grouped
@@ -57,7 +58,7 @@ def predict(
     if not as_json:
         if output is not None:
             summary = result.job["summary"]
-            note(f"Scored {summary['scored']:,} of {count(summary['rows'], 'row')}, and wrote {output}.")
+            note(f"Scored {summary['scored']:,} of {counted(summary['rows'], 'row')}, and wrote {output}.")
         show_warnings(warnings, aside=True)
 
 

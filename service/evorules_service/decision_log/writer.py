@@ -37,7 +37,10 @@ class _Waiting(NamedTuple):
 
 
 class LogWriter:
-    """For the event loop alone. `database` is the writer's own, and is closed when `writing` ends."""
+    """Gathers the entries of waiting calls, and commits them in a thread. Call it only from the event loop.
+
+    `database` is the writer's own, and is closed when `writing` ends.
+    """
 
     def __init__(self, database: Database) -> None:
         self._database, self._appender = database, Appender(database)

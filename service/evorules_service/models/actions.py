@@ -90,8 +90,7 @@ def load(database: Database, ref: str) -> tuple[Model, deriving.DecidedModel]:
     with database.read() as session:
         row = models.get(session, ref)
         known, dataset = decided.from_row(row), models.training_dataset(session, row)
-    names = tuple(column["name"] for column in dataset.profile["columns"]) if dataset else ()
-    return row, replace(known, table_columns=names)
+    return row, replace(known, table_columns=dataset.column_names if dataset else ())
 
 
 def _store(database: Database, model: Model, parent_id: str | None, name: str | None) -> Model:

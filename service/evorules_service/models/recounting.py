@@ -27,8 +27,7 @@ def count_new_overrides(resources: Resources, model: Model) -> None:
         return
     with resources.database.read() as session:
         dataset = models.training_dataset(session, model)
-    names = {column["name"] for column in dataset.profile["columns"]} if dataset else set()
-    if dataset and names.issuperset(spec.name for spec in rule_set.used_columns):
+    if dataset and set(dataset.column_names).issuperset(spec.name for spec in rule_set.used_columns):
         with suppress(InputError, NotFoundError), SpooledTemporaryFile(16 * MB) as content:
             for chunk in files.read(resources.database, files.describe(resources.database, dataset.file_id)):
                 content.write(chunk)

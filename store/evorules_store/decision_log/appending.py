@@ -13,7 +13,7 @@ from evorules_store.database import Database
 from evorules_store.decision_log import deployments
 from evorules_store.tables import LogEntry
 
-# So long a connection and the disk's room are trusted, once they have been checked.
+# How long a connection and the disk's room are trusted before they are checked again.
 _TRUST_SECONDS = 1
 _ROOM_AHEAD = 512 * 1024
 
@@ -38,7 +38,7 @@ Deployed = tuple[str, str, str | None]
 
 
 class Appender:
-    """For one thread."""
+    """Commits entries on a connection that it keeps open. Only one thread may use it."""
 
     def __init__(self, database: Database) -> None:
         self._database, self._statement = database, _statement(database.engine.dialect.name)
@@ -85,7 +85,7 @@ class Appender:
 
 
 def _statement(dialect: str) -> Insert:
-    """The rows come as one JSON list of lists. The drivers' `executemany` takes several times as long."""
+    """Returns an insert whose rows come as one JSON list of lists, as `executemany` takes several times as long."""
     names, rows = ("deployment_id", "key_id", *Entry._fields), bindparam("rows", type_=Text)
     if dialect == "sqlite":
         row = func.json_each(rows).table_valued("value").c.value

@@ -48,9 +48,7 @@ def latest(session: Session, deployments: Collection[int], ids: Collection[str])
 def with_id(session: Session, deployments: Collection[int], record_id: str) -> list[ColumnElement[bool]]:
     """Returns the conditions that an id's entries meet."""
     spellings = _spellings(session, deployments, [record_id])[record_id]
-    # Adding 0 keeps the database from using the index of times, which would have it read the whole log.
-    own = (LogEntry.deployment_id + 0).in_(deployments)
-    return [LogEntry.id_hash == id_hash(record_id), LogEntry.record_id.in_(spellings), own]
+    return [LogEntry.id_hash == id_hash(record_id), LogEntry.record_id.in_(spellings), _made_by(deployments)]
 
 
 def has_older(session: Session, deployments: Collection[int], days: int) -> bool:
@@ -100,7 +98,7 @@ def with_outcomes(
                 select(LogEntry.at, LogEntry.record, LogOutcome.label)
                 .join_from(LogOutcome, LogEntry)
                 .where(LogOutcome.entry.between(reached + 1, end), LogEntry.number.between(reached + 1, end))
-                .where((LogEntry.deployment_id + 0).in_(deployments), *span.conditions())
+                .where(_made_by(deployments), *span.conditions())
                 .order_by(LogOutcome.entry)
             )
             part = [(at, record, label) for at, record, label in rows]
@@ -111,12 +109,20 @@ def with_outcomes(
 _WITH_OUTCOMES: Select[LogEntry, str] = select(LogEntry, LogOutcome.label).outerjoin(LogOutcome)
 
 
+def _made_by(deployments: Collection[int]) -> ColumnElement[bool]:
+    """Returns the condition that an entry is of one of these deployments, for a query that has a better index.
+
+    Adding 0 keeps the database from using the index of times, which would have it read the whole log.
+    """
+    return (LogEntry.deployment_id + 0).in_(deployments)
+
+
 def _spellings(session: Session, deployments: Collection[int], ids: Collection[str]) -> dict[str, dict[str, int]]:
     """Returns for each id the ways in which it was logged, each with the number of its latest entry."""
     hashes = {asked: id_hash(asked) for asked in ids}
     query = (
         select(LogEntry.id_hash, LogEntry.record_id, func.max(LogEntry.number))
-        .where(among(LogEntry.id_hash, hashes.values()), (LogEntry.deployment_id + 0).in_(deployments))
+        .where(among(LogEntry.id_hash, hashes.values()), _made_by(deployments))
         .group_by(LogEntry.id_hash, LogEntry.record_id)
     )
     alike: dict[int, dict[str, int]] = defaultdict(dict)

@@ -71,7 +71,7 @@ def delete(session: Session, dataset_id: str) -> None:
 
 def _remove_quotations(session: Session, dataset: Dataset) -> None:
     """Takes a dataset's cells out of the messages of its jobs and models, which outlive it. Column names stay."""
-    names = {repr(column["name"]) for column in dataset.profile.get("columns", ())}
+    names = set(map(repr, dataset.column_names))
 
     def cleaned(message: str) -> str:
         return _QUOTATION.sub(lambda found: found[0] if found[0] in names else _REMOVED, message)

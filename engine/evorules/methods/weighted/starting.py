@@ -11,7 +11,8 @@ from evorules.methods.weighted.candidates import Candidate
 from evorules.methods.weighted.patterns import Times
 from evorules.methods.weighted.penalties import Prices
 from evorules.methods.weighted.steps import typical_times
-from evorules.rules.conditions import size, tests_at
+from evorules.rules.card.counts import times_counted
+from evorules.rules.conditions import size
 from evorules.rules.definition import Rule
 
 # What a change must gain: so much deviance, and on a large table so many times what a condition costs the reader.
@@ -50,7 +51,6 @@ def dearer_for_changes(prices: Prices, given: Sequence[Candidate]) -> Prices:
 
 def _times(rule: Rule, examples: Examples) -> Times:
     """Returns how often a rule counts for each row. If that is alike for all, it tells nothing, and all get 0."""
-    columns, times = {column.spec.name: column for column in examples.columns}, np.zeros(len(examples), np.uint8)
-    for step in range(rule.steps):
-        times += np.logical_and.reduce([test.passes(columns[test.column]) for test in tests_at(rule.conditions, step)])
+    columns = {column.spec.name: column for column in examples.columns}
+    times = times_counted(rule.conditions, columns, fills={}).astype(np.uint8)
     return times if times.min() < times.max() else np.zeros_like(times)

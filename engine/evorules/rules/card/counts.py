@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from evorules.arrays import Codes, Flags, Floats, Indices, totals_of
-from evorules.rules.checks import ValueTest
+from evorules.rules.checks import ValueTest, edges
 from evorules.rules.conditions import Condition, by_column, step_count, tests_at
 from evorules.rules.definition import Definition, Rule
 from evorules.tables.values.columns import (
@@ -62,8 +62,8 @@ class ColumnSplit(Split, frozen=True):
 
     def tells_apart(self, tests: Sequence[ValueTest]) -> bool:
         """Whether each of its groups passes or fails these tests as one."""
-        edges, values = {each for own in tests for each in own.edges}, {each for own in tests for each in own.values}
-        return edges.issubset(self.edges or ()) and values.issubset(self.values)
+        values = {each for own in tests for each in own.values}
+        return set(edges(tests)).issubset(self.edges or ()) and values.issubset(self.values)
 
     def one_of_each(self) -> Column:
         """Returns a column with one value from each group."""
@@ -167,9 +167,9 @@ def times_counted(
 def _groups(column: Column, tests: Sequence[ValueTest]) -> tuple[Indices, int, dict[str, tuple[float | str, ...]]]:
     """Returns each row's group in a ColumnSplit for these tests, the number of groups, and their edges or values."""
     if isinstance(column, NumberColumn):
-        edges = sorted({edge for test in tests for edge in test.edges})
+        ends = edges(tests)
         # NaN sorts after infinity.
-        return np.searchsorted([*edges, np.inf], column.values), len(edges) + 2, {"edges": tuple(edges)}
+        return np.searchsorted([*ends, np.inf], column.values), len(ends) + 2, {"edges": tuple(ends)}
     places = {value: at for at, value in enumerate(dict.fromkeys(value for test in tests for value in test.values))}
     other = len(places)
     of_code = np.array([*(places.get(value, other) for value in column.spec.values), other, other + 1])

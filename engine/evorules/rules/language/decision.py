@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from evorules.rules.definition import Band, Definition
 from evorules.rules.language.statements import Sentence, Word
-from evorules.rules.scale import Scale, scale_of
+from evorules.rules.scale import Scale, odds_of, scale_of
 
 
 def with_decision(
@@ -61,4 +61,4 @@ def _ways_to_cut(
         yield {"costs": parent.costs, "labels_ignore_bands": rule_set.labels_ignore_bands or ignores}
     yield {"costs": None}
     for cut in (lead - 0.5, lead) if scale.has_points else (lead - scale.positive, lead):
-        yield {"costs": {rule_set.labels[scale.positive]: math.exp(max(min(-scale.log_odds(cut), 700), -700))}}
+        yield {"costs": {rule_set.labels[scale.positive]: odds_of(-scale.log_odds(cut))}}

@@ -9,7 +9,7 @@ from evorules.rules.features import Feature, feature_named
 from evorules.rules.language.statements import Sentence, Test, Word
 from evorules.rules.spelling import with_new_values
 from evorules.tables.labels import find_label, listed, no_such_label
-from evorules.tables.profile.schema import closest_name, no_such_column
+from evorules.tables.profile.schema import no_such_column, value_hint
 from evorules.tables.values.columns import CategorySpec, DateSpec, NumberSpec, Spec
 from evorules.tables.values.readers import category_reader
 
@@ -101,8 +101,7 @@ class Vocabulary:
             spec = self.specs[spec.name] = with_new_values(spec, sorted(filter(None, added)))
         codes = list(map(category_reader(spec), (word.text for word in words)))
         for word in (word for word, code in zip(words, codes, strict=True) if code < 0):
-            close = closest_name(word.text, list(spec.values[:1000]))
-            hint = f"Did you mean {close!r}?" if close else f"It has {listed(spec.values)}."
+            hint = value_hint(word.text, spec.values)
             raise word.mistake(f"{spec.name!r} has no value {word.text[:100]!r}. {hint}")
         return tuple(dict.fromkeys(spec.values[code] for code in codes))
 

@@ -1,5 +1,6 @@
 """What is known of a dataset without its rows. Requests are checked against this alone."""
 
+from collections.abc import Sequence
 from difflib import get_close_matches
 from typing import Literal
 
@@ -7,6 +8,7 @@ from pydantic import BaseModel, ConfigDict
 
 from evorules.errors import InputError
 from evorules.remedies import Remedy
+from evorules.tables.labels import listed
 from evorules.tables.options import ReadOptions
 from evorules.tables.values.columns import DateOrder, DateUnit, Percent
 from evorules.tables.values.scalars import LAST_YEAR
@@ -155,3 +157,9 @@ def no_such_column(name: str, names: list[str]) -> InputError:
         return InputError(f"The table has no column {name!r}. Did you mean {close!r}?")
     listed = ", ".join(map(repr, names[:20])) + (f" and {len(names) - 20:,} more" if len(names) > 20 else "")
     return InputError(f"The table has no column {name!r}. It has {listed}.")
+
+
+def value_hint(unknown: str, values: Sequence[str]) -> str:
+    """Returns a sentence that suggests the value which was meant, or else lists some that the column has."""
+    close = closest_name(unknown, list(values[:1000]))
+    return f"Did you mean {close!r}?" if close else f"It has {listed(values)}."

@@ -242,7 +242,7 @@ UNITS = {
 COUNTED_SECONDS = -2.2e9, 7.3e9
 """From 1900 to 2200. A count that gives another time is in another unit."""
 SMALL_COUNT = 5e6
-"""So is a Unix time in the first seconds up to this, as a count in a larger unit would be."""
+"""A Unix time of fewer seconds than this is refused too, as it is more likely a count in a larger unit."""
 
 _MONTH_NAMES = (
     "jan january januar",

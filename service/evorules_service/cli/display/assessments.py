@@ -11,10 +11,10 @@ from evorules_service.cli.display.drift import show_drift
 from evorules_service.cli.display.figures import show_fairness, show_labels, show_scores, show_trade_offs
 from evorules_service.cli.display.report_table import plain, show_table
 from evorules_service.cli.display.rules import lines_by_id, show_rule
-from evorules_service.cli.display.terminal import count, heading, percent, say, styled, table
+from evorules_service.cli.display.terminal import heading, percent, say, styled, table
 from evorules_service.cli.display.warnings import show_warnings
 from evorules_service.reports import tables
-from evorules_service.reports.numbers import times
+from evorules_service.reports.numbers import counted, times
 
 _TRANSITIONS = 10
 
@@ -26,7 +26,7 @@ def show_assessment(
 
     `rule_sets` are the two models'. `seen` says that the file is one that a model was trained on.
     """
-    size = f"{count(assessment['rows'], 'row')}, {assessment['labelled_rows']:,} with a label"
+    size = f"{counted(assessment['rows'], 'row')}, {assessment['labelled_rows']:,} with a label"
     say(styled(f"{model} on {file}: {size}", "bold"))
     if seen:
         say(styled("These are training rows, so the figures promise more than new rows will give.", "yellow"))
@@ -103,7 +103,7 @@ def _show_comparison(comparison: Any, against: str, rule_sets: list[Any]) -> Non
             show_rule(styled(f"+ {change['id']}  ", "green"), ours[change["id"]])
     if comparison["other_changes"]:
         say(f"They differ in {in_words(comparison['other_changes'])}.")
-    summary = f"The prediction changes in {count(comparison['changed'], 'row')}"
+    summary = f"The prediction changes in {counted(comparison['changed'], 'row')}"
     if comparison["changed"] and comparison["better"] is not None:
         summary += f": {comparison['better']:,} better, {comparison['worse']:,} worse"
     say(f"{summary}.")

@@ -3,7 +3,8 @@
 import json
 from typing import Any
 
-from evorules_service.cli.display.terminal import count, heading, local_time, note, say, styled, table
+from evorules_service.cli.display.terminal import heading, local_time, note, say, styled, table
+from evorules_service.reports.numbers import counted
 
 
 def show_decisions(page: Any) -> None:
@@ -40,11 +41,11 @@ def show_in_full(page: Any) -> None:
 
 
 def show_matching(found: Any) -> None:
-    say(f"Matched {count(found['matched'], 'outcome')} to a logged decision.")
+    say(f"Matched {counted(found['matched'], 'outcome')} to a logged decision.")
     if found["unknown"]:
         say(f"The log has no decision for {found['unknown']:,}, such as: {', '.join(found['unknown_ids'][:5])}")
     if found["blank"]:
-        say(f"Left out {count(found['blank'], 'row')} without a label.")
+        say(f"Left out {counted(found['blank'], 'row')} without a label.")
 
 
 def _answer(prediction: Any) -> str:

@@ -5,8 +5,9 @@ from typing import Any
 
 from rich.text import Text
 
-from evorules_service.cli.display.terminal import count, local_time, say, styled, table
+from evorules_service.cli.display.terminal import local_time, say, styled, table
 from evorules_service.cli.display.warnings import show_warnings
+from evorules_service.reports.numbers import counted
 
 _STATUS_STYLES = {"running": "cyan", "succeeded": "green", "failed": "red", "cancelled": "dim"}
 _SHOWN_VALUES = 3
@@ -14,7 +15,7 @@ _LONGEST_VALUE = 30
 
 
 def size_of(dataset: Any) -> str:
-    return f"{count(dataset['rows'], 'row')}, {count(len(dataset['columns']), 'column')}"
+    return f"{counted(dataset['rows'], 'row')}, {counted(len(dataset['columns']), 'column')}"
 
 
 def status_of(job: Any) -> Text:

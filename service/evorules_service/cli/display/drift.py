@@ -7,20 +7,21 @@ from rich.text import Text
 from evorules.monitoring.refusals import Refusal
 from evorules.monitoring.report import Drift
 from evorules_service.cli.display.report_table import show_table
-from evorules_service.cli.display.terminal import count, heading, local_time, percent, say, styled, table
+from evorules_service.cli.display.terminal import heading, local_time, percent, say, styled, table
 from evorules_service.cli.display.warnings import show_warnings
 from evorules_service.monitor.schemas import Performance
 from evorules_service.reports import logged, tables
+from evorules_service.reports.numbers import counted
 
 
 def show_monitor(found: Any) -> None:
     subject = f"{found['alias']} ({found['model_id']})" if found["alias"] else found["model_id"]
-    size = f"{count(found['rows'], 'record')} in {count(found['calls'], 'call')}"
+    size = f"{counted(found['rows'], 'record')} in {counted(found['calls'], 'call')}"
     say(styled(f"{subject}: {size}, {local_time(found['since'])} to {local_time(found['until'])}", "bold"))
     for model_id, rows in found["earlier_models"].items():
-        say(f"The alias also sent {count(rows, 'record')} to {model_id}.")
+        say(f"The alias also sent {counted(rows, 'record')} to {model_id}.")
     for refusal in map(Refusal.model_validate, found["refused"]):
-        say(f"Refused: {count(refusal.calls, 'call')}, because {refusal.reason}.")
+        say(f"Refused: {counted(refusal.calls, 'call')}, because {refusal.reason}.")
     if found["periods"]:
         say("")
         titles = ["from", "calls", "records", f"as {found['positive']}" if found["positive"] else "flagged", "drift"]
@@ -34,11 +35,11 @@ def show_monitor(found: Any) -> None:
             say("")
             show_table(logged.bands(performance))
     for model_id, rows in found["earlier_outcomes"].items():
-        say(f"The log also has {count(rows, 'outcome')} for {model_id}.")
+        say(f"The log also has {counted(rows, 'outcome')} for {model_id}.")
     if trial := found["challenger"]:
         heading(f"Challenger {trial['model_id']}")
         say(
-            f"Of {count(trial['rows'], 'record')}, it gives {trial['changed']:,} another label and"
+            f"Of {counted(trial['rows'], 'record')}, it gives {trial['changed']:,} another label and"
             f" {trial['changed_band']:,} another band, and cannot answer {trial['unanswered']:,}."
         )
         if performance and performance.challenger:

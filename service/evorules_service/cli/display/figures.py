@@ -6,14 +6,19 @@ from typing import Any
 from evorules.evaluation.report import Evaluation, Fairness, Outcomes, Performance
 from evorules.rules.rule_set import RuleSet
 from evorules_service.cli.display.report_table import show_table
-from evorules_service.cli.display.terminal import count, heading, percent, say, styled
+from evorules_service.cli.display.terminal import heading, percent, say, styled
 from evorules_service.reports import tables
+from evorules_service.reports.numbers import counted
 from evorules_service.reports.table import ReportTable
 
 
 def show_evaluation(evaluation: Evaluation, rule_set: RuleSet) -> None:
     folds = evaluation.folds
-    how = {"cv": f"cross-validated in {folds} folds", "holdout": count(folds, "random hold-out"), "time": "the latest"}
+    how = {
+        "cv": f"cross-validated in {folds} folds",
+        "holdout": counted(folds, "random hold-out"),
+        "time": "the latest",
+    }
     grouped = "" if evaluation.group is None else f", grouped by {evaluation.group}"
     weighted = "" if evaluation.weight is None else f", weighted by {evaluation.weight}"
     _show_caveats(evaluation)

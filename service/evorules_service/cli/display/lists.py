@@ -7,7 +7,8 @@ from rich.filesize import decimal
 from rich.text import Text
 
 from evorules_service.cli.display.details import status_of
-from evorules_service.cli.display.terminal import count, local_time, note, percent, say, styled, table
+from evorules_service.cli.display.terminal import local_time, note, percent, say, styled, table
+from evorules_service.reports.numbers import counted
 
 
 def show_models(page: Any) -> None:
@@ -46,7 +47,9 @@ def pointing(alias: Any) -> str:
     if "model_id" not in alias:
         return f"{alias['name']} was deleted."
     challenger = f", and is challenged by {alias['challenger_id']}" if alias["challenger_id"] else ""
-    log = f" Its decisions are logged by {own['id']} for {count(own['days'], 'day')}." if (own := alias["log"]) else ""
+    log = (
+        f" Its decisions are logged by {own['id']} for {counted(own['days'], 'day')}." if (own := alias["log"]) else ""
+    )
     return f"{alias['name']} points to {alias['model_id']}{challenger}.{log}"
 
 

@@ -129,10 +129,6 @@ def deliver(lines: Iterable[bytes], output: Path | None) -> None:
     sys.stdout.flush()
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def percent(share: float | None) -> str:
     return "-" if share is None else f"{share:.1%}"
 
